@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Boost 1.81 REQUIRED COMPONENTS json url)
+find_package(OpenSSL 3 REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+# Lua built as C, where a yield is a longjmp; built as C++, each yield throws, and calls are ten times slower.
+# The archive is a fifth faster than the shared library. It is linked whole, for the C modules that games load.
+find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
+find_library(LUA_LIBRARY NAMES liblua5.4.a lua5.4 REQUIRED)
+add_library(lua INTERFACE)
+target_include_directories(lua SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
+target_link_libraries(lua INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${LUA_LIBRARY}>" ${CMAKE_DL_LIBS} m)
+target_link_options(lua INTERFACE "LINKER:--export-dynamic-symbol=lua*")
+
+# Linking mimalloc replaces malloc and operator new for the whole process. Sanitizers bring their own.
+add_library(allocator INTERFACE)
+if(NOT SKYLOOM_SANITIZE)
+    find_package(mimalloc REQUIRED)
+    target_link_libraries(allocator INTERFACE mimalloc)
+    target_compile_definitions(allocator INTERFACE SKYLOOM_MIMALLOC)
+endif()

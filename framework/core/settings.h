@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace skyloom {
+
+/// What a config file sets. Every value is text.
+struct Config {
+    std::map<std::string, std::string, std::less<>> values;
+    /// Where the file is, and so what our own keys' paths are relative to.
+    std::filesystem::path folder = ".";
+};
+
+/// A node's config, and the keys that services add with `skynet.setenv`. A key is set once. Any thread.
+/// The typed readers throw an `Error` that names the key when its value does not fit.
+class Settings {
+public:
+    explicit Settings(Config config) : config_(std::move(config)) {}
+
+    std::optional<std::string> find(std::string_view key) const;
+    std::string text(std::string_view key, std::string_view otherwise) const;
+    bool flag(std::string_view key, bool otherwise) const;
+    std::int64_t integer(std::string_view key, std::int64_t otherwise, std::int64_t least, std::int64_t most) const;
+
+    /// False if the key has a value already.
+    bool add(std::string_view key, std::string_view value);
+
+    const std::filesystem::path& folder() const { return config_.folder; }
+
+private:
+    mutable std::mutex mutex_;
+    Config config_;
+};
+
+}  // namespace skyloom
