@@ -1,12 +1,15 @@
-# Makes a library of the C++ files under `folder`. Its include path holds a link to that folder and nothing else,
-# so a layer can include only itself and the layers that it links to.
-function(skyloom_layer target folder)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-    add_library(${target} STATIC ${sources})
-
+# Lets `target` include "folder/x.h". Its include path holds a link to that folder and nothing else.
+function(skyloom_include_folder target folder)
     set(root ${PROJECT_BINARY_DIR}/include/${target})
     cmake_path(GET folder PARENT_PATH parent)
     file(MAKE_DIRECTORY ${root}/${parent})
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
     target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# Makes a library of the C++ files under `folder`, which can include only itself and the layers that it links to.
+function(skyloom_layer target folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+    add_library(${target} STATIC ${sources})
+    skyloom_include_folder(${target} ${folder})
 endfunction()

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+if(NOT sources)
+    return()
+endif()
+
+add_executable(skyloom_tests ${sources})
+foreach(layer skyloom_services skyloom_net skyloom_lua)
+    target_link_libraries(skyloom_tests PRIVATE $<TARGET_NAME_IF_EXISTS:${layer}>)
+endforeach()
+target_link_libraries(skyloom_tests PRIVATE GTest::gmock GTest::gtest_main)
+
+# Only tests/ is added to the path: the layers' headers must keep the one path by which their sources know them.
+skyloom_include_folder(skyloom_tests tests)
+target_compile_definitions(skyloom_tests PRIVATE SKYLOOM_HOME="${PROJECT_SOURCE_DIR}")
+target_compile_options(skyloom_tests PRIVATE -O0)
+
+gtest_discover_tests(skyloom_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

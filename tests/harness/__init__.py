@@ -1,0 +1,29 @@
+"""Runs real nodes and talks to them over loopback. The tests and the benchmarks share it. Linux only."""
+
+from harness.launcher import HOME, Launcher
+from harness.node import MIB, Node
+from harness.player import Message, Player, code_of, expect_same
+from harness.ports import free_port, listens
+from harness.tcp import Client, flooding, packet, pattern
+from harness.waiting import PATIENCE, wait_until
+from harness.websocket import WebSocket
+
+__all__ = [
+    "HOME",
+    "MIB",
+    "PATIENCE",
+    "Client",
+    "Launcher",
+    "Message",
+    "Node",
+    "Player",
+    "WebSocket",
+    "code_of",
+    "expect_same",
+    "flooding",
+    "free_port",
+    "listens",
+    "packet",
+    "pattern",
+    "wait_until",
+]
