@@ -1,0 +1,196 @@
+#pragma once
+
+#include <atomic>
+#include <initializer_list>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "framework/core/flush_scope.h"
+#include "framework/core/message.h"
+#include "net/buffer_budget.h"
+#include "net/framing.h"
+#include "net/send_queue.h"
+#include "net/transport.h"
+
+namespace skyloom::net {
+
+class Connection;
+class Network;
+class TlsSession;
+
+/// Gets what happens on one connection. It is called on that connection's socket thread, one call at a time, never
+/// from inside a call to the connection and with no lock held. It must not block. An exception aborts the connection.
+class ConnectionHandler {
+public:
+    virtual ~ConnectionHandler() = default;
+
+    /// A whole `text` or `binary` message, whose bytes are valid during the call. Text is valid UTF-8.
+    virtual void on_frame(Connection& connection, const Frame& frame) = 0;
+    /// The last call, made once, whoever ended the connection; the handler is then released. `error` is empty after
+    /// an orderly close by either side.
+    virtual void on_close(Connection& connection, std::string_view error) = 0;
+
+    /// The peer has closed its sending side, and may still be reading.
+    virtual void on_input_end(Connection& connection);
+    virtual void on_pong(Connection& /*connection*/) {}
+    /// The unsent bytes have reached 1 MiB or doubled; or, with 0, such a backlog has all left.
+    virtual void on_backlog(Connection& /*connection*/, std::size_t /*unsent*/) {}
+    /// The TLS handshake is done.
+    virtual void on_secured(Connection& /*connection*/) {}
+};
+
+struct ConnectionLimits {
+    /// A write that finds more than this waiting aborts the connection.
+    std::size_t unsent = std::size_t{4} << 20;
+    /// Reading pauses while the receipts that are out add up to this, and goes on at half of it.
+    std::size_t credit = std::size_t{256} << 10;
+};
+
+/// A transport, optional TLS and a framer. Any thread, except where a member says otherwise. It keeps itself and its
+/// handler alive until it has ended; after that, calls do nothing and writes return false.
+class Connection final : public Flushable, private Watcher {
+public:
+    struct Statistics {
+        std::uint64_t bytes_read = 0;
+        std::uint64_t bytes_written = 0;
+        std::size_t unsent = 0;
+        /// On the node's clock.
+        Nanoseconds read_at{};
+        Nanoseconds written_at{};
+        bool reading = false;
+    };
+
+    /// Internal: `Network::adopt` makes connections.
+    Connection(Network& network, Link link, ConnectionLimits limits);
+    ~Connection() override;
+
+    std::shared_ptr<Connection> shared() { return std::static_pointer_cast<Connection>(shared_from_this()); }
+    const Endpoint& peer() const { return peer_; }
+    bool is_open() const { return state_ == State::open; }
+    Statistics statistics() const;
+
+    /// Writes the pieces as one message in the connection's framing; `kind` matters to WebSocket alone. They are
+    /// copied at once, in order with the writes of other threads, and leave when this thread's turn ends.
+    /// False if the connection has ended or is closing. Throws if the framing cannot carry that much.
+    bool send(std::initializer_list<std::string_view> pieces, FrameKind kind = FrameKind::text);
+    /// The same in another framing, for a caller that cuts the stream itself.
+    bool send_as(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind);
+    bool write(std::string_view bytes) { return send_as(Framing::none, {bytes}, FrameKind::binary); }
+    /// While there is a backlog, later writes go ahead of these bytes.
+    bool write_last(std::string_view bytes);
+    /// Does nothing but on a WebSocket.
+    void ping();
+    /// Runs `task` on the socket thread once nothing is unsent, unless the connection ends first. One at a time.
+    void when_drained(Task task);
+    void flush() noexcept override;
+
+    /// Takes no more frames or writes, and calls `on_close` soon. What has been written still arrives, unless the
+    /// peer stops reading. A WebSocket's peer is given the code and the reason.
+    void close(std::uint16_t code = close_code::normal, std::string_view reason = {});
+    /// Ends it now, dropping what the system will not take at once. `on_close` gets `error`.
+    void abort(std::string_view error);
+
+    /// Spends `cost` bytes of credit until the receipt is destroyed, on whatever thread. The network must outlive it.
+    std::unique_ptr<Receipt> charge(std::size_t cost);
+    /// No frame is cut between these two.
+    void pause();
+    void resume();
+
+    /// Runs `task` on the socket thread, now or after `delay`, unless the connection has ended by then.
+    void post(Task task);
+    void after(Milliseconds delay, Task task);
+    /// Aborts the connection with `error`, a literal, unless the deadline is cleared or set again within `limit`.
+    void set_deadline(Milliseconds limit, const char* error);
+    void clear_deadline() { ++deadline_; }
+
+    // The rest is for the connection's socket thread: a handler's calls, and posted tasks.
+
+    /// For `on_frame`: posts `message`, in one step with the others that this read gives the same service, and before
+    /// `on_close`. One that has no receipt is charged for. If nobody has that address they are dropped.
+    void deliver(Address to, MessagePtr message);
+    /// Both apply from the next frame on.
+    void set_handler(std::shared_ptr<ConnectionHandler> handler) { handler_ = std::move(handler); }
+    void set_framing(Framing framing, std::size_t max_message);
+    /// Puts bytes back in front of those not yet cut.
+    void take_back(std::string_view bytes);
+    /// From here on both directions are encrypted, starting with any bytes taken back. The framing must be `none`.
+    void start_tls(std::unique_ptr<TlsSession> session);
+    /// Keeps `lease` for as long as the transport is open.
+    void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
+
+private:
+    enum class State : std::uint8_t { open, closing, ended };
+    class Credit;
+
+    // Input, on the socket thread.
+    void on_ready(Readiness ready) override;
+    void read();
+    void decrypt(std::string_view bytes);
+    void cut(std::span<char> fresh);
+    void handle(const Frame& frame);
+    void post_deliveries();
+    void refund(std::size_t cost);
+    bool takes_frames() const { return is_open() && !paused_ && !starved_; }
+
+    // Output, with the mutex held.
+    std::size_t unsent() const;
+    bool make_room(std::size_t size);
+    void append(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind, std::size_t size);
+    void send_queued();
+    void after_sending();
+    void update_watch();
+    void abort_locked(std::string_view error);
+
+    // The end, on the socket thread.
+    void close_with(std::string_view close_payload, std::string_view error);
+    void linger(std::size_t left_before, int idle_ticks);
+    void report_close(std::string_view error);
+    void end(std::string_view error);
+    template <typename Step>
+    void guarded(Step step);
+
+    Network& network_;
+    Loop& loop_;
+    const Endpoint peer_;
+    const ConnectionLimits limits_;
+    std::atomic<State> state_ = State::open;
+    std::atomic<bool> paused_ = true;
+    std::atomic<bool> starved_ = false;
+    std::atomic<std::uint32_t> deadline_ = 0;
+    std::atomic<std::size_t> owed_ = 0;
+    std::atomic<std::uint64_t> bytes_read_ = 0;
+    std::atomic<Nanoseconds> read_at_{};
+
+    // The socket thread's own.
+    std::shared_ptr<ConnectionHandler> handler_;
+    std::shared_ptr<void> lease_;
+    std::unique_ptr<Framer> framer_;
+    std::string unread_;
+    IntrusiveQueue<Message> deliveries_;
+    Message* last_uncharged_ = nullptr;
+    std::size_t uncharged_ = 0;
+    Address deliver_to_ = Address::none;
+    bool input_end_reported_ = false;
+
+    // Under the mutex. The socket thread, which alone changes the first four, reads those without it.
+    mutable std::mutex mutex_;
+    std::unique_ptr<Transport> transport_;
+    std::unique_ptr<TlsSession> tls_;
+    Framing framing_ = Framing::none;
+    bool input_ended_ = false;
+    bool blocked_ = false;
+    bool output_ended_ = false;
+    int write_error_ = 0;
+    SendQueue queue_;
+    std::list<std::string> last_writes_;
+    std::size_t last_writes_size_ = 0;
+    std::size_t reported_backlog_ = 0;
+    BufferBudget::Share share_;
+    Task drained_;
+    std::uint64_t bytes_written_ = 0;
+    Nanoseconds written_at_{};
+};
+
+}  // namespace skyloom::net

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <netinet/in.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace skyloom::net {
+
+/// An IPv4 or IPv6 address and a port. A value.
+class Endpoint {
+public:
+    /// 0.0.0.0:0
+    Endpoint();
+    explicit Endpoint(const sockaddr& address);
+
+    /// Reads an address in digits, or "localhost". It looks no name up.
+    static std::optional<Endpoint> parse(std::string_view host, std::uint16_t port);
+
+    /// Such as "127.0.0.1" or "::1".
+    std::string host() const;
+    std::uint16_t port() const { return ntohs(address_.sin6_port); }
+    /// Such as "127.0.0.1:80" or "[::1]:80".
+    std::string text() const;
+
+    int family() const { return address_.sin6_family; }
+    const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&address_); }
+    socklen_t size() const { return family() == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6); }
+
+private:
+    sockaddr_in6 address_{};
+};
+
+struct HostAndPort {
+    std::string_view host;
+    std::uint16_t port;
+};
+
+/// Splits "host:port" or "[host]:port". Throws on anything else.
+HostAndPort split_address(std::string_view address);
+
+}  // namespace skyloom::net

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_set>
+
+#include "framework/core/node.h"
+#include "net/connection.h"
+
+namespace skyloom::net {
+
+/// A node's socket threads and all its connections. Make it after the node, and destroy it after `Node::close`:
+/// that closes what is still open, and gives unsent bytes a moment to leave. Any thread.
+class Network {
+public:
+    enum class Kind {
+        system,
+        /// No socket and no thread: `connect` reaches this network's own listeners by port, and the handlers run in
+        /// a service of the node, on its clock. For a node on the `SteppedExecutor`.
+        memory,
+    };
+
+    using Accepted = std::function<void(const std::shared_ptr<Connection>& connection)>;
+    /// On failure the connection is null.
+    using Connected = std::function<void(const std::shared_ptr<Connection>& connection, std::string_view error)>;
+    /// On failure there are no endpoints.
+    using Resolved = std::function<void(std::vector<Endpoint> endpoints, std::string_view error)>;
+
+    /// Reads the keys `socket_thread` and `socket_total_limit`, and throws on a bad value.
+    explicit Network(Node& node, Kind kind = Kind::system);
+    ~Network();
+
+    /// The bare port; `Server` is the usual way to listen. Throws an `Error` that names the address and the cause.
+    /// Both callbacks run on the new connection's socket thread. It is paused and has no handler or framing yet.
+    std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, ConnectionLimits limits, Accepted accepted);
+    void connect(std::string host, std::uint16_t port, ConnectionLimits limits, Connected connected);
+
+    /// Calls `resolved` at once for an address in digits, and else on a thread that does nothing but look names up.
+    void resolve(std::string host, std::uint16_t port, Resolved resolved);
+
+    Node& node() const { return node_; }
+
+    // Internal.
+    Medium& medium() const { return *medium_; }
+    BufferBudget& budget() { return budget_; }
+    /// For reading files. The job must not throw.
+    void post_file_job(Task job);
+    /// Makes a connection that lives until it is released.
+    std::shared_ptr<Connection> adopt(Link link, ConnectionLimits limits);
+    void release(const std::shared_ptr<Connection>& connection);
+
+private:
+    void post_job(std::unique_ptr<JobQueue>& queue, const char* name, int threads, Task job);
+    void drain();
+
+    Node& node_;
+    Kind kind_;
+    BufferBudget budget_;
+    std::unique_ptr<Medium> medium_;
+    std::mutex mutex_;
+    std::condition_variable released_;
+    std::unordered_set<std::shared_ptr<Connection>> connections_;
+    std::unique_ptr<JobQueue> look_ups_;
+    std::unique_ptr<JobQueue> file_jobs_;
+    bool stopping_ = false;
+};
+
+}  // namespace skyloom::net

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "net/connection.h"
+#include "net/http/message.h"
+
+namespace skyloom::net {
+
+class TlsContext;
+
+struct ServerOptions {
+    /// For tcp:// and tls://.
+    Framing framing = Framing::length4;
+    std::size_t max_message = std::size_t{1} << 20;
+    ConnectionLimits limits;
+    /// Past either, a new connection is closed at once. Connections that only speak HTTP count too.
+    std::size_t max_connections = 100'000;
+    std::size_t max_connections_per_address = 100'000;
+    /// For the TLS handshake, and for each HTTP request to arrive, the upgrade included.
+    Milliseconds handshake_timeout{10'000};
+    /// For an HTTP handler to respond, and for the client to take each part of the response.
+    Milliseconds response_timeout{60'000};
+    /// Needed for wss:// and tls://.
+    std::shared_ptr<TlsContext> tls;
+    /// Gets the requests on a WebSocket port that ask for no upgrade, with bodies up to `max_message`. Without it
+    /// they are refused.
+    HttpHandler http;
+};
+
+/// A port that takes framed connections. Any thread. Destroying it closes its connections too; after that, `accept`
+/// and `options.http` are not running and are not called again, so do not hold a lock that they take.
+class Server {
+public:
+    /// Called on the socket thread when a connection is ready for messages, its handshakes done. `upgrade` is the
+    /// request of a WebSocket, else null. It returns the handler, or null to refuse (403 for a WebSocket).
+    /// It may keep the connection, but must not write to it before it has returned.
+    using Accept = std::function<std::shared_ptr<ConnectionHandler>(const std::shared_ptr<Connection>& connection,
+                                                                    const HttpRequest* upgrade)>;
+
+    /// `url` is ws://, wss://, tcp:// or tls://, then an IP address or "localhost", and a port, which may be 0.
+    /// Throws an `Error` such as "cannot listen on 127.0.0.1:8080: address already in use".
+    Server(Network& network, std::string_view url, ServerOptions options, Accept accept);
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+    ~Server();
+
+    /// With the port that the system chose.
+    const Endpoint& endpoint() const { return endpoint_; }
+    bool is_websocket() const;
+    std::size_t connection_count() const;
+
+    /// Frees the port, and leaves the connections open. One thread at a time.
+    void stop_accepting() { listener_.reset(); }
+
+private:
+    class Shared;
+
+    std::shared_ptr<Shared> shared_;
+    std::unique_ptr<Listener> listener_;
+    Endpoint endpoint_;
+};
+
+}  // namespace skyloom::net

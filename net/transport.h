@@ -1,0 +1,105 @@
+// What lies under a connection: the system's sockets, or pipes in memory.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/core/clock.h"
+#include "net/endpoint.h"
+
+namespace skyloom::net {
+
+using Task = std::function<void()>;
+
+/// Where a connection's input is handled: a socket thread, or its stand-in for a network in memory. Any thread.
+class Loop {
+public:
+    virtual ~Loop() = default;
+
+    /// Tasks run in the order posted.
+    virtual void post(Task task) = 0;
+    virtual void after(Milliseconds delay, Task task) = 0;
+    /// Shared by all that the loop reads. Its own thread only.
+    virtual std::span<char> read_buffer() = 0;
+};
+
+struct Readiness {
+    bool read = false;
+    bool write = false;
+    /// The peer has gone. This is told once even to a watcher that asks for nothing.
+    bool broken = false;
+
+    bool operator==(const Readiness&) const = default;
+};
+
+/// Told, on its loop, for as long as what it watches for is possible.
+class Watcher {
+public:
+    virtual ~Watcher() = default;
+    virtual void on_ready(Readiness ready) = 0;
+};
+
+/// The outcome of a read or a write. With no bytes, no end and no error, it would have blocked.
+struct Transfer {
+    std::size_t size = 0;
+    bool ended = false;
+    int error = 0;
+};
+
+/// A stream of bytes that never blocks. It is read and destroyed on its loop, and the rest may be called by one
+/// other thread at a time. Its watcher must outlive it.
+class Transport {
+public:
+    virtual ~Transport() = default;
+
+    virtual Transfer read(std::span<char> room) = 0;
+    virtual Transfer write(std::span<const std::string_view> pieces) = 0;
+    virtual void watch(Watcher& watcher, Readiness wanted) = 0;
+    /// The peer reads the end of the stream after what has been written.
+    virtual void end_output() = 0;
+    /// The bytes written that the peer's system has not yet confirmed.
+    virtual std::size_t in_flight() const = 0;
+};
+
+/// A transport that has been accepted or dialled.
+struct Link {
+    std::unique_ptr<Transport> transport;
+    Loop* loop = nullptr;
+    Endpoint peer;
+};
+
+/// Holds a port until it is destroyed. Any thread.
+class Listener {
+public:
+    virtual ~Listener() = default;
+
+    virtual Endpoint endpoint() const = 0;
+    /// Until it is started, and while it is paused, clients wait in the backlog.
+    virtual void start() = 0;
+    virtual void pause() = 0;
+};
+
+/// Makes links. Callbacks run on the link's loop, and may still do so just after their listener has gone. Any thread.
+class Medium {
+public:
+    using Accepted = std::function<void(Link link)>;
+    /// On failure the link has no transport.
+    using Dialled = std::function<void(Link link, std::string_view error)>;
+
+    virtual ~Medium() = default;
+
+    /// Throws a `std::system_error`.
+    virtual std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, Accepted accepted) = 0;
+    /// Tries the endpoints in turn.
+    virtual void dial(Loop& loop, std::vector<Endpoint> endpoints, Dialled dialled) = 0;
+    /// The loops take turns.
+    virtual Loop& next_loop() = 0;
+    /// Ends the loops. No task runs after it.
+    virtual void stop() = 0;
+};
+
+}  // namespace skyloom::net
