@@ -26,6 +26,7 @@ add_subdirectory(framework)
 add_subdirectory(net)
 add_subdirectory(services)
 add_subdirectory(tools)
+add_subdirectory(tools/bench)
 
 if(SKYLOOM_TESTS)
     enable_testing()

@@ -1,0 +1,83 @@
+"""Runs one program once on one server, and reads the figures that it prints."""
+
+import re
+import resource
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import HOME, MIB, Launcher, Node
+
+PROGRAMS = Path(__file__).with_name("programs")
+GAME = "game_example"
+LOAD_SECONDS = 3
+LONGEST_RUN_SECONDS = 300
+
+
+class Figure(NamedTuple):
+    value: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """A file of programs/, or the example game. `load` is a mode, connections and messages in flight on each."""
+
+    program: str
+    load: tuple[str, int, int] | None = None
+    thread: int = 2
+    profile: bool = False
+    kind: str | None = None
+    size: int | None = None
+    on_peer: bool = False
+
+
+def raise_descriptor_limit() -> int:
+    """Lifts the limit of this process and its children as far as it may go, and returns it."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return most
+
+
+def skynet_paths(binary: Path) -> dict[str, object]:
+    """Skyloom finds its own library; a Skynet checkout has to be told where its parts are."""
+    home = binary.parent
+    return {
+        "harbor": 0,
+        "luaservice": f"{PROGRAMS}/?.lua;{home}/service/?.lua",
+        "lua_path": f"{PROGRAMS}/?.lua;{home}/lualib/?.lua;{home}/lualib/?/init.lua",
+        "lua_cpath": f"{home}/luaclib/?.so",
+        "lualoader": f"{home}/lualib/loader.lua",
+        "cpath": f"{home}/cservice/?.so",
+    }
+
+
+def apply_load(client: Path, node: Node, mode: str, connections: int, in_flight: int) -> str:
+    words = [client, mode, node.wait_for_port().port, node.process.pid, connections, in_flight, LOAD_SECONDS]
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=LONGEST_RUN_SECONDS)
+    return done.stdout + done.stderr
+
+
+def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
+    keys: dict[str, object] = {"thread": run.thread, "profile": run.profile, "kind": run.kind, "size": run.size}
+    if run.on_peer:
+        keys |= skynet_paths(binary)
+    with tempfile.TemporaryDirectory() as scratch, Launcher(binary, Path(scratch), [PROGRAMS]) as launcher:
+        if run.program == GAME:
+            launcher.copy(HOME / GAME)
+            node = launcher.play(**keys)
+        else:
+            node = launcher.start(run.program, **keys)
+        node.memory_cap = 12288 * MIB
+        if run.load:
+            output = apply_load(load_client, node, *run.load)
+        else:
+            node.exit_status(LONGEST_RUN_SECONDS)
+            output = ""
+        output = node.log() + output
+    results = re.findall(r"^RESULT (\S+) (\S+) (\S+)$", output, re.M)
+    if not results:
+        raise SystemExit(f"{run} gave no result on {binary}:\n{output[-1000:]}")
+    return {name: Figure(float(value), unit) for name, value, unit in results}

@@ -1,0 +1,96 @@
+"""What is measured, against what, and with which target."""
+
+from dataclasses import dataclass, replace
+
+from bench.measure import GAME, Run
+
+MOST_CONNECTIONS = 20_000  # one loopback address has about 28,000 ports to connect from
+
+
+@dataclass(frozen=True)
+class Row:
+    """`figure` of `run`, as a multiple of the same figure of another run or of a fixed limit. More is better."""
+
+    title: str
+    run: Run
+    figure: str
+    baseline: Run | float
+    target: float | None
+
+
+def against_peer(title: str, run: Run, target: float | None, figure: str = "rate") -> Row:
+    return Row(title, run, figure, replace(run, on_peer=True), target)
+
+
+def growth(kind: str, size: int) -> list[Row]:
+    large, small = Run("crowd", kind=kind, size=size), Run("crowd", kind=kind, size=size // 10)
+    return [
+        Row(f"{size:,} {kind}, against a tenth as many", large, "rate", small, 0.5),
+        Row(f"Memory kept after {size:,} {kind}", large, "kept", 50, 1),
+    ]
+
+
+def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
+    """The rows of each workload, by the name that selects it."""
+    connections = min(descriptor_limit - 200, MOST_CONNECTIONS)
+    idlers = min(connections, 10_000)
+    messaging = {
+        "call_serial": ("One call at a time", 6),
+        "call_pairs": ("1,000 pairs calling", 10),
+        "call_fanin": ("Many callers, one callee", 8),
+        "send_flood": ("One-way sends", 5),
+    }
+
+    def tcp(count: int, in_flight: int) -> Run:
+        return Run("serve_gate", ("tcp", count, in_flight))
+
+    def ws(count: int, in_flight: int) -> Run:
+        return Run("serve_ws", ("ws", count, in_flight))
+
+    dig = Run(GAME, ("game", 200, 1))
+    return {
+        **{name: [against_peer(title, Run(name), target)] for name, (title, target) in messaging.items()},
+        "call_table": [against_peer("Calls carrying a table", Run("call_table"), 2.5)],
+        "timers": [
+            against_peer("Timers", Run("timers"), 5, "timers"),
+            against_peer("Forks", Run("timers"), 4, "forks"),
+        ],
+        "spawn": [
+            against_peer("Starting a service", Run("spawn"), 4),
+            against_peer("A service's memory", Run("spawn"), 1.4, "memory"),
+        ],
+        "cpu_spread": [against_peer("CPU-bound Lua on all workers", Run("cpu_spread"), 0.95)],
+        "tcp": [against_peer("TCP echo", tcp(200, 1), 2.5, "per_cpu")],
+        "tcp_burst": [against_peer("TCP echo, 16 in flight", tcp(200, 16), 10, "per_cpu")],
+        "ws": [against_peer("WebSocket echo", ws(200, 1), 2.7, "per_cpu")],
+        "ws_burst": [against_peer("WebSocket echo, 16 in flight", ws(200, 16), 13, "per_cpu")],
+        "ws_single": [against_peer("WebSocket p99, one client", ws(1, 1), 1, "p99")],
+        "broadcast": [against_peer("Broadcast", Run("serve_ws", ("broadcast", 800, 4)), 5, "per_cpu")],
+        "idle": [Row(f"Idle, with {idlers:,} services and connections", tcp(idlers, 0), "cpu", 1, 1)],
+        "bystander": [Row("A bystander's p99 on a busy node", Run("bystander"), "p99", 500, 1)],
+        "profile": [
+            Row(f"{title}: `profile` on, against off", Run(name, profile=True), "rate", Run(name), 0.85)
+            for name, (title, _) in messaging.items()
+        ],
+        "workers": [
+            Row(f"{title}: {count} workers, against 2", Run(name, thread=count), "rate", Run(name), 0.7)
+            for name, (title, _) in messaging.items()
+            for count in (8, 32)
+        ],
+        "many_services": growth("services", 100_000),
+        "many_timers": growth("timers", 1_000_000),
+        "many_coroutines": growth("coroutines", 1_000_000),
+        "many_connections": [
+            Row(
+                f"{connections:,} connections, against a tenth as many",
+                ws(connections, 1),
+                "per_cpu",
+                ws(connections // 10, 1),
+                0.5,
+            )
+        ],
+        "game": [
+            Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
+            Row("The same, by CPU time", dig, "per_cpu", ws(200, 1), None),
+        ],
+    }
