@@ -1,0 +1,83 @@
+"""Runs the examples in the Markdown pages. docs/contributing.md describes the form that they take."""
+
+import json
+import re
+import shlex
+import textwrap
+from functools import partial
+
+import pytest
+
+from harness import HOME, expect_same
+
+PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
+FILE_NAME = re.compile(r"-- ([\w/]+\.lua)\n")
+COMMAND = re.compile(r"\$ (?:build/)?skyloom (.*)\n")
+EXAMPLE_PORTS = ["8080", "8081", "8082"]
+ANYTHING = "..."
+
+
+def blocks(page):
+    return [(language, textwrap.dedent(text)) for _, language, text in FENCE.findall(page.read_text())]
+
+
+def pages_with(wanted):
+    pages = [page for page in PAGES if any(wanted(language, text) for language, text in blocks(page))]
+    return pytest.mark.parametrize("page", pages, ids=[page.name for page in pages])
+
+
+def mask(got, shown):
+    """`got`, with ANYTHING in each place where `shown` has it."""
+    if isinstance(got, dict) and isinstance(shown, dict):
+        return {key: mask(value, shown.get(key)) for key, value in got.items()}
+    return shown if shown == ANYTHING else got
+
+
+def converse(player, text):
+    for line in filter(None, text.splitlines()):
+        if line.startswith("> "):
+            player.send(line[2:].encode())
+        else:
+            shown = json.loads(line.removeprefix("< "))
+            expect_same(mask(player.push() if "push" in shown else player.reply(), shown), shown)
+
+
+@pages_with(lambda _, text: FILE_NAME.match(text) or COMMAND.match(text))
+def test_the_programs_do_what_the_page_shows(skyloom, page):
+    ports = {example: skyloom.free_port() for example in EXAMPLE_PORTS}
+    with_free_ports = partial(re.sub, rf"\b({'|'.join(ports)})\b", lambda found: str(ports[found[0]]))
+    for file in HOME.glob("game_example/**/*"):
+        if file.is_file() and ".db" not in file.name:
+            skyloom.write(str(file.relative_to(HOME)), with_free_ports(file.read_text()))
+
+    node, never_run = None, []
+    for language, text in blocks(page):
+        text = with_free_ports(text)
+        if language == "lua" and (name := FILE_NAME.match(text)):
+            never_run.append(skyloom.write(name[1], text).name)
+        elif language == "console" and (command := COMMAND.match(text)):
+            if node:
+                node.stop()
+            node, never_run = skyloom.run(*shlex.split(command[1]), ports=list(ports.values())), []
+            pieces = re.split(rf"\n|{re.escape(ANYTHING)}", text[command.end() :])
+            node.wait_for_log("(?s)" + ".*?".join(re.escape(piece) for piece in pieces if piece))
+        elif language == "protocol":
+            converse(node.wait_for_port().player(), text)
+    assert not never_run, "no `$ skyloom` block comes after these files"
+    node.stop()
+
+
+@pages_with(lambda language, _: language == "lua")
+def test_every_piece_of_lua_compiles(skyloom, page):
+    pieces = [text for language, text in blocks(page) if language == "lua"]
+    for number, text in enumerate(pieces, 1):
+        skyloom.write(f"piece{number}.lua", text)
+    assert skyloom.start("compile_pieces", pieces=len(pieces)).exit_status() == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=[page.name for page in PAGES])
+def test_links_lead_to_files(page):
+    prose = re.sub(r"`[^`]*`", "", FENCE.sub("", page.read_text()))
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
