@@ -62,6 +62,9 @@ public:
         bool reading = false;
     };
 
+    /// How the error starts when the unsent bytes pass a limit.
+    static constexpr std::string_view not_reading = "the peer is not reading";
+
     /// Internal: `Network::adopt` makes connections.
     Connection(Network& network, Link link, ConnectionLimits limits);
     ~Connection() override;
@@ -74,7 +77,9 @@ public:
     /// Writes the pieces as one message in the connection's framing; `kind` matters to WebSocket alone. They are
     /// copied at once, in order with the writes of other threads, and leave when this thread's turn ends.
     /// False if the connection has ended or is closing. Throws if the framing cannot carry that much.
-    bool send(std::initializer_list<std::string_view> pieces, FrameKind kind = FrameKind::text);
+    bool send(std::initializer_list<std::string_view> pieces, FrameKind kind = FrameKind::text) {
+        return send_as(framing_, pieces, kind);
+    }
     /// The same in another framing, for a caller that cuts the stream itself.
     bool send_as(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind);
     bool write(std::string_view bytes) { return send_as(Framing::none, {bytes}, FrameKind::binary); }
@@ -95,7 +100,7 @@ public:
     /// Spends `cost` bytes of credit until the receipt is destroyed, on whatever thread. The network must outlive it.
     std::unique_ptr<Receipt> charge(std::size_t cost);
     /// No frame is cut between these two.
-    void pause();
+    void pause() { paused_ = true; }
     void resume();
 
     /// Runs `task` on the socket thread, now or after `delay`, unless the connection has ended by then.
@@ -111,7 +116,7 @@ public:
     /// `on_close`. One that has no receipt is charged for. If nobody has that address they are dropped.
     void deliver(Address to, MessagePtr message);
     /// Both apply from the next frame on.
-    void set_handler(std::shared_ptr<ConnectionHandler> handler) { handler_ = std::move(handler); }
+    void set_handler(std::shared_ptr<ConnectionHandler> handler);
     void set_framing(Framing framing, std::size_t max_message);
     /// Puts bytes back in front of those not yet cut.
     void take_back(std::string_view bytes);
@@ -121,6 +126,7 @@ public:
     void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
 
 private:
+    friend Network;
     enum class State : std::uint8_t { open, closing, ended };
     class Credit;
 
@@ -130,7 +136,9 @@ private:
     void decrypt(std::string_view bytes);
     void cut(std::span<char> fresh);
     void handle(const Frame& frame);
+    void report_input_end();
     void post_deliveries();
+    void cut_on();
     void refund(std::size_t cost);
     bool takes_frames() const { return is_open() && !paused_ && !starved_; }
 
@@ -138,24 +146,26 @@ private:
     std::size_t unsent() const;
     bool make_room(std::size_t size);
     void append(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind, std::size_t size);
+    bool refill();
     void send_queued();
-    void after_sending();
+    void note_backlog();
     void update_watch();
     void abort_locked(std::string_view error);
 
-    // The end, on the socket thread.
+    // The end.
     void close_with(std::string_view close_payload, std::string_view error);
-    void linger(std::size_t left_before, int idle_ticks);
+    /// What the peer has yet to confirm.
+    std::size_t undelivered() const;
+    void linger(std::size_t left_before, int idle_seconds);
     void report_close(std::string_view error);
     void end(std::string_view error);
-    template <typename Step>
-    void guarded(Step step);
 
     Network& network_;
     Loop& loop_;
     const Endpoint peer_;
     const ConnectionLimits limits_;
     std::atomic<State> state_ = State::open;
+    std::atomic<Framing> framing_ = Framing::none;
     std::atomic<bool> paused_ = true;
     std::atomic<bool> starved_ = false;
     std::atomic<std::uint32_t> deadline_ = 0;
@@ -172,13 +182,14 @@ private:
     Message* last_uncharged_ = nullptr;
     std::size_t uncharged_ = 0;
     Address deliver_to_ = Address::none;
+    /// `unread_` may hold whole frames, so nothing more is read until they have been cut.
+    bool stalled_ = false;
     bool input_end_reported_ = false;
 
-    // Under the mutex. The socket thread, which alone changes the first four, reads those without it.
+    // Under the mutex. The socket thread, which alone changes the first three, reads those without it.
     mutable std::mutex mutex_;
     std::unique_ptr<Transport> transport_;
     std::unique_ptr<TlsSession> tls_;
-    Framing framing_ = Framing::none;
     bool input_ended_ = false;
     bool blocked_ = false;
     bool output_ended_ = false;

@@ -25,6 +25,12 @@ public:
     /// Such as "127.0.0.1:80" or "[::1]:80".
     std::string text() const;
 
+    Endpoint with_port(std::uint16_t port) const {
+        Endpoint other = *this;
+        other.address_.sin6_port = htons(port);
+        return other;
+    }
+
     int family() const { return address_.sin6_family; }
     const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&address_); }
     socklen_t size() const { return family() == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6); }

@@ -17,6 +17,14 @@ enum class Framing : std::uint8_t {
     websocket_client,  ///< The client's side.
 };
 
+constexpr bool is_websocket(Framing framing) { return framing >= Framing::websocket; }
+
+constexpr std::uint64_t read_big_endian(std::string_view bytes) {
+    std::uint64_t value = 0;
+    for (const char byte : bytes) value = value << 8U | static_cast<unsigned char>(byte);
+    return value;
+}
+
 /// The numbers below 16 are WebSocket opcodes. The other framings give `binary` for every message.
 enum class FrameKind : std::uint8_t {
     text = 1,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -10,6 +9,8 @@
 #include "net/connection.h"
 
 namespace skyloom::net {
+
+class SocketThread;
 
 /// A node's socket threads and all its connections. Make it after the node, and destroy it after `Node::close`:
 /// that closes what is still open, and gives unsent bytes a moment to leave. Any thread.
@@ -43,28 +44,28 @@ public:
     Node& node() const { return node_; }
 
     // Internal.
-    Medium& medium() const { return *medium_; }
+    /// The socket threads take turns. Throws for a network in memory.
+    SocketThread& next_socket_thread();
     BufferBudget& budget() { return budget_; }
     /// For reading files. The job must not throw.
     void post_file_job(Task job);
-    /// Makes a connection that lives until it is released.
+    /// On the link's loop: makes a connection that lives until it is released.
     std::shared_ptr<Connection> adopt(Link link, ConnectionLimits limits);
     void release(const std::shared_ptr<Connection>& connection);
 
 private:
     void post_job(std::unique_ptr<JobQueue>& queue, const char* name, int threads, Task job);
-    void drain();
+    std::vector<std::shared_ptr<Connection>> all_connections();
 
     Node& node_;
     Kind kind_;
     BufferBudget budget_;
     std::unique_ptr<Medium> medium_;
     std::mutex mutex_;
-    std::condition_variable released_;
     std::unordered_set<std::shared_ptr<Connection>> connections_;
     std::unique_ptr<JobQueue> look_ups_;
     std::unique_ptr<JobQueue> file_jobs_;
-    bool stopping_ = false;
+    std::atomic<bool> stopping_ = false;
 };
 
 }  // namespace skyloom::net

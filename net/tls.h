@@ -24,6 +24,8 @@ public:
     TlsSession& operator=(const TlsSession&) = delete;
     ~TlsSession();
 
+    /// Holds bytes from the peer for the next `receive`.
+    void feed(std::string_view bytes);
     /// Takes bytes from the peer, appends what they hold to `plain`, and any answer to `wire`.
     Status receive(std::string_view bytes, std::string& plain, SendQueue& wire);
     /// What is appended here waits for `encrypt`, so that many small writes make one record.

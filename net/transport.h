@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "framework/core/clock.h"
@@ -49,6 +50,9 @@ struct Transfer {
     bool ended = false;
     int error = 0;
 };
+
+/// The system's words for an `errno`.
+inline std::string describe_error(int error) { return std::generic_category().message(error); }
 
 /// A stream of bytes that never blocks. It is read and destroyed on its loop, and the rest may be called by one
 /// other thread at a time. Its watcher must outlive it.
@@ -95,7 +99,7 @@ public:
     /// Throws a `std::system_error`.
     virtual std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, Accepted accepted) = 0;
     /// Tries the endpoints in turn.
-    virtual void dial(Loop& loop, std::vector<Endpoint> endpoints, Dialled dialled) = 0;
+    virtual void dial(std::vector<Endpoint> endpoints, Dialled dialled) = 0;
     /// The loops take turns.
     virtual Loop& next_loop() = 0;
     /// Ends the loops. No task runs after it.

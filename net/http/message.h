@@ -49,6 +49,8 @@ struct HttpResponse {
     /// In place of `body`.
     std::shared_ptr<HttpBodySource> source;
 
+    bool may_have_body() const { return status >= 200 && status != 204 && status != 304; }
+
     /// With `text` and a line break as a plain-text body.
     static HttpResponse plain(unsigned status, std::string_view text);
 };

@@ -1,0 +1,142 @@
+// A connection's life: its tasks and deadlines, and its end.
+#include "net/connection.h"
+
+#include "net/network.h"
+#include "net/tls.h"
+#include "net/websocket_framer.h"
+
+namespace skyloom::net {
+
+namespace {
+
+/// How long a closing connection waits for a peer that takes nothing more; and for one that has it all to hang up.
+constexpr int patience_seconds = 30;
+constexpr int farewell_seconds = 2;
+
+}  // namespace
+
+void ConnectionHandler::on_input_end(Connection& connection) { connection.close(); }
+
+Connection::Connection(Network& network, Link link, ConnectionLimits limits)
+    : network_(network),
+      loop_(*link.loop),
+      peer_(link.peer),
+      limits_(limits),
+      framer_(make_framer(Framing::none, 0)),
+      transport_(std::move(link.transport)),
+      share_(network.budget()) {
+    update_watch();
+}
+
+Connection::~Connection() = default;
+
+Connection::Statistics Connection::statistics() const {
+    const std::lock_guard lock(mutex_);
+    return {.bytes_read = bytes_read_,
+            .bytes_written = bytes_written_,
+            .unsent = unsent(),
+            .read_at = read_at_,
+            .written_at = written_at_,
+            .reading = takes_frames() && !input_ended_};
+}
+
+void Connection::post(Task task) { after(Milliseconds::zero(), std::move(task)); }
+
+void Connection::after(Milliseconds delay, Task task) {
+    if (state_ == State::ended) return;
+    Task guarded = [weak = std::weak_ptr(shared()), task = std::move(task)] {
+        const auto self = weak.lock();
+        if (!self || self->state_ == State::ended) return;
+        try {
+            task();
+        } catch (const std::exception& error) {
+            self->abort(error.what());
+        }
+    };
+    if (delay > Milliseconds::zero()) {
+        loop_.after(delay, std::move(guarded));
+    } else {
+        loop_.post(std::move(guarded));
+    }
+}
+
+void Connection::set_deadline(Milliseconds limit, const char* error) {
+    after(limit, [this, error, deadline = ++deadline_] {
+        if (deadline == deadline_ && is_open()) abort(error);
+    });
+}
+
+void Connection::close(std::uint16_t code, std::string_view reason) {
+    close_with(websocket::close_payload(code, reason), {});
+}
+
+void Connection::close_with(std::string_view close_payload, std::string_view error) {
+    const std::lock_guard lock(mutex_);
+    if (!is_open()) return;
+    if (is_websocket(framing_)) append(framing_, {close_payload}, FrameKind::close, close_payload.size());
+    state_ = State::closing;
+    loop_.post([self = shared(), error = std::string(error)] {
+        self->report_close(error);
+        self->linger(SIZE_MAX, 0);
+    });
+    send_queued();
+    update_watch();
+}
+
+std::size_t Connection::undelivered() const {
+    const std::lock_guard lock(mutex_);
+    return state_ == State::ended ? 0 : queue_.size() + last_writes_size_ + transport_->in_flight();
+}
+
+// Closing a socket that has input waiting resets it, and the peer loses what it has not read. So a closing connection
+// discards input until the peer hangs up, and this gives up on a peer that does not.
+void Connection::linger(std::size_t left_before, int idle_seconds) {
+    const std::size_t left = undelivered();
+    const int idle = left == left_before ? idle_seconds + 1 : 0;
+    if (idle >= (left == 0 ? farewell_seconds : patience_seconds)) return abort({});
+    after(std::chrono::seconds(1), [this, left, idle] { linger(left, idle); });
+}
+
+void Connection::abort(std::string_view error) {
+    const std::lock_guard lock(mutex_);
+    send_queued();
+    abort_locked(error);
+}
+
+void Connection::abort_locked(std::string_view error) {
+    if (state_.exchange(State::ended) == State::ended) return;
+    loop_.post([self = shared(), error = std::string(error)] { self->end(error); });
+}
+
+void Connection::report_close(std::string_view error) {
+    post_deliveries();
+    std::string().swap(unread_);
+    const auto handler = std::exchange(handler_, nullptr);
+    if (!handler) return;
+    try {
+        handler->on_close(*this, error);
+    } catch (const std::exception& failure) {
+        network_.node().log(Address::none, failure.what());
+    }
+}
+
+void Connection::end(std::string_view error) {
+    Task drained;
+    {
+        const std::lock_guard lock(mutex_);
+        state_ = State::ended;
+        lease_.reset();
+        transport_.reset();
+        tls_.reset();
+        queue_.drop(queue_.size());
+        last_writes_.clear();
+        last_writes_size_ = 0;
+        share_.resize(0);
+        drained.swap(drained_);
+    }
+    framer_.reset();
+    report_close(error);
+    network_.release(shared());
+}
+
+}  // namespace skyloom::net

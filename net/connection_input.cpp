@@ -1,0 +1,212 @@
+// A connection's input: from the transport, through TLS and the framer, to the handler.
+
+#include "net/connection.h"
+#include "net/network.h"
+#include "net/tls.h"
+#include "net/websocket_framer.h"
+
+namespace skyloom::net {
+
+class Connection::Credit final : public Receipt {
+public:
+    Credit(std::shared_ptr<Connection> connection, std::size_t cost)
+        : connection_(std::move(connection)), cost_(cost) {}
+    Credit(const Credit&) = delete;
+    Credit& operator=(const Credit&) = delete;
+    ~Credit() override { connection_->refund(cost_); }
+
+private:
+    std::shared_ptr<Connection> connection_;
+    std::size_t cost_;
+};
+
+std::unique_ptr<Receipt> Connection::charge(std::size_t cost) {
+    auto credit = std::make_unique<Credit>(shared(), cost);
+    if ((owed_ += cost) >= limits_.credit) {
+        starved_ = true;
+        refund(0);  // The other receipts may have come back before they could see the flag.
+    }
+    return credit;
+}
+
+void Connection::refund(std::size_t cost) {
+    if ((owed_ -= cost) <= limits_.credit / 2 && starved_ && starved_.exchange(false)) post([this] { cut_on(); });
+}
+
+void Connection::resume() {
+    if (paused_.exchange(false)) post([this] { cut_on(); });
+}
+
+void Connection::cut_on() {
+    if (is_open()) cut({});
+    const std::lock_guard lock(mutex_);
+    update_watch();
+}
+
+void Connection::on_ready(Readiness ready) {
+    try {
+        if (ready.write || ready.broken) {
+            const std::lock_guard lock(mutex_);
+            blocked_ = false;
+            send_queued();
+            update_watch();
+        }
+        if (state_ == State::ended || !(ready.read || ready.broken)) return;
+
+        if (stalled_ && is_open()) cut({});
+        const bool holds_frames = stalled_ && is_open();
+        if (input_ended_ && ready.broken && !holds_frames) {
+            abort("connection reset by peer");
+        } else if (!input_ended_ && !holds_frames && (takes_frames() || !is_open() || ready.broken)) {
+            read();
+        } else {
+            const std::lock_guard lock(mutex_);
+            update_watch();
+        }
+    } catch (const std::exception& error) {
+        abort(error.what());
+    }
+}
+
+void Connection::read() {
+    const std::span<char> room = loop_.read_buffer();
+    const Transfer got = transport_->read(room);
+    if (got.error != 0) return abort(describe_error(got.error));
+    if (got.ended) {
+        {
+            const std::lock_guard lock(mutex_);
+            input_ended_ = true;
+            if (output_ended_) abort_locked({});
+            update_watch();
+        }
+        return report_input_end();
+    }
+    if (got.size == 0 || !is_open()) return;
+
+    bytes_read_.store(bytes_read_.load(std::memory_order_relaxed) + got.size, std::memory_order_relaxed);
+    read_at_.store(network_.node().clock().now(), std::memory_order_relaxed);
+    if (tls_) {
+        decrypt({room.data(), got.size});
+    } else {
+        cut(room.first(got.size));
+    }
+}
+
+void Connection::report_input_end() {
+    if (!input_ended_ || !takes_frames() || stalled_ || input_end_reported_) return;
+    input_end_reported_ = true;
+    {
+        const std::lock_guard lock(mutex_);
+        if (write_error_ != 0) return abort_locked(describe_error(write_error_));
+    }
+    handler_->on_input_end(*this);
+}
+
+void Connection::decrypt(std::string_view bytes) {
+    const bool was_established = tls_->established();
+    std::string plain;
+    {
+        const std::lock_guard lock(mutex_);
+        const std::size_t before = queue_.size();
+        const TlsSession::Status status = tls_->receive(bytes, plain, queue_);
+        // A peer can ask for answers, such as new keys, and never read them.
+        if (queue_.size() > before && !make_room(0)) return;
+        send_queued();
+        if (status == TlsSession::Status::failed) return abort_locked(tls_->error());
+        if (status == TlsSession::Status::ended) input_ended_ = true;
+        update_watch();
+    }
+    if (!was_established && tls_->established()) handler_->on_secured(*this);
+    cut(plain);
+}
+
+void Connection::cut(std::span<char> fresh) {
+    // Frames are cut where the bytes were read; only a remainder is copied.
+    std::string held;
+    std::span<char> bytes = fresh;
+    for (;;) {
+        if (!unread_.empty()) {
+            unread_.append(bytes.data(), bytes.size());
+            held = std::exchange(unread_, {});
+            bytes = held;
+        }
+        stalled_ = !bytes.empty() && !takes_frames();
+        if (stalled_) break;
+        const Frame frame = framer_->next(bytes);
+        if (frame.kind == FrameKind::incomplete) break;
+        handle(frame);
+    }
+    if (bytes.size() == held.size() && bytes.data() == held.data()) {
+        unread_ = std::move(held);
+    } else if (!bytes.empty()) {
+        unread_.assign(bytes.data(), bytes.size());
+    }
+    post_deliveries();
+    if (input_ended_) report_input_end();
+}
+
+void Connection::handle(const Frame& frame) {
+    switch (frame.kind) {
+        case FrameKind::ping: send({frame.bytes}, FrameKind::pong); break;
+        case FrameKind::pong: handler_->on_pong(*this); break;
+        case FrameKind::close: close_with(frame.bytes.substr(0, sizeof frame.code), {}); break;
+        case FrameKind::fault: close_with(websocket::close_payload(frame.code, frame.bytes), frame.bytes); break;
+        default: handler_->on_frame(*this, frame);
+    }
+}
+
+void Connection::set_handler(std::shared_ptr<ConnectionHandler> handler) {
+    // The old one may be the caller.
+    if (handler_) loop_.post([old = std::move(handler_)] {});
+    handler_ = std::move(handler);
+}
+
+void Connection::set_framing(Framing framing, std::size_t max_message) {
+    framer_ = make_framer(framing, max_message);
+    framing_ = framing;
+    // Not being paused is no promise that more bytes will come, to have those in hand cut anew.
+    if (!unread_.empty()) post([this] { cut_on(); });
+}
+
+void Connection::take_back(std::string_view bytes) {
+    if (bytes.empty()) return;
+    unread_.insert(0, bytes);
+    stalled_ = true;
+    post([this] { cut_on(); });
+}
+
+void Connection::start_tls(std::unique_ptr<TlsSession> session) {
+    const std::lock_guard lock(mutex_);
+    if (!is_open()) return;
+    for (const std::string& bytes : last_writes_) queue_.append(bytes);
+    last_writes_.clear();
+    last_writes_size_ = 0;
+    tls_ = std::move(session);
+    tls_->feed(std::exchange(unread_, {}));
+    post([this] {
+        if (is_open()) decrypt({});
+    });
+}
+
+void Connection::deliver(Address to, MessagePtr message) {
+    if (to != deliver_to_) post_deliveries();
+    deliver_to_ = to;
+    if (!message->receipt) {
+        uncharged_ += sizeof(Message) + message->bytes().size();
+        last_uncharged_ = message.get();
+    }
+    deliveries_.push(*message.release());
+    if (uncharged_ >= limits_.credit / 4) post_deliveries();
+}
+
+void Connection::post_deliveries() {
+    if (deliveries_.empty()) return;
+    // A mailbox keeps its order, so one receipt on the last message stands for them all.
+    if (last_uncharged_ != nullptr) {
+        std::exchange(last_uncharged_, nullptr)->receipt = charge(std::exchange(uncharged_, 0));
+    }
+    if (network_.node().post(deliver_to_, deliveries_)) return;
+    while (Message* message = deliveries_.pop()) DeleteMessage()(message);
+}
+
+}  // namespace skyloom::net

@@ -1,0 +1,136 @@
+#include "net/http/codec.h"
+
+#include <algorithm>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+
+#include "framework/core/error.h"
+
+namespace skyloom::net {
+
+namespace {
+
+namespace http = boost::beast::http;
+
+constexpr std::string_view line_breakers("\r\n\0", 3);
+
+HttpHeaders copy_headers(const http::fields& fields) {
+    HttpHeaders headers;
+    for (const auto& field : fields) {
+        std::string& name = headers.emplace_back(field.name_string(), field.value()).first;
+        for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+    }
+    return headers;
+}
+
+HttpResponse refusal_for(boost::beast::error_code error) {
+    if (error == http::error::header_limit) return HttpResponse::plain(431, "The headers are too large.");
+    if (error == http::error::body_limit) return HttpResponse::plain(413, "The body is too large.");
+    return HttpResponse::plain(400, fmt::format("This is not an HTTP request: {}.", error.message()));
+}
+
+void append_headers(std::string& head, const HttpHeaders& headers) {
+    for (const auto& [name, value] : headers) head.append(name).append(": ").append(value).append("\r\n");
+}
+
+}  // namespace
+
+struct HttpRequestParser::Beast {
+    http::request_parser<http::string_body> parser;
+    std::size_t head_size = 0;
+};
+
+HttpRequestParser::HttpRequestParser(std::size_t max_body) : max_body_(max_body) {}
+
+HttpRequestParser::~HttpRequestParser() = default;
+
+HttpRequestParser::Event HttpRequestParser::next(std::string_view& bytes) {
+    if (!beast_) {
+        beast_ = std::make_unique<Beast>();
+        beast_->parser.header_limit(max_http_head);
+        beast_->parser.body_limit(max_body_);
+    }
+    auto& parser = beast_->parser;
+    const bool had_head = parser.is_header_done();
+    while (!parser.is_done() && !bytes.empty()) {
+        boost::beast::error_code error;
+        const bool in_head = !parser.is_header_done();
+        const std::size_t used = parser.put(boost::asio::buffer(bytes.data(), bytes.size()), error);
+        bytes.remove_prefix(used);
+        if (in_head) beast_->head_size += used;
+        // Beast bounds each stretch of the head that it is offered, but not their sum, nor a chunk's own header.
+        const bool endless = error == http::error::need_more && bytes.size() > max_http_head;
+        if (endless || beast_->head_size > max_http_head) error = http::error::header_limit;
+        if (error == http::error::need_more) break;
+        if (error) return {.refusal = refusal_for(error)};
+    }
+    auto& message = parser.get();
+    if (!parser.is_done()) {
+        const bool expects = boost::beast::iequals(message[http::field::expect], "100-continue");
+        return {.awaits_go_ahead = expects && !had_head && parser.is_header_done()};
+    }
+    HttpRequest request{.method = std::string(message.method_string()),
+                        .target = std::string(message.target()),
+                        .headers = copy_headers(message),
+                        .body = std::move(message.body()),
+                        .version = message.version(),
+                        .keep_alive = parser.keep_alive()};
+    beast_.reset();
+    return {.request = std::move(request)};
+}
+
+HttpResponse parse_response_head(std::string_view head) {
+    http::response_parser<http::empty_body> parser;
+    parser.header_limit(max_http_head);
+    parser.skip(true);
+    boost::beast::error_code error;
+    parser.put(boost::asio::buffer(head.data(), head.size()), error);
+    if (error) throw Error("the answer is not HTTP: {}", error.message());
+    return {.status = parser.get().result_int(), .headers = copy_headers(parser.get())};
+}
+
+std::string format_response_head(const HttpResponse& response, std::string_view connection) {
+    const std::string reason(http::obsolete_reason(http::int_to_status(response.status)));
+    std::string head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
+    append_headers(head, response.headers);
+    if (response.may_have_body()) {
+        head += fmt::format("Content-Length: {}\r\n", response.source ? response.source->size() : response.body.size());
+    }
+    return head.append("Connection: ").append(connection).append("\r\n\r\n");
+}
+
+std::string format_request_head(const HttpRequest& request) {
+    const auto breaks_target = [](unsigned char byte) { return byte <= ' '; };
+    if (std::any_of(request.target.begin(), request.target.end(), breaks_target)) {
+        throw Error("a URL may not hold a space or a control character");
+    }
+    if (!are_safe(request.headers)) throw Error("a header may not hold a line break, nor its name a colon");
+    std::string head = fmt::format("{} {} HTTP/1.1\r\n", request.method, request.target);
+    append_headers(head, request.headers);
+    return head.append("\r\n");
+}
+
+bool are_safe(const HttpHeaders& headers) {
+    return std::all_of(headers.begin(), headers.end(), [](const auto& header) {
+        return !header.first.empty() && header.first.find(':') == std::string::npos &&
+               (header.first + header.second).find_first_of(line_breakers) == std::string::npos;
+    });
+}
+
+std::vector<std::string_view> header_items(const HttpHeaders& headers, std::string_view name) {
+    std::vector<std::string_view> items;
+    for (const auto& [each, value] : headers) {
+        if (each != name) continue;
+        for (const auto item : http::token_list(value)) items.emplace_back(item.data(), item.size());
+    }
+    return items;
+}
+
+bool header_lists(const HttpHeaders& headers, std::string_view name, std::string_view item) {
+    const auto items = header_items(headers, name);
+    return std::any_of(items.begin(), items.end(),
+                       [&](std::string_view each) { return boost::beast::iequals(each, item); });
+}
+
+}  // namespace skyloom::net

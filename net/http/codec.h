@@ -1,0 +1,53 @@
+// HTTP/1.1 as bytes, on Beast's parser. Nothing here knows of sockets.
+#pragma once
+
+#include "net/http/message.h"
+
+namespace skyloom::net {
+
+/// The longest request line and headers, or status line and headers.
+constexpr std::size_t max_http_head = std::size_t{32} << 10;
+
+/// Reads one request after another. One thread at a time.
+class HttpRequestParser {
+public:
+    struct Event {
+        /// Set when one is whole.
+        std::optional<HttpRequest> request;
+        /// Set when the bytes are no request, or too large a one. The stream cannot go on.
+        std::optional<HttpResponse> refusal;
+        /// The client holds its body back until it gets "100 Continue".
+        bool awaits_go_ahead = false;
+    };
+
+    explicit HttpRequestParser(std::size_t max_body);
+    ~HttpRequestParser();
+
+    /// Takes bytes off the front of `bytes`, up to the end of a request. What it leaves must be offered again.
+    Event next(std::string_view& bytes);
+
+private:
+    struct Beast;
+
+    std::size_t max_body_;
+    std::unique_ptr<Beast> beast_;
+};
+
+/// Reads a status line and headers, with the empty line behind them. Throws if they are not that.
+HttpResponse parse_response_head(std::string_view head);
+
+/// The status line, the headers and the empty line. `connection` is the value of that header.
+std::string format_response_head(const HttpResponse& response, std::string_view connection);
+
+/// Throws if a part would break the line that it is on.
+std::string format_request_head(const HttpRequest& request);
+
+/// False if a name or value would break the line that it is on.
+bool are_safe(const HttpHeaders& headers);
+
+/// The items of all the comma-separated headers called `name`.
+std::vector<std::string_view> header_items(const HttpHeaders& headers, std::string_view name);
+/// Whether one of them is `item`, in any case.
+bool header_lists(const HttpHeaders& headers, std::string_view name, std::string_view item);
+
+}  // namespace skyloom::net

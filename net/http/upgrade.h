@@ -1,0 +1,19 @@
+// The opening handshake of a WebSocket (RFC 6455, section 4), from both sides.
+#pragma once
+
+#include "net/http/message.h"
+
+namespace skyloom::net {
+
+bool asks_for_websocket(const HttpRequest& request);
+
+/// 101 with its headers, or an error that says what is wrong with the request.
+HttpResponse answer_upgrade(const HttpRequest& request);
+
+/// Adds what the handshake needs to `headers`.
+HttpRequest upgrade_request(std::string_view host, std::string_view target, HttpHeaders headers);
+
+/// Throws unless `response` completes the handshake of a request with that Sec-WebSocket-Key.
+void check_upgrade(std::string_view key, const HttpResponse& response);
+
+}  // namespace skyloom::net

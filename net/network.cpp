@@ -1,0 +1,143 @@
+#include "net/network.h"
+
+#include <netdb.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "framework/core/error.h"
+#include "net/memory_medium.h"
+#include "net/system_medium.h"
+
+namespace skyloom::net {
+
+namespace {
+
+constexpr std::int64_t mebibyte = 1 << 20;
+constexpr int look_up_threads = 4;
+constexpr int file_threads = 2;
+
+std::unique_ptr<Medium> make_medium(Node& node, Network::Kind kind) {
+    if (kind == Network::Kind::memory) return memory_medium(node);
+    return std::make_unique<SystemMedium>(node, node.settings().integer("socket_thread", 1, 1, 256));
+}
+
+void look_up(const std::string& host, std::uint16_t port, const Network::Resolved& resolved) {
+    const addrinfo hints{.ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    const int error =
+        host.find('\0') == std::string::npos ? getaddrinfo(host.c_str(), nullptr, &hints, &found) : EAI_NONAME;
+    if (error != 0) return resolved({}, fmt::format("cannot look up \"{}\": {}", host, gai_strerror(error)));
+    std::vector<Endpoint> endpoints;
+    for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
+        endpoints.push_back(Endpoint(*each->ai_addr).with_port(port));
+    }
+    freeaddrinfo(found);
+    resolved(std::move(endpoints), {});
+}
+
+}  // namespace
+
+Network::Network(Node& node, Kind kind)
+    : node_(node),
+      kind_(kind),
+      budget_(node.settings().integer("socket_total_limit", 128 * mebibyte, mebibyte, INT64_MAX)),
+      medium_(make_medium(node, kind)) {}
+
+Network::~Network() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    look_ups_.reset();
+    file_jobs_.reset();
+
+    if (kind_ == Kind::system) {
+        const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+        const auto closing = all_connections();
+        for (const auto& connection : closing) connection->close(close_code::going_away);
+        for (const auto& connection : closing) {
+            // The system tells nobody when a peer confirms the last bytes.
+            while (connection->undelivered() != 0 && std::chrono::steady_clock::now() < give_up) {
+                std::this_thread::sleep_for(Milliseconds(2));
+            }
+        }
+    }
+    medium_->stop();
+    for (const auto& connection : all_connections()) connection->end({});
+}
+
+std::unique_ptr<Listener> Network::listen(const Endpoint& where, int backlog, ConnectionLimits limits,
+                                          Accepted accepted) {
+    try {
+        return medium_->listen(where, backlog, [this, limits, accepted = std::move(accepted)](Link link) {
+            const auto connection = adopt(std::move(link), limits);
+            try {
+                accepted(connection);
+            } catch (const std::exception& error) {
+                connection->abort(error.what());
+            }
+        });
+    } catch (const std::system_error& error) {
+        std::string cause = error.code().message();
+        cause[0] = static_cast<char>(std::tolower(cause[0]));
+        throw Error("cannot listen on {}: {}", where.text(), cause);
+    }
+}
+
+void Network::connect(std::string host, std::uint16_t port, ConnectionLimits limits, Connected connected) {
+    auto dial = [this, limits, connected = std::move(connected)](std::vector<Endpoint> found,
+                                                                 std::string_view failure) {
+        if (found.empty()) {
+            return medium_->next_loop().post([connected, error = std::string(failure)] { connected(nullptr, error); });
+        }
+        medium_->dial(std::move(found), [this, limits, connected](Link link, std::string_view error) {
+            connected(link.transport ? adopt(std::move(link), limits) : nullptr, error);
+        });
+    };
+    resolve(std::move(host), port, std::move(dial));
+}
+
+void Network::resolve(std::string host, std::uint16_t port, Resolved resolved) {
+    if (const auto endpoint = Endpoint::parse(host, port)) {
+        std::vector endpoints{*endpoint};
+        if (host == "localhost") endpoints.emplace_back(*Endpoint::parse("::1", port));
+        return resolved(std::move(endpoints), {});
+    }
+    post_job(look_ups_, "names", look_up_threads, [this, host = std::move(host), port, resolved = std::move(resolved)] {
+        if (!stopping_) look_up(host, port, resolved);
+    });
+}
+
+SocketThread& Network::next_socket_thread() {
+    if (kind_ != Kind::system) throw Error("a network in memory has only TCP");
+    return static_cast<SystemMedium&>(*medium_).next_loop();
+}
+
+void Network::post_file_job(Task job) { post_job(file_jobs_, "files", file_threads, std::move(job)); }
+
+void Network::post_job(std::unique_ptr<JobQueue>& queue, const char* name, int threads, Task job) {
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return;
+    if (!queue) queue = node_.executor().make_job_queue(name, threads);
+    queue->post(std::move(job));
+}
+
+std::shared_ptr<Connection> Network::adopt(Link link, ConnectionLimits limits) {
+    auto connection = std::make_shared<Connection>(*this, std::move(link), limits);
+    const std::lock_guard lock(mutex_);
+    connections_.insert(connection);
+    return connection;
+}
+
+void Network::release(const std::shared_ptr<Connection>& connection) {
+    const std::lock_guard lock(mutex_);
+    connections_.erase(connection);
+}
+
+std::vector<std::shared_ptr<Connection>> Network::all_connections() {
+    const std::lock_guard lock(mutex_);
+    return {connections_.begin(), connections_.end()};
+}
+
+}  // namespace skyloom::net

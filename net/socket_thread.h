@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/core/executor.h"
+#include "net/descriptor.h"
+#include "net/transport.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace skyloom::net {
+
+/// A thread that runs an Asio context. Any thread.
+class SocketThread final : public Loop {
+public:
+    explicit SocketThread(Executor& executor);
+    ~SocketThread() override;
+
+    void post(Task task) override;
+    void after(Milliseconds delay, Task task) override;
+    std::span<char> read_buffer() override;
+
+    boost::asio::io_context& context();
+    void stop();
+
+private:
+    friend class WatchedDescriptor;
+    class State;
+
+    int epoll() const;
+
+    std::unique_ptr<State> state_;
+};
+
+/// A descriptor whose readiness a socket thread reports. One thread at a time; it is destroyed on the socket thread,
+/// in a task.
+class WatchedDescriptor {
+public:
+    WatchedDescriptor(SocketThread& thread, Descriptor descriptor)
+        : epoll_(thread.epoll()), descriptor_(std::move(descriptor)) {}
+    WatchedDescriptor(const WatchedDescriptor&) = delete;
+    WatchedDescriptor& operator=(const WatchedDescriptor&) = delete;
+    ~WatchedDescriptor();
+
+    int get() const { return descriptor_.get(); }
+    /// False if the system cannot watch it: a file, which is always ready.
+    bool watch(Watcher& watcher, Readiness wanted);
+
+private:
+    int epoll_;
+    Descriptor descriptor_;
+    Readiness wanted_;
+    bool added_ = false;
+};
+
+}  // namespace skyloom::net

@@ -1,0 +1,180 @@
+#include "net/system_medium.h"
+
+#include <fmt/core.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+
+#include "net/descriptor_transport.h"
+
+namespace skyloom::net {
+
+namespace {
+
+using boost::asio::ip::tcp;
+using boost::system::error_code;
+
+tcp::endpoint to_asio(const Endpoint& endpoint) {
+    tcp::endpoint converted;
+    std::memcpy(converted.data(), endpoint.data(), endpoint.size());
+    return converted;
+}
+
+/// Writes are gathered already, so Nagle's algorithm could only delay them. Accepted sockets inherit both options.
+template <typename Socket>
+void set_options(Socket& socket, error_code& error) {
+    socket.set_option(tcp::no_delay(true), error);
+    if (!error) socket.set_option(tcp::socket::keep_alive(true), error);
+    if (!error) socket.non_blocking(true, error);
+}
+
+/// The part of a listener that lives on its socket thread.
+class Acceptor : public std::enable_shared_from_this<Acceptor> {
+public:
+    Acceptor(Node& node, SystemMedium& medium, const Endpoint& where, int backlog, Medium::Accepted accepted)
+        : node_(node), medium_(medium), accepted_(std::move(accepted)) {
+        error_code error;
+        socket_.open(to_asio(where).protocol(), error);
+        if (!error) socket_.set_option(tcp::socket::reuse_address(true), error);
+        if (!error) set_options(socket_, error);
+        if (!error) socket_.bind(to_asio(where), error);
+        if (!error) socket_.listen(backlog, error);
+        if (error) throw std::system_error(error.value(), std::generic_category());
+        fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
+        endpoint_ = Endpoint(*socket_.local_endpoint().data());
+    }
+
+    const Endpoint& endpoint() const { return endpoint_; }
+
+    void set_wanted(bool wanted) {
+        wanted_ = wanted;
+        thread_.post([self = shared_from_this()] { self->await_client(); });
+    }
+
+    void close() {
+        wanted_ = false;
+        ::shutdown(socket_.native_handle(), SHUT_RDWR);  // Frees the port now, whatever the socket thread is doing.
+        thread_.post([self = shared_from_this()] {
+            error_code ignored;
+            self->socket_.close(ignored);
+        });
+    }
+
+private:
+    void await_client() {
+        if (!wanted_ || std::exchange(waiting_, true)) return;
+        socket_.async_wait(tcp::socket::wait_read, [self = shared_from_this()](error_code) { self->accept_some(); });
+    }
+
+    void accept_some() {
+        constexpr int most_at_once = 64;
+        for (int count = 0; count < most_at_once && wanted_; ++count) {
+            sockaddr_in6 peer{};
+            socklen_t size = sizeof peer;
+            auto* address = reinterpret_cast<sockaddr*>(&peer);
+            Descriptor socket(accept4(socket_.native_handle(), address, &size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+            if (socket) {
+                hand_over(std::move(socket), Endpoint(*address));
+            } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+                return rest(errno);
+            } else if (errno == EAGAIN) {
+                break;
+            }
+        }
+        waiting_ = false;
+        await_client();
+    }
+
+    void hand_over(Descriptor socket, const Endpoint& peer) {
+        SocketThread& thread = medium_.next_loop();
+        auto link = std::make_shared<Link>(Link{socket_transport(thread, std::move(socket)), &thread, peer});
+        thread.post([link, accepted = accepted_] { accepted(std::move(*link)); });
+    }
+
+    /// The client stays in the backlog, so the port stays ready: waiting on it would spin.
+    void rest(int error) {
+        const Nanoseconds now = node_.clock().now();
+        if (now >= next_complaint_) {
+            next_complaint_ = now + std::chrono::minutes(1);
+            node_.log(Address::none, fmt::format("cannot accept on {}: {} (clients wait; \"ulimit -n\" sets the limit)",
+                                                 endpoint_.text(), describe_error(error)));
+        }
+        thread_.after(Milliseconds(100), [self = shared_from_this()] { self->accept_some(); });
+    }
+
+    Node& node_;
+    SystemMedium& medium_;
+    SocketThread& thread_ = medium_.next_loop();
+    tcp::acceptor socket_{thread_.context()};
+    Medium::Accepted accepted_;
+    Endpoint endpoint_;
+    std::atomic<bool> wanted_ = false;
+    bool waiting_ = false;
+    Nanoseconds next_complaint_{};
+};
+
+class SystemListener final : public Listener {
+public:
+    explicit SystemListener(std::shared_ptr<Acceptor> acceptor) : acceptor_(std::move(acceptor)) {}
+    SystemListener(const SystemListener&) = delete;
+    SystemListener& operator=(const SystemListener&) = delete;
+    ~SystemListener() override { acceptor_->close(); }
+
+    Endpoint endpoint() const override { return acceptor_->endpoint(); }
+    void start() override { acceptor_->set_wanted(true); }
+    void pause() override { acceptor_->set_wanted(false); }
+
+private:
+    std::shared_ptr<Acceptor> acceptor_;
+};
+
+/// Its socket thread only.
+class Dial : public std::enable_shared_from_this<Dial> {
+public:
+    Dial(SocketThread& thread, std::vector<Endpoint> endpoints, Medium::Dialled dialled)
+        : thread_(thread), endpoints_(std::move(endpoints)), dialled_(std::move(dialled)) {}
+
+    void attempt(std::size_t index) {
+        socket_ = tcp::socket(thread_.context());
+        socket_.async_connect(to_asio(endpoints_[index]),
+                              [self = shared_from_this(), index](error_code error) { self->finish(index, error); });
+    }
+
+private:
+    void finish(std::size_t index, error_code error) {
+        if (!error) set_options(socket_, error);
+        if (error && index + 1 < endpoints_.size()) return attempt(index + 1);
+        if (error) return dialled_({}, describe_error(error.value()));
+        Descriptor socket(socket_.release());
+        fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
+        dialled_({socket_transport(thread_, std::move(socket)), &thread_, endpoints_[index]}, {});
+    }
+
+    SocketThread& thread_;
+    tcp::socket socket_{thread_.context()};
+    std::vector<Endpoint> endpoints_;
+    Medium::Dialled dialled_;
+};
+
+}  // namespace
+
+SystemMedium::SystemMedium(Node& node, std::size_t threads) : node_(node) {
+    while (threads_.size() < threads) threads_.push_back(std::make_unique<SocketThread>(node.executor()));
+}
+
+std::unique_ptr<Listener> SystemMedium::listen(const Endpoint& where, int backlog, Accepted accepted) {
+    auto acceptor = std::make_shared<Acceptor>(node_, *this, where, backlog, std::move(accepted));
+    return std::make_unique<SystemListener>(std::move(acceptor));
+}
+
+void SystemMedium::dial(std::vector<Endpoint> endpoints, Dialled dialled) {
+    SocketThread& thread = next_loop();
+    thread.post(
+        [dial = std::make_shared<Dial>(thread, std::move(endpoints), std::move(dialled))] { dial->attempt(0); });
+}
+
+void SystemMedium::stop() {
+    for (const auto& thread : threads_) thread->stop();
+}
+
+}  // namespace skyloom::net

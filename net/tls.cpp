@@ -1,0 +1,180 @@
+#include "net/tls.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include <array>
+#include <system_error>
+#include <utility>
+
+#include "framework/core/error.h"
+
+namespace skyloom::net {
+
+namespace {
+
+constexpr std::size_t record_size = std::size_t{16} << 10;
+
+/// Takes the cause of the last failure out of this thread's queue.
+std::string take_reason() {
+    const unsigned long code = ERR_get_error();
+    ERR_clear_error();
+    if (ERR_SYSTEM_ERROR(code)) return std::generic_category().message(ERR_GET_REASON(code));
+    const char* reason = ERR_reason_error_string(code);
+    return reason != nullptr ? reason : "unknown cause";
+}
+
+}  // namespace
+
+TlsSession::TlsSession(ssl_st* ssl) : ssl_(ssl) {
+    BIO* in = BIO_new(BIO_s_mem());
+    BIO* out = BIO_new(BIO_s_mem());
+    if (ssl == nullptr || in == nullptr || out == nullptr) {
+        BIO_free(in);
+        BIO_free(out);
+        SSL_free(ssl);
+        throw std::bad_alloc();
+    }
+    SSL_set_bio(ssl_, in, out);
+}
+
+TlsSession::~TlsSession() { SSL_free(ssl_); }
+
+void TlsSession::feed(std::string_view bytes) {
+    if (!bytes.empty() && BIO_write(SSL_get_rbio(ssl_), bytes.data(), static_cast<int>(bytes.size())) <= 0) {
+        throw std::bad_alloc();
+    }
+}
+
+TlsSession::Status TlsSession::receive(std::string_view bytes, std::string& plain, SendQueue& wire) {
+    feed(bytes);
+    ERR_clear_error();
+    std::array<char, record_size> record;  // NOLINT(cppcoreguidelines-pro-type-member-init): only written to
+    int size = 0;
+    while ((size = SSL_read(ssl_, record.data(), record.size())) > 0) plain.append(record.data(), size);
+    const int outcome = SSL_get_error(ssl_, size);
+    established_ = established_ || SSL_is_init_finished(ssl_) != 0;
+    collect(wire);
+    if (outcome == SSL_ERROR_WANT_READ) return Status::open;
+    if (outcome == SSL_ERROR_ZERO_RETURN) return Status::ended;
+    note_failure();
+    return Status::failed;
+}
+
+void TlsSession::encrypt(SendQueue& wire) {
+    std::string record;
+    while (established_ && !finished_ && !outgoing_.empty()) {
+        std::array<std::string_view, 4> room;
+        record.clear();
+        for (const std::string_view piece : outgoing_.front(room))
+            record += piece.substr(0, record_size - record.size());
+        ERR_clear_error();
+        if (SSL_write(ssl_, record.data(), static_cast<int>(record.size())) <= 0) return note_failure();
+        outgoing_.drop(record.size());
+        collect(wire);
+    }
+}
+
+void TlsSession::finish(SendQueue& wire) {
+    if (!established_ || std::exchange(finished_, true)) return;
+    SSL_shutdown(ssl_);
+    collect(wire);
+}
+
+void TlsSession::collect(SendQueue& wire) {
+    BIO* out = SSL_get_wbio(ssl_);
+    char* bytes = nullptr;
+    const long size = BIO_get_mem_data(out, &bytes);
+    if (size <= 0) return;
+    wire.append({bytes, static_cast<std::size_t>(size)});
+    BIO_reset(out);
+}
+
+void TlsSession::note_failure() {
+    finished_ = true;
+    const std::string reason = take_reason();
+    const long verdict = SSL_get_verify_result(ssl_);
+    if (verdict == X509_V_OK) {
+        error_ = "TLS failed: " + reason;
+        return;
+    }
+    const bool misnamed = verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
+    error_ = fmt::format("the server's certificate is refused: {}{}", X509_verify_cert_error_string(verdict),
+                         misnamed ? "" : " (the config key tls_ca names a private authority)");
+}
+
+void TlsContext::set_certificate(const std::filesystem::path& certificate, const std::filesystem::path& key) {
+    const std::lock_guard lock(mutex_);
+    rebuild({certificate, key, recipe_.authorities, recipe_.ciphers});
+}
+
+void TlsContext::trust(const std::filesystem::path& authorities) {
+    const std::lock_guard lock(mutex_);
+    rebuild({recipe_.certificate, recipe_.key, authorities, recipe_.ciphers});
+}
+
+void TlsContext::set_ciphers(const std::string& ciphers) {
+    const std::lock_guard lock(mutex_);
+    rebuild({recipe_.certificate, recipe_.key, recipe_.authorities, ciphers});
+}
+
+// OpenSSL does not let a context change while sessions use it, so each change makes another.
+void TlsContext::rebuild(Recipe recipe) {
+    ERR_clear_error();
+    std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
+    SSL_CTX* raw = context.get();
+    if (raw == nullptr) throw Error("cannot set up TLS: {}", take_reason());
+    SSL_CTX_set_min_proto_version(raw, TLS1_2_VERSION);
+    SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION);
+    SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
+    // Else a key with a passphrase would stop the thread at a prompt.
+    SSL_CTX_set_default_passwd_cb(raw, [](char*, int, int, void*) { return -1; });
+
+    if (!recipe.certificate.empty()) {
+        if (SSL_CTX_use_certificate_chain_file(raw, recipe.certificate.c_str()) != 1) {
+            throw Error("cannot load the TLS certificate {}: {}", recipe.certificate.string(), take_reason());
+        }
+        if (SSL_CTX_use_PrivateKey_file(raw, recipe.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+            SSL_CTX_check_private_key(raw) != 1) {
+            throw Error("cannot load the TLS key {}: {} (it must be the certificate's, in PEM, with no passphrase)",
+                        recipe.key.string(), take_reason());
+        }
+    }
+    if (!recipe.authorities.empty() && SSL_CTX_load_verify_file(raw, recipe.authorities.c_str()) != 1) {
+        throw Error("cannot load the TLS authorities {}: {}", recipe.authorities.string(), take_reason());
+    }
+    if (!recipe.ciphers.empty() && SSL_CTX_set_cipher_list(raw, recipe.ciphers.c_str()) != 1) {
+        throw Error("cannot use the TLS ciphers \"{}\": {}", recipe.ciphers, take_reason());
+    }
+    recipe_ = std::move(recipe);
+    context_ = std::move(context);
+    trusts_system_ = false;
+}
+
+std::unique_ptr<TlsSession> TlsContext::accept() {
+    const std::lock_guard lock(mutex_);
+    if (recipe_.certificate.empty()) throw Error("a TLS server needs a certificate and its key");
+    SSL* ssl = SSL_new(context_.get());
+    auto session = std::make_unique<TlsSession>(ssl);
+    SSL_set_accept_state(ssl);
+    return session;
+}
+
+std::unique_ptr<TlsSession> TlsContext::connect(const std::string& host) {
+    if (host.empty() || host.find('\0') != std::string::npos) throw Error("TLS needs the name of the server");
+    const std::lock_guard lock(mutex_);
+    if (!context_) rebuild(recipe_);
+    // Reading the system's authorities takes tens of milliseconds, which a server need not spend.
+    if (!std::exchange(trusts_system_, true)) SSL_CTX_set_default_verify_paths(context_.get());
+    SSL* ssl = SSL_new(context_.get());
+    auto session = std::make_unique<TlsSession>(ssl);
+    SSL_set_connect_state(ssl);
+    SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
+    const bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1;
+    if (!is_address && (SSL_set1_host(ssl, host.c_str()) != 1 || SSL_set_tlsext_host_name(ssl, host.c_str()) != 1)) {
+        throw Error("cannot ask for the TLS server \"{}\": {}", host, take_reason());
+    }
+    return session;
+}
+
+}  // namespace skyloom::net
