@@ -7,6 +7,13 @@
 
 namespace skyloom::net {
 
+namespace {
+
+/// What a message costs besides its bytes. It keeps a flood of tiny ones from filling a mailbox that others share.
+constexpr std::size_t message_cost = 512;
+
+}  // namespace
+
 class Connection::Credit final : public Receipt {
 public:
     Credit(std::shared_ptr<Connection> connection, std::size_t cost)
@@ -164,7 +171,7 @@ void Connection::set_handler(std::shared_ptr<ConnectionHandler> handler) {
 void Connection::set_framing(Framing framing, std::size_t max_message) {
     framer_ = make_framer(framing, max_message);
     framing_ = framing;
-    // Not being paused is no promise that more bytes will come, to have those in hand cut anew.
+    // What was part of a frame may now be a whole one.
     if (!unread_.empty()) post([this] { cut_on(); });
 }
 
@@ -192,7 +199,7 @@ void Connection::deliver(Address to, MessagePtr message) {
     if (to != deliver_to_) post_deliveries();
     deliver_to_ = to;
     if (!message->receipt) {
-        uncharged_ += sizeof(Message) + message->bytes().size();
+        uncharged_ += message_cost + message->bytes().size();
         last_uncharged_ = message.get();
     }
     deliveries_.push(*message.release());
