@@ -42,6 +42,9 @@ struct FreeBytes {
 /// A block from malloc: the form in which Lua code and C modules hold a payload.
 using OwnedBytes = std::unique_ptr<char, FreeBytes>;
 
+/// The copy ends with a zero byte, for C modules that read it as a string.
+OwnedBytes copy_bytes(std::string_view bytes);
+
 class Message;
 
 struct DeleteMessage {

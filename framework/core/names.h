@@ -45,6 +45,8 @@ private:
         bool reported = false;
     };
 
+    Address find_living(std::string_view name) const;
+
     Node& node_;
     mutable std::mutex mutex_;
     std::map<std::string, Address, std::less<>> owners_;

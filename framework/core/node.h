@@ -45,6 +45,7 @@ public:
     Address launch(std::unique_ptr<Service> service, std::string label, Caller starter = {});
     /// The address and names stop working at once; unanswered requests fail. False if nobody has that address.
     bool kill(Address address);
+    bool is_alive(Address address) const;
     /// `monitor` gets an empty `client` message from each service that ends.
     void set_exit_monitor(Address monitor) { exit_monitor_ = monitor; }
 
@@ -85,6 +86,8 @@ public:
 
 private:
     static constexpr int running = -1;
+
+    std::optional<Address> take_next_stop();
 
     Settings settings_;
     Clock& clock_;

@@ -1,0 +1,61 @@
+#include "framework/core/logger.h"
+
+#include <fmt/chrono.h>
+
+#include "framework/core/error.h"
+#include "framework/core/node.h"
+
+namespace skyloom {
+
+namespace {
+
+std::string time_stamp(WallTime time) {
+    const auto hundredths = time.time_since_epoch() / Milliseconds(10) % 100;
+    return fmt::format("{:%d/%m/%y %H:%M:%S}.{:02} ", fmt::localtime(std::chrono::system_clock::to_time_t(time)),
+                       hundredths);
+}
+
+}  // namespace
+
+Logger::Logger(std::string path) : path_(std::move(path)) {
+    if (path_.empty()) return;
+    file_.reset(std::fopen(path_.c_str(), "ae"));
+    if (!file_) {
+        throw Error(R"(cannot open the log file {}: {} (see the config key "logger"))", path_,
+                    std::generic_category().message(errno));
+    }
+}
+
+void Logger::start(Caller starter) {
+    writer_ = node().executor().make_job_queue("log", 1);
+    report_started(starter);
+}
+
+void Logger::receive(MessagePtr& message) {
+    if (message->awaited) throw Error("the logger answers no requests");
+    if (message->type == MessageType::system) writer_->post([this] { reopen(); });
+    if (message->type != MessageType::text) return;
+
+    const std::string stamp = path_.empty() ? "" : time_stamp(node().clock().wall_time());
+    std::unique_lock lock(mutex_);
+    const bool write_is_posted = !unwritten_.empty();
+    fmt::format_to(std::back_inserter(unwritten_), "{}[{}] {}\n", stamp, to_text(message->source), message->bytes());
+    lock.unlock();
+    if (!write_is_posted) writer_->post([this] { write_unwritten(); });
+}
+
+void Logger::write_unwritten() {
+    std::unique_lock lock(mutex_);
+    const std::string lines = std::exchange(unwritten_, {});
+    lock.unlock();
+    std::FILE* file = file_ ? file_.get() : stdout;
+    std::fwrite(lines.data(), 1, lines.size(), file);
+    std::fflush(file);
+}
+
+void Logger::reopen() {
+    // If the new file cannot be made, the old one is still the best place for the log.
+    if (std::FILE* file = path_.empty() ? nullptr : std::fopen(path_.c_str(), "ae")) file_.reset(file);
+}
+
+}  // namespace skyloom

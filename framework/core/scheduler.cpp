@@ -1,0 +1,276 @@
+#include "framework/core/scheduler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <csignal>
+#include <sstream>
+#include <thread>
+
+#include "framework/core/error.h"
+#include "framework/core/flush_scope.h"
+#include "framework/core/settings.h"
+
+namespace skyloom {
+
+namespace {
+
+using std::chrono::microseconds;
+
+/// How long a chain of run-next turns may keep a worker from its queues.
+constexpr Nanoseconds slice = microseconds(50);
+/// A turn that takes longer is slow, and a worker that has been silent for longer is stuck: others take its work.
+constexpr Nanoseconds long_turn = microseconds(150);
+/// Without `profile`, the clock is read once in this many turns, until a long one has to be told from the others.
+constexpr int turns_per_reading = 8;
+constexpr int careful_turns = 32;
+/// Nothing else in the process uses it, and by default it is ignored.
+constexpr int probe_signal = SIGURG;
+
+Nanoseconds real_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+std::size_t read_worker_count(const Settings& settings) {
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    return static_cast<std::size_t>(settings.integer("thread", std::max(CPU_COUNT(&cores), 1), 1, 1024));
+}
+
+std::vector<int> read_weights(const Settings& settings) {
+    const std::string given = settings.text("weights", "0");
+    std::string spaced = given;
+    std::replace(spaced.begin(), spaced.end(), ',', ' ');
+    std::istringstream words(spaced);
+    std::vector<int> weights;
+    bool in_range = true;
+    for (int weight = 0; words >> weight;) {
+        in_range = in_range && weight >= -1 && weight <= 30;
+        weights.push_back(weight);
+    }
+    if (weights.empty() || !words.eof() || !in_range) {
+        throw Error(R"(the config key "weights" must list numbers from -1 to 30, as in "-1, 0, 1", not "{}")", given);
+    }
+    return weights;
+}
+
+}  // namespace
+
+struct alignas(64) Scheduler::Worker {
+    bool is_stuck(Nanoseconds time) const { return stuck_at.load(std::memory_order_relaxed) < time; }
+    bool has_work() const { return next.load() != nullptr || !queue.empty(); }
+    ServiceSlot* take_next() {
+        return next.load(std::memory_order_relaxed) != nullptr ? next.exchange(nullptr) : nullptr;
+    }
+
+    // Any thread.
+    std::atomic<ServiceSlot*> next = nullptr;
+    std::atomic<ServiceSlot*> running = nullptr;
+    std::atomic<Address> probed = Address::none;
+    /// Zero while it sleeps or runs a slow service.
+    std::atomic<Nanoseconds> stuck_at{};
+    RunQueue queue;
+
+    // Its own thread.
+    Scheduler* scheduler = nullptr;
+    FlushScope* output = nullptr;
+    int weight = 0;
+    int untimed_turns = 0;
+    int careful_turns = 0;
+    bool in_slow_turn = false;
+    Nanoseconds now{};
+    Nanoseconds slice_end{};
+    std::size_t last_peer = 0;
+
+    IdleWorkers::Bed bed;
+    std::thread thread;
+};
+
+thread_local Scheduler::Worker* Scheduler::this_worker = nullptr;
+
+Scheduler::Scheduler(const Settings& settings)
+    : workers_(read_worker_count(settings)), profile_(settings.flag("profile", true)), idle_(workers_.size()) {
+    const std::vector<int> weights = read_weights(settings);
+    struct sigaction action {};
+    action.sa_handler = on_probe_signal;
+    action.sa_flags = SA_RESTART;
+    sigaction(probe_signal, &action, nullptr);
+
+    for (std::size_t i = 0; i < workers_.size(); ++i) {
+        workers_[i] = std::make_unique<Worker>();
+        workers_[i]->scheduler = this;
+        workers_[i]->weight = weights[std::min(i, weights.size() - 1)];
+        workers_[i]->last_peer = i;
+    }
+    try {
+        for (const auto& worker : workers_) worker->thread = std::thread([this, own = worker.get()] { work(*own); });
+    } catch (const std::system_error& error) {
+        stop();
+        throw Error(R"(cannot start {} workers: {} (lower the config key "thread"))", workers_.size(), error.what());
+    }
+}
+
+Scheduler::~Scheduler() { stop(); }
+
+void Scheduler::stop() {
+    stopping_ = true;
+    idle_.wake_for_good();
+    for (const auto& worker : workers_) {
+        if (worker->thread.joinable()) worker->thread.join();
+    }
+}
+
+bool Scheduler::schedule_here(ServiceSlot& slot) {
+    Worker* worker = this_worker;
+    if (worker == nullptr || worker->scheduler != this) return false;
+    if (ServiceSlot* displaced = worker->next.exchange(&slot)) worker->queue.push(*displaced);
+    if (worker->in_slow_turn) {
+        idle_.recruit();
+    } else {
+        idle_.ensure_watch();
+    }
+    return true;
+}
+
+void Scheduler::schedule_from_outside(ReadyQueue& slots) {
+    outside_.append_from_outside(slots);
+    const Nanoseconds now = real_time();
+    // Either way the work is safe: a worker that is on its way to sleep looks at the queue once more.
+    if (std::all_of(workers_.begin(), workers_.end(), [&](const auto& worker) { return worker->is_stuck(now); })) {
+        idle_.recruit();
+    } else {
+        idle_.ensure_watch();
+    }
+}
+
+void Scheduler::work(Worker& worker) {
+    pthread_setname_np(pthread_self(), "worker");
+    this_worker = &worker;
+    FlushScope output;
+    worker.output = &output;
+    const std::function<bool()> has_work = [this] { return has_urgent_work(real_time()); };
+    bool searching = true;
+    while (!stopping_.load(std::memory_order_relaxed)) {
+        ServiceSlot* slot = take_own(worker);
+        if (slot == nullptr) slot = search(worker);
+        if (slot == nullptr) {
+            worker.stuck_at.store({}, std::memory_order_relaxed);
+            idle_.sleep(worker.bed, std::exchange(searching, true), has_work);
+            worker.slice_end = Nanoseconds::max();
+            continue;
+        }
+        if (std::exchange(searching, false)) {
+            // Senders that saw this worker searching have woken nobody.
+            idle_.stop_searching();
+            if (has_work()) {
+                idle_.recruit();
+            } else if (idle_.others_awake()) {
+                idle_.ensure_watch();
+            }
+        }
+        run_turn(worker, *slot);
+    }
+}
+
+void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
+    const bool slow = slot.slow.get();
+    worker.in_slow_turn = slow;
+    if (slow) {
+        worker.stuck_at.store({}, std::memory_order_relaxed);
+        if (!worker.queue.empty() || !outside_.empty()) idle_.recruit();
+        if (std::exchange(worker.untimed_turns, 0) > 0) worker.now = real_time();
+    } else if (!worker.queue.empty()) {
+        idle_.ensure_watch();
+    }
+
+    if (profile_) slot.turn_began.set(worker.now);
+    worker.running.store(&slot, std::memory_order_release);
+    slot.run_turn(worker.weight);
+    worker.running.store(nullptr, std::memory_order_relaxed);
+    worker.output->flush();
+
+    if (++worker.untimed_turns == turns_per_reading || profile_ || slow || worker.careful_turns > 0) {
+        const Nanoseconds before = std::exchange(worker.now, real_time());
+        const Nanoseconds spent = worker.now - before;
+        worker.stuck_at.store(worker.now + long_turn, std::memory_order_relaxed);
+        if (profile_) slot.cpu_time.add(spent);
+        if (std::exchange(worker.untimed_turns, 0) == 1) {
+            slot.slow.set(spent > long_turn);
+            worker.careful_turns = std::max(worker.careful_turns - 1, 0);
+        } else if (spent > long_turn) {
+            worker.careful_turns = careful_turns;
+        }
+    }
+    if (slot.end_turn() == ServiceSlot::Turn::more_to_do) worker.queue.push(slot);
+}
+
+ServiceSlot* Scheduler::take_own(Worker& worker) {
+    if (worker.now >= worker.slice_end) start_slice(worker);
+    ServiceSlot* slot = worker.take_next();
+    return slot != nullptr ? slot : worker.queue.pop();
+}
+
+// Whatever has been kept waiting goes ahead of the chain that has had the last slice.
+void Scheduler::start_slice(Worker& worker) {
+    worker.slice_end = worker.now + slice;
+    ReadyQueue waiting;
+    outside_.take_all(waiting);
+    worker.last_peer = (worker.last_peer + 1) % workers_.size();
+    Worker& peer = *workers_[worker.last_peer];
+    if (&peer != &worker && peer.is_stuck(worker.now)) {
+        if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
+        peer.queue.take_half(waiting);
+    }
+    if (waiting.empty() && worker.queue.empty()) return;
+    if (ServiceSlot* next = worker.take_next()) waiting.push(*next);
+    worker.queue.append(waiting);
+    if (worker.queue.size() > 1) idle_.recruit();
+}
+
+ServiceSlot* Scheduler::search(Worker& worker) {
+    worker.now = real_time();
+    worker.untimed_turns = 0;
+    ReadyQueue found;
+    outside_.take_all(found);
+    for (std::size_t i = 1; i <= workers_.size() && found.empty(); ++i) {
+        Worker& peer = *workers_[(worker.last_peer + i) % workers_.size()];
+        peer.queue.take_half(found);
+        if (!found.empty() || !peer.is_stuck(worker.now)) continue;
+        if (ServiceSlot* stranded = peer.take_next()) found.push(*stranded);
+    }
+    ServiceSlot* slot = found.pop();
+    if (slot != nullptr) {
+        worker.queue.append(found);
+        worker.slice_end = worker.now + slice;
+        worker.stuck_at.store(worker.now + long_turn, std::memory_order_relaxed);
+    }
+    return slot;
+}
+
+bool Scheduler::has_urgent_work(Nanoseconds now) const {
+    return !outside_.empty() || std::any_of(workers_.begin(), workers_.end(), [&](const auto& worker) {
+        return worker->is_stuck(now) && worker->has_work();
+    });
+}
+
+std::vector<ServiceSlot*> Scheduler::running() const {
+    std::vector<ServiceSlot*> slots;
+    slots.reserve(workers_.size());
+    for (const auto& worker : workers_) slots.push_back(worker->running.load(std::memory_order_acquire));
+    return slots;
+}
+
+void Scheduler::probe(Address service) {
+    for (const auto& worker : workers_) {
+        const ServiceSlot* slot = worker->running.load(std::memory_order_acquire);
+        if (slot == nullptr || slot->address() != service) continue;
+        worker->probed = service;
+        pthread_kill(worker->thread.native_handle(), probe_signal);
+    }
+}
+
+void Scheduler::on_probe_signal(int /*signal*/) {
+    if (this_worker == nullptr) return;
+    ServiceSlot* slot = this_worker->running;
+    if (slot != nullptr && this_worker->probed.exchange(Address::none) == slot->address()) slot->probe();
+}
+
+}  // namespace skyloom

@@ -1,0 +1,151 @@
+#include "framework/core/service_slot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "framework/core/message_log.h"
+#include "framework/core/node.h"
+#include "framework/core/packed.h"
+#include "framework/core/registry.h"
+
+namespace skyloom {
+
+ServiceSlot::ServiceSlot(Node& node) : node_(node) {}
+
+ServiceSlot::~ServiceSlot() = default;
+
+void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::string label, Caller starter) {
+    MessagePtr start = Message::copy(MessageType::start, starter.address, starter.session);
+    service_ = std::move(service);
+    service_->node_ = &node_;
+    service_->slot_ = this;
+    service_->address_ = address;
+    address_.set(address);
+    label_ = std::move(label);
+    messages.set(0);
+    cpu_time.set({});
+    memory.set(0);
+    slow.set(false);
+    endless.set(false);
+    wants_message_log.set(false);
+    interrupted_message.set(UINT64_MAX);
+    overload_ = first_overload;
+    mailbox.open(address, std::move(start));
+}
+
+void ServiceSlot::run_turn(int weight) {
+    const std::size_t length = mailbox.collect();
+    if (length > overload_) warn_of_overload(length);
+    std::size_t batch = weight < 0 ? 1 : std::max<std::size_t>(length >> weight, 1);
+    for (; batch > 0 && mailbox.owner() != Address::none; --batch) {
+        MessagePtr message = mailbox.pop();
+        if (!message) break;
+        deliver(message);
+    }
+    if (mailbox.owner() == Address::none) finish();
+}
+
+ServiceSlot::Turn ServiceSlot::end_turn() {
+    if (!service_) {
+        node_.registry().remove(*this);
+        return Turn::ended;
+    }
+    if (overload_ != first_overload && mailbox.length() == 0) overload_ = first_overload;
+    return mailbox.rest() ? Turn::resting : Turn::more_to_do;
+}
+
+void ServiceSlot::deliver(MessagePtr& message) {
+    const Caller caller = message->caller();
+    const MessageType type = message->type;
+    try {
+        if (type >= MessageType::start) {
+            handle_internal(*message);
+            return;
+        }
+        messages.add(1);
+        if (wants_message_log.get() || message_log_) log_message(*message);
+        service_->receive(message);
+    } catch (const std::exception& error) {
+        service_->log(fmt::format("{}: {}", label_, error.what()));
+        if (type == MessageType::start) service_->exit();
+        service_->fail(caller, error.what());
+    }
+}
+
+void ServiceSlot::handle_internal(const Message& message) {
+    if (message.type == MessageType::start) {
+        service_->start(message.caller());
+    } else if (message.type == MessageType::alarm) {
+        expire_timers(Milliseconds(PackReader(message.bytes()).integer()));
+    } else {
+        service_->exit();
+    }
+}
+
+TimerId ServiceSlot::set_timer(Milliseconds delay, Session session) {
+    if (delay <= Milliseconds::zero()) {
+        node_.post(address(), Message::copy(MessageType::response, Address::none, session));
+        return {.deadline = Milliseconds::min(), .session = session};
+    }
+    constexpr Milliseconds longest = std::chrono::years(100);
+    const auto deadline = std::chrono::ceil<Milliseconds>(node_.clock().now()) + std::min(delay, longest);
+    const TimerId timer = timers_.add(deadline, session);
+    if (deadline < alarm_) set_alarm(deadline);
+    return timer;
+}
+
+// Only the timers that were due when the alarm joined the mailbox take its place there. Later ones must not overtake
+// the messages behind it, or a busy service would see a time-out ahead of a reply that came in time.
+void ServiceSlot::expire_timers(Milliseconds rung_at) {
+    MessageQueue due;
+    while (timers_.earliest().value_or(Alarms::never) <= rung_at) {
+        for (const Session session : timers_.take_earliest()) {
+            if (session != 0) due.push(*Message::copy(MessageType::response, Address::none, session).release());
+        }
+    }
+    mailbox.push_front(due);
+    if (alarm_ <= rung_at) alarm_ = Alarms::never;
+    set_alarm(timers_.earliest().value_or(Alarms::never));
+}
+
+void ServiceSlot::set_alarm(Milliseconds deadline) {
+    node_.alarms().move(address(), std::exchange(alarm_, deadline), deadline);
+}
+
+void ServiceSlot::log_message(const Message& message) {
+    if (!wants_message_log.get()) {
+        message_log_.reset();
+        return;
+    }
+    try {
+        if (!message_log_) message_log_ = std::make_unique<MessageLog>(*service_);
+        message_log_->write(message);
+    } catch (const std::exception& error) {
+        wants_message_log.set(false);
+        service_->log(error.what());
+    }
+}
+
+void ServiceSlot::warn_of_overload(std::size_t length) {
+    while (overload_ < length) overload_ *= 2;
+    service_->log(fmt::format("May overload, message queue length = {} ({})", length, label_));
+}
+
+void ServiceSlot::probe() noexcept {
+    if (service_) service_->on_probe();
+}
+
+void ServiceSlot::finish() {
+    // A probe may come at any instruction, and must not find a service that is half destroyed.
+    const std::unique_ptr<Service> service = std::move(service_);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    service->stop();
+    mailbox.collect();
+    while (const MessagePtr message = mailbox.pop()) service->fail(message->caller(), "the service has ended");
+    timers_ = {};
+    set_alarm(Alarms::never);
+    message_log_.reset();
+}
+
+}  // namespace skyloom

@@ -1,0 +1,43 @@
+#include "framework/core/shutdown.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "framework/core/node.h"
+
+namespace skyloom {
+
+void Shutdown::start(Caller /*starter*/) { ask_next(); }
+
+void Shutdown::receive(MessagePtr& message) {
+    if (message->awaited) fail(message->caller(), "the node is shutting down");
+    if (message->awaited || message->session != session_) return;
+    if (message->type == MessageType::error) {
+        note_failure(message->bytes());
+    } else if (message->source == Address::none) {
+        note_failure(fmt::format(R"(no answer in {} s (the config key "shutdown_timeout" gives it longer))",
+                                 patience_ / std::chrono::seconds(1)));
+    }
+    ask_next();
+}
+
+void Shutdown::ask_next() {
+    ++session_;
+    while (const auto service = next_()) {
+        asked_ = *service;
+        if (send(asked_, MessageType::shutdown, session_, {})) {
+            // The reply and the timer share a session, so whichever comes second is ignored.
+            set_timer(patience_, session_);
+            return;
+        }
+    }
+    node().finish(status_);
+}
+
+void Shutdown::note_failure(std::string_view reason) {
+    log(fmt::format("service {} did not shut down cleanly: {}", to_text(asked_), reason));
+    status_ = std::max(status_, 1);
+}
+
+}  // namespace skyloom

@@ -1,0 +1,52 @@
+#include "framework/core/timekeeper.h"
+
+#include <pthread.h>
+
+#include "framework/core/names.h"
+#include "framework/core/node.h"
+#include "framework/core/scheduler.h"
+#include "framework/core/watchdog.h"
+
+namespace skyloom {
+
+Timekeeper::Timekeeper(Node& node, const Scheduler& scheduler)
+    : thread_([this, &node, &scheduler] { run(node, scheduler); }) {}
+
+Timekeeper::~Timekeeper() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    changed_.notify_one();
+    thread_.join();
+}
+
+void Timekeeper::alarms_changed() {
+    {
+        const std::lock_guard lock(mutex_);
+        has_changed_ = true;
+    }
+    changed_.notify_one();
+}
+
+void Timekeeper::run(Node& node, const Scheduler& scheduler) {
+    pthread_setname_np(pthread_self(), "timekeeper");
+    const auto now = [&] { return std::chrono::floor<Milliseconds>(node.clock().now()); };
+    Watchdog watchdog(node);
+    Milliseconds next_look = now() + Watchdog::interval;
+    while (true) {
+        node.alarms().ring();
+        if (now() >= next_look) {
+            watchdog.look(scheduler.running());
+            node.names().report_overdue();
+            next_look = now() + Watchdog::interval;
+        }
+        const Nanoseconds pause = std::min(node.alarms().earliest(), next_look) - node.clock().now();
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, pause, [this] { return has_changed_ || stopping_; });
+        if (stopping_) return;
+        has_changed_ = false;
+    }
+}
+
+}  // namespace skyloom
