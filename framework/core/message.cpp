@@ -12,11 +12,6 @@ void check_size(std::size_t size) {
     if (size > Message::max_size) throw Error("a message of {} bytes is over the limit of {}", size, Message::max_size);
 }
 
-bool can_be_request(MessageType type) {
-    return type != MessageType::response && type != MessageType::error && type != MessageType::client &&
-           type != MessageType::socket;
-}
-
 }  // namespace
 
 OwnedBytes copy_bytes(std::string_view bytes) {
@@ -34,14 +29,16 @@ void DeleteMessage::operator()(Message* message) const noexcept {
 
 MessagePtr Message::allocate(MessageType type, Address source, Session session, std::size_t size) {
     check_size(size);
-    void* block = std::malloc(sizeof(Message) + size);
+    // The spare byte keeps even an empty payload's address inside the allocation, where no other block can be.
+    void* block = std::malloc(sizeof(Message) + size + 1);
     if (block == nullptr) throw std::bad_alloc();
     MessagePtr message(new (block) Message);
     message->source = source;
     message->session = session;
     message->type = type;
-    message->awaited = session != 0 && can_be_request(type);
+    message->awaited = asks_for_reply(type, session);
     message->data_ = message->own_room();
+    message->data_[size] = '\0';
     message->size_ = size;
     return message;
 }
@@ -54,8 +51,7 @@ MessagePtr Message::copy(MessageType type, Address source, Session session, std:
 
 MessagePtr Message::adopt(MessageType type, Address source, Session session, OwnedBytes bytes, std::size_t size) {
     check_size(size);
-    // The spare byte keeps `own_room` inside the allocation, so that no other block can have its address.
-    MessagePtr message = allocate(type, source, session, 1);
+    MessagePtr message = allocate(type, source, session, 0);
     message->data_ = bytes.release();
     message->size_ = size;
     return message;

@@ -63,6 +63,12 @@ public:
     static MessagePtr copy(MessageType type, Address source, Session session, std::string_view bytes = {});
     static MessagePtr adopt(MessageType type, Address source, Session session, OwnedBytes bytes, std::size_t size);
 
+    /// Not replies, nor `client` and `socket` messages, whose session names a connection.
+    static bool asks_for_reply(MessageType type, Session session) {
+        return session != 0 && type != MessageType::response && type != MessageType::error &&
+               type != MessageType::client && type != MessageType::socket;
+    }
+
     char* data() { return data_; }
     std::string_view bytes() const { return {data_, size_}; }
     Caller caller() const { return {source, awaited ? session : 0}; }
@@ -73,8 +79,7 @@ public:
     Address source = Address::none;
     Session session = 0;
     MessageType type = MessageType::text;
-    /// The source waits for a reply, and gets an error if none can come. It starts true when there is a session,
-    /// but for replies and for `client` and `socket` messages, whose session names a connection.
+    /// The source waits for a reply, and gets an error if none can come. It starts as `asks_for_reply` says.
     bool awaited = false;
     std::unique_ptr<Receipt> receipt;
 

@@ -89,7 +89,7 @@ bool Node::reply(Address source, Caller caller, std::string_view bytes) {
 
 bool Node::fail(Address source, Caller caller, std::string_view reason) {
     // Once the node is closing every caller is about to end, and would only fill the log with failed calls.
-    return caller.session != 0 && !registry_->closed() &&
+    return caller.session != 0 && !is_closing() &&
            post(caller.address, Message::copy(MessageType::error, source, caller.session, reason));
 }
 
@@ -143,6 +143,8 @@ int Node::wait() {
     status_.wait(running);
     return status_;
 }
+
+bool Node::is_closing() const { return registry_->closed(); }
 
 bool Node::close() {
     if (closed_) return true;

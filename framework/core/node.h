@@ -79,6 +79,7 @@ public:
     /// before destroying whatever services use. False if a handler is stuck outside Lua: the log is written as far
     /// as it can be, and the process can only exit.
     bool close();
+    bool is_closing() const;
 
     // Internal: for executors, and for the code that reports on services.
     Registry& registry() const { return *registry_; }

@@ -57,7 +57,7 @@ struct Context {
 Service& service_of(lua_State* L);
 
 /// Gives the address and session to which a job or another service must reply. Throws if `L` cannot suspend.
-/// The bound function then returns `AwaitReply`.
+/// The bound function then returns `AwaitReply`, or throws, which takes the promise back.
 Caller expect_reply(lua_State* L);
 
 /// The message being dispatched, for a protocol's `unpack` or a handler that has not yet suspended; else null.
@@ -70,6 +70,9 @@ void protect(lua_State* L, Body&& body, int arguments = 0);
 
 /// Pushes a table of `functions`, whose `Context` parameters get `context`. It can raise.
 void push_module(lua_State* L, std::span<const luaL_Reg> functions, void* context = nullptr);
+
+/// A continuation for `lua_callk` that returns the whole stack.
+inline int return_stack(lua_State* L, int /*status*/, lua_KContext /*context*/) { return lua_gettop(L); }
 
 /// The bytes of the string at `index`, valid while it stays on the stack.
 inline std::string_view view(lua_State* L, int index) {

@@ -17,4 +17,7 @@ OwnedBytes take_payload(lua_State* L, int index);
 /// Pushes a pointer to a copy of `bytes`, and its size. Lua code must pass the pointer on, or trash it.
 int push_owned_payload(lua_State* L, std::string_view bytes);
 
+/// Pushes a pointer to `bytes` themselves, and their size.
+int push_borrowed_payload(lua_State* L, std::string_view bytes);
+
 }  // namespace skyloom::lua

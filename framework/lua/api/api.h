@@ -1,0 +1,38 @@
+// The native parts of the `skynet` module, by topic, and the internal modules on which its Lua parts stand.
+#pragma once
+
+#include <lua.hpp>
+#include <span>
+
+namespace skyloom::lua::api {
+
+using Functions = std::span<const luaL_Reg>;
+
+int open_skynet(lua_State* L);
+
+Functions packing();
+Functions protocols();
+Functions requests();
+Functions replies();
+Functions scheduling();
+Functions lifecycle();
+Functions node();
+
+Functions task_internals();
+Functions service_internals();
+Functions message_internals();
+Functions coroutine_internals();
+Functions code_cache();
+
+/// Both can raise.
+void install_protocols(lua_State* L);
+void install_coroutines(lua_State* L);
+
+/// `skynet.pack` and `skynet.unpack`, by which a protocol that uses them is known and served without a detour.
+int pack_values(lua_State* L);
+int unpack_values(lua_State* L);
+
+/// `skynet.timeout`.
+int timeout(lua_State* L);
+
+}  // namespace skyloom::lua::api

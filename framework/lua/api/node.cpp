@@ -1,0 +1,136 @@
+// What a service can learn about itself and its node: address, clocks, settings, statistics, log and trace.
+#include "framework/core/node.h"
+
+#include <array>
+
+#include "framework/core/error.h"
+#include "framework/core/names.h"
+#include "framework/core/registry.h"
+#include "framework/lua/api/api.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/dispatcher.h"
+
+namespace skyloom::lua::api {
+
+namespace {
+
+using std::chrono::seconds;
+using Seconds = std::chrono::duration<double>;
+
+Address self(Service& service) { return service.address(); }
+
+std::string address_text(lua_State* L) {
+    if (lua_type(L, 1) == LUA_TNUMBER) return to_text(static_cast<Address>(luaL_checkinteger(L, 1)));
+    lua_settop(L, 1);
+    luaL_tolstring(L, 1, nullptr);
+    return std::string(view(L, -1));
+}
+
+std::tuple<std::uint32_t, bool> harbor_of(Address address, Service& service) {
+    const auto harbor = [](Address of) { return static_cast<std::uint32_t>(of) >> Registry::harbor_shift; };
+    return {harbor(address), harbor(address) != 0 && harbor(address) != harbor(service.address())};
+}
+
+Pushed local_name(std::string_view name, Service& service, lua_State* L) {
+    const Address owner = name.starts_with('.') ? service.node().names().find(name) : Address::none;
+    return {owner != Address::none ? push(L, owner) : 0};
+}
+
+std::int64_t start_time(Service& service) {
+    return service.node().clock().started_at().time_since_epoch() / seconds(1);
+}
+
+/// Counted from the whole second that `start_time` gives, so that the two add up to the time of day.
+std::int64_t now(Service& service) {
+    return (service.node().clock().wall_time().time_since_epoch() - seconds(start_time(service))) / Milliseconds(10);
+}
+
+double time(Service& service) {
+    return static_cast<double>(now(service)) / 100 + static_cast<double>(start_time(service));
+}
+
+std::int64_t nanoseconds(Service& service) { return service.node().clock().now().count(); }
+
+std::optional<std::string> get_setting(std::string_view key, Service& service) {
+    return service.node().settings().find(key);
+}
+
+void set_setting(std::string_view key, std::string_view value, Service& service) {
+    if (!service.node().settings().add(key, value)) throw Error("Can't setenv exist key : {}", key);
+}
+
+void log(lua_State* L, Service& service) {
+    const int count = std::max(lua_gettop(L), 1);
+    lua_settop(L, count);
+    luaL_Buffer line;
+    luaL_buffinit(L, &line);
+    for (int index = 1; index <= count; ++index) {
+        if (index > 1) luaL_addchar(&line, ' ');
+        luaL_tolstring(L, index, nullptr);
+        luaL_addvalue(&line);
+    }
+    luaL_pushresult(&line);
+    service.log(view(L, -1));
+}
+
+std::size_t mailbox_length(Service& service) { return service.slot().mailbox.length(); }
+
+bool take_endless(Service& service) {
+    const bool endless = service.slot().endless.get();
+    service.slot().endless.set(false);
+    return endless;
+}
+
+Pushed statistic(std::string_view what, Service& service, lua_State* L) {
+    const ServiceSlot& slot = service.slot();
+    if (what == "mqlen") return {push(L, mailbox_length(service))};
+    if (what == "message") return {push(L, slot.messages.get())};
+    if (what == "endless") return {push(L, take_endless(service) ? 1 : 0)};
+    if (what == "cpu") return {push(L, Seconds(slot.cpu_time.get()).count())};
+    if (what == "time" && slot.turn_began.get() != Nanoseconds::zero()) {
+        return {push(L, Seconds(std::chrono::steady_clock::now().time_since_epoch() - slot.turn_began.get()).count())};
+    }
+    return {push(L, 0)};
+}
+
+void trace(std::optional<std::string_view> note, lua_State* L) {
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    if (dispatcher.current() != nullptr) dispatcher.tracer().begin(*dispatcher.current(), note.value_or(""));
+}
+
+std::optional<std::string> trace_tag(lua_State* L) {
+    const Dispatcher& dispatcher = Dispatcher::of(L);
+    if (dispatcher.tracing() == nullptr || dispatcher.current() == nullptr) return std::nullopt;
+    return std::optional<std::string>(dispatcher.tracing()->tag_of(*dispatcher.current()));
+}
+
+void trace_log(std::string_view tag, std::string_view event, lua_State* L) {
+    Dispatcher::of(L).tracer().write(tag, event);
+}
+
+}  // namespace
+
+Functions node() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"self", bind<self>},
+        {"address", bind<address_text>},
+        {"harbor", bind<harbor_of>},
+        {"localname", bind<local_name>},
+        {"now", bind<now>},
+        {"time", bind<time>},
+        {"starttime", bind<start_time>},
+        {"hpc", bind<nanoseconds>},
+        {"getenv", bind<get_setting>},
+        {"setenv", bind<set_setting>},
+        {"error", bind<log>},
+        {"mqlen", bind<mailbox_length>},
+        {"endless", bind<take_endless>},
+        {"stat", bind<statistic>},
+        {"trace", bind<trace>},
+        {"tracetag", bind<trace_tag>},
+        {"tracelog", bind<trace_log>},
+    });
+    return functions;
+}
+
+}  // namespace skyloom::lua::api

@@ -1,0 +1,175 @@
+// Sending and calling.
+#include <array>
+
+#include "framework/core/error.h"
+#include "framework/lua/api/api.h"
+#include "framework/lua/api/outgoing.h"
+
+namespace skyloom::lua::api {
+
+namespace {
+
+enum Argument { target_argument = 1, protocol_argument, first_value };
+
+MessagePtr message_by_protocol(lua_State* L, Protocol protocol, Address source) {
+    if (protocol.is_lua) return message_of_values(L, first_value, protocol.type, source);
+    lua_getfield(L, protocol_argument, "pack");
+    return message_by_pack_function(L, first_value, protocol.type, source);
+}
+
+/// Returns the session to Lua, or nothing if nobody has that address.
+Pushed send_message(lua_State* L, Host& host, const Target& target, MessagePtr message) {
+    const Session session = message->session;
+    return {post(host, target, message) ? push(L, session) : 0};
+}
+
+Pushed send(lua_State* L) {
+    Host& host = Host::of(L);
+    const Target target = read_target(L, target_argument);
+    return send_message(L, host, target, message_by_protocol(L, read_protocol(L, protocol_argument), host.address()));
+}
+
+Pushed raw_send(lua_State* L) {
+    Host& host = Host::of(L);
+    const Target target = read_target(L, target_argument);
+    const MessageType type = read_protocol(L, protocol_argument).type;
+    return send_message(L, host, target, message_of_payload(L, first_value, type, host.address()));
+}
+
+/// Its arguments after `type` are a session, or nil for a new one, and a payload.
+Pushed redirect_as(lua_State* L, MessageType type) {
+    enum { source_argument = 2, session_argument = 4, payload_argument };
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Host& host = dispatcher.host();
+    const Target target = read_target(L, target_argument);
+    const auto given_source = static_cast<Address>(luaL_checkinteger(L, source_argument));
+    const bool makes_session = lua_isnil(L, session_argument);
+    const Caller caller{
+        given_source != Address::none ? given_source : host.address(),
+        makes_session ? dispatcher.new_session() : static_cast<Session>(luaL_checkinteger(L, session_argument))};
+
+    // Passing on the request in hand, or answering it by hand, settles it.
+    Request* request = dispatcher.current() != nullptr ? &dispatcher.current()->request : nullptr;
+    const bool is_reply = type == MessageType::response || type == MessageType::error;
+    const bool is_in_hand = request != nullptr && request->owed && request->caller.session == caller.session &&
+                            request->caller.address == (is_reply ? target.address : caller.address);
+
+    MessagePtr message = message_of_payload(L, payload_argument, type, caller.address);
+    message->session = caller.session;
+    message->awaited = Message::asks_for_reply(type, caller.session) || (!is_reply && (is_in_hand || makes_session));
+    const bool awaited = message->awaited;
+    const Pushed result = send_message(L, host, target, std::move(message));
+    if (result.count > 0 && is_in_hand) request->owed = false;
+    const bool nobody_will_answer = result.count == 0 && awaited && !is_in_hand && caller.address != host.address();
+    if (nobody_will_answer && !host.runtime().allows_late_replies()) {
+        host.fail(caller, "it was redirected to the invalid address " + target.text());
+    }
+    return result;
+}
+
+Pushed redirect(lua_State* L) { return redirect_as(L, read_protocol(L, 3).type); }
+
+Pushed redirect_by_id(lua_State* L) {
+    int index = 3;
+    return redirect_as(L, static_cast<MessageType>(Parameter<std::uint8_t>::read(L, index)));
+}
+
+[[noreturn]] void throw_call_failed(const Delivery& failure) {
+    if (failure.bytes.empty()) throw Error("call failed");
+    throw Error("call failed: {}", failure.bytes);
+}
+
+std::string_view reply_bytes(lua_State* L) {
+    const Dispatcher& dispatcher = Dispatcher::of(L);
+    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher.delivery());
+    return dispatcher.delivery().bytes;
+}
+
+Pushed reply_values(lua_State* L) { return {unpack(L, reply_bytes(L))}; }
+
+Pushed reply_payload(lua_State* L) { return {push_borrowed_payload(L, reply_bytes(L))}; }
+
+int continue_with_values(lua_State* L, int /*status*/, lua_KContext /*context*/) { return bind<reply_values>(L); }
+
+int continue_with_payload(lua_State* L, int /*status*/, lua_KContext /*context*/) { return bind<reply_payload>(L); }
+
+/// The stack holds the protocol alone.
+int continue_with_protocol(lua_State* L, int /*status*/, lua_KContext /*context*/) {
+    lua_getfield(L, 1, "unpack");
+    lua_replace(L, 1);
+    lua_callk(L, bind<reply_payload>(L), LUA_MULTRET, 0, return_stack);
+    return lua_gettop(L);
+}
+
+void pass_trace_on(Dispatcher& dispatcher, const Task& task, const Target& target) {
+    const auto tag = dispatcher.tracer().tag_of(task);
+    if (!tag) return;
+    dispatcher.tracer().write(*tag, "call " + target.text());
+    MessagePtr message = Message::copy(MessageType::trace, dispatcher.service().address(), 0, *tag);
+    post(dispatcher.host(), target, message);
+}
+
+void place_call(Dispatcher& dispatcher, Task& task, const Target& target, MessagePtr message) {
+    if (dispatcher.tracing() != nullptr) pass_trace_on(dispatcher, task, target);
+    message->session = dispatcher.begin_wait(task, Task::State::calling);
+    message->awaited = true;
+    const auto callee = post(dispatcher.host(), target, message);
+    if (!callee) throw Error("call to invalid address {}", target.text());
+    task.callee = *callee;
+}
+
+Yield call(lua_State* L) {
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Task& task = dispatcher.suspendable(L, "skynet.call");
+    const Target target = read_target(L, target_argument);
+    const Protocol protocol = read_protocol(L, protocol_argument);
+    place_call(dispatcher, task, target, message_by_protocol(L, protocol, dispatcher.service().address()));
+    if (protocol.is_lua) return {continue_with_values};
+    lua_copy(L, protocol_argument, 1);
+    lua_settop(L, 1);
+    return {continue_with_protocol};
+}
+
+Yield raw_call(lua_State* L) {
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Task& task = dispatcher.suspendable(L, "skynet.rawcall");
+    const Target target = read_target(L, target_argument);
+    const MessageType type = read_protocol(L, protocol_argument).type;
+    place_call(dispatcher, task, target, message_of_payload(L, first_value, type, dispatcher.service().address()));
+    return {continue_with_payload};
+}
+
+Session new_session(lua_State* L) { return Dispatcher::of(L).new_session(); }
+
+void set_callback(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    Host::of(L).use_callback(lua_toboolean(L, 2) != 0);
+    lua_settop(L, 1);
+    set_kept(L, kept_callback);
+}
+
+}  // namespace
+
+Functions requests() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"call", bind<call>},
+        {"send", bind<send>},
+        {"rawcall", bind<raw_call>},
+        {"rawsend", bind<raw_send>},
+        {"redirect", bind<redirect>},
+        {"genid", bind<new_session>},
+    });
+    return functions;
+}
+
+Functions message_internals() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"redirect", bind<redirect_by_id>},
+        {"set_callback", bind<set_callback>},
+    });
+    return functions;
+}
+
+}  // namespace skyloom::lua::api
+
+int skyloom::lua::detail::await_reply(lua_State* L) { return lua_yieldk(L, 0, 0, api::continue_with_values); }

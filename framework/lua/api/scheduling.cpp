@@ -1,0 +1,187 @@
+// Forks, timers, sleeping and waking.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "framework/core/error.h"
+#include "framework/lua/api/api.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/dispatcher.h"
+
+namespace skyloom::lua::api {
+
+namespace {
+
+using State = Task::State;
+
+/// Skynet counts hundredths of a second; a fraction of one gives milliseconds.
+Milliseconds from_hundredths(double hundredths) {
+    constexpr double longest = 1e15;
+    if (!(hundredths > 0)) return {};
+    return Milliseconds(std::max(std::llround(std::min(hundredths, longest) * 10), 1LL));
+}
+
+Pushed push_thread(lua_State* L, const Task& task) {
+    lua_pushthread(task.thread);
+    lua_xmove(task.thread, L, 1);
+    return {1};
+}
+
+void check_callable(lua_State* L, int index) {
+    if (lua_isfunction(L, index)) return;
+    luaL_argexpected(L, luaL_getmetafield(L, index, "__call") != LUA_TNIL, index, "function");
+    lua_pop(L, 1);
+}
+
+Pushed fork(lua_State* L) {
+    check_callable(L, 1);
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Task& task = dispatcher.make_task(L, 1);
+    dispatcher.fork(task);
+    return push_thread(L, task);
+}
+
+Pushed start_timer(double hundredths, lua_State* L) {
+    check_callable(L, 2);
+    lua_settop(L, 2);
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Task& task = dispatcher.make_task(L, 2);
+    dispatcher.start_after(task, from_hundredths(hundredths));
+    return push_thread(L, task);
+}
+
+/// Sets the entry of the token at index 1 to the value on top, which it pops.
+void set_sleeper(lua_State* L) {
+    push_kept(L, kept_sleepers);
+    lua_pushvalue(L, 1);
+    lua_rotate(L, -3, -1);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
+/// The context is the state in which it waited. The stack holds its token, unless that was its own thread.
+int continue_after_wait(lua_State* L, int /*status*/, lua_KContext state) {
+    if (lua_gettop(L) > 0) {
+        lua_pushnil(L);
+        set_sleeper(L);
+    }
+    const bool is_broken =
+        state == static_cast<lua_KContext>(State::sleeping) && Dispatcher::of(L).cause() == Dispatcher::Cause::wakeup;
+    return is_broken ? push(L, "BREAK") : 0;
+}
+
+/// Waits on the token at `token`, or on the running coroutine if there is none.
+Yield suspend(lua_State* L, int token, State state, Milliseconds delay) {
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Task& task = dispatcher.suspendable(L, state == State::sleeping ? "skynet.sleep" : "skynet.wait");
+    if (lua_toboolean(L, token) != 0) {
+        lua_pushvalue(L, token);
+    } else {
+        lua_pushthread(L);
+    }
+    lua_insert(L, 1);
+    lua_settop(L, 1);
+    if (dispatcher.sleeper(L, 1) != nullptr) throw Error("token duplicative: another coroutine waits on this token");
+    const bool is_own_token = lua_tothread(L, 1) == task.thread && L == task.thread;
+    if (!is_own_token) {
+        // Making the entry can raise, so it comes before the wait begins. Changing it cannot.
+        lua_pushinteger(L, 0);
+        set_sleeper(L);
+    }
+    if (const Tracer* tracer = dispatcher.tracing()) tracer->note(task, "sleep");
+    const Session session = dispatcher.begin_wait(task, state);
+    if (state == State::sleeping) task.timer = dispatcher.service().set_timer(delay, session);
+    task.is_own_token = is_own_token;
+    if (is_own_token) {
+        lua_settop(L, 0);
+    } else {
+        push(L, session);
+        set_sleeper(L);
+    }
+    return {continue_after_wait, static_cast<lua_KContext>(state)};
+}
+
+Yield sleep(double hundredths, lua_State* L) { return suspend(L, 2, State::sleeping, from_hundredths(hundredths)); }
+
+Yield yield(lua_State* L) {
+    lua_settop(L, 0);
+    return suspend(L, 1, State::sleeping, {});
+}
+
+Yield wait(lua_State* L) { return suspend(L, 1, State::waiting, {}); }
+
+int wakeup(lua_State* L) {
+    lua_settop(L, 1);
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    if (dispatcher.sleeper(L, 1) == nullptr) return 0;
+    dispatcher.queue_wakeup(L, 1);
+    return push(L, true);
+}
+
+/// Gives each waiting session's coroutine, or "BREAK" where the wait was given up.
+int list_tasks(lua_State* L) {
+    const Dispatcher& dispatcher = Dispatcher::of(L);
+    lua_newtable(L);
+    lua_pushliteral(L, "BREAK");
+    // No step of the collector, and so no finalizer that adds a session, runs while a table grows.
+    dispatcher.sessions().for_each([L](Session session, const Task* task) {
+        if (task != nullptr && lua_checkstack(task->thread, 1) != 0) {
+            push_thread(L, *task);
+        } else {
+            lua_pushvalue(L, -1);
+        }
+        lua_rawseti(L, -3, session);
+    });
+    lua_pop(L, 1);
+    return 1;
+}
+
+void forget_token(lua_State* L, Session session) {
+    push_kept(L, kept_sleepers);
+    for (lua_pushnil(L); lua_next(L, -2) != 0; lua_pop(L, 1)) {
+        if (lua_tointeger(L, -1) != session) continue;
+        lua_pop(L, 1);
+        lua_pushnil(L);
+        lua_rawset(L, -3);
+        return;
+    }
+}
+
+bool kill_task(lua_State* L) {
+    lua_State* thread = lua_tothread(L, 1);
+    if (thread == nullptr || task_of(thread)->thread != thread) return false;
+    Task& task = *task_of(thread);
+    if ((task.state == State::sleeping || task.state == State::waiting) && !task.is_own_token) {
+        forget_token(L, task.session);
+    }
+    return Dispatcher::of(L).kill(task);
+}
+
+int push_init_lists(lua_State* L) { return push_kept(L, kept_init_lists), 1; }
+
+}  // namespace
+
+int timeout(lua_State* L) { return bind<start_timer>(L); }
+
+Functions scheduling() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"fork", bind<fork>},
+        {"timeout", timeout},
+        {"sleep", bind<sleep>},
+        {"yield", bind<yield>},
+        {"wait", bind<wait>},
+        {"wakeup", wakeup},
+    });
+    return functions;
+}
+
+Functions task_internals() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"list", list_tasks},
+        {"kill", bind<kill_task>},
+        {"init_lists", push_init_lists},
+    });
+    return functions;
+}
+
+}  // namespace skyloom::lua::api

@@ -1,0 +1,123 @@
+// What `skynet.manager` and the operators' tools do to other services, and to the node.
+#include <array>
+#include <vector>
+
+#include "framework/core/names.h"
+#include "framework/core/registry.h"
+#include "framework/lua/api/api.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/host.h"
+
+namespace skyloom::lua::api {
+
+namespace {
+
+/// `Address::none` for a name that nobody has.
+Address find(lua_State* L, Service& service) {
+    const Target target = read_target(L, 1);
+    return target.address != Address::none ? target.address : service.node().names().find(target.name);
+}
+
+std::optional<Address> resolve(lua_State* L, Service& service) {
+    const Address address = find(L, service);
+    return service.node().is_alive(address) ? std::optional(address) : std::nullopt;
+}
+
+Address launch(std::string_view kind, std::string_view arguments, Service& service) {
+    return service.node().launch(kind, arguments);
+}
+
+AwaitReply launch_and_wait(std::string_view kind, std::string_view arguments, bool logs_messages, lua_State* L) {
+    Node& node = service_of(L).node();
+    const Address address = node.launch(kind, arguments, expect_reply(L));
+    if (logs_messages) node.registry().with(address, [](ServiceSlot& slot) { slot.wants_message_log.set(true); });
+    return {};
+}
+
+bool kill(lua_State* L, Service& service) {
+    const Address address = find(L, service);
+    if (address == service.address()) Host::of(L).note_exit();
+    return service.node().kill(address);
+}
+
+bool add_name(std::string_view name, Address owner, Service& service) {
+    return service.node().names().add(name, owner);
+}
+
+void set_exit_monitor(Address monitor, Service& service) { service.node().set_exit_monitor(monitor); }
+
+bool log_messages(Address address, bool on, Service& service) {
+    return service.node().registry().with(address, [on](ServiceSlot& slot) { slot.wants_message_log.set(on); });
+}
+
+void interrupt(Address address, Service& service) {
+    service.node().registry().with(address,
+                                   [](ServiceSlot& slot) { slot.interrupted_message.set(slot.messages.get()); });
+    service.node().executor().probe(address);
+}
+
+/// Reads the node's own figures, so it needs no answer from a service that is stuck.
+Pushed list(lua_State* L, Service& service) {
+    struct Row {
+        Address address;
+        std::string label;
+        std::size_t mailbox;
+        std::uint64_t messages;
+        double cpu;
+        std::size_t memory;
+    };
+    std::vector<Row> rows;
+    service.node().registry().for_each([&](const ServiceSlot& slot) {
+        if (slot.mailbox.owner() == Address::none) return;
+        rows.push_back({slot.address(), slot.label(), slot.mailbox.length(), slot.messages.get(),
+                        std::chrono::duration<double>(slot.cpu_time.get()).count(), slot.memory.get()});
+    });
+    protect(L, [&] {
+        const auto set = [L](const char* key, const auto& value) {
+            push(L, value);
+            lua_setfield(L, -2, key);
+        };
+        lua_newtable(L);
+        for (const Row& row : rows) {
+            lua_newtable(L);
+            set("label", row.label);
+            set("mailbox", row.mailbox);
+            set("messages", row.messages);
+            set("cpu", row.cpu);
+            set("memory", row.memory);
+            lua_rawseti(L, -2, static_cast<lua_Integer>(row.address));
+        }
+    });
+    return {1};
+}
+
+void abort(Service& service) { service.node().finish(0); }
+
+void shut_down(std::optional<std::uint8_t> status, Service& service) { service.node().shut_down(status.value_or(0)); }
+
+void stop_at(ShutdownStage stage, Service& service) { service.node().stop_at(stage, service.address()); }
+
+std::string config_folder(Service& service) { return service.node().settings().folder(); }
+
+}  // namespace
+
+Functions service_internals() {
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"resolve", bind<resolve>},
+        {"launch", bind<launch>},
+        {"launch_and_wait", bind<launch_and_wait>},
+        {"kill", bind<kill>},
+        {"add_name", bind<add_name>},
+        {"set_exit_monitor", bind<set_exit_monitor>},
+        {"log_messages", bind<log_messages>},
+        {"interrupt", bind<interrupt>},
+        {"list", bind<list>},
+        {"abort", bind<abort>},
+        {"shut_down", bind<shut_down>},
+        {"stop_at", bind<stop_at>},
+        {"config_folder", bind<config_folder>},
+    });
+    return functions;
+}
+
+}  // namespace skyloom::lua::api

@@ -1,0 +1,101 @@
+// The table `skynet` starts empty and takes each field when it is first read: most services use a handful of its
+// eighty, and each costs memory and start-up time in every service.
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "framework/lua/api/api.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/modules.h"
+#include "framework/lua/vm.h"
+
+namespace skyloom::lua::api {
+
+namespace {
+
+constexpr auto type_names = std::to_array<const char*>(
+    {"PTYPE_TEXT", "PTYPE_RESPONSE", "PTYPE_MULTICAST", "PTYPE_CLIENT", "PTYPE_SYSTEM", "PTYPE_HARBOR", "PTYPE_SOCKET",
+     "PTYPE_ERROR", "PTYPE_QUEUE", "PTYPE_DEBUG", "PTYPE_LUA", "PTYPE_SNAX", "PTYPE_TRACE"});
+
+struct LuaPart {
+    const char* name;
+    const char* module;
+};
+
+constexpr auto lua_parts = std::to_array<LuaPart>({
+    {"uniqueservice", "skyloom.internal.skynet.unique"},
+    {"queryservice", "skyloom.internal.skynet.unique"},
+    {"request", "skyloom.internal.skynet.select"},
+    {"task", "skyloom.internal.skynet.inspection"},
+    {"uniqtask", "skyloom.internal.skynet.inspection"},
+    {"killthread", "skyloom.internal.skynet.inspection"},
+    {"trace_timeout", "skyloom.internal.skynet.inspection"},
+    {"tracecall", "skyloom.internal.skynet.inspection"},
+    {"info_func", "skyloom.internal.skynet.debug_protocol"},
+    {"pcall", LUA_GNAME},
+});
+
+/// Calls `visit(name, push)` for each field until it returns true; `push()` pushes the field's value.
+template <typename Visit>
+void find_field(lua_State* L, Visit visit) {
+    for (const Functions topic : {requests(), replies(), scheduling(), lifecycle(), protocols(), packing(), node()}) {
+        for (const luaL_Reg& each : topic) {
+            if (visit(each.name, [&] { lua_pushcfunction(L, each.func); })) return;
+        }
+    }
+    for (std::size_t type = 0; type < type_names.size(); ++type) {
+        if (visit(type_names.at(type), [&] { push(L, type); })) return;
+    }
+    for (const LuaPart& part : lua_parts) {
+        const auto push_part = [&] {
+            push_required(L, part.module);
+            lua_getfield(L, -1, part.name);
+            lua_remove(L, -2);
+        };
+        if (visit(part.name, push_part)) return;
+    }
+    if (visit("cache", [&] { push_required(L, "skynet.codecache"); })) return;
+    visit("_proto", [&] { push_kept(L, kept_protocols); });
+}
+
+int take_field(lua_State* L) {
+    if (lua_type(L, 2) != LUA_TSTRING) return 0;
+    const std::string_view wanted = view(L, 2);
+    find_field(L, [&](const char* name, auto push_value) {
+        if (name[0] != wanted.data()[0] || name != wanted) return false;
+        push_value();
+        lua_pushvalue(L, 2);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, 1);
+        return true;
+    });
+    return lua_gettop(L) - 2;
+}
+
+int take_all_fields(lua_State* L) {
+    find_field(L, [&](const char* name, auto /*push_value*/) {
+        lua_getfield(L, 1, name);
+        lua_pop(L, 1);
+        return false;
+    });
+    lua_pushcfunction(L, [](lua_State* inner) {
+        luaL_checktype(inner, 1, LUA_TTABLE);
+        lua_settop(inner, 2);
+        return lua_next(inner, 1) != 0 ? 2 : 0;
+    });
+    lua_pushvalue(L, 1);
+    return 2;
+}
+
+}  // namespace
+
+int open_skynet(lua_State* L) {
+    static constexpr auto metamethods =
+        std::to_array<luaL_Reg>({{"__index", take_field}, {"__pairs", take_all_fields}});
+    lua_createtable(L, 0, 8);
+    push_module(L, metamethods);
+    lua_setmetatable(L, -2);
+    return 1;
+}
+
+}  // namespace skyloom::lua::api

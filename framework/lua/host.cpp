@@ -1,0 +1,161 @@
+#include "framework/lua/host.h"
+
+#include "framework/core/error.h"
+#include "framework/core/service_slot.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/loader.h"
+#include "framework/lua/payload.h"
+#include "framework/lua/traceback.h"
+
+namespace skyloom::lua {
+
+namespace {
+
+/// Programs' own sessions are positive.
+constexpr Session tidying_session = -1;
+constexpr Milliseconds tidying_interval{2000};
+
+std::string pop_error(lua_State* L) {
+    std::string text(lua_type(L, -1) == LUA_TSTRING ? view(L, -1) : "an error that cannot be shown as text");
+    lua_settop(L, 0);
+    return text;
+}
+
+void log_whereabouts(lua_State* L, Service& service) {
+    luaL_traceback(L, L, "the handler is here:", 0);
+    service.log(view(L, -1));
+}
+
+}  // namespace
+
+void Host::start(Caller starter) {
+    starter_ = starter;
+    vm_.open();
+    lua_State* L = vm_.main();
+    task_of(L) = &dispatcher_.stand_in;
+    dispatcher_.running.store(L, std::memory_order_relaxed);
+    lua_pushcfunction(L, add_traceback);
+    lua_pushcfunction(L, run_service_file);
+    const int status = lua_pcall(L, push_borrowed_payload(L, command_), 0, 1);
+    if (status != LUA_OK) {
+        const std::string error = pop_error(L);
+        if (!has_exited_) fail_start(error);
+    } else {
+        lua_settop(L, 0);
+        if (!start_is_deferred_) {
+            log(slot().label() + " never calls skynet.start, so it counts as started now");
+            finish_start();
+            dispatcher_.drain();
+        }
+    }
+    after_work();
+}
+
+void Host::finish_start() { report_started(std::exchange(starter_, {})); }
+
+void Host::fail_start(std::string_view traceback) {
+    log(fmt::format("{} failed to start: {}", slot().label(), traceback));
+    // It is gone before its starter hears, so that a second try finds its names free.
+    exit();
+    dispatcher_.halt();
+    fail(std::exchange(starter_, {}), fmt::format("{} failed to start: {}", slot().label(), reason_in(traceback)));
+}
+
+void Host::receive(MessagePtr& message) {
+    lua_State* L = vm_.main();
+    dispatcher_.running.store(L, std::memory_order_relaxed);
+    in_hand_ = message.get();
+    try {
+        if (message->session == tidying_session && message->type == MessageType::response) {
+            tidying_is_due_ = false;
+            dispatcher_.tidy();
+            dispatcher_.drain();
+        } else if (route_ == Route::dispatcher || message->type == MessageType::shutdown) {
+            dispatcher_.dispatch(
+                {message->type, {message->source, message->session}, message->awaited, message->bytes()});
+        } else {
+            run_callback(*message);
+        }
+    } catch (const Raised&) {
+        after_work();
+        throw Error("{}", pop_error(L));
+    }
+    after_work();
+}
+
+void Host::after_work() {
+    in_hand_ = nullptr;
+    is_interrupting_ = false;
+    dispatcher_.running.store(nullptr, std::memory_order_relaxed);
+    slot().memory.set(vm_.memory());
+    if (dispatcher_.wants_tidying() && !std::exchange(tidying_is_due_, true)) {
+        set_timer(tidying_interval, tidying_session);
+    }
+}
+
+void Host::use_callback(bool keeps) {
+    route_ = keeps ? Route::keeping_callback : Route::callback;
+    defer_start();
+}
+
+void Host::run_callback(Message& message) {
+    lua_State* L = vm_.main();
+    std::string_view bytes = message.bytes();
+    if (route_ == Route::keeping_callback) bytes = {message.take_bytes().release(), bytes.size()};
+    lua_pushcfunction(L, add_traceback);
+    push_kept(L, kept_callback);
+    int count = push(L, message.type);
+    count += push_borrowed_payload(L, bytes);
+    count += push(L, std::tuple(message.session, message.source));
+    if (lua_pcall(L, count, 0, 1) != LUA_OK) throw Raised();
+    lua_settop(L, 0);
+}
+
+void Host::stop() {
+    const std::string_view reason = has_exited_ ? "the service has exited" : "the service was killed";
+    if (has_exited_) {
+        reply(starter_);
+    } else {
+        fail(starter_, reason);
+    }
+    if (!node().is_closing()) log("KILL " + slot().label());
+    dispatcher_.abandon_all(reason, has_exited_);
+    // The finalizers of response functions fail the requests that they hold.
+    vm_.close();
+    for (const Caller caller : unanswerable_) fail(caller, reason);
+}
+
+// No hook stands while nobody is asking: a count hook halves Lua's speed.
+void Host::on_probe() noexcept {
+    lua_State* L = dispatcher_.running.load(std::memory_order_relaxed);
+    if (L == nullptr || lua_gethook(L) == on_hook) return;
+    displaced_hook_ = {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
+    lua_sethook(L, on_hook, LUA_MASKCOUNT, 1);
+}
+
+void Host::pass_on_interrupt(lua_State* L) {
+    if (is_interrupting_) lua_sethook(L, on_hook, LUA_MASKCOUNT, 1);
+}
+
+bool Host::is_interrupted() const {
+    return !node().is_alive(address()) || slot().interrupted_message.get() == slot().messages.get();
+}
+
+void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
+    Host& host = of(L);
+    if (host.is_interrupted()) {
+        // The hook stays, and raises at each instruction until the handler has ended, since pcall would swallow one.
+        host.is_interrupting_ = true;
+        luaL_where(L, 0);
+        lua_pushliteral(L, "the handler was interrupted");
+        lua_concat(L, 2);
+        lua_error(L);
+    }
+    lua_sethook(L, host.displaced_hook_.function, host.displaced_hook_.mask, host.displaced_hook_.count);
+    if (!host.slot().endless.get()) return;
+    const int top = lua_gettop(L);
+    bind<log_whereabouts>(L);
+    lua_settop(L, top);
+}
+
+}  // namespace skyloom::lua

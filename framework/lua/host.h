@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framework/core/service.h"
+#include "framework/lua/addressing.h"
+#include "framework/lua/code_cache.h"
+#include "framework/lua/dispatcher.h"
+#include "framework/lua/runtime.h"
+
+namespace skyloom::lua {
+
+/// The service of kind "snlua": a Lua VM that runs one file, and the dispatcher that feeds it.
+class Host final : public Service {
+public:
+    /// `command` is the service's name and its arguments, with spaces between.
+    Host(Runtime& runtime, std::string_view command)
+        : vm_(*this), dispatcher_(*this, *this, vm_), runtime_(runtime), command_(command) {}
+
+    static Host& of(lua_State* L) { return Dispatcher::of(L).host(); }
+
+    void start(Caller starter) override;
+    void receive(MessagePtr& message) override;
+    void stop() override;
+    void on_probe() noexcept override;
+
+    Runtime& runtime() const { return runtime_; }
+    Vm& vm() { return vm_; }
+    NameCache& name_cache() { return name_cache_; }
+    Message* message_in_hand() const { return in_hand_; }
+
+    /// The file has arranged for `finish_start` to be called, so its end is not yet the end of the start.
+    void defer_start() { start_is_deferred_ = true; }
+    void finish_start();
+    void fail_start(std::string_view traceback);
+    /// The service chose to end, which is no failure of its start.
+    void note_exit() { has_exited_ = true; }
+
+    /// Each message now goes to the Lua function `kept_callback`. If it `keeps` them, it must free their payloads.
+    void use_callback(bool keeps);
+    /// A request that nothing can answer any more, which must wait until the service ends.
+    void fail_at_end(Caller caller) { unanswerable_.push_back(caller); }
+
+    /// Has `L` raise at once if the running handler is being interrupted.
+    void pass_on_interrupt(lua_State* L);
+
+    /// The address of the string "lua", which `kept_lua_name` keeps alive.
+    const void* lua_protocol_name = nullptr;
+    CacheMode cache_mode = CacheMode::on;
+
+private:
+    enum class Route : std::uint8_t { dispatcher, callback, keeping_callback };
+
+    void run_callback(Message& message);
+    void after_work();
+    bool is_interrupted() const;
+    static void on_hook(lua_State* L, lua_Debug* event);
+
+    Message* in_hand_ = nullptr;
+    Route route_ = Route::dispatcher;
+    bool start_is_deferred_ = false;
+    bool has_exited_ = false;
+    bool tidying_is_due_ = false;
+    bool is_interrupting_ = false;
+    Vm vm_;
+    Dispatcher dispatcher_;
+    Runtime& runtime_;
+    NameCache name_cache_;
+    Caller starter_;
+    std::string command_;
+    std::vector<Caller> unanswerable_;
+    /// The program's own hook, while ours has its place.
+    struct {
+        lua_Hook function = nullptr;
+        int mask = 0;
+        int count = 0;
+    } displaced_hook_;
+};
+
+}  // namespace skyloom::lua

@@ -1,0 +1,129 @@
+#include "framework/lua/library.h"
+
+#include <algorithm>
+#include <lua.hpp>
+#include <vector>
+
+#include "framework/core/error.h"
+
+namespace skyloom::lua {
+
+namespace fs = std::filesystem;
+using File = Library::File;
+
+namespace {
+
+constexpr std::string_view our_prefix = "skyloom.";
+
+std::vector<File> candidates(std::string_view search_path, std::string_view name) {
+    std::vector<File> files;
+    while (!search_path.empty()) {
+        const std::string_view pattern = search_path.substr(0, search_path.find(';'));
+        search_path.remove_prefix(std::min(pattern.size() + 1, search_path.size()));
+        std::string path;
+        for (const char& letter : pattern) path += letter == '?' ? name : std::string_view(&letter, 1);
+        if (!path.empty()) files.push_back({path, std::string(pattern)});
+    }
+    return files;
+}
+
+bool exists(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+/// Whether the pattern names one of the folders in which a Skynet checkout has its own modules and services.
+bool is_skynets(const File& file) {
+    std::error_code ignored;
+    fs::path folder = fs::canonical(fs::path("./").append(file.pattern.substr(0, file.pattern.find('?'))), ignored);
+    if (folder.filename() == "compat10") folder = folder.parent_path();
+    const fs::path name = folder.filename();
+    return (name == "lualib" || name == "service" || name == "luaclib") &&
+           lua::exists(folder.parent_path() / "lualib" / "skynet.lua");
+}
+
+std::optional<File> first_of(std::string_view search_path, std::string_view name, bool skips_skynets = false) {
+    for (File& file : candidates(search_path, name)) {
+        if (lua::exists(file.path) && !(skips_skynets && is_skynets(file))) return std::move(file);
+    }
+    return std::nullopt;
+}
+
+std::string as_file_name(std::string_view module) {
+    std::string name(module);
+    std::replace(name.begin(), name.end(), '.', '/');
+    return name;
+}
+
+std::string list_places(std::string_view search_path, std::string_view name) {
+    std::string list;
+    for (const File& file : candidates(search_path, name)) {
+        list += fmt::format("{}no file '{}'", list.empty() ? "" : "\n\t", file.path);
+    }
+    return list;
+}
+
+}  // namespace
+
+Library::Library(const Settings& settings, const fs::path& home)
+    : our_modules_(fmt::format("{0}/lualib/?.lua;{0}/lualib/?/init.lua", home.string())),
+      our_services_(fmt::format("{}/services/?/main.lua", home.string())),
+      stock_services_(fmt::format("{}/services/stock/?.lua", home.string())),
+      preload_(settings.find("preload")) {
+    // Each default ends with Skynet's, which is relative to the working directory.
+    const std::string folder = settings.folder().string();
+    service_path_ = settings.text(
+        "luaservice", fmt::format("{0}/?.lua;{0}/service/?.lua;{0}/service/?/init.lua;./service/?.lua", folder));
+    package_path_ = settings.text(
+        "lua_path",
+        fmt::format("{0}/?.lua;{0}/lualib/?.lua;{0}/lualib/?/init.lua;./lualib/?.lua;./lualib/?/init.lua", folder));
+    games_cpath_ = settings.text("lua_cpath", fmt::format("{}/luaclib/?.so;./luaclib/?.so", folder));
+    package_cpath_ = games_cpath_ + ";" LUA_CPATH_DEFAULT;
+}
+
+File Library::find_service(std::string_view name) const {
+    const auto file = remembered(std::string(name), [&] {
+        const auto ours = name.starts_with(our_prefix) ? first_of(our_services_, name.substr(our_prefix.size()))
+                                                       : first_of(stock_services_, name);
+        const auto games = first_of(service_path_, name, ours.has_value());
+        return games ? games : ours;
+    });
+    if (!file) {
+        throw Error("there is no service \"{}\" (the config key \"luaservice\" says where to look):\n\t{}", name,
+                    list_places(service_path_, name));
+    }
+    return *file;
+}
+
+std::optional<File> Library::find_module(std::string_view name, std::string_view package_path) const {
+    return remembered(fmt::format("{}\n{}", name, package_path), [&]() -> std::optional<File> {
+        const std::string file_name = as_file_name(name);
+        auto ours = first_of(our_modules_, file_name);
+        if (auto games = first_of(package_path, file_name, ours.has_value())) return games;
+        // A C module of the game's is left for Lua's own searcher, which comes next.
+        if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
+        return ours ? ours : first_of(LUA_PATH_DEFAULT, file_name);
+    });
+}
+
+std::string Library::places_tried(std::string_view name, std::string_view package_path) {
+    return list_places(package_path, as_file_name(name));
+}
+
+std::optional<File> Library::remembered(const std::string& key,
+                                        const std::function<std::optional<File>()>& find) const {
+    std::unique_lock lock(mutex_);
+    if (const auto known = found_.find(key); known != found_.end()) return known->second;
+    lock.unlock();
+    auto file = find();
+    lock.lock();
+    if (file) found_.emplace(key, *file);
+    return file;
+}
+
+void Library::forget() const {
+    const std::lock_guard lock(mutex_);
+    found_.clear();
+}
+
+}  // namespace skyloom::lua

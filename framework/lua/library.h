@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "framework/core/settings.h"
+
+namespace skyloom::lua {
+
+/// Finds the files of services and modules. The game's own files come first, then ours, and then those of a Skynet
+/// checkout on the game's paths, which is where most configs point. Modules installed on the system come last.
+/// What was found is remembered. Any thread.
+class Library {
+public:
+    struct File {
+        std::string path;
+        /// The entry of the search path that gave it, such as "./service/?.lua".
+        std::string pattern;
+    };
+
+    Library(const Settings& settings, const std::filesystem::path& home);
+
+    /// Throws, with the places that were tried, if there is none.
+    File find_service(std::string_view name) const;
+    std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
+    /// The places of the game's where `find_module` looks, in the form of `require`'s message.
+    static std::string places_tried(std::string_view name, std::string_view package_path);
+
+    void forget() const;
+
+    const std::string& package_path() const { return package_path_; }
+    const std::string& package_cpath() const { return package_cpath_; }
+    const std::optional<std::string>& preload() const { return preload_; }
+
+private:
+    std::optional<File> remembered(const std::string& key, const std::function<std::optional<File>()>& find) const;
+
+    std::string service_path_;
+    std::string package_path_;
+    std::string games_cpath_;
+    std::string package_cpath_;
+    std::string our_modules_;
+    std::string our_services_;
+    std::string stock_services_;
+    std::optional<std::string> preload_;
+    mutable std::mutex mutex_;
+    mutable std::unordered_map<std::string, File> found_;
+};
+
+}  // namespace skyloom::lua

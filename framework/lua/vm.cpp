@@ -1,0 +1,59 @@
+#include "framework/lua/vm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+#include "framework/core/service_slot.h"
+
+namespace skyloom::lua {
+
+void Vm::open() {
+    main_ = lua_newstate(allocate, this);
+    if (main_ == nullptr) throw std::bad_alloc();
+}
+
+void Vm::close() {
+    if (main_ == nullptr) return;
+    lua_close(main_);
+    main_ = nullptr;
+}
+
+std::size_t Vm::set_limit(std::size_t bytes) {
+    threshold_ = std::min(bytes, warning_);
+    return std::exchange(limit_, bytes);
+}
+
+void* Vm::allocate(void* self, void* block, std::size_t old_size, std::size_t size) noexcept {
+    Vm& vm = *static_cast<Vm*>(self);
+    // With no block, Lua passes the new object's type in place of the old size.
+    if (block == nullptr) old_size = 0;
+    const std::size_t after = vm.memory_ - old_size + size;
+    void* result = nullptr;
+    if (size == 0) {
+        std::free(block);
+    } else {
+        if (after > vm.threshold_ && size > old_size && !vm.may_grow_to(after)) return nullptr;
+        result = block == nullptr ? std::malloc(size) : std::realloc(block, size);
+        if (result == nullptr) return nullptr;
+    }
+    vm.memory_ = after;
+    return result;
+}
+
+bool Vm::may_grow_to(std::size_t memory) noexcept {
+    if (memory > limit_) return false;
+    // A request for more than any machine has is about to fail, and must not use up the warnings.
+    constexpr std::size_t plausible = std::size_t{1} << 40U;
+    if (memory > plausible) return true;
+    while (warning_ < memory) warning_ *= 2;
+    set_limit(limit_);
+    service_.log(fmt::format("Memory warning {:.2f} M ({})", static_cast<double>(memory) / (1U << 20U),
+                             service_.slot().label()));
+    return true;
+}
+
+}  // namespace skyloom::lua

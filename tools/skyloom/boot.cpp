@@ -1,0 +1,56 @@
+#include "tools/skyloom/boot.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "framework/core/names.h"
+#include "framework/core/node.h"
+
+namespace skyloom {
+
+void Boot::start(Caller /*starter*/) {
+    Settings& settings = node().settings();
+    // Programs read these back, and count on their having values.
+    settings.add("harbor", "0");
+    settings.add("bootstrap", "snlua bootstrap");
+    settings.add("logservice", "logger");
+    settings.add("standalone", "true");
+    const Address logger = launch(log_service, settings.text("logservice", ""), settings.text("logger", ""));
+    if (logger == Address::none) return;
+    node().set_logger(logger);
+    node().names().add(".logger", logger);
+
+    // A log service in Lua may itself need what the bootstrap starts, so the two start side by side.
+    const std::string line = settings.text("bootstrap", "");
+    const std::size_t space = std::min(line.find(' '), line.size());
+    launch(bootstrap, line.substr(0, space), line.substr(std::min(space + 1, line.size())));
+}
+
+Address Boot::launch(Step step, std::string_view kind, std::string_view arguments) {
+    try {
+        return node().launch(kind, arguments, {address(), step});
+    } catch (const std::exception& error) {
+        give_up(error.what());
+        return Address::none;
+    }
+}
+
+void Boot::receive(MessagePtr& message) {
+    if (message->type == MessageType::error) {
+        give_up(message->bytes());
+    } else if (message->type == MessageType::response && --unstarted_ == 0) {
+        on_started_();
+        exit();
+    } else {
+        fail(message->caller(), "the boot service answers no requests");
+    }
+}
+
+void Boot::give_up(std::string_view reason) {
+    std::fputs(fmt::format("skyloom: {}\n", reason).c_str(), stderr);
+    node().shut_down(1);
+    exit();
+}
+
+}  // namespace skyloom

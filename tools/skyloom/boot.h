@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "framework/core/service.h"
+
+namespace skyloom {
+
+/// Starts the log service and the `bootstrap` service, and waits until both have started. If one fails, it
+/// says why on the standard error stream and shuts the node down with status 1.
+class Boot final : public Service {
+public:
+    explicit Boot(std::function<void()> on_started) : on_started_(std::move(on_started)) {}
+
+    void start(Caller starter) override;
+    void receive(MessagePtr& message) override;
+
+private:
+    enum Step : Session { log_service = 1, bootstrap };
+
+    Address launch(Step step, std::string_view kind, std::string_view arguments);
+    void give_up(std::string_view reason);
+
+    std::function<void()> on_started_;
+    int unstarted_ = 2;
+};
+
+}  // namespace skyloom

@@ -1,0 +1,45 @@
+#include "tools/skyloom/server.h"
+
+#include <cstdio>
+
+#include "framework/core/logger.h"
+#include "framework/core/names.h"
+#include "framework/core/node.h"
+#include "framework/core/threaded_executor.h"
+#include "framework/lua/config_file.h"
+#include "framework/lua/runtime.h"
+#include "tools/skyloom/boot.h"
+#include "tools/skyloom/daemon.h"
+#include "tools/skyloom/signals.h"
+
+namespace skyloom {
+
+int run_server(const std::filesystem::path& config_file, const std::filesystem::path& home) {
+    Config config = lua::read_config(config_file, home);
+    std::optional<Daemon> daemon;
+    if (const auto pid_file = config.values.find("daemon"); pid_file != config.values.end()) {
+        daemon.emplace(pid_file->second);
+    }
+    // What `print` writes must not wait in a buffer, where a crash would lose it.
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+
+    SystemClock clock;
+    ThreadedExecutor executor;
+    Node node(std::move(config), clock, executor);
+    node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
+    lua::Runtime runtime(node, home);
+
+    const Signals signals(node);
+    node.launch(std::make_unique<Boot>([&daemon] {
+                    if (daemon) daemon->report_started();
+                }),
+                "boot");
+    const int status = node.wait();
+    if (!node.close()) {
+        std::fflush(stdout);
+        std::_Exit(status);
+    }
+    return status;
+}
+
+}  // namespace skyloom

@@ -1,0 +1,59 @@
+#include "tools/skyloom/signals.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "framework/core/node.h"
+
+namespace skyloom {
+
+namespace {
+
+// A handler passes its signal's number through this pipe. Blocking the signals for `sigwait` would be simpler, but the
+// programs that a game starts with `os.execute` would inherit the block.
+std::array<int, 2> signal_pipe{};
+
+void pass_on(int signal) {
+    const int saved = errno;
+    const auto byte = static_cast<char>(signal);
+    [[maybe_unused]] const auto written = write(signal_pipe[1], &byte, 1);
+    errno = saved;
+}
+
+void serve(Node& node) {
+    // A terminal and a wrapper script may each pass on the one key press.
+    constexpr std::chrono::seconds same_press(1);
+    std::optional<Nanoseconds> stopping_since;
+    char signal = 0;
+    while (read(signal_pipe[0], &signal, 1) == 1 && signal != 0) {
+        if (signal == SIGHUP) {
+            node.post(node.logger(), Message::copy(MessageType::system, Address::none, 0));
+        } else if (!stopping_since) {
+            stopping_since = node.clock().now();
+            node.log(Address::none, "shutting down");
+            node.shut_down();
+        } else if (signal == SIGINT && node.clock().now() - *stopping_since > same_press) {
+            node.log(Address::none, "stopping at once: what was not saved yet is lost");
+            node.finish(1);
+        }
+    }
+}
+
+}  // namespace
+
+Signals::Signals(Node& node) {
+    if (pipe2(signal_pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, pass_on);
+    std::signal(SIGPIPE, SIG_IGN);
+    thread_ = std::thread([&node] { serve(node); });
+}
+
+Signals::~Signals() {
+    pass_on(0);
+    thread_.join();
+}
+
+}  // namespace skyloom
