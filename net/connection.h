@@ -71,6 +71,7 @@ public:
 
     std::shared_ptr<Connection> shared() { return std::static_pointer_cast<Connection>(shared_from_this()); }
     const Endpoint& peer() const { return peer_; }
+    Loop& loop() const { return loop_; }
     bool is_open() const { return state_ == State::open; }
     Statistics statistics() const;
 
@@ -120,6 +121,8 @@ public:
     void set_framing(Framing framing, std::size_t max_message);
     /// Puts bytes back in front of those not yet cut.
     void take_back(std::string_view bytes);
+    /// For a handler that has had `on_input_end`: it comes again, behind any bytes taken back.
+    void repeat_input_end();
     /// From here on both directions are encrypted, starting with any bytes taken back. The framing must be `none`.
     void start_tls(std::unique_ptr<TlsSession> session);
     /// Keeps `lease` for as long as the transport is open.

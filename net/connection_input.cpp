@@ -109,6 +109,11 @@ void Connection::report_input_end() {
     handler_->on_input_end(*this);
 }
 
+void Connection::repeat_input_end() {
+    input_end_reported_ = false;
+    post([this] { cut_on(); });
+}
+
 void Connection::decrypt(std::string_view bytes) {
     const bool was_established = tls_->established();
     std::string plain;

@@ -10,6 +10,20 @@
 
 namespace skyloom::net {
 
+namespace {
+
+std::size_t number_offset(int family) {
+    return family == AF_INET ? offsetof(sockaddr_in, sin_addr) : offsetof(sockaddr_in6, sin6_addr);
+}
+
+}  // namespace
+
+Endpoint::Endpoint(std::string_view number, std::uint16_t port) {
+    address_.sin6_family = number.size() == sizeof(in_addr) ? AF_INET : AF_INET6;
+    address_.sin6_port = htons(port);
+    number.copy(reinterpret_cast<char*>(&address_) + number_offset(family()), sizeof(in6_addr));
+}
+
 Endpoint::Endpoint() { address_.sin6_family = AF_INET; }
 
 Endpoint::Endpoint(const sockaddr& address) {
@@ -19,19 +33,20 @@ Endpoint::Endpoint(const sockaddr& address) {
 std::optional<Endpoint> Endpoint::parse(std::string_view host, std::uint16_t port) {
     if (host.find('\0') != std::string_view::npos) return std::nullopt;
     const std::string digits(host == "localhost" ? "127.0.0.1" : host);
-    sockaddr_in four{.sin_family = AF_INET, .sin_port = htons(port)};
-    if (inet_pton(AF_INET, digits.c_str(), &four.sin_addr) == 1) return Endpoint(reinterpret_cast<sockaddr&>(four));
-    sockaddr_in6 six{.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    if (inet_pton(AF_INET6, digits.c_str(), &six.sin6_addr) == 1) return Endpoint(reinterpret_cast<sockaddr&>(six));
+    std::array<char, sizeof(in6_addr)> bytes{};
+    if (inet_pton(AF_INET, digits.c_str(), bytes.data()) == 1) return Endpoint({bytes.data(), sizeof(in_addr)}, port);
+    if (inet_pton(AF_INET6, digits.c_str(), bytes.data()) == 1) return Endpoint({bytes.data(), bytes.size()}, port);
     return std::nullopt;
 }
 
+std::string_view Endpoint::number() const {
+    const char* bytes = reinterpret_cast<const char*>(&address_) + number_offset(family());
+    return {bytes, family() == AF_INET ? sizeof(in_addr) : sizeof(in6_addr)};
+}
+
 std::string Endpoint::host() const {
-    sockaddr_in four{};
-    std::memcpy(&four, &address_, sizeof four);
-    const void* number = family() == AF_INET ? static_cast<const void*>(&four.sin_addr) : &address_.sin6_addr;
     std::array<char, INET6_ADDRSTRLEN> text{};
-    inet_ntop(family(), number, text.data(), text.size());
+    inet_ntop(family(), number().data(), text.data(), text.size());
     return text.data();
 }
 

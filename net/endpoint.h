@@ -15,12 +15,16 @@ public:
     /// 0.0.0.0:0
     Endpoint();
     explicit Endpoint(const sockaddr& address);
+    /// From the 4 or 16 bytes of an address.
+    Endpoint(std::string_view number, std::uint16_t port);
 
     /// Reads an address in digits, or "localhost". It looks no name up.
     static std::optional<Endpoint> parse(std::string_view host, std::uint16_t port);
 
     /// Such as "127.0.0.1" or "::1".
     std::string host() const;
+    /// The 4 or 16 bytes of the address.
+    std::string_view number() const;
     std::uint16_t port() const { return ntohs(address_.sin6_port); }
     /// Such as "127.0.0.1:80" or "[::1]:80".
     std::string text() const;

@@ -47,6 +47,8 @@ public:
     /// The socket threads take turns. Throws for a network in memory.
     SocketThread& next_socket_thread();
     BufferBudget& budget() { return budget_; }
+    /// Keeps `part` until the last handler has been called. Before the first launch only.
+    void keep(std::shared_ptr<void> part) { parts_.push_back(std::move(part)); }
     /// For reading files. The job must not throw.
     void post_file_job(Task job);
     /// On the link's loop: makes a connection that lives until it is released.
@@ -61,6 +63,7 @@ private:
     Kind kind_;
     BufferBudget budget_;
     std::unique_ptr<Medium> medium_;
+    std::vector<std::shared_ptr<void>> parts_;
     std::mutex mutex_;
     std::unordered_set<std::shared_ptr<Connection>> connections_;
     std::unique_ptr<JobQueue> look_ups_;

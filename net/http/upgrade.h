@@ -10,7 +10,7 @@ bool asks_for_websocket(const HttpRequest& request);
 /// 101 with its headers, or an error that says what is wrong with the request.
 HttpResponse answer_upgrade(const HttpRequest& request);
 
-/// Adds what the handshake needs to `headers`.
+/// Adds what the handshake needs to `headers`, with Sec-WebSocket-Key last.
 HttpRequest upgrade_request(std::string_view host, std::string_view target, HttpHeaders headers);
 
 /// Throws unless `response` completes the handshake of a request with that Sec-WebSocket-Key.
