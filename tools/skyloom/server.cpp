@@ -8,6 +8,8 @@
 #include "framework/core/threaded_executor.h"
 #include "framework/lua/config_file.h"
 #include "framework/lua/runtime.h"
+#include "net/lua/modules.h"
+#include "net/network.h"
 #include "tools/skyloom/boot.h"
 #include "tools/skyloom/daemon.h"
 #include "tools/skyloom/signals.h"
@@ -28,6 +30,8 @@ int run_server(const std::filesystem::path& config_file, const std::filesystem::
     Node node(std::move(config), clock, executor);
     node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
     lua::Runtime runtime(node, home);
+    net::Network network(node);
+    net::add_lua_modules(runtime, network);
 
     const Signals signals(node);
     node.launch(std::make_unique<Boot>([&daemon] {

@@ -57,9 +57,11 @@ function sockets.read(socket, read, argument)
 	while true do
 		local first, second, third = read(socket.reader, argument)
 		if first then return first, second, third end
-		if first == false or by_id[socket.id] ~= socket then return false end
+		if first == false or by_id[socket.id] ~= socket then break end
 		await(socket)
 	end
+	socket.connected = false
+	return false
 end
 
 ---@param id integer
