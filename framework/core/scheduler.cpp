@@ -86,8 +86,10 @@ struct alignas(64) Scheduler::Worker {
 
 thread_local Scheduler::Worker* Scheduler::this_worker = nullptr;
 
-Scheduler::Scheduler(const Settings& settings)
+Scheduler::Scheduler(Settings& settings)
     : workers_(read_worker_count(settings)), profile_(settings.flag("profile", true)), idle_(workers_.size()) {
+    // Programs read it back, to size their pools.
+    settings.add("thread", std::to_string(workers_.size()));
     const std::vector<int> weights = read_weights(settings);
     struct sigaction action {};
     action.sa_handler = on_probe_signal;

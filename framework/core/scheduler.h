@@ -16,7 +16,7 @@ class Settings;
 class Scheduler {
 public:
     /// Starts the workers. Throws on a bad `thread`, `weights` or `profile`.
-    explicit Scheduler(const Settings& settings);
+    explicit Scheduler(Settings& settings);
     ~Scheduler();
 
     /// False if the calling thread is not one of these workers.
