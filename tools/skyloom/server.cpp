@@ -10,6 +10,7 @@
 #include "framework/lua/runtime.h"
 #include "net/lua/modules.h"
 #include "net/network.h"
+#include "services/backend.h"
 #include "tools/skyloom/boot.h"
 #include "tools/skyloom/daemon.h"
 #include "tools/skyloom/signals.h"
@@ -32,6 +33,7 @@ int run_server(const std::filesystem::path& config_file, const std::filesystem::
     lua::Runtime runtime(node, home);
     net::Network network(node);
     net::add_lua_modules(runtime, network);
+    Backend backend(network, runtime);
 
     const Signals signals(node);
     node.launch(std::make_unique<Boot>([&daemon] {

@@ -1,0 +1,49 @@
+-- Makes a service an agent, which hosts players and runs what their clients ask for.
+local check_options = require "skyloom.internal.options"
+local host = require "skyloom.internal.agent.host"
+local logins = require "skyloom.internal.logins"
+local refusal = require "skyloom.internal.refusal"
+local storage = require "skyloom.internal.storage"
+local values = require "skyloom.internal.values"
+
+local agent = {}
+
+---@class skyloom.AgentOptions
+---@field commands table<string, fun(player: skyloom.Player, args: table): any> what a client may ask for
+---@field state? table copied for a new player; a stored one gains the top-level fields that it lacks
+---@field mail? table<string, skyloom.MailHandler> what other players may post
+---@field on_login? fun(player: skyloom.Player)
+---@field on_logout? fun(player: skyloom.Player)
+
+local OPTIONS = { commands = "table", state = "table", mail = "table", on_login = "function", on_logout = "function" }
+
+---Call it once, in place of `skynet.start`.
+---@param options skyloom.AgentOptions
+function agent.start(options)
+	check_options("agent.start", options, OPTIONS)
+	if not options.commands then error('agent.start needs "commands", a table of functions', 2) end
+	for name in pairs(options.commands) do
+		if tostring(name):find "^sys%." then
+			error(('cannot define the command "%s": names that start with "sys." are reserved'):format(name), 2)
+		end
+	end
+	values.encode("state", options.state)
+	host.start(options)
+end
+
+---Ends the command, and gives the client this error. What the command has changed so far stays changed.
+---@type fun(code: string, message?: string)
+agent.refuse = refusal.raise
+
+---Whether a player has this id, online or not. It may wait for the database, and raises if that fails.
+---@param id any
+---@return boolean
+function agent.exists(id)
+	if math.type(id) ~= "integer" then return false end
+	if logins.agent_of(id) then return true end
+	local ok, found = storage.try("find_player", id)
+	if not ok then error("agent.exists failed: " .. found, 2) end
+	return found ~= nil
+end
+
+return agent

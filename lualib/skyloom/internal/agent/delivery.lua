@@ -1,0 +1,78 @@
+-- One letter in the hands of its handler. What the handler does stays provisional, so that it can be undone.
+local logins = require "skyloom.internal.logins"
+local values = require "skyloom.internal.values"
+
+---@class skyloom.Delivery
+---@field player skyloom.Player
+---@field record skyloom.Record
+---@field letter? integer until it has been consumed
+---@field state table
+---@field contents table<table, table> what each table in the state held
+---@field posts (integer|string)[]
+---@field pushes { name: string, json: string }[]
+local Delivery = {}
+Delivery.__index = Delivery
+
+---@param value table
+---@param contents table<table, table>
+local function remember(value, contents)
+	local copy = {}
+	contents[value] = copy
+	for key, item in next, value do
+		copy[key] = item
+		if type(item) == "table" and not contents[item] then remember(item, contents) end
+	end
+end
+
+---@param player skyloom.Player
+---@param record skyloom.Record
+---@param letter integer
+---@return skyloom.Delivery
+function Delivery.begin(player, record, letter)
+	local delivery = setmetatable({ player = player, record = record, letter = letter }, Delivery)
+	delivery:checkpoint()
+	return delivery
+end
+
+---Sets the point that `undo` goes back to.
+function Delivery:checkpoint()
+	self.state, self.contents, self.posts, self.pushes = self.player.state, {}, {}, {}
+	remember(self.state, self.contents)
+end
+
+---@param posts (integer|string)[]
+function Delivery:post(posts)
+	table.move(posts, 1, #posts, #self.posts + 1, self.posts)
+end
+
+---@param name string
+---@param data any
+function Delivery:push(name, data)
+	logins.push(0, name, data) -- nobody has that id: this only raises if the push is bad
+	table.insert(self.pushes, { name = name, json = values.to_json(data) })
+end
+
+---Consumes the letter, and lets the posts and pushes so far go.
+function Delivery:keep()
+	if self.letter then self.record:consume(self.letter) end
+	self.letter = nil
+	if self.posts[1] then self.record:post(self.posts) end
+	for _, push in ipairs(self.pushes) do
+		logins.push(self.record.id, push.name, values.from_json(push.json))
+	end
+end
+
+---Restores the state in place, so that references into it and metatables on it stay good.
+function Delivery:undo()
+	self.player.state = self.state
+	for value, copy in next, self.contents do
+		for key in next, value do
+			if copy[key] == nil then rawset(value, key, nil) end
+		end
+		for key, item in next, copy do
+			rawset(value, key, item)
+		end
+	end
+end
+
+return Delivery

@@ -1,0 +1,239 @@
+-- The agent service: what the gateway and the clients ask of it, as jobs in each player's queue.
+local skynet = require "skynet"
+local Record = require "skyloom.internal.agent.record"
+local Seat = require "skyloom.internal.agent.seat"
+local mailbox = require "skyloom.internal.agent.mailbox"
+local players = require "skyloom.internal.agent.player"
+local refusal = require "skyloom.internal.refusal"
+local requests = require "skyloom.internal.requests"
+local rounds = require "skyloom.internal.agent.rounds"
+local values = require "skyloom.internal.values"
+
+local SAVES_AT_SHUTDOWN, PAUSE_BETWEEN_SAVES = 3, 20
+
+---@alias skyloom.Respond fun(ok: boolean, ...: any)
+
+local host = {}
+
+---@type skyloom.AgentOptions read at each use, so that a change to it takes effect
+local game
+local stopping = false
+---@type { left: integer, unsaved: integer, respond: skyloom.Respond? } counts players
+local shutdown = { left = 0, unsaved = 0 }
+local seats = Seat.all
+
+---@param seat skyloom.Seat
+---@param ticket integer
+local function run_command(seat, ticket)
+	if stopping or not seat.arrived then return requests.refuse(ticket, "unavailable", "the login is ending") end
+	local name, args = requests.open(ticket)
+	local command = game.commands[name]
+	if type(command) ~= "function" then
+		return requests.refuse(ticket, "unknown_command", ('there is no command "%s"'):format(name))
+	end
+	requests.reply(ticket, (command(seat.player, args)))
+end
+
+---@type skyloom.Job
+local function serve(seat, ticket)
+	local ok, failure = xpcall(run_command, refusal.trace, seat, ticket)
+	if not ok then refusal.answer(ticket, failure, seat.id) end
+end
+
+---@param seat skyloom.Seat
+---@param name "on_login"|"on_logout"
+local function run_hook(seat, name)
+	if not game[name] then return end
+	local ok, failure = xpcall(game[name], debug.traceback, seat.player)
+	if not ok then skynet.error(("%s failed for player %d: %s"):format(name, seat.id, failure)) end
+end
+
+---@type skyloom.Job
+local function read_mail(seat)
+	seat.mail = nil
+	if seat.arrived and not stopping then mailbox.read(seat, game.mail or {}) end
+end
+
+---@param id integer
+local function check_mail(id)
+	local seat = seats[id]
+	if not seat or seat.mail == "queued" then return end
+	seat.mail = "queued"
+	seat:run(read_mail)
+end
+
+---@param seat skyloom.Seat
+local function visit(seat)
+	if seat.mail == "owed" then skynet.fork(check_mail, seat.id) end
+	if seat.busy then
+		seat.due = true
+		return
+	end
+	seat:autosave()
+	-- A player whose logout could not be saved has stayed in memory for this.
+	if seat.holds == 0 and (seat.record:is_stored() or seat.record.lost) then
+		seat:unload()
+		seats[seat.id] = nil
+	end
+end
+
+---@param seat skyloom.Seat
+local function load(seat)
+	local record, state = Record.load(seat.id)
+	state = state or {}
+	for key, value in pairs(values.decode(Record.encode(game.state or {}))) do
+		if state[key] == nil then state[key] = value end
+	end
+	seat.record, seat.player, seat.last_letter = record, players.new(seat, state), 0
+	rounds.add(seat, visit)
+end
+
+---@param seat skyloom.Seat
+---@param respond skyloom.Respond
+local function take_hold(seat, respond)
+	if not seat.record and not stopping then
+		local ok, failure = pcall(load, seat)
+		if not ok then skynet.error(("cannot load player %d: %s"):format(seat.id, failure)) end
+	end
+	local held = seat.record ~= nil and not seat.record.lost and not stopping
+	if not held then seat.holds = seat.holds - 1 end
+	respond(true, held)
+end
+
+---@type skyloom.Job
+local function arrive(seat)
+	if not seat.record or stopping then return end
+	if not seat.arrived then
+		seat.arrived = true
+		run_hook(seat, "on_login")
+	end
+	if seat.mail ~= "queued" then read_mail(seat) end
+end
+
+---Runs `on_logout` and saves. The player is unloaded, unless there is a snapshot that may yet be stored.
+---@param seat skyloom.Seat
+---@return boolean saved
+local function leave(seat)
+	seat.leaving = true
+	if seat.arrived then
+		seat.arrived = nil
+		seat:autosave() -- in case the hook never returns
+		run_hook(seat, "on_logout")
+	end
+	local storable = seat:snapshot()
+	local stored = seat:commit()
+	if stored or seat.record.lost then seat:unload() end
+	seat.leaving = nil
+	return storable and stored
+end
+
+---@param seat skyloom.Seat
+---@param respond? skyloom.Respond is told whether the player has been saved, and if not, whether it may yet be
+local function release(seat, respond)
+	seat.holds = seat.holds - 1
+	local saved = not stopping
+	if seat.record and seat.holds == 0 then
+		saved = leave(seat)
+	elseif seat.record and respond then
+		saved = seat:snapshot() and seat:commit()
+	end
+	if respond then respond(true, saved, seat.record ~= nil) end
+end
+
+local function report_if_stopped()
+	if shutdown.left == 0 and shutdown.respond then shutdown.respond(true, shutdown.unsaved) end
+end
+
+---@type skyloom.Job
+local function stop(seat)
+	local saved = not seat.record or leave(seat)
+	for _ = 2, SAVES_AT_SHUTDOWN do
+		if not seat.record then break end
+		skynet.sleep(PAUSE_BETWEEN_SAVES)
+		saved = leave(seat)
+	end
+	shutdown.left, shutdown.unsaved = shutdown.left - 1, shutdown.unsaved + (saved and 0 or 1)
+	report_if_stopped()
+end
+
+-- What the gateway and other agents ask for.
+local command = { mail = check_mail }
+
+function command.role()
+	skynet.retpack "agent"
+end
+
+function command.watch()
+	skynet.wait()
+end
+
+---Loads the player unless it is live, and answers whether the caller now has a hold on it.
+function command.hold(id)
+	local seat = Seat.of(id)
+	seat.holds = seat.holds + 1
+	if seat.record and not seat.leaving then
+		take_hold(seat, skynet.response()) -- a takeover does not wait for the command that is running
+	else
+		seat:run(take_hold, skynet.response())
+	end
+end
+
+function command.arrive(id)
+	Seat.of(id):run(arrive)
+end
+
+function command.catch_up(id)
+	Seat.of(id):run(function(_, respond) respond(true) end, skynet.response())
+end
+
+function command.release(id)
+	if seats[id] and not stopping then seats[id]:run(release) end
+end
+
+function command.log_out(id)
+	Seat.of(id):run(release, skynet.response())
+end
+
+function command.stop()
+	stopping = true
+	for id in pairs(seats) do
+		shutdown.left = shutdown.left + 1
+		skynet.fork(function() Seat.of(id):run(stop) end)
+	end
+end
+
+function command.await_stop()
+	shutdown.respond = skynet.response()
+	report_if_stopped()
+end
+
+---@param options skyloom.AgentOptions
+function host.start(options)
+	if game then error("agent.start has been called already in this service", 3) end
+	game = options
+
+	-- The game may use sockets of its own here. Their events have no source, and go on to the socket library.
+	require "skynet.socket"
+	local on_socket_event
+	on_socket_event = skynet.dispatch("socket", function(session, source, ...)
+		if source == 0 then return on_socket_event(session, source, ...) end
+		local ticket, id = requests.take()
+		local seat = seats[id] or Seat.of(id)
+		seat:run(serve, ticket)
+	end)
+
+	skynet.dispatch("lua", function(_, _, name, ...)
+		local handler = command[name] or error(('an agent has no command "%s" (reach a player by mail)'):format(name))
+		handler(...)
+	end)
+	skynet.info_func(function()
+		local count = 0
+		for _ in pairs(seats) do
+			count = count + 1
+		end
+		return { players = count }
+	end)
+	skynet.start(function() end)
+end
+
+return host

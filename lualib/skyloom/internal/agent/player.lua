@@ -1,0 +1,79 @@
+-- The player as game code sees it.
+local Record = require "skyloom.internal.agent.record"
+local logins = require "skyloom.internal.logins"
+local refusal = require "skyloom.internal.refusal"
+local values = require "skyloom.internal.values"
+
+---A game may add fields of its own, which are not saved and last until the logout.
+---@class skyloom.Player
+---@field id integer
+---@field state table what is saved
+local Player = {}
+local meta = { __index = Player }
+
+---@type table<skyloom.Player, skyloom.Seat> the players that are loaded
+local seats = {}
+
+---@param player skyloom.Player
+---@param method string
+---@return skyloom.Seat
+local function seat_of(player, method)
+	if seats[player] then return seats[player] end
+	if getmetatable(player) ~= meta then error(("call it with a colon, as player:%s(...)"):format(method), 3) end
+	error(("cannot %s: player %s has logged out"):format(method, player.id), 3)
+end
+
+---Returns once the state and the letters posted so far would survive a power cut. If the database does not confirm
+---that, the command ends with the error `unconfirmed`; the change stands, and saving it goes on.
+function Player:save()
+	local seat = seat_of(self, "save")
+	local state = Record.encode(self.state)
+	if seat.delivery then
+		seat.delivery:keep()
+		seat.delivery:checkpoint()
+	end
+	seat.record:snapshot(state)
+	if seat:commit() then return end
+	if seat.record and seat.record.lost then error("cannot save: the player has been loaded elsewhere", 2) end
+	refusal.raise("unconfirmed", "the change stands, but the database has not confirmed it yet")
+end
+
+---Posts a letter, which is stored together with this player's state and handled by `mail[name]` of the other.
+---It never yields.
+---@param to integer
+---@param name string
+---@param data any anything that can be stored
+function Player:post(to, name, data)
+	local seat = seat_of(self, "post")
+	if math.type(to) ~= "integer" then error(("cannot post to a %s: a player's id is an integer"):format(type(to)), 2) end
+	if type(name) ~= "string" then error(("a letter's name is a string, not a %s"):format(type(name)), 2) end
+	seat:post { to, name, values.encode("letter", data) }
+end
+
+---Sends a push to this player's client. It never yields.
+---@param name string
+---@param data any
+function Player:push(name, data)
+	local seat = seats[self]
+	if seat and seat.delivery then
+		seat.delivery:push(name, data)
+	else
+		logins.push(self.id, name, data)
+	end
+end
+
+return {
+	---@param seat skyloom.Seat
+	---@param state table
+	---@return skyloom.Player
+	new = function(seat, state)
+		local player = setmetatable({ id = seat.id, state = state }, meta)
+		seats[player] = seat
+		return player
+	end,
+
+	---@param player skyloom.Player
+	retire = function(player)
+		seats[player] = nil
+	end,
+}

@@ -1,0 +1,134 @@
+-- A player as the database knows it. Its state, the letters that it has posted and those that it has consumed go
+-- there together, as one snapshot, and snapshots go one at a time, in order.
+local skynet = require "skynet"
+local logins = require "skyloom.internal.logins"
+local storage = require "skyloom.internal.storage"
+local values = require "skyloom.internal.values"
+
+---@class skyloom.Snapshot
+---@field revision integer
+---@field state string
+---@field posts (integer|string)[] each letter's recipient, name and body in turn
+---@field consumed integer[]
+
+---@class skyloom.Record
+---@field id integer
+---@field epoch integer names this load; the database refuses the snapshots of any but the latest
+---@field revision integer of the latest snapshot
+---@field stored integer the revision that the database has confirmed
+---@field state? string the state in the latest snapshot
+---@field posts? (integer|string)[] made since then
+---@field consumed? integer[] since then
+---@field sent? skyloom.Snapshot it may be stored although it was not confirmed, so it is sent again unchanged
+---@field unsent? skyloom.Snapshot later snapshots are merged into it
+---@field waiters? table[] set while a snapshot is on its way
+---@field failure? string why the last one failed
+---@field lost? boolean the player has been loaded elsewhere
+local Record = {}
+Record.__index = Record
+
+---@param list table
+---@param items? table
+local function append(list, items)
+	if items then table.move(items, 1, #items, #list + 1, list) end
+end
+
+---Becomes the player's owner. Raises if that fails, or the state is damaged.
+---@param id integer
+---@return skyloom.Record
+---@return table? state nil for a player that has never been saved
+function Record.load(id)
+	local ok, epoch, bytes = storage.try("load_player", id)
+	if not ok then error(epoch, 0) end
+	local record = setmetatable({ id = id, epoch = epoch, revision = 0, stored = 0 }, Record)
+	if not bytes then return record end
+	local state = values.decode(bytes)
+	-- Encoded anew, because the order of a table's keys differs from one VM to the next.
+	record.state = Record.encode(state)
+	return record, state
+end
+
+---Raises, with the path, at a value that cannot be stored.
+---@param state any
+---@return string
+function Record.encode(state)
+	if type(state) ~= "table" then error(("the state is a %s, not a table"):format(type(state)), 0) end
+	return values.encode("state", state)
+end
+
+---@param posts (integer|string)[]
+function Record:post(posts)
+	self.posts = self.posts or {}
+	append(self.posts, posts)
+end
+
+---@param letter integer
+function Record:consume(letter)
+	self.consumed = self.consumed or {}
+	table.insert(self.consumed, letter)
+end
+
+---Takes a snapshot, unless nothing has changed. It never yields.
+---@param state string from `encode`
+function Record:snapshot(state)
+	if state == self.state and not self.posts and not self.consumed then return end
+	local snapshot = self.unsent or { posts = {}, consumed = {} }
+	self.revision = self.revision + 1
+	snapshot.revision, snapshot.state = self.revision, state
+	append(snapshot.posts, self.posts)
+	append(snapshot.consumed, self.consumed)
+	self.unsent, self.state, self.posts, self.consumed = snapshot, state, nil, nil
+end
+
+---@return boolean
+function Record:is_stored()
+	return self.stored == self.revision
+end
+
+---@param posts any[]
+local function announce(posts)
+	for index = 1, #posts, 3 do
+		local agent = logins.agent_of(posts[index])
+		if agent then skynet.send(agent, "lua", "mail", posts[index]) end
+	end
+end
+
+---@private
+function Record:send()
+	local sent, waiters = assert(self.sent or self.unsent), {}
+	if sent == self.unsent then self.unsent = nil end
+	self.sent, self.waiters = sent, waiters
+	local ok, owner = storage.try("save_player", self.id, self.epoch, sent.revision, sent.state, sent.posts, sent.consumed)
+	self.waiters = nil
+	if not ok then
+		self.failure = owner
+	elseif not owner then
+		self.failure, self.lost = "it has been loaded elsewhere", true
+	else
+		self.stored, self.sent, self.failure = sent.revision, nil, nil
+		announce(sent.posts)
+	end
+	for _, waiter in ipairs(waiters) do
+		skynet.wakeup(waiter)
+	end
+end
+
+---Waits until every snapshot so far is stored. After a failure they are kept, for the next call.
+---@return boolean ok
+---@return string? failure
+function Record:commit()
+	local revision = self.revision
+	while self.stored < revision do
+		if self.waiters then
+			local waiter = {}
+			table.insert(self.waiters, waiter)
+			skynet.wait(waiter)
+		else
+			self:send()
+		end
+		if self.stored < revision and self.failure then return false, self.failure end
+	end
+	return true
+end
+
+return Record

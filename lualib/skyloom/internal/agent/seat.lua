@@ -1,0 +1,127 @@
+-- One player's place in an agent: its queue, in which jobs run one at a time, and the saves that fall between them.
+local skynet = require "skynet"
+local Record = require "skyloom.internal.agent.record"
+local players = require "skyloom.internal.agent.player"
+
+---@alias skyloom.Job fun(seat: skyloom.Seat, argument: any)
+
+---@class skyloom.Seat
+---@field id integer
+---@field holds integer the logins that have this player, or are about to
+---@field busy boolean a job is running
+---@field waiting? { first: integer, last: integer, [integer]: any } jobs and their arguments in turn
+---@field due? boolean a snapshot is to be taken when the job ends
+---@field player? skyloom.Player while it is loaded
+---@field record? skyloom.Record the same
+---@field arrived? boolean `on_login` has run, and `on_logout` has not
+---@field leaving? boolean the player is being logged out
+---@field delivery? skyloom.Delivery while a mail handler runs
+---@field last_letter? integer the id of the last one that was read since the load
+---@field mail? "queued"|"owed" a look at the mailbox is in the queue, or has failed
+---@field in_rounds? boolean
+---@field complaint? string the last failure to save that was logged
+local Seat = {}
+Seat.__index = Seat
+
+---@type table<integer, skyloom.Seat> by id, those that are loaded or have a job
+local seats = {}
+Seat.all = seats
+
+---@param id integer
+---@return skyloom.Seat
+function Seat.of(id)
+	local seat = seats[id]
+	if not seat then
+		seat = setmetatable({ id = id, holds = 0, busy = false }, Seat)
+		seats[id] = seat
+	end
+	return seat
+end
+
+---Runs `job` in this coroutine, and then the jobs that have come meanwhile; or queues it, if one is running.
+---@param job skyloom.Job
+---@param argument any
+function Seat:run(job, argument)
+	if self.busy then
+		local waiting = self.waiting or { first = 1, last = 0 }
+		local last = waiting.last + 2
+		self.waiting, waiting.last, waiting[last - 1], waiting[last] = waiting, last, job, argument
+		return
+	end
+	self.busy = true
+	while true do
+		local ok, failure = xpcall(job, debug.traceback, self, argument)
+		if not ok then skynet.error(("player %d: %s"):format(self.id, failure)) end
+		if self.due then self:autosave() end
+		local waiting = self.waiting
+		if not waiting then break end
+		local first = waiting.first
+		job, argument = waiting[first], waiting[first + 1]
+		waiting.first, waiting[first], waiting[first + 1] = first + 2, nil, nil
+		if waiting.first > waiting.last then self.waiting = nil end
+	end
+	self.busy = false
+	if not self.record then seats[self.id] = nil end
+end
+
+---A save is tried every few seconds, so the same failure is logged once.
+---@private
+---@param failure string?
+function Seat:report(failure)
+	if failure and failure ~= self.complaint then skynet.error(("cannot save player %d: %s"):format(self.id, failure)) end
+	self.complaint = failure
+end
+
+---Only between jobs, or from a job that runs no game code meanwhile. It never yields.
+---@return boolean ok false if the state cannot be stored
+function Seat:snapshot()
+	local ok, state = pcall(Record.encode, self.player.state)
+	if ok then
+		self.record:snapshot(state)
+	else
+		self:report(state)
+	end
+	return ok
+end
+
+---Waits until the snapshots so far are stored.
+---@param record? skyloom.Record
+---@return boolean ok
+function Seat:commit(record)
+	record = record or self.record --[[@as skyloom.Record]]
+	if record:is_stored() then return true end
+	local was_lost = record.lost
+	local ok, failure = record:commit()
+	self:report(failure)
+	if record.lost and not was_lost then skynet.send("skyloom.gateway", "lua", "evict", self.id) end
+	return ok
+end
+
+---Takes a snapshot, and stores it while the player's next jobs run. It never yields.
+function Seat:autosave()
+	self.due = nil
+	local record = self.record
+	if not record or record.lost then return end
+	self:snapshot()
+	if not record:is_stored() then skynet.fork(self.commit, self, record) end
+end
+
+local function nothing() end
+
+---@param posts (integer|string)[]
+function Seat:post(posts)
+	(self.delivery or self.record):post(posts)
+	if not self.due and not self.busy then
+		skynet.fork(function()
+			Seat.of(self.id):run(nothing)
+		end)
+	end
+	self.due = true
+end
+
+function Seat:unload()
+	players.retire(self.player)
+	self.player, self.record, self.complaint = nil, nil, nil
+end
+
+return Seat

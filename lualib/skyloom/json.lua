@@ -1,0 +1,28 @@
+-- JSON by the rules of the client protocol.
+local values = require "skyloom.internal.values"
+
+local json = {}
+
+---Marks a table as an array, so that it is `[]` and not `{}` when empty. The mark survives a save.
+---@generic T: table
+---@param list? T a new table by default
+---@return T
+function json.array(list)
+	return values.mark(list or {})
+end
+
+---Raises, naming the place, at anything that JSON cannot hold.
+---@param value any
+---@return string
+function json.encode(value)
+	return values.to_json(value)
+end
+
+---`null` becomes nil, and arrays are marked. Raises if the text is not JSON.
+---@param text string
+---@return any
+function json.decode(text)
+	return values.from_json(text)
+end
+
+return json

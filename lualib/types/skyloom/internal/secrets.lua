@@ -1,0 +1,23 @@
+---@meta skyloom.internal.secrets
+-- services/gateway/secrets.cpp
+
+local secrets = {}
+
+---@param bytes integer
+---@return string
+function secrets.random_hex(bytes) end
+
+---@param token string
+---@return string sha256
+function secrets.digest(token) end
+
+---@param password string
+---@return string? hash nil if too many are waiting
+function secrets.hash_password(password) end
+
+---@param password string
+---@param hash string
+---@return boolean? matches nil if too many are waiting
+function secrets.check_password(password, hash) end
+
+return secrets

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "services/codec/codec.h"
+
+namespace skyloom::codec {
+
+/// A client's request, whichever codec it came in.
+struct Envelope {
+    static constexpr int max_depth = 32;
+    static constexpr std::size_t max_command_size = 128;
+
+    /// What a client says it has: every push and reply up to these.
+    struct Ack {
+        std::int64_t seq = 0;
+        std::int64_t id = -1;
+    };
+
+    /// Fills this envelope from `message`. If that is no good request, gives the reason, and as much as was read.
+    std::optional<std::string> read(const Codec& codec, std::string_view message);
+
+    std::optional<std::int64_t> id;
+    std::string command;
+    /// The bytes of a table, or none.
+    std::string arguments;
+    std::optional<Ack> ack;
+};
+
+}  // namespace skyloom::codec

@@ -1,0 +1,260 @@
+#include "services/codec/lua_value.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+#include "services/codec/json.h"
+#include "services/codec/value.h"
+
+namespace skyloom::codec {
+
+namespace {
+
+/// Its address is the registry key of the metatable that marks arrays.
+constexpr char array_mark = 0;
+
+void mark_as_array(lua_State* L, int table) {
+    table = lua_absindex(L, table);
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark) == LUA_TNIL) {
+        lua_pop(L, 1);
+        lua_newtable(L);
+        lua_pushvalue(L, -1);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, &array_mark);
+    }
+    lua_setmetatable(L, table);
+}
+
+/// Replaces the table that is the only argument with a plain copy, if it has `__pairs`.
+void expand_proxy(lua_State* L) {
+    if (luaL_getmetafield(L, 1, "__pairs") == LUA_TNIL) return;
+    lua_insert(L, 1);
+    lua_call(L, 1, 3);
+    lua_newtable(L);
+    for (;;) {
+        for (int index = 1; index <= 3; ++index) lua_pushvalue(L, index);
+        lua_call(L, 2, 2);
+        if (lua_isnil(L, -2)) break;
+        lua_copy(L, -2, 3);
+        lua_rawset(L, 4);
+    }
+    lua_copy(L, 4, 1);
+    lua_settop(L, 1);
+}
+
+/// Walks a Lua value. One thread.
+class Encoder {
+public:
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): `open_` is written before it is read
+    Encoder(lua_State* L, std::string& out) : L_(L), writer_(out) {}
+
+    void write(int index) {
+        switch (const int type = lua_type(L_, index)) {
+            case LUA_TNONE:
+            case LUA_TNIL: writer_.tag(Tag::nil); break;
+            case LUA_TBOOLEAN: writer_.tag(lua_toboolean(L_, index) != 0 ? Tag::yes : Tag::no); break;
+            case LUA_TSTRING: writer_.string(lua::view(L_, index)); break;
+            case LUA_TTABLE: write_table(index); break;
+            case LUA_TNUMBER:
+                if (lua_isinteger(L_, index) != 0) {
+                    writer_.integer(lua_tointeger(L_, index));
+                } else {
+                    writer_.real(lua_tonumber(L_, index));
+                }
+                break;
+            default: throw ValueError(fmt::format("is a {}", lua_typename(L_, type)));
+        }
+        if (writer_.size() > max_value_size) {
+            throw ValueError(fmt::format("takes the whole past the limit of {} MiB", max_value_size >> 20U));
+        }
+    }
+
+private:
+    void write_table(int index) {
+        const void* identity = lua_topointer(L_, index);
+        if (std::find(open_.begin(), open_.begin() + depth_, identity) != open_.begin() + depth_) {
+            throw ValueError("is a table that contains itself");
+        }
+        if (depth_ == max_value_depth) throw ValueError(fmt::format("is nested more than {} deep", max_value_depth));
+        if (lua_checkstack(L_, 6) == 0) throw std::bad_alloc();
+        open_[depth_++] = identity;
+
+        const int top = lua_gettop(L_);
+        bool marked = false;
+        if (lua_getmetatable(L_, index) != 0) {
+            lua_rawgetp(L_, LUA_REGISTRYINDEX, &array_mark);
+            marked = lua_rawequal(L_, -1, -2) != 0;
+            if (!marked) {
+                lua_pushvalue(L_, index);
+                const auto expand = [this] { expand_proxy(L_); };
+                lua::protect(L_, expand, 1);
+                index = lua_gettop(L_);
+            }
+        }
+        const auto length = static_cast<lua_Integer>(lua_rawlen(L_, index));
+        if ((length > 0 || marked) && is_sequence(index, length)) {
+            writer_.tag(marked ? Tag::marked_list : Tag::list);
+            write_list(index, length);
+        } else {
+            writer_.tag(marked ? Tag::marked_map : Tag::map);
+            write_map(index);
+        }
+        writer_.tag(Tag::end);
+        lua_settop(L_, top);
+        --depth_;
+    }
+
+    bool is_sequence(int table, lua_Integer length) const {
+        lua_Integer count = 0;
+        for (lua_pushnil(L_); lua_next(L_, table) != 0; ++count) {
+            lua_pop(L_, 1);
+            const lua_Integer key = lua_isinteger(L_, -1) != 0 ? lua_tointeger(L_, -1) : 0;
+            if (key < 1 || key > length) {
+                lua_pop(L_, 1);
+                return false;
+            }
+        }
+        return count == length;
+    }
+
+    void write_list(int table, lua_Integer length) {
+        const int value = lua_gettop(L_) + 1;
+        for (lua_Integer key = 1; key <= length; ++key) {
+            lua_rawgeti(L_, table, key);
+            try {
+                write(value);
+            } catch (ValueError& error) {
+                error.leave_table({.tag = Tag::integer, .integer = key});
+                throw;
+            }
+            lua_pop(L_, 1);
+        }
+    }
+
+    void write_map(int table) {
+        const int key = lua_gettop(L_) + 1;
+        for (lua_pushnil(L_); lua_next(L_, table) != 0; lua_pop(L_, 1)) {
+            const int type = lua_type(L_, key);
+            if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
+                throw ValueError(fmt::format("has a {} as a key", lua_typename(L_, type)));
+            }
+            write(key);
+            try {
+                write(key + 1);
+            } catch (ValueError& error) {
+                std::string bytes;
+                Encoder(L_, bytes).write(key);
+                error.leave_table(ValueReader(bytes).next());
+                throw;
+            }
+        }
+    }
+
+    lua_State* L_;
+    ValueWriter writer_;
+    std::array<const void*, max_value_depth> open_;
+    int depth_ = 0;
+};
+
+void push_item(lua_State* L, ValueReader& reader, const Item& item);
+
+void push_table(lua_State* L, ValueReader& reader, const Item& table) {
+    luaL_checkstack(L, 4, "a value is nested too deep");
+    lua_newtable(L);
+    lua_Integer length = 0;
+    for (Item item = reader.next(); item.tag != Tag::end; item = reader.next()) {
+        push_item(L, reader, item);
+        if (table.is_list()) {
+            lua_rawseti(L, -2, ++length);
+        } else {
+            if (item.tag == Tag::nil || std::isnan(item.real)) ValueReader::damaged();
+            push_item(L, reader, reader.next());
+            lua_rawset(L, -3);
+        }
+    }
+    if (table.tag == Tag::marked_list || table.tag == Tag::marked_map) mark_as_array(L, -1);
+}
+
+void push_item(lua_State* L, ValueReader& reader, const Item& item) {
+    switch (item.tag) {
+        case Tag::nil: lua_pushnil(L); break;
+        case Tag::no:
+        case Tag::yes: lua::push(L, item.tag == Tag::yes); break;
+        case Tag::integer: lua::push(L, item.integer); break;
+        case Tag::real: lua::push(L, item.real); break;
+        case Tag::string: lua::push(L, item.string); break;
+        case Tag::end: ValueReader::damaged();
+        default: push_table(L, reader, item);
+    }
+}
+
+std::string encode(lua_State* L, std::string_view root) {
+    try {
+        return value_at(L, 2);
+    } catch (const ValueError& error) {
+        throw Error("cannot store the value: {}", error.describe(root));
+    }
+}
+
+lua::Pushed decode(lua_State* L, std::string_view bytes) {
+    push_value(L, bytes);
+    return {1};
+}
+
+lua::Pushed mark(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    if (lua_getmetatable(L, 1) != 0) {
+        lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
+        if (lua_rawequal(L, -1, -2) == 0) throw Error("cannot mark a table as an array: it has a metatable");
+    }
+    lua_settop(L, 1);
+    mark_as_array(L, 1);
+    return {1};
+}
+
+std::string to_json(lua_State* L) {
+    try {
+        std::string text;
+        write_json(value_at(L, 1), text);
+        return text;
+    } catch (const ValueError& error) {
+        throw Error("cannot encode as JSON: {}", error.describe("value"));
+    }
+}
+
+lua::Pushed from_json(lua_State* L, std::string_view text) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    std::string value;
+    if (const auto fault = read_json(text, max_value_depth, value)) {
+        throw Error("cannot decode the JSON: {}", fault->reason);
+    }
+    lua::protect(L, [&] { push_value(L, value); });
+    return {1};
+}
+
+constexpr std::array functions{
+    luaL_Reg{"encode", lua::bind<encode>},       luaL_Reg{"decode", lua::bind<decode>},
+    luaL_Reg{"mark", lua::bind<mark>},           luaL_Reg{"to_json", lua::bind<to_json>},
+    luaL_Reg{"from_json", lua::bind<from_json>},
+};
+
+}  // namespace
+
+std::string value_at(lua_State* L, int index) {
+    std::string bytes;
+    Encoder(L, bytes).write(lua_absindex(L, index));
+    return bytes;
+}
+
+void push_value(lua_State* L, std::string_view bytes) {
+    ValueReader reader(bytes);
+    push_item(L, reader, reader.next());
+    if (!reader.rest().empty()) ValueReader::damaged();
+}
+
+void add_value_module(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.values", functions); }
+
+}  // namespace skyloom::codec

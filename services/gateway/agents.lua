@@ -1,0 +1,102 @@
+-- The pool of agent services. A player always has the same one, which is what keeps two logins from loading it twice.
+local skynet = require "skynet"
+require "skynet.manager"
+
+-- The least time between two starts of one agent, in hundredths of a second.
+local RESTART_PAUSE = 100
+
+local agents = {}
+
+local service, count = "", 0
+---@type table<integer, integer> the addresses, with a gap where an agent has ended
+local pool = {}
+---@type fun(agent: integer)
+local on_loss
+local stopping = false
+
+---@param name string
+---@return integer address
+local function launch(name)
+	local started, address = pcall(skynet.newservice, name)
+	if not started or not address then error(('cannot start the agent "%s": %s'):format(name, address), 0) end
+	local answered, role = pcall(skynet.call, address, "lua", "role")
+	if not answered or role ~= "agent" then
+		skynet.kill(address)
+		error(('cannot use "%s" as the agent: it must call agent.start, and not dispatch "lua"'):format(name), 0)
+	end
+	return address
+end
+
+---Keeps an agent in that place of the pool.
+---@param place integer
+local function supervise(place)
+	while true do
+		local ended, since = pool[place], skynet.now()
+		pcall(skynet.call, ended, "lua", "watch") -- never answered, so it fails when the agent ends
+		if stopping then return end
+		pool[place] = nil
+		skynet.error(("the agent %s has ended; its players go back to their last save"):format(skynet.address(ended)))
+		repeat
+			skynet.sleep(math.max(since + RESTART_PAUSE - skynet.now(), 0))
+			if stopping then return end
+			since = skynet.now()
+			local ok, address = pcall(launch, service)
+			if ok then pool[place] = address else skynet.error(address) end
+			-- Only now, so that a client that comes straight back finds an agent.
+			on_loss(ended)
+		until ok
+	end
+end
+
+---Starts the pool, unless it runs.
+---@param name string
+---@param wanted? integer
+---@param lost fun(agent: integer) called when an agent has ended
+function agents.start(name, wanted, lost)
+	if count > 0 then
+		if name == service and (wanted or count) == count then return end
+		error(('the gateway is open already, with agent = "%s" and agents = %d'):format(service, count), 0)
+	end
+	service, count, on_loss = name, wanted or math.tointeger(tonumber(skynet.getenv "thread")) or 1, lost
+	for place = 1, count do
+		local ok, address = pcall(launch, name)
+		if not ok then
+			for _, each in ipairs(pool) do
+				skynet.kill(each)
+			end
+			pool, count = {}, 0
+			error(address, 0)
+		end
+		pool[place] = address
+	end
+	for place = 1, count do
+		skynet.fork(supervise, place)
+	end
+end
+
+---@param player integer
+---@return integer? address nil while that agent is being started
+function agents.of(player)
+	return not stopping and pool[player % count + 1] or nil
+end
+
+---Has every player logged out and saved.
+---@return string? failure
+function agents.stop()
+	stopping = true
+	local addresses = table.move(pool, 1, count, 1, {})
+	for _, address in pairs(addresses) do
+		skynet.send(address, "lua", "stop")
+	end
+	local failures = {}
+	for _, address in pairs(addresses) do
+		local answered, unsaved = pcall(skynet.call, address, "lua", "await_stop")
+		if not answered or unsaved > 0 then
+			local whom = answered and unsaved .. " of its players" or "its players"
+			failures[#failures + 1] = ("the agent %s could not save %s"):format(skynet.address(address), whom)
+		end
+	end
+	return failures[1] and table.concat(failures, "; ")
+end
+
+return agents

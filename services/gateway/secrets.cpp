@@ -1,0 +1,124 @@
+#include "services/gateway/secrets.h"
+
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+#include <openssl/sha.h>
+
+#include <sstream>
+#include <thread>
+
+#include "framework/core/error.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+
+namespace skyloom::gateway {
+
+namespace {
+
+using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+/// Scrypt's N, r and p. Each hash is stored with its own, so these can be raised. They take 32 MiB.
+struct Cost {
+    std::uint64_t n = std::uint64_t{1} << 15;
+    std::uint64_t r = 8;
+    std::uint64_t p = 1;
+};
+
+constexpr std::uint64_t max_scrypt_memory = std::uint64_t{256} << 20;
+
+const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
+
+std::string to_hex(std::span<const unsigned char> bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
+
+std::string random_hex(std::uint8_t size) {
+    std::vector<unsigned char> bytes(size);
+    if (RAND_bytes(bytes.data(), size) != 1) throw Error("the system gives no random bytes");
+    return to_hex(bytes);
+}
+
+std::string digest(std::string_view token) {
+    Digest bytes{};
+    if (SHA256(bytes_of(token), token.size(), bytes.data()) == nullptr) throw Error("SHA-256 failed");
+    return {bytes.begin(), bytes.end()};
+}
+
+/// The stored form: "scrypt N r p salt key".
+std::string hash(std::string_view password, Cost cost, std::string_view salt) {
+    Digest key{};
+    if (EVP_PBE_scrypt(password.data(), password.size(), bytes_of(salt), salt.size(), cost.n, cost.r, cost.p,
+                       max_scrypt_memory, key.data(), key.size()) != 1) {
+        throw Error("scrypt failed with N = {}, r = {} and p = {}", cost.n, cost.r, cost.p);
+    }
+    return fmt::format("scrypt {} {} {} {} {}", cost.n, cost.r, cost.p, salt, to_hex(key));
+}
+
+bool matches(std::string_view password, const std::string& stored) {
+    std::istringstream fields(stored);
+    std::string scheme;
+    std::string salt;
+    Cost cost;
+    if (!(fields >> scheme >> cost.n >> cost.r >> cost.p >> salt) || scheme != "scrypt") {
+        throw Error("the stored password hash has an unknown form");
+    }
+    const std::string made = hash(password, cost, salt);
+    return made.size() == stored.size() && CRYPTO_memcmp(made.data(), stored.data(), made.size()) == 0;
+}
+
+lua::AwaitReply hash_password(lua_State* L, lua::Context<Secrets> secrets, std::string_view password) {
+    const Caller caller = lua::expect_reply(L);
+    secrets->hash_later(caller, [password = std::string(password)](PackWriter& answer) {
+        answer.string(hash(password, {}, random_hex(16)));
+    });
+    return {};
+}
+
+lua::AwaitReply check_password(lua_State* L, lua::Context<Secrets> secrets, std::string_view password,
+                               std::string_view stored) {
+    const Caller caller = lua::expect_reply(L);
+    secrets->hash_later(caller, [password = std::string(password), stored = std::string(stored)](PackWriter& answer) {
+        answer.boolean(matches(password, stored));
+    });
+    return {};
+}
+
+constexpr std::array functions{
+    luaL_Reg{"random_hex", lua::bind<random_hex>},
+    luaL_Reg{"digest", lua::bind<digest>},
+    luaL_Reg{"hash_password", lua::bind<hash_password>},
+    luaL_Reg{"check_password", lua::bind<check_password>},
+};
+
+}  // namespace
+
+Secrets::Secrets(Node& node, lua::Runtime& runtime) : node_(node) {
+    runtime.add_module("skyloom.internal.secrets", functions, this);
+}
+
+Secrets::~Secrets() { closing_ = true; }
+
+void Secrets::hash_later(Caller caller, std::function<void(PackWriter&)> work) {
+    std::call_once(started_, [this] {
+        // A storm of logins leaves three cores in four to those who are playing.
+        const unsigned threads = std::max(1U, std::thread::hardware_concurrency() / 4);
+        threads_ = node_.executor().make_job_queue("passwords", static_cast<int>(threads));
+    });
+    if (++backlog_ > max_backlog) {
+        --backlog_;
+        node_.reply(caller.address, caller);
+        return;
+    }
+    threads_->post([this, caller, work = std::move(work)] {
+        try {
+            PackWriter answer;
+            if (!closing_) work(answer);
+            node_.reply(caller.address, caller, answer.bytes());
+        } catch (const std::exception& error) {
+            node_.fail(caller.address, caller, error.what());
+        }
+        --backlog_;
+    });
+}
+
+}  // namespace skyloom::gateway
