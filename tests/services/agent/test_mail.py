@@ -1,0 +1,83 @@
+"""Letters between players."""
+
+from harness import expect_same
+from services.game import expect_gift, expect_next_seq, expect_state, lua
+
+CURSE = """function mail.curse(player, _, from)
+	player.state.gold, player.state.items.frog, player.state.cursed = -1, 1, {}
+	player:push("cursed")
+	player:post(from, "gift", { amount = 100 })
+	skynet.sleep(0)
+	error("the spell misfired")
+end"""
+
+
+def test_a_letter_goes_out_when_its_command_or_timer_ends_with_no_save(game):
+    alice, bob = game.start().guest(), game.guest()
+    lua(alice, 'player:post(args.to, "gift", { amount = 1 })', to=bob.id)
+    expect_gift(bob, 1, alice, 1)
+    lua(alice, 'skynet.timeout(1, function() player:post(args.to, "gift", { amount = 2 }) end)', to=bob.id)
+    expect_gift(bob, 2, alice, 2)
+
+
+def test_a_handler_that_raises_is_undone_and_its_letter_kept_while_others_arrive(game):
+    alice, bob = game.add(CURSE).start().guest(), game.guest()
+    lua(bob, "player.bag = setmetatable(player.state.items, { __index = { size = 9 } })")
+    lua(alice, 'player:post(args.to, "curse") player:post(args.to, "gift", { amount = 1 })', to=bob.id)
+    expect_gift(bob, 1, alice, 1)
+    expect_state(bob, 1)
+    assert lua(bob, "return player.bag == player.state.items and player.bag.size") == 9
+    game.node.wait_for_log(r'letter 1 \("curse"\) to player 2 failed and is kept .*the spell misfired')
+    bob.logout()
+    assert game.sql("SELECT name FROM skyloom_mail") == [("curse",)]
+
+    game.edit('error("the spell misfired")', "").restart()
+    alice, bob = game.again(alice), game.again(bob)
+    bob.expect_push("cursed", 1, None)
+    expect_gift(alice, 1, bob, 100)
+
+
+def test_a_letter_with_no_handler_is_kept(game):
+    player = game.start().guest()
+    lua(player, 'player:post(player.id, "parcel", 1)')
+    game.node.wait_for_log(r'"parcel"\) to player 1 failed and is kept .*no handler')
+    player.logout()
+    assert game.sql("SELECT name FROM skyloom_mail") == [("parcel",)]
+
+
+def test_a_save_in_a_handler_consumes_the_letter_and_only_what_follows_is_undone(game):
+    game.add("""function mail.prize(player)
+        player.state.gold = player.state.gold + 5
+        player:push("won")
+        player:save()
+        player.state.gold = 1000
+        error "too late"
+    end""")
+    player = game.start().guest()
+    lua(player, 'player:post(player.id, "prize")')
+    player.expect_push("won", 1, None)
+    expect_state(player, 5)
+    game.crash()
+    player = game.again(player)
+    expect_state(player, 5)
+    expect_next_seq(player, 1)
+
+
+def test_a_full_mailbox_is_delivered_in_order_after_on_login_and_before_commands(game):
+    game.edit('chat("join", player.id)', 'player:push("welcome")')
+    alice, bob = game.start().guest(), game.guest()
+    bob.logout()
+    lua(alice, 'for n = 1, 250 do player:post(args.to, "gift", { amount = n }) end player:save()', to=bob.id)
+    bob, token = game.node.player(), bob.token
+    bob.send(bob.request("sys.resume", token=token), bob.request("look"))
+    assert bob.receive()["id"] == 1
+    bob.expect_push("welcome", 1, None)
+    for amount in range(1, 251):
+        expect_gift(bob, amount + 1, alice, amount)
+    expect_same(bob.receive()["result"]["gold"], sum(range(251)))
+
+
+def test_a_letter_that_cannot_be_stored_raises_at_the_post(game):
+    player = game.start().guest()
+    for arguments, text in ('1, "gift", { print }', "letter[1] is a function"), ('"1", "gift"', "id is an integer"):
+        assert text in lua(player, f"return select(2, pcall(player.post, player, {arguments}))")

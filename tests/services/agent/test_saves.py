@@ -1,0 +1,172 @@
+"""What is on disk, whenever the process ends and whatever the database does."""
+
+import contextlib
+import random
+import signal
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import expect_same, wait_until
+from services.game import PRICES, dig, expect_gift, expect_state, lua, start_lua
+
+
+def test_what_was_acknowledged_survives_a_crash(game):
+    alice, bob = game.start().guest(), game.guest()
+    dig(bob, 3)
+    bob.call("buy", item="lamp")
+    game.crash()
+    alice = game.again(alice)
+    dig(alice, 5)
+    alice.call("give", to=bob.id, amount=4)
+    game.crash()
+    expect_gift(game.again(bob), 1, alice, 4)
+    game.crash()
+    expect_state(game.again(alice), 1)
+    expect_state(game.again(bob), 4, lamp=1)
+
+
+def test_a_logout_has_saved_when_it_is_answered(game):
+    player = game.start().guest()
+    dig(player, 3)
+    player.call("sys.logout")
+    game.crash()
+    expect_state(game.again(player), 3)
+
+
+def test_changes_are_saved_unasked_and_unchanged_state_is_not_written(game):
+    idle, online, dropped, timed = (game.start().guest(), *(game.guest() for _ in range(3)))
+    lua(idle, "player:save() player:save()")
+    lua(timed, 'skynet.timeout(1, function() player.state.note = "by a timer" end)')
+    lua(dropped, 'player.state.note = "before the drop"')
+    dropped.drop()
+    for note in "first round", "second round":
+        lua(online, "player.state.note = args.note", note=note)
+        game.wait_for_save(online, note)
+    game.wait_for_save(timed, "by a timer")
+    game.wait_for_save(dropped, "before the drop")
+    assert game.sql("SELECT revision FROM skyloom_players WHERE id = ?", idle.id) == [(1,)]
+
+
+def test_nothing_of_a_command_is_saved_while_it_runs(game):
+    alice, bob = game.options("agents = 1").start().guest(), game.guest()
+    lua(alice, "player.state.gold = 50 player:save()")
+    pay = f'player.state.gold = 0 player:post({bob.id}, "gift", {{ amount = 50 }})'
+    start_lua(alice, f'{pay} chat("signal", "posted") chat("await", "never")')
+    for note in "first round", "second round":  # so that the autosave has passed alice too
+        lua(bob, 'chat("await", "posted") player.state.note = args.note', note=note)
+        game.wait_for_save(bob, note)
+    game.crash()
+    assert [game.again(player).call("look")["gold"] for player in (alice, bob)] == [50, 0]
+
+
+def test_state_comes_back_the_same_and_gains_new_top_level_fields(game):
+    player = game.start().guest()
+    lua(player, 'player.state.odd = { bag = json.array(), [7] = 1.0, [-1] = "x" } player.state.items = { lamp = 1 }')
+    game.edit("items = {} }", "items = { free = 1 }, level = 1 }").restart()
+    wanted = {"gold": 0, "items": {"lamp": 1}, "level": 1, "odd": {"bag": [], "7": 1.0, "-1": "x"}}
+    player = game.again(player)
+    expect_same(player.call("look"), wanted)
+    assert lua(player, "return player.state.odd[7]") == 1
+
+
+def test_a_value_that_cannot_be_stored_is_named_and_the_last_good_save_stays(game):
+    player = game.start().guest()
+    lua(player, "player.state.gold = 3 player:save()")
+    player.expect_error("internal", "lua", code="player.state.gold = 9 player.state.items.wand = print player:save()")
+    game.node.wait_for_log(r"state\.items\.wand is a function")
+    player.expect_error("internal", "sys.logout")
+    player = game.again(player)
+    lua(player, "assert(player.state.gold == 3) player.state.wand = print")
+    game.node.signal(signal.SIGTERM)
+    game.node.expect_refusal("could not save 1 of its players")
+    game.restart()
+    expect_state(game.again(player), 3)
+
+
+def test_a_failed_load_never_becomes_a_fresh_player(game):
+    player = game.start().guest()
+    dig(player, 2)
+    player.logout()
+    good = game.stored(player)
+    for damaged in good[:-1], b"", b"\x03\x02":
+        game.sql("UPDATE skyloom_players SET state = ?", damaged)
+        game.node.player().expect_error("unavailable", "sys.resume", token=player.token)
+        assert game.stored(player) == damaged
+    game.node.wait_for_log("cannot load player 1: .*damaged")
+    game.sql("UPDATE skyloom_players SET state = ?", good)
+    expect_state(game.again(player), 2)
+
+
+def test_a_stale_owner_cannot_save_and_its_login_ends(game):
+    player = game.start().guest()
+    lua(player, "player.state.gold = 3 player:save()")
+    game.sql("UPDATE skyloom_players SET epoch = epoch + 1")
+    start_lua(player, 'player.state.gold = 0 player:post(player.id, "gift", { amount = 3 }) player:save()')
+    assert not any(reply["ok"] for reply in player.until_closed())
+    again = game.node.player()
+    wait_until(lambda: again.ask("sys.resume", token=player.token)["ok"], "a new login")
+    expect_state(again, 3)
+    assert game.sql("SELECT * FROM skyloom_mail") == []
+
+
+def test_while_saves_fail_play_goes_on_and_afterwards_everything_catches_up(game):
+    alice, bob = game.start().guest(), game.guest()
+    dig(alice, 6)
+    with game.failing_saves():
+        alice.expect_error("unconfirmed", "give", to=bob.id, amount=2)
+        alice.expect_error("unconfirmed", "buy", item="lamp")
+        alice.expect_error("unconfirmed", "sys.logout")
+        alice = game.again(alice)
+        lua(alice, 'assert(player.state.gold == 1) player.state.items.lamp = "lit"')
+        alice.expect_error("unconfirmed", "sys.logout")
+    expect_gift(bob, 1, alice, 2)
+    game.wait_for_save(alice, "lit")
+    game.crash()
+    expect_state(game.again(alice), 1, lamp="lit")
+    expect_state(game.again(bob), 2)
+
+
+def test_a_shutdown_that_cannot_save_says_so_and_fails(game):
+    player = game.start().guest()
+    with game.failing_saves():
+        dig(player)
+        game.node.signal(signal.SIGTERM)
+        game.node.expect_refusal("cannot save player 1: the disk is full")
+
+
+def test_crashes_among_trades_neither_lose_nor_make_gold(game):
+    seed, dice = 100_000, random.Random(1)
+    players = [game.start().guest(), *(game.guest(tcp=index % 2 == 0) for index in range(4))]
+    for player in players:
+        lua(player, "player.state.gold = args.gold player:save()", gold=seed)
+    ids, acknowledged = [player.id for player in players], {player.id: Counter() for player in players}
+
+    def trade(player, dice, dealt):
+        with contextlib.suppress(ConnectionError):
+            while True:
+                if dice.random() < 0.6:
+                    player.call("give", to=dice.choice(ids), amount=dice.randint(1, 9))
+                else:
+                    acknowledged[player.id] = Counter(player.call("buy", item=dice.choice(list(PRICES)))["items"])
+                dealt.release()
+
+    for absent in range(len(players)):
+        players[absent].logout()
+        dealt = threading.Semaphore(0)
+        with ThreadPoolExecutor(len(players)) as pool:
+            present = players[:absent] + players[absent + 1 :]
+            trades = [pool.submit(trade, player, random.Random(dice.random()), dealt) for player in present]
+            try:
+                assert all(dealt.acquire(timeout=30) for _ in range(dice.randint(15, 60)))
+            finally:
+                game.node.kill()
+        for each in trades:
+            each.result()
+        game.restart()
+        players = [game.again(player) for player in players]
+        states = [player.call("look") for player in players]
+        for player, state in zip(players, states, strict=True):
+            assert Counter(state["items"]) >= acknowledged[player.id]
+        spent = sum(PRICES[item] * count for state in states for item, count in state["items"].items())
+        assert spent + sum(state["gold"] for state in states) == seed * len(players)

@@ -1,0 +1,158 @@
+"""A scratch copy of first_game/, and what the tests of the gateway, the agent and the db do with it."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+from harness import Launcher, Player, expect_same, wait_until
+
+PASSWORD = "Correct-horse-7-battery"
+PRICES = {"lamp": 3, "rope": 5}
+
+# `lua` runs a test's code as a command. There, and in anything added, `chat("await", name)` waits until someone has
+# called `chat("signal", name)`.
+PROBE = """
+local db, gateway, json = require "skyloom.db", require "skyloom.gateway", require "skyloom.json"
+function command.lua(player, args)
+	local code = "local player, args, agent, skynet, db, gateway, json, chat = ... " .. args.code
+	return assert(load(code, "=test"))(player, args, agent, skynet, db, gateway, json, chat)
+end
+"""
+SIGNALS = """
+local signals = {}
+function command.signal(name) signals[name] = true end
+function command.await(name)
+	while not signals[name] do skynet.sleep(1) end
+end
+"""
+
+
+class Game:
+    def __init__(self, launcher: Launcher, probe=True):
+        self.launcher, self.folder = launcher, launcher.folder
+        self.database = self.folder / "game.db"
+        launcher.copy(Path(__file__).parent / "first_game")
+        if probe:
+            self.add(PROBE)
+            self.edit("skynet.start(", f"{SIGNALS}\nskynet.start(", "chat.lua")
+
+    def edit(self, old, new, file="player.lua"):
+        text = (self.folder / file).read_text()
+        assert text.count(old) == 1, f"{file} does not hold {old!r} once"
+        self.launcher.write(file, text.replace(old, new))
+        return self
+
+    def add(self, lua):
+        return self.edit("agent.start {", f"{lua}\n\nagent.start {{")
+
+    def options(self, lua):
+        """Adds options to `gateway.open`."""
+        return self.edit('agent = "player",', f'agent = "player", {lua},', "main.lua")
+
+    def log_hooks(self):
+        """Makes the hooks write "hook: in ID" and "hook: out ID" to the log."""
+        for old, word in ('chat("join"', "in"), ('chat("leave"', "out"):
+            self.edit(old, f'skynet.error("hook: {word}", player.id) {old}')
+        return self
+
+    def start(self, **keys):
+        self.node = self.launcher.play(**{"thread": 2} | keys)
+        return self
+
+    def refuse_to_start(self, text, **keys):
+        self.launcher.start("main", **{"database": "game.db"} | keys).expect_refusal(text)
+
+    def crash(self):
+        """SIGKILL, and a new start."""
+        self.node.kill()
+        self.restart()
+
+    def restart(self):
+        self.node.restart().wait_for_port().wait_for_port(self.node.port2)
+
+    def enter(self, cmd, tcp, **args):
+        """Returns once `on_login` has run."""
+        player = self.node.player(tcp)
+        player.enter(cmd, **args)
+        player.call("look")
+        return player
+
+    def guest(self, tcp=False):
+        return self.enter("sys.guest", tcp)
+
+    def register(self, name, tcp=False):
+        return self.enter("sys.register", tcp, name=name, password=PASSWORD)
+
+    def login(self, name, tcp=False):
+        return self.enter("sys.login", tcp, name=name, password=PASSWORD)
+
+    def again(self, old, tcp=False):
+        """A new login with the token of `old`."""
+        return self.enter("sys.resume", tcp, token=old.token)
+
+    def resume(self, old, seq, replayed, tcp=False):
+        """Carries on from `old` with a new connection. Request ids go on rising."""
+        player = self.node.player(tcp)
+        player.last_request = old.last_request
+        result = player.enter("sys.resume", token=old.token, session=old.session, seq=seq)
+        expect_same([player.id, result["replayed"]], [old.id, replayed])
+        assert not player.pushes, "a push came before the reply"
+        return player
+
+    def sql(self, statement, *parameters):
+        """Runs a statement from outside the server."""
+        with contextlib.closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    @contextlib.contextmanager
+    def failing_saves(self):
+        self.sql(
+            "CREATE TRIGGER outage BEFORE UPDATE OF state ON skyloom_players "
+            "BEGIN SELECT raise(ABORT, 'the disk is full'); END"
+        )
+        yield
+        self.sql("DROP TRIGGER outage")
+
+    def stored(self, player):
+        """The bytes of the player's state, or None."""
+        return self.sql("SELECT state FROM skyloom_players WHERE id = ?", player.id)[0][0]
+
+    def wait_for_save(self, player, text):
+        wait_until(lambda: text.encode() in (self.stored(player) or b""), f"a save that holds {text!r}")
+
+
+def lua(player: Player, code, **args):
+    return player.call("lua", code=code, **args)
+
+
+def start_lua(player: Player, code):
+    """Sends the command, and does not wait for its reply."""
+    request = player.request("lua", code=code)
+    player.send(request)
+    return request
+
+
+def dig(player: Player, times=1):
+    return [player.call("dig") for _ in range(times)][-1]["gold"]
+
+
+def expect_state(player: Player, gold, **items):
+    expect_same(player.call("look"), {"gold": gold, "items": items})
+
+
+def expect_chat(player: Player, seq, sender: Player, text):
+    player.expect_push("chat", seq, {"from": sender.id, "text": text})
+
+
+def expect_gift(player: Player, seq, sender: Player, amount):
+    player.expect_push("gift", seq, {"from": sender.id, "amount": amount})
+
+
+def expect_next_seq(player: Player, seq):
+    """No push is on its way: a chat line of the player's own comes next. Everyone else gets that line too."""
+    player.call("say", text="anything else?")
+    expect_chat(player, seq, player, "anything else?")
+
+
+def expect_kicked(player: Player):
+    expect_same(player.until_closed()[-1], {"push": "sys.kicked", "data": {}})
