@@ -91,7 +91,7 @@ void Connection::read() {
     if (got.size == 0 || !is_open()) return;
 
     bytes_read_.store(bytes_read_.load(std::memory_order_relaxed) + got.size, std::memory_order_relaxed);
-    read_at_.store(network_.node().clock().now(), std::memory_order_relaxed);
+    read_at_.store(loop_.rough_time(), std::memory_order_relaxed);
     if (tls_) {
         decrypt({room.data(), got.size});
     } else {

@@ -114,7 +114,7 @@ void Connection::send_queued() {
         const Transfer sent = transport_->write(queue_.front(room));
         queue_.drop(sent.size);
         bytes_written_ += sent.size;
-        written_at_ = network_.node().clock().now();
+        written_at_ = loop_.rough_time();
         write_error_ = sent.error;
         blocked_ = sent.size == 0 && sent.error == 0;
         if (blocked_) update_watch();

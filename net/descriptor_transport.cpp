@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <atomic>
@@ -18,14 +19,19 @@ Transfer outcome(ssize_t result) {
     return {.error = errno == EAGAIN || errno == EINTR ? 0 : errno};
 }
 
+// libc's recv and send are cancellation points, which costs each call two atomic operations.
 class SocketTransport final : public Transport {
 public:
     SocketTransport(SocketThread& thread, Descriptor socket) : socket_(thread, std::move(socket)) {}
 
-    Transfer read(std::span<char> room) override { return outcome(::recv(socket_.get(), room.data(), room.size(), 0)); }
+    Transfer read(std::span<char> room) override {
+        return outcome(::syscall(SYS_recvfrom, socket_.get(), room.data(), room.size(), 0, nullptr, nullptr));
+    }
 
     Transfer write(std::span<const std::string_view> pieces) override {
-        if (pieces.size() == 1) return outcome(::send(socket_.get(), pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL));
+        if (pieces.size() == 1)
+            return outcome(
+                ::syscall(SYS_sendto, socket_.get(), pieces[0].data(), pieces[0].size(), MSG_NOSIGNAL, nullptr, 0));
         std::array<iovec, 16> vectors{};
         msghdr message{.msg_iov = vectors.data(), .msg_iovlen = std::min(pieces.size(), vectors.size())};
         for (std::size_t i = 0; i < message.msg_iovlen; ++i) {

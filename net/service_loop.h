@@ -17,6 +17,7 @@ public:
 
     void post(Task task) override;
     void after(Milliseconds delay, Task task) override;
+    Nanoseconds rough_time() const override { return node_.clock().now(); }
     std::span<char> read_buffer() override { return read_buffer_; }
 
     /// Once the node has closed: drops the tasks that wait, and those that come later.

@@ -20,6 +20,16 @@ namespace skyloom::net {
 
 namespace asio = boost::asio;
 
+namespace {
+
+Nanoseconds coarse_time() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
+
 class SocketThread::State {
 public:
     explicit State(Executor& executor) {
@@ -66,7 +76,8 @@ private:
     std::array<epoll_event, 256> events_{};
 };
 
-SocketThread::SocketThread(Executor& executor) : state_(std::make_unique<State>(executor)) {}
+SocketThread::SocketThread(Node& node)
+    : started_at_(coarse_time() - node.clock().now()), state_(std::make_unique<State>(node.executor())) {}
 
 SocketThread::~SocketThread() {
     stop();
@@ -85,6 +96,8 @@ void SocketThread::after(Milliseconds delay, Task task) {
     asio::steady_timer& waiting = *timer;
     waiting.async_wait([timer = std::move(timer), task = std::move(task)](boost::system::error_code) { task(); });
 }
+
+Nanoseconds SocketThread::rough_time() const { return coarse_time() - started_at_; }
 
 std::span<char> SocketThread::read_buffer() { return state_->read_buffer; }
 

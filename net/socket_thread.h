@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "framework/core/executor.h"
+#include "framework/core/node.h"
 #include "net/descriptor.h"
 #include "net/transport.h"
 
@@ -15,11 +15,12 @@ namespace skyloom::net {
 /// A thread that runs an Asio context. Any thread.
 class SocketThread final : public Loop {
 public:
-    explicit SocketThread(Executor& executor);
+    explicit SocketThread(Node& node);
     ~SocketThread() override;
 
     void post(Task task) override;
     void after(Milliseconds delay, Task task) override;
+    Nanoseconds rough_time() const override;
     std::span<char> read_buffer() override;
 
     boost::asio::io_context& context();
@@ -31,6 +32,7 @@ private:
 
     int epoll() const;
 
+    Nanoseconds started_at_;
     std::unique_ptr<State> state_;
 };
 

@@ -159,7 +159,7 @@ private:
 }  // namespace
 
 SystemMedium::SystemMedium(Node& node, std::size_t threads) : node_(node) {
-    while (threads_.size() < threads) threads_.push_back(std::make_unique<SocketThread>(node.executor()));
+    while (threads_.size() < threads) threads_.push_back(std::make_unique<SocketThread>(node));
 }
 
 std::unique_ptr<Listener> SystemMedium::listen(const Endpoint& where, int backlog, Accepted accepted) {

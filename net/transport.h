@@ -24,6 +24,8 @@ public:
     /// Tasks run in the order posted.
     virtual void post(Task task) = 0;
     virtual void after(Milliseconds delay, Task task) = 0;
+    /// The node's time, to within a few milliseconds, and cheap enough to ask for each message.
+    virtual Nanoseconds rough_time() const = 0;
     /// Shared by all that the loop reads. Its own thread only.
     virtual std::span<char> read_buffer() = 0;
 };

@@ -6,7 +6,7 @@ local sockethelper = require "http.sockethelper"
 local sockets = require "skyloom.internal.net.sockets"
 local stream = require "skyloom.internal.net.stream"
 
-local await, next_frame, send_frame = sockets.await, native.next_frame, native.send_frame
+local await, next_frame, send_frame = stream.await, native.next_frame, native.send_frame
 local socket_error = sockethelper.socket_error
 
 local TEXT, BINARY, CLOSE, PING, PONG, FAULT = 1, 2, 8, 9, 10, 17
@@ -162,7 +162,7 @@ end
 ---@param upgrade? table
 ---@return string? fault
 local function serve(self, handlers, upgrade)
-	local id, reader, codec, state = self.id, self.reader, self.codec, self.socket
+	local id, reader, codec = self.id, self.reader, self.codec
 	notify(handlers, "connect", id)
 	local headers, url = answer_handshake(self, upgrade)
 	if not headers then return notify(handlers, "close", id) end
@@ -176,9 +176,9 @@ local function serve(self, handlers, upgrade)
 		if kind == BINARY or kind == TEXT then
 			local handler = handlers.message
 			if handler then handler(id, payload, kind == TEXT and "text" or "binary") end
-		elseif kind == nil and sockets.by_id[id] then
+		elseif kind == nil then
 			in_a_row = 0
-			await(state)
+			await(reader)
 		elseif kind == PING then
 			send_frame(reader, codec, PONG, payload)
 			notify(handlers, "ping", id)

@@ -42,7 +42,7 @@ end
 ---@return integer? id
 ---@return string? failure
 local function open_stream(id)
-	return take_on { id = id, reader = stream.reader(id), waiting = false }
+	return take_on { id = id, reader = stream.reader(id) }
 end
 
 ---@param host string a name or an address, or "host:port"

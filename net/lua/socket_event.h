@@ -20,8 +20,7 @@ struct SocketEvent {
         error = 5,
         datagram = 6,  ///< The number is the size; the sender's address follows the bytes.
         warning = 7,   ///< The number is the unsent KiB.
-        readable = 8,  ///< Bytes wait for a reader that asked.
-        packet = 9,    ///< A whole packet, without its length.
+        packet = 8,    ///< A whole packet, without its length.
     };
 
     Kind kind;

@@ -193,7 +193,6 @@ lua::Pushed unpack(lua_State* L) {
     std::string_view bytes = lua::view_payload(L, 1);
     if (bytes.empty()) return {0};  // The gateway's requests, which carry all in their receipts.
     const SocketEvent event = SocketEvent::take(bytes);
-    if (event.kind == Kind::readable) return {lua::push(L, std::tuple(event.kind, event.id))};
     const bool has_block = event.kind == Kind::data || event.kind == Kind::datagram;
     if (!has_block) return {lua::push(L, std::tuple(event.kind, event.id, event.number, bytes))};
 

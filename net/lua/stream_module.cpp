@@ -1,5 +1,5 @@
 // skyloom.internal.net.stream: reads a buffered socket, and secures it.
-// A read gives its bytes; or nil if the caller must wait for an event; or false once the stream has ended.
+// A read gives its bytes; or nil if the caller must `await` and try again; or false once the stream has ended.
 #include "framework/core/error.h"
 #include "net/lua/modules.h"
 #include "net/lua/sockets.h"
@@ -38,6 +38,11 @@ lua::Pushed read_to_end(lua_State* L, Reader reader) { return push_result(L, rea
 
 lua::Pushed await_bytes(lua_State* L, Reader reader) { return push_result(L, reader->await_bytes()); }
 
+lua::AwaitReply await(lua_State* L, Reader reader) {
+    reader->await(lua::expect_reply(L));
+    return {};
+}
+
 std::string_view rest(Reader reader) { return reader->rest(); }
 
 void set_limit(Reader reader, std::optional<std::size_t> limit) { reader->set_limit(limit.value_or(SIZE_MAX)); }
@@ -71,6 +76,7 @@ constexpr auto functions = std::to_array<luaL_Reg>({
     {"read_line", lua::bind<read_line>},
     {"read_to_end", lua::bind<read_to_end>},
     {"await_bytes", lua::bind<await_bytes>},
+    {"await", lua::bind<await>},
     {"rest", lua::bind<rest>},
     {"set_limit", lua::bind<set_limit>},
     {"abandon", lua::bind<abandon>},

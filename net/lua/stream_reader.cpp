@@ -24,16 +24,21 @@ std::optional<StreamReader::Result> StreamReader::fill() {
     if (start_ != 0) std::string(held_, std::exchange(start_, 0)).swap(held_);
     if (!share_.resize(held_.size())) return overflow("the config key socket_total_limit");
 
-    // A peer that sends as fast as the service reads would otherwise keep its other messages waiting for ever.
-    const bool patient = fills_without_a_wait_ >= 2;
-    const StreamSocket::Taken taken = socket_->take(service_, held_, patient);
+    // One take between two waits: a peer that sends as fast as the service reads must not keep its other messages
+    // waiting for ever.
+    if (std::exchange(has_taken_, true)) return Result{};
+    const StreamSocket::Taken taken = socket_->take(service_, held_);
     if (taken != StreamSocket::Taken::bytes) {
-        fills_without_a_wait_ = 0;
+        has_taken_ = false;
         return Result{.ended = taken == StreamSocket::Taken::ended};
     }
-    ++fills_without_a_wait_;
     has_news_ = true;
     return std::nullopt;
+}
+
+void StreamReader::await(Caller reader) {
+    has_taken_ = false;
+    socket_->await(reader);
 }
 
 StreamReader::Result StreamReader::overflow(std::string_view limit_name) {

@@ -10,7 +10,7 @@ namespace skyloom::net {
 /// widens to that need and no further. What a read gives is valid until the next. That service only.
 class StreamReader {
 public:
-    /// With no bytes, the caller waits for an event and tries again, unless the stream has ended.
+    /// With no bytes, the caller calls `await` and then tries again, unless the stream has ended.
     struct Result {
         std::optional<std::string_view> bytes;
         bool ended = false;
@@ -21,6 +21,9 @@ public:
     StreamSocket& socket() const { return *socket_; }
     /// Throws while the socket is connecting.
     Connection& connection() const;
+
+    /// Replies to `reader` when a read is worth trying again.
+    void await(Caller reader);
 
     Result read(std::size_t size);
     Result read_some();
@@ -55,7 +58,7 @@ private:
     std::string separator_;
     std::size_t limit_ = SIZE_MAX;
     BufferBudget::Share share_;
-    int fills_without_a_wait_ = 0;
+    bool has_taken_ = false;
     bool has_news_ = false;
     bool overflowed_ = false;
 };

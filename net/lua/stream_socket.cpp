@@ -82,7 +82,7 @@ void StreamSocket::hand_to(Address service, Mode mode, std::string_view text) {
     const Address before = std::exchange(service_, service);
     const bool changes_hands = std::exchange(abandoned_, false) || before != service;
     if (changes_hands) {
-        if (std::exchange(awaited_, false)) report(before, Kind::readable);
+        wake_reader();
         limit_ = SIZE_MAX;
     } else if (mode == Mode::raw) {
         mode = mode_;  // To the service that has it, the driver's start only ends a pause.
@@ -164,28 +164,40 @@ void StreamSocket::set_route(Route route) {
     route_ = route;
 }
 
-StreamSocket::Taken StreamSocket::take(Address service, std::string& into, bool patient) {
+StreamSocket::Taken StreamSocket::take(Address service, std::string& into) {
     const std::lock_guard lock(mutex_);
-    if (service != service_ || mode_ != Mode::buffered) return Taken::ended;
-    const bool was_held_up = paused_ || arrived_.size() >= sockets().limits().connection.credit;
-    Taken taken = Taken::later;
-    if (arrived_.empty()) {
-        if (ended_) return Taken::ended;
-        awaited_ = true;
-        paused_ = false;
-    } else if (patient && !ended_) {
-        report(service, Kind::readable);
+    if (!is_read_by(service)) return Taken::ended;
+    if (arrived_.empty()) return ended_ ? Taken::ended : Taken::nothing;
+    const bool was_full = arrived_.size() >= sockets().limits().connection.credit;
+    if (into.empty()) {
+        into.swap(arrived_);
     } else {
-        if (into.empty()) {
-            into.swap(arrived_);
-        } else {
-            into += arrived_;
-        }
-        std::string().swap(arrived_);
-        taken = Taken::bytes;
+        into += arrived_;
     }
-    if (was_held_up) update_pause();
-    return taken;
+    std::string().swap(arrived_);
+    if (was_full) update_pause();
+    return Taken::bytes;
+}
+
+void StreamSocket::await(Caller reader) {
+    const std::lock_guard lock(mutex_);
+    if (!is_read_by(reader.address)) {
+        sockets().node().reply(Address::none, reader);
+        return;
+    }
+    wake_reader();
+    reader_ = reader;
+    if (!arrived_.empty() || ended_) {
+        wake_reader();
+    } else if (std::exchange(paused_, false)) {
+        update_pause();
+    }
+}
+
+bool StreamSocket::wake_reader() {
+    if (reader_.session == 0) return false;
+    sockets().node().reply(Address::none, std::exchange(reader_, {}));
+    return true;
 }
 
 void StreamSocket::set_limit(std::size_t limit) {
@@ -197,7 +209,8 @@ void StreamSocket::abandon(Address service, std::string_view unused) {
     const std::lock_guard lock(mutex_);
     if (service != service_ || !connection_) return;
     arrived_.insert(0, unused);
-    claimed_ = awaited_ = false;
+    wake_reader();
+    claimed_ = false;
     abandoned_ = true;
     limit_ = SIZE_MAX;
     if (ended_) close_unless_claimed();
@@ -230,11 +243,7 @@ void StreamSocket::on_frame(Connection& connection, const Frame& frame) {
 void StreamSocket::buffer(std::string_view bytes) {
     arrived_ += bytes;
     if (arrived_.size() >= sockets().limits().connection.credit) connection_->pause();
-    if (std::exchange(awaited_, false)) {
-        report(service_, Kind::readable);
-    } else if (arrived_.size() > limit_) {
-        connection_->abort("the unread bytes are past the socket's limit");
-    }
+    if (!wake_reader() && arrived_.size() > limit_) connection_->abort("the unread bytes are past the socket's limit");
 }
 
 MessagePtr StreamSocket::routed_message(std::string_view packet) const {
@@ -264,8 +273,8 @@ void StreamSocket::on_close(Connection& connection, std::string_view error) {
 }
 
 void StreamSocket::report_end() {
-    awaited_ = false;
     if (!std::exchange(ended_, true)) report(service_, Kind::closed);
+    wake_reader();
 }
 
 void StreamSocket::on_backlog(Connection& /*connection*/, std::size_t unsent) {

@@ -15,7 +15,7 @@ public:
         bool to_watchdog = false;
     };
 
-    enum class Taken { bytes, later, ended };
+    enum class Taken { bytes, nothing, ended };
 
     StreamSocket(Sockets& sockets, SocketId id, Address service) : Socket(sockets, id), service_(service) {}
 
@@ -42,9 +42,10 @@ public:
     void set_route(Route route);
 
     // For the buffered mode.
-    /// Appends the bytes that have arrived. With `later`, a `readable` or `closed` event will come; a reader that is
-    /// `patient` always gets that in place of bytes.
-    Taken take(Address service, std::string& into, bool patient);
+    /// Appends the bytes that have arrived.
+    Taken take(Address service, std::string& into);
+    /// Replies to `reader` as soon as `take` has something to give, and ends a pause. One reader at a time.
+    void await(Caller reader);
     /// Past this many bytes that nobody waits for, the socket closes.
     void set_limit(std::size_t limit);
     /// The service lets go of it, and hands back what it took and did not use.
@@ -64,8 +65,10 @@ private:
     void hand_to(Address service, Mode mode, std::string_view text);
     void buffer(std::string_view bytes);
     MessagePtr routed_message(std::string_view packet) const;
+    bool is_read_by(Address service) const { return service == service_ && mode_ == Mode::buffered && !abandoned_; }
     void update_pause();
     void report_end();
+    bool wake_reader();
     void close_unless_claimed();
 
     std::atomic<Connection*> connected_ = nullptr;
@@ -77,6 +80,7 @@ private:
     std::string arrived_;
     std::size_t limit_ = SIZE_MAX;
     Route route_;
+    Caller reader_;
     /// These two change on the socket thread, together with the framing.
     Address service_;
     Mode mode_ = Mode::raw;
@@ -86,7 +90,6 @@ private:
     bool abandoned_ = false;
     bool is_file_ = false;
     bool paused_ = true;
-    bool awaited_ = false;
     bool closed_ = false;
     /// The service has had its `closed` event.
     bool ended_ = false;

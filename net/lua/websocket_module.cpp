@@ -1,6 +1,6 @@
 // skyloom.internal.net.websocket: the handshake and the frames of a WebSocket, over a stream's reader.
 // Its frames are cut in the service, as it asks for them: a burst then costs one message, and a busy handler holds
-// the client back. As with the reader, nil means "wait for an event" and false that the stream has ended.
+// the client back. As with the reader, nil means "await, and try again" and false that the stream has ended.
 #include "framework/core/error.h"
 #include "net/http/codec.h"
 #include "net/http/upgrade.h"

@@ -58,6 +58,9 @@ Pushed redirect_as(lua_State* L, MessageType type) {
     message->session = caller.session;
     message->awaited = Message::asks_for_reply(type, caller.session) || (!is_reply && (is_in_hand || makes_session));
     const bool awaited = message->awaited;
+    // A gate passes a client's credit on with its packet, so that a flood waits for the agent too.
+    Message* in_hand = host.message_in_hand();
+    if (type == MessageType::client && in_hand != nullptr) message->receipt = std::move(in_hand->receipt);
     const Pushed result = send_message(L, host, target, std::move(message));
     if (result.count > 0 && is_in_hand) request->owed = false;
     const bool nobody_will_answer = result.count == 0 && awaited && !is_in_hand && caller.address != host.address();

@@ -12,7 +12,7 @@ local wait, wakeup = skynet.wait, skynet.wakeup
 ---@field callback? function gets a listener's clients, or a UDP socket's datagrams
 ---@field connected? boolean
 ---@field pending? boolean a coroutine waits for the confirmation of a listen, connect, start or TLS handshake
----@field waiting? boolean
+---@field reading? boolean a coroutine waits for bytes
 ---@field closer? table the token on which `socket.close` waits
 ---@field failure? string
 ---@field host? string
@@ -28,27 +28,16 @@ local on_close = {}
 
 local sockets = { by_id = by_id, on_close = on_close }
 
----Waits for the socket's next event.
----@param socket skyloom.internal.Socket
-local function await(socket)
-	if socket.waiting then error(("another coroutine is already reading socket %d"):format(socket.id), 3) end
-	socket.waiting = true
-	wait(socket)
-	socket.waiting = false
-end
-
-sockets.await = await
-
 ---Waits until the request that has just been made is confirmed or fails.
 ---@param socket skyloom.internal.Socket
 ---@return boolean confirmed
 function sockets.confirm(socket)
 	socket.pending = true
-	repeat await(socket) until not socket.pending
+	repeat wait(socket) until not socket.pending
 	return socket.connected == true
 end
 
----Repeats a native read, waiting for events in between, until it gives something or false.
+---Repeats a native read, waiting for bytes in between, until it gives something or false.
 ---@param socket skyloom.internal.Socket
 ---@param read function
 ---@param argument? any
@@ -58,7 +47,10 @@ function sockets.read(socket, read, argument)
 		local first, second, third = read(socket.reader, argument)
 		if first then return first, second, third end
 		if first == false or by_id[socket.id] ~= socket then break end
-		await(socket)
+		if socket.reading then error(("another coroutine is already reading socket %d"):format(socket.id), 3) end
+		socket.reading = true
+		stream.await(socket.reader)
+		socket.reading = false
 	end
 	socket.connected = false
 	return false
@@ -89,7 +81,7 @@ end
 
 sockets.HANDSHAKE_MILLISECONDS = 30000
 
-local DATA, CONNECTED, CLOSED, ACCEPTED, ERROR, DATAGRAM, WARNING, READABLE = 1, 2, 3, 4, 5, 6, 7, 8
+local DATA, CONNECTED, CLOSED, ACCEPTED, ERROR, DATAGRAM, WARNING = 1, 2, 3, 4, 5, 6, 7
 local events = {}
 
 events[DATA] = function(_, id, size, pointer)
@@ -143,12 +135,7 @@ skynet.register_protocol {
 	id = skynet.PTYPE_SOCKET,
 	unpack = native.unpack,
 	dispatch = function(_, _, kind, id, number, text, sender)
-		local socket = by_id[id]
-		if kind == READABLE then
-			if socket then wakeup(socket) end
-		elseif kind then
-			events[kind](socket, id, number, text, sender)
-		end
+		if kind then events[kind](by_id[id], id, number, text, sender) end
 	end,
 }
 
