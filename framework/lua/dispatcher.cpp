@@ -279,13 +279,11 @@ void Dispatcher::abandon_all(std::string_view reason, bool close_coroutines) {
     }
 }
 
-void Dispatcher::tidy() {
-    constexpr std::size_t worth_a_collection = 256;
-    lua_State* L = vm_.main();
-    if (pool_.trim(L) >= worth_a_collection && lua_gc(L, LUA_GCISRUNNING) != 0) {
-        sessions_.shrink();
-        lua_gc(L, LUA_GCCOLLECT);
-    }
+bool Dispatcher::trim() {
+    constexpr std::size_t much = 256;
+    if (pool_.trim(vm_.main()) < much) return false;
+    sessions_.shrink();
+    return true;
 }
 
 Tracer& Dispatcher::tracer() {

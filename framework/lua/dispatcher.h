@@ -87,9 +87,9 @@ public:
     /// Fails every request that is still owed an answer, and may close the suspended coroutines.
     void abandon_all(std::string_view reason, bool close_coroutines);
 
-    /// Gives back what a peak has left behind.
-    void tidy();
-    bool wants_tidying() const { return pool_.has_surplus(); }
+    /// Lets go of what a peak has left behind and nothing has used since the last call. True if that was much.
+    bool trim();
+    bool has_surplus() const { return pool_.has_surplus(); }
 
     Tracer& tracer();
     /// Null until `tracer` is first called.

@@ -48,7 +48,7 @@ void Host::start(Caller starter) {
             dispatcher_.drain();
         }
     }
-    after_work();
+    after_work(true);
 }
 
 void Host::finish_start() { report_started(std::exchange(starter_, {})); }
@@ -65,11 +65,10 @@ void Host::receive(MessagePtr& message) {
     lua_State* L = vm_.main();
     dispatcher_.running.store(L, std::memory_order_relaxed);
     in_hand_ = message.get();
+    const bool tidies = message->session == tidying_session && message->type == MessageType::response;
     try {
-        if (message->session == tidying_session && message->type == MessageType::response) {
-            tidying_is_due_ = false;
-            dispatcher_.tidy();
-            dispatcher_.drain();
+        if (tidies) {
+            tidy();
         } else if (route_ == Route::dispatcher || message->type == MessageType::shutdown) {
             dispatcher_.dispatch(
                 {message->type, {message->source, message->session}, message->awaited, message->bytes()});
@@ -77,18 +76,35 @@ void Host::receive(MessagePtr& message) {
             run_callback(*message);
         }
     } catch (const Raised&) {
-        after_work();
+        after_work(true);
         throw Error("{}", pop_error(L));
     }
-    after_work();
+    after_work(!tidies);
 }
 
-void Host::after_work() {
+void Host::tidy() {
+    constexpr std::size_t small_heap = std::size_t{2} << 20U;
+    tidying_is_due_ = false;
+    lua_State* L = vm_.main();
+    const bool pool_has_shrunk = dispatcher_.trim();
+    if (lua_gc(L, LUA_GCISRUNNING) == 0) return;
+    // A dropped response function fails its caller once it is collected, which in a quiet service could be never.
+    // A large heap gets only a step, which takes its young objects, since a pause would cost more than it saves.
+    if (pool_has_shrunk || (held_requests_ > 0 && vm_.memory() < small_heap)) {
+        lua_gc(L, LUA_GCCOLLECT);
+    } else if (held_requests_ > 0) {
+        lua_gc(L, LUA_GCSTEP, 0);
+    }
+    dispatcher_.drain();
+}
+
+void Host::after_work(bool may_have_dropped_requests) {
     in_hand_ = nullptr;
     is_interrupting_ = false;
     dispatcher_.running.store(nullptr, std::memory_order_relaxed);
     slot().memory.set(vm_.memory());
-    if (dispatcher_.wants_tidying() && !std::exchange(tidying_is_due_, true)) {
+    const bool wants_tidying = dispatcher_.has_surplus() || (held_requests_ > 0 && may_have_dropped_requests);
+    if (wants_tidying && !std::exchange(tidying_is_due_, true)) {
         set_timer(tidying_interval, tidying_session);
     }
 }

@@ -39,6 +39,8 @@ public:
 
     /// Each message now goes to the Lua function `kept_callback`. If it `keeps` them, it must free their payloads.
     void use_callback(bool keeps);
+    /// Counts the requests that response functions hold.
+    void count_held(int change) { held_requests_ += change; }
     /// A request that nothing can answer any more, which must wait until the service ends.
     void fail_at_end(Caller caller) { unanswerable_.push_back(caller); }
 
@@ -53,7 +55,8 @@ private:
     enum class Route : std::uint8_t { dispatcher, callback, keeping_callback };
 
     void run_callback(Message& message);
-    void after_work();
+    void after_work(bool may_have_dropped_requests);
+    void tidy();
     bool is_interrupted() const;
     static void on_hook(lua_State* L, lua_Debug* event);
 
@@ -63,6 +66,7 @@ private:
     bool has_exited_ = false;
     bool tidying_is_due_ = false;
     bool is_interrupting_ = false;
+    int held_requests_ = 0;
     Vm vm_;
     Dispatcher dispatcher_;
     Runtime& runtime_;

@@ -139,6 +139,11 @@ AwaitReply new_service(lua_State* L, Service& service) {
 }
 
 void set_memory_limit(std::size_t bytes, lua_State* L) {
+    // Lua makes the metatable of its string buffers on first use. If memory runs out halfway through that, no long
+    // string can ever be built again, so the first use is now.
+    luaL_Buffer buffer;
+    luaL_buffinitsize(L, &buffer, LUAL_BUFFERSIZE + 1);
+    luaL_pushresult(&buffer);
     Host::of(L).vm().set_limit(bytes > 0 ? bytes : Vm::unlimited);
 }
 
