@@ -93,6 +93,8 @@ void Login::answer(std::int64_t id, std::string_view reply) {
     if (ended_ || request == running_.end()) return;
     if (request->awaited && connection_) connection_->send({reply});
     running_.erase(request);
+    // A burst leaves no room behind; one request at a time keeps its own.
+    if (running_.empty() && running_.capacity() > 4) running_ = std::vector<Running>();
     replies_.add(id, reply);
 }
 

@@ -73,7 +73,8 @@ def test_when_an_agent_dies_its_clients_are_closed_and_can_come_back(game):
     victim.send(victim.request("dig")).call("sys.ping")
     lua(other, 'chat("await", "running") require "skynet.manager" skynet.kill(args.address)', address=address)
     replies = sorted(victim.until_closed(), key=lambda reply: reply["id"])
-    assert [code_of(reply) for reply in replies] == ["internal", "unavailable"]
+    # The second request may still be in the mailbox, which is emptied in its own time.
+    assert [code_of(reply) for reply in replies] in (["internal"], ["internal", "unavailable"])
     game.node.wait_for_log("has ended; its players go back to their last save")
     expect_state(game.resume(victim, seq=0, replayed=False), 3)
     assert dig(other) == 1

@@ -20,6 +20,8 @@ local game
 local stopping = false
 ---@type { left: integer, unsaved: integer, respond: skyloom.Respond? } counts players
 local shutdown = { left = 0, unsaved = 0 }
+---@type skyloom.Respond[]
+local watchers = {}
 local seats = Seat.all
 
 ---@param seat skyloom.Seat
@@ -163,8 +165,9 @@ function command.role()
 	skynet.retpack "agent"
 end
 
+---The answer is a failure, which comes when the VM closes: after the clients of unanswered requests have been told.
 function command.watch()
-	skynet.wait()
+	table.insert(watchers, skynet.response())
 end
 
 ---Loads the player unless it is live, and answers whether the caller now has a hold on it.
