@@ -21,7 +21,7 @@ log_in["sys.guest"] = function(ticket)
 end
 
 log_in["sys.register"] = function(ticket, args)
-	presence.enter(ticket, accounts.register(args.name, args.password))
+	presence.enter(ticket, accounts.register(args.name, args.password), true)
 end
 
 log_in["sys.login"] = function(ticket, args)

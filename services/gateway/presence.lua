@@ -24,22 +24,24 @@ function presence.set_grace(seconds)
 end
 
 ---@param player integer
----@return integer agent
+---@return integer? agent nil if the player could not be loaded
 local function hold(player)
 	local agent = agents.of(player)
-	if agent then
-		local answered, held = pcall(skynet.call, agent, "lua", "hold", player)
-		if answered and held then return agent end
-	end
-	return refusal.raise("unavailable", "the player cannot be loaded now")
+	if not agent then return nil end
+	local answered, held = pcall(skynet.call, agent, "lua", "hold", player)
+	return answered and held and agent or nil
 end
 
 ---Makes a new login, and answers the request.
 ---@param ticket integer
 ---@param pass skyloom.Pass
-function presence.enter(ticket, pass)
+---@param registered? boolean the request has taken a name, so it is too late to say that nothing ran
+function presence.enter(ticket, pass, registered)
 	local player = pass.player
 	local agent = hold(player)
+	if not agent and registered then return refusal.raise("unconfirmed", "the account is made: log in to it later") end
+	if not agent then return refusal.raise("unavailable", "the player cannot be loaded now") end
+
 	pass.session, tokens[player] = secrets.random_hex(SESSION_BYTES), pass.token
 	if logins.admit(ticket, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)

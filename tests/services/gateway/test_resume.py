@@ -1,5 +1,7 @@
 """A client that comes back on a new connection."""
 
+import random
+
 from harness import code_of, expect_same
 from services.game import dig, expect_chat, expect_gift, expect_kicked, expect_next_seq, expect_state, lua, start_lua
 
@@ -110,3 +112,43 @@ def test_without_a_session_ids_start_again_and_none_gets_an_old_reply(game):
     assert player.enter("sys.resume", token=old.token)["replayed"] is False
     assert player.session != old.session
     assert dig(player, 4) == 7
+
+
+def test_through_hundreds_of_cuts_nothing_is_lost_or_repeated(game):
+    game.add("""function command.step(player, args)
+        if args.slow then skynet.sleep(0.1) end
+        player.state.gold = player.state.gold + 1
+        player:push("step", player.state.gold)
+        return player.state.gold
+    end""")
+    player, dice = game.start().guest(), random.Random(1)
+    unanswered, results, pushes = [], [], []
+
+    def receive():
+        message = player.receive()
+        if "push" in message:
+            pushes.append((message["seq"], message["data"]))
+        else:
+            assert message["id"] == unanswered.pop(0)["id"]
+            results.append(message["result"])
+
+    for _ in range(300):
+        for _ in range(dice.randint(0, 5)):
+            unanswered.append(player.request("step", slow=dice.random() < 0.3))
+        ack = {"ack": {"seq": len(pushes), "id": unanswered[0]["id"] - 1}} if unanswered and dice.random() < 0.5 else {}
+        written = b"".join(player.encode(request | ack) for request in unanswered)
+        if len(unanswered) < 20 and dice.random() < 0.4:
+            player.link.send(written[: dice.randint(0, len(written))])
+        else:
+            player.link.send(written)
+            left = dice.randint(0, min(len(unanswered), 10))
+            while len(unanswered) > left:
+                receive()
+        player.drop()
+        player = game.resume(player, seq=len(pushes), replayed=True, tcp=dice.random() < 0.5)
+    player.send(*unanswered)
+    while unanswered or len(pushes) < len(results):
+        receive()
+    assert results == list(range(1, len(results) + 1)) and len(results) > 500
+    assert pushes == [(result, result) for result in results]
+    expect_state(player, len(results))
