@@ -57,9 +57,9 @@ void IdleWorkers::wake_one() {
     sem_post(&bed->bell_);
 }
 
-void IdleWorkers::wake_for_good() {
+void IdleWorkers::wake_all(bool for_good) {
     const std::lock_guard lock(mutex_);
-    stopping_ = true;
+    stopping_ = stopping_ || for_good;
     for (Bed* bed : asleep_) sem_post(&bed->bell_);
 }
 

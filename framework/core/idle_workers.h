@@ -29,16 +29,19 @@ public:
         sem_t bell_{};
     };
 
-    explicit IdleWorkers(std::size_t workers) : workers_(workers), searching_(workers) { asleep_.reserve(workers); }
+    IdleWorkers(std::size_t workers, std::size_t cores) : workers_(workers), cores_(cores), searching_(workers) {
+        asleep_.reserve(workers);
+    }
 
     /// For work that should start now. These two write nothing unless they wake a worker.
     void recruit() {
-        if (sleepers_.load() > 0 && searching_.load() == 0) wake_one();
+        // With a worker awake for each core, another would only take turns with them. The watcher decides.
+        if (workers_ - sleepers_.load() < cores_ || !watched_.load()) wake_one_if_none_searches();
     }
 
     /// For work that will start soon, unless a handler takes long.
     void ensure_watch() {
-        if (!watched_.load()) recruit();
+        if (!watched_.load()) wake_one_if_none_searches();
     }
 
     /// A worker starts out searching, and is searching again when this returns. It does not sleep if `has_work()`,
@@ -49,13 +52,17 @@ public:
     /// Whether any worker but the caller is awake.
     bool others_awake() const { return sleepers_.load() + 1 < workers_; }
 
-    /// From now on nobody sleeps.
-    void wake_for_good();
+    /// With `for_good`, nobody sleeps from now on.
+    void wake_all(bool for_good);
 
 private:
+    void wake_one_if_none_searches() {
+        if (sleepers_.load() > 0 && searching_.load() == 0) wake_one();
+    }
     void wake_one();
 
     std::size_t workers_;
+    std::size_t cores_;
     std::atomic<std::size_t> sleepers_ = 0;
     std::atomic<std::size_t> searching_;
     std::atomic<bool> watched_ = false;

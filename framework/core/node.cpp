@@ -99,6 +99,12 @@ void Node::log(Address source, std::string_view line) {
     }
 }
 
+bool Node::take_freed_memory() {
+    constexpr std::size_t worth_releasing = std::size_t{16} << 20U;
+    // What was freed a little at a time has been used again by now, so the count starts afresh either way.
+    return freed_memory_.exchange(0) >= worth_releasing;
+}
+
 void Node::stop_at(ShutdownStage stage, Address service) {
     const std::lock_guard lock(stops_mutex_);
     // Services that come and go must not pile up here. Sweeping only before the list grows keeps the cost constant.

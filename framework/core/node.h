@@ -84,6 +84,9 @@ public:
     // Internal: for executors, and for the code that reports on services.
     Registry& registry() const { return *registry_; }
     Alarms& alarms() const { return *alarms_; }
+    /// Not for each message: the count is shared. Once it adds up, the workers give memory back to the system.
+    void note_freed_memory(std::size_t bytes) { freed_memory_ += bytes; }
+    bool take_freed_memory();
 
 private:
     static constexpr int running = -1;
@@ -105,6 +108,7 @@ private:
     std::atomic<bool> shutting_down_ = false;
     std::atomic<int> status_ = running;
     bool closed_ = false;
+    alignas(64) std::atomic<std::size_t> freed_memory_ = 0;
 };
 
 }  // namespace skyloom

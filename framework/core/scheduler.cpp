@@ -9,6 +9,7 @@
 
 #include "framework/core/error.h"
 #include "framework/core/flush_scope.h"
+#include "framework/core/heap.h"
 #include "framework/core/settings.h"
 
 namespace skyloom {
@@ -21,6 +22,8 @@ using std::chrono::microseconds;
 constexpr Nanoseconds slice = microseconds(50);
 /// A turn that takes longer is slow, and a worker that has been silent for longer is stuck: others take its work.
 constexpr Nanoseconds long_turn = microseconds(150);
+/// A worker that has been silent for longer than the system's time slices is probably not just waiting for a core.
+constexpr Nanoseconds long_absence = Milliseconds(20);
 /// Without `profile`, the clock is read once in this many turns, until a long one has to be told from the others.
 constexpr int turns_per_reading = 8;
 constexpr int careful_turns = 32;
@@ -29,10 +32,10 @@ constexpr int probe_signal = SIGURG;
 
 Nanoseconds real_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-std::size_t read_worker_count(const Settings& settings) {
-    cpu_set_t cores;
+std::size_t count_cores() {
+    cpu_set_t cores{};
     sched_getaffinity(0, sizeof cores, &cores);
-    return static_cast<std::size_t>(settings.integer("thread", std::max(CPU_COUNT(&cores), 1), 1, 1024));
+    return static_cast<std::size_t>(std::max(CPU_COUNT(&cores), 1));
 }
 
 std::vector<int> read_weights(const Settings& settings) {
@@ -65,7 +68,8 @@ struct alignas(64) Scheduler::Worker {
     std::atomic<ServiceSlot*> next = nullptr;
     std::atomic<ServiceSlot*> running = nullptr;
     std::atomic<Address> probed = Address::none;
-    /// Zero while it sleeps or runs a slow service.
+    std::atomic<bool> should_release_memory = false;
+    /// Already past while it runs a slow service, and zero while it sleeps.
     std::atomic<Nanoseconds> stuck_at{};
     RunQueue queue;
 
@@ -87,7 +91,10 @@ struct alignas(64) Scheduler::Worker {
 thread_local Scheduler::Worker* Scheduler::this_worker = nullptr;
 
 Scheduler::Scheduler(Settings& settings)
-    : workers_(read_worker_count(settings)), profile_(settings.flag("profile", true)), idle_(workers_.size()) {
+    : cores_(count_cores()),
+      workers_(static_cast<std::size_t>(settings.integer("thread", static_cast<std::int64_t>(cores_), 1, 1024))),
+      profile_(settings.flag("profile", true)),
+      idle_(workers_.size(), cores_) {
     // Programs read it back, to size their pools.
     settings.add("thread", std::to_string(workers_.size()));
     const std::vector<int> weights = read_weights(settings);
@@ -114,7 +121,7 @@ Scheduler::~Scheduler() { stop(); }
 
 void Scheduler::stop() {
     stopping_ = true;
-    idle_.wake_for_good();
+    idle_.wake_all(true);
     for (const auto& worker : workers_) {
         if (worker->thread.joinable()) worker->thread.join();
     }
@@ -148,9 +155,16 @@ void Scheduler::work(Worker& worker) {
     this_worker = &worker;
     FlushScope output;
     worker.output = &output;
-    const std::function<bool()> has_work = [this] { return has_urgent_work(real_time()); };
+    const std::function<bool()> has_work = [&] {
+        const Nanoseconds now = real_time();
+        return has_urgent_work(now) && !is_spare(worker, now);
+    };
     bool searching = true;
     while (!stopping_.load(std::memory_order_relaxed)) {
+        if (worker.should_release_memory.load(std::memory_order_relaxed)) {
+            worker.should_release_memory = false;
+            release_free_memory();
+        }
         ServiceSlot* slot = take_own(worker);
         if (slot == nullptr) slot = search(worker);
         if (slot == nullptr) {
@@ -176,9 +190,9 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
     const bool slow = slot.slow.get();
     worker.in_slow_turn = slow;
     if (slow) {
-        worker.stuck_at.store({}, std::memory_order_relaxed);
-        if (!worker.queue.empty() || !outside_.empty()) idle_.recruit();
         if (std::exchange(worker.untimed_turns, 0) > 0) worker.now = real_time();
+        worker.stuck_at.store(worker.now - long_turn, std::memory_order_relaxed);
+        if (!worker.queue.empty() || !outside_.empty()) idle_.recruit();
     } else if (!worker.queue.empty()) {
         idle_.ensure_watch();
     }
@@ -214,9 +228,14 @@ ServiceSlot* Scheduler::take_own(Worker& worker) {
 void Scheduler::start_slice(Worker& worker) {
     worker.slice_end = worker.now + slice;
     ReadyQueue waiting;
+    if (is_spare(worker, worker.now)) {
+        worker.queue.take_all(waiting);
+        if (ServiceSlot* next = worker.take_next()) waiting.push(*next);
+        outside_.append_from_outside(waiting);
+        return;
+    }
     outside_.take_all(waiting);
-    worker.last_peer = (worker.last_peer + 1) % workers_.size();
-    Worker& peer = *workers_[worker.last_peer];
+    Worker& peer = next_awake_peer(worker);
     if (&peer != &worker && peer.is_stuck(worker.now)) {
         if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
         peer.queue.take_half(waiting);
@@ -227,9 +246,33 @@ void Scheduler::start_slice(Worker& worker) {
     if (worker.queue.size() > 1) idle_.recruit();
 }
 
+Scheduler::Worker& Scheduler::next_awake_peer(Worker& worker) {
+    for (std::size_t looks = workers_.size(); looks > 0; --looks) {
+        worker.last_peer = worker.last_peer + 1 == workers_.size() ? 0 : worker.last_peer + 1;
+        Worker& peer = *workers_[worker.last_peer];
+        if (&peer != &worker && peer.stuck_at.load(std::memory_order_relaxed) != Nanoseconds::zero()) return peer;
+    }
+    return worker;
+}
+
+// More workers than cores help only while handlers block or compute at length. Otherwise they take turns, and one
+// that loses its core holds up the service that it was running.
+bool Scheduler::is_spare(const Worker& worker, Nanoseconds now) const {
+    if (workers_.size() <= cores_) return false;
+    std::size_t cores_in_use = 0;
+    bool one_is_responsive = false;
+    for (const auto& other : workers_) {
+        if (other.get() == &worker || other->is_stuck(now - long_absence)) continue;
+        ++cores_in_use;
+        one_is_responsive = one_is_responsive || !other->is_stuck(now);
+    }
+    return one_is_responsive && cores_in_use >= cores_;
+}
+
 ServiceSlot* Scheduler::search(Worker& worker) {
     worker.now = real_time();
     worker.untimed_turns = 0;
+    if (is_spare(worker, worker.now)) return nullptr;
     ReadyQueue found;
     outside_.take_all(found);
     for (std::size_t i = 1; i <= workers_.size() && found.empty(); ++i) {
@@ -258,6 +301,11 @@ std::vector<ServiceSlot*> Scheduler::running() const {
     slots.reserve(workers_.size());
     for (const auto& worker : workers_) slots.push_back(worker->running.load(std::memory_order_acquire));
     return slots;
+}
+
+void Scheduler::release_memory() {
+    for (const auto& worker : workers_) worker->should_release_memory = true;
+    idle_.wake_all(false);
 }
 
 void Scheduler::probe(Address service) {

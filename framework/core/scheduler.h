@@ -27,6 +27,9 @@ public:
     std::vector<ServiceSlot*> running() const;
     void probe(Address service);
 
+    /// Has each worker give its heap's free memory back to the system.
+    void release_memory();
+
     /// Ends the threads, after the turns that they are running.
     void stop();
 
@@ -37,12 +40,15 @@ private:
     void run_turn(Worker& worker, ServiceSlot& slot);
     ServiceSlot* take_own(Worker& worker);
     void start_slice(Worker& worker);
+    Worker& next_awake_peer(Worker& worker);
     ServiceSlot* search(Worker& worker);
     bool has_urgent_work(Nanoseconds now) const;
+    bool is_spare(const Worker& worker, Nanoseconds now) const;
 
     static void on_probe_signal(int signal);
     static thread_local Worker* this_worker;
 
+    std::size_t cores_;
     std::vector<std::unique_ptr<Worker>> workers_;
     bool profile_;
     std::atomic<bool> stopping_ = false;

@@ -51,7 +51,9 @@ ServiceSlot::Turn ServiceSlot::end_turn() {
         node_.registry().remove(*this);
         return Turn::ended;
     }
-    if (overload_ != first_overload && mailbox.length() == 0) overload_ = first_overload;
+    if (overload_ != first_overload && mailbox.length() == 0) {
+        note_freed(std::exchange(overload_, first_overload) * sizeof(Message));
+    }
     return mailbox.rest() ? Turn::resting : Turn::more_to_do;
 }
 
@@ -136,6 +138,8 @@ void ServiceSlot::probe() noexcept {
     if (service_) service_->on_probe();
 }
 
+void ServiceSlot::note_freed(std::size_t bytes) { node_.note_freed_memory(bytes); }
+
 void ServiceSlot::finish() {
     // A probe may come at any instruction, and must not find a service that is half destroyed.
     const std::unique_ptr<Service> service = std::move(service_);
@@ -143,6 +147,7 @@ void ServiceSlot::finish() {
     service->stop();
     mailbox.collect();
     while (const MessagePtr message = mailbox.pop()) service->fail(message->caller(), "the service has ended");
+    note_freed(memory.get());
     timers_ = {};
     set_alarm(Alarms::never);
     message_log_.reset();

@@ -45,6 +45,12 @@ public:
     TimerId set_timer(Milliseconds delay, Session session);
     bool cancel_timer(const TimerId& timer) { return timers_.cancel(timer); }
 
+    void set_memory(std::size_t bytes) {
+        constexpr std::size_t notable = std::size_t{4} << 20U;
+        if (memory.get() > bytes + notable) note_freed(memory.get() - bytes);
+        memory.set(bytes);
+    }
+
     /// In a signal handler on the thread that runs the turn.
     void probe() noexcept;
 
@@ -76,6 +82,7 @@ private:
     void set_alarm(Milliseconds deadline);
     void log_message(const Message& message);
     void warn_of_overload(std::size_t length);
+    void note_freed(std::size_t bytes);
     void finish();
 
     Gauge<Address> address_;

@@ -50,6 +50,7 @@ public:
         }
     }
 
+    std::size_t size() const { return count_; }
     std::size_t capacity() const { return entries_.size(); }
 
     /// Gives back the room of a peak, as far as the sessions that still wait keep places of their own.

@@ -9,7 +9,7 @@
 
 namespace skyloom {
 
-Timekeeper::Timekeeper(Node& node, const Scheduler& scheduler)
+Timekeeper::Timekeeper(Node& node, Scheduler& scheduler)
     : thread_([this, &node, &scheduler] { run(node, scheduler); }) {}
 
 Timekeeper::~Timekeeper() {
@@ -29,7 +29,7 @@ void Timekeeper::alarms_changed() {
     changed_.notify_one();
 }
 
-void Timekeeper::run(Node& node, const Scheduler& scheduler) {
+void Timekeeper::run(Node& node, Scheduler& scheduler) {
     pthread_setname_np(pthread_self(), "timekeeper");
     const auto now = [&] { return std::chrono::floor<Milliseconds>(node.clock().now()); };
     Watchdog watchdog(node);
@@ -39,6 +39,7 @@ void Timekeeper::run(Node& node, const Scheduler& scheduler) {
         if (now() >= next_look) {
             watchdog.look(scheduler.running());
             node.names().report_overdue();
+            if (node.take_freed_memory()) scheduler.release_memory();
             next_look = now() + Watchdog::interval;
         }
         const Nanoseconds pause = std::min(node.alarms().earliest(), next_look) - node.clock().now();

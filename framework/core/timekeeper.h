@@ -9,16 +9,16 @@ namespace skyloom {
 class Node;
 class Scheduler;
 
-/// The thread that rings a node's alarms and runs its watchdog. It sleeps between the two. Any thread.
+/// The thread that rings a node's alarms, and each second runs its watchdog and sees to its memory. Any thread.
 class Timekeeper {
 public:
-    Timekeeper(Node& node, const Scheduler& scheduler);
+    Timekeeper(Node& node, Scheduler& scheduler);
     ~Timekeeper();
 
     void alarms_changed();
 
 private:
-    void run(Node& node, const Scheduler& scheduler);
+    void run(Node& node, Scheduler& scheduler);
 
     std::mutex mutex_;
     std::condition_variable changed_;

@@ -24,6 +24,16 @@ void push_module(lua_State* L, std::span<const luaL_Reg> functions, void* contex
     }
 }
 
+int push_raw_pairs(lua_State* L, int index) {
+    lua_pushcfunction(L, [](lua_State* inner) {
+        luaL_checktype(inner, 1, LUA_TTABLE);
+        lua_settop(inner, 2);
+        return lua_next(inner, 1) != 0 ? 2 : 0;
+    });
+    lua_pushvalue(L, index);
+    return 2;
+}
+
 namespace detail {
 
 void push_exception(lua_State* L) noexcept {

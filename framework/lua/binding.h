@@ -74,6 +74,9 @@ void push_module(lua_State* L, std::span<const luaL_Reg> functions, void* contex
 /// A continuation for `lua_callk` that returns the whole stack.
 inline int return_stack(lua_State* L, int /*status*/, lua_KContext /*context*/) { return lua_gettop(L); }
 
+/// Pushes what `pairs` gives for the table at `index` when it has no metatable.
+int push_raw_pairs(lua_State* L, int index);
+
 /// The bytes of the string at `index`, valid while it stays on the stack.
 inline std::string_view view(lua_State* L, int index) {
     std::size_t size = 0;

@@ -14,29 +14,33 @@ int append_piece(lua_State* /*L*/, const void* piece, std::size_t size, void* to
 }  // namespace
 
 int CodeCache::load(lua_State* L, const std::string& path, CacheMode mode, const char* kinds) {
-    if (const auto bytecode = mode == CacheMode::off ? nullptr : find(path)) {
-        return luaL_loadbufferx(L, bytecode->data(), bytecode->size(), path.c_str(), "b");
-    }
+    auto known = mode == CacheMode::off ? nullptr : find(path);
     int status = LUA_OK;
-    protect(L, [&] { status = luaL_loadfilex(L, path.c_str(), kinds); });
-    if (status == LUA_OK && mode == CacheMode::on) {
-        auto bytecode = std::make_shared<std::string>();
-        lua_dump(L, append_piece, bytecode.get(), 0);
+    protect(L, [&] {
+        status = known ? luaL_loadbufferx(L, known->bytecode.data(), known->bytecode.size(), path.c_str(), "b")
+                       : luaL_loadfilex(L, path.c_str(), kinds);
+    });
+    if (status != LUA_OK) return status;
+    if (!known && mode == CacheMode::on) {
+        auto compiled = std::make_shared<Compiled>();
+        lua_dump(L, append_piece, &compiled->bytecode, 0);
+        compiled->libraries = libraries_named_in(compiled->bytecode);
         const std::lock_guard lock(mutex_);
-        bytecode_.try_emplace(path, std::move(bytecode));
+        known = files_.try_emplace(path, std::move(compiled)).first->second;
     }
-    return status;
+    protect(L, [&] { open_libraries(L, known ? known->libraries : all_libraries); });
+    return LUA_OK;
 }
 
 void CodeCache::clear() {
     const std::lock_guard lock(mutex_);
-    bytecode_.clear();
+    files_.clear();
 }
 
-std::shared_ptr<const std::string> CodeCache::find(const std::string& path) const {
+std::shared_ptr<const CodeCache::Compiled> CodeCache::find(const std::string& path) const {
     const std::lock_guard lock(mutex_);
-    const auto found = bytecode_.find(path);
-    return found != bytecode_.end() ? found->second : nullptr;
+    const auto found = files_.find(path);
+    return found != files_.end() ? found->second : nullptr;
 }
 
 }  // namespace skyloom::lua

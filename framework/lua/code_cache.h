@@ -7,6 +7,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "framework/lua/standard_library.h"
+
 namespace skyloom::lua {
 
 /// How one service uses the cache: not at all, for the files that are there already, or fully.
@@ -21,10 +23,15 @@ public:
     void clear();
 
 private:
-    std::shared_ptr<const std::string> find(const std::string& path) const;
+    struct Compiled {
+        std::string bytecode;
+        Libraries libraries = all_libraries;
+    };
+
+    std::shared_ptr<const Compiled> find(const std::string& path) const;
 
     mutable std::mutex mutex_;
-    std::unordered_map<std::string, std::shared_ptr<const std::string>> bytecode_;
+    std::unordered_map<std::string, std::shared_ptr<const Compiled>> files_;
 };
 
 }  // namespace skyloom::lua

@@ -10,12 +10,13 @@ namespace skyloom::lua {
 Task& CoroutinePool::make(lua_State* L) {
     Task* task = nullptr;
     protect(L, [&] {
-        push_kept(L, kept_coroutines);
         task = new (lua_newuserdatauv(L, sizeof(Task), 1)) Task;
         task->dispatcher = stand_in_.dispatcher;
         task->thread = lua_newthread(L);
         lua_setiuservalue(L, -2, 1);
-        task->anchor = luaL_ref(L, 1);
+        push_kept(L, kept_coroutines);
+        lua_pushvalue(L, 1);
+        lua_rawsetp(L, 2, task);
         task_of(task->thread) = task;
         lua_settop(L, 0);
     });
@@ -25,7 +26,8 @@ Task& CoroutinePool::make(lua_State* L) {
 void CoroutinePool::discard(lua_State* L, Task& task) {
     task_of(task.thread) = &stand_in_;
     push_kept(L, kept_coroutines);
-    luaL_unref(L, -1, task.anchor);
+    lua_pushnil(L);
+    lua_rawsetp(L, -2, &task);
     lua_pop(L, 1);
 }
 

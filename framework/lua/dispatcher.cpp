@@ -31,7 +31,7 @@ void Dispatcher::attach(lua_State* L) {
     do {
         lua_pushboolean(L, 0);
     } while (luaL_ref(L, LUA_REGISTRYINDEX) < kept_end - 1);
-    for (const Kept table : {kept_coroutines, kept_sleepers, kept_wakeups, kept_init_lists}) {
+    for (const Kept table : {kept_coroutines, kept_sleepers, kept_wakeups, kept_timers, kept_init_lists}) {
         lua_newtable(L);
         set_kept(L, table);
     }
@@ -76,6 +76,7 @@ void Dispatcher::take_reply(const Delivery& delivery) {
     }
     Task* task = *entry;
     if (failed && task != nullptr && task->state != State::calling) return;
+    if (task == &timer_stand_in) task = &make_timer_task(vm_.main(), delivery.caller.session);
     sessions_.remove(delivery.caller.session);
     if (task == nullptr) return;
     if (tracer_) tracer_->note(*task, "resume");
@@ -196,6 +197,30 @@ void Dispatcher::start_after(Task& task, Milliseconds delay) {
     task.timer = service_.set_timer(delay, begin_wait(task, State::timed));
 }
 
+void Dispatcher::call_after(lua_State* L, Milliseconds delay) {
+    // Storing the function can raise, so the session is first taken as one whose wait was given up.
+    const Session session = sessions_.add(nullptr);
+    service_.set_timer(delay, session);
+    push_kept(L, kept_timers);
+    lua_pushvalue(L, -2);
+    lua_rawseti(L, -2, session);
+    *sessions_.find(session) = &timer_stand_in;
+}
+
+Task& Dispatcher::make_timer_task(lua_State* L, Session session) {
+    Task& task = pool_.take(L);
+    push_kept(task.thread, kept_timers);
+    lua_rawgeti(task.thread, 1, session);
+    lua_pushnil(task.thread);
+    lua_rawseti(task.thread, 1, session);
+    lua_replace(task.thread, 1);
+    task.state = State::timed;
+    task.session = session;
+    task.timer = {};
+    *sessions_.find(session) = &task;
+    return task;
+}
+
 bool Dispatcher::kill(Task& task) {
     if (task.state == State::forked && !task.cancelled) {
         task.cancelled = true;
@@ -268,7 +293,7 @@ void Dispatcher::abandon_all(std::string_view reason, bool close_coroutines) {
     halt();
     std::vector<Session> waiting;
     sessions_.for_each([&](Session session, Task* task) {
-        if (task == nullptr) return;
+        if (task == nullptr || task == &timer_stand_in) return;
         drop_receipt(*task);
         if (std::exchange(task->request.owed, false)) service_.fail(task->request.caller, reason);
         if (close_coroutines) waiting.push_back(session);
@@ -280,9 +305,15 @@ void Dispatcher::abandon_all(std::string_view reason, bool close_coroutines) {
 }
 
 bool Dispatcher::trim() {
-    constexpr std::size_t much = 256;
-    if (pool_.trim(vm_.main()) < much) return false;
+    lua_State* L = vm_.main();
+    const bool sessions_have_ebbed =
+        sessions_.capacity() > trimmed_sessions_ && sessions_.size() < sessions_.capacity() / 16;
+    if (pool_.trim(L) < many && !sessions_have_ebbed) return false;
     sessions_.shrink();
+    trimmed_sessions_ = std::max(sessions_.capacity(), many);
+    protect(L, [L] {
+        for (const Kept table : {kept_coroutines, kept_sleepers, kept_wakeups, kept_timers}) compact_kept(L, table);
+    });
     return true;
 }
 

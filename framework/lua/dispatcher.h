@@ -54,6 +54,10 @@ public:
     Task& make_task(lua_State* L, int first);
     void fork(Task& task);
     void start_after(Task& task, Milliseconds delay);
+    /// The same for the function on top of `L`, which gets a coroutine only when it is due. It can raise.
+    void call_after(lua_State* L, Milliseconds delay);
+    /// Gives such a timer its coroutine now.
+    Task& make_timer_task(lua_State* L, Session session);
     /// Ends a task that is suspended or has not started, and fails its caller. False for any other.
     bool kill(Task& task);
 
@@ -89,7 +93,7 @@ public:
 
     /// Lets go of what a peak has left behind and nothing has used since the last call. True if that was much.
     bool trim();
-    bool has_surplus() const { return pool_.has_surplus(); }
+    bool has_surplus() const { return pool_.has_surplus() || sessions_.capacity() > trimmed_sessions_; }
 
     Tracer& tracer();
     /// Null until `tracer` is first called.
@@ -100,8 +104,12 @@ public:
     /// The task of threads that are none of ours, and of those among them that wait inside one of ours.
     Task stand_in;
     Task blocked_stand_in;
+    /// The task of each session whose function waits in `kept_timers`.
+    Task timer_stand_in;
 
 private:
+    static constexpr std::size_t many = 1024;
+
     [[noreturn]] void refuse_to_suspend(const char* what) const;
     void start_handler(const Delivery& delivery);
     void take_reply(const Delivery& delivery);
@@ -123,6 +131,7 @@ private:
     Vm& vm_;
     /// A null task is a wait that was given up, whose reply is dropped.
     SessionTable<Task*> sessions_;
+    std::size_t trimmed_sessions_ = many;
     CoroutinePool pool_;
     std::unique_ptr<Tracer> tracer_;
     /// The tokens are in the Lua table `kept_wakeups`, after the first of these and up to the second.

@@ -13,7 +13,7 @@ namespace {
 
 /// Programs' own sessions are positive.
 constexpr Session tidying_session = -1;
-constexpr Milliseconds tidying_interval{2000};
+constexpr Milliseconds tidying_interval{1000};
 
 std::string pop_error(lua_State* L) {
     std::string text(lua_type(L, -1) == LUA_TSTRING ? view(L, -1) : "an error that cannot be shown as text");
@@ -102,7 +102,7 @@ void Host::after_work(bool may_have_dropped_requests) {
     in_hand_ = nullptr;
     is_interrupting_ = false;
     dispatcher_.running.store(nullptr, std::memory_order_relaxed);
-    slot().memory.set(vm_.memory());
+    slot().set_memory(vm_.memory());
     const bool wants_tidying = dispatcher_.has_surplus() || (held_requests_ > 0 && may_have_dropped_requests);
     if (wants_tidying && !std::exchange(tidying_is_due_, true)) {
         set_timer(tidying_interval, tidying_session);

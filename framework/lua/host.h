@@ -8,6 +8,7 @@
 #include "framework/lua/code_cache.h"
 #include "framework/lua/dispatcher.h"
 #include "framework/lua/runtime.h"
+#include "framework/lua/standard_library.h"
 
 namespace skyloom::lua {
 
@@ -49,6 +50,7 @@ public:
 
     /// The address of the string "lua", which `kept_lua_name` keeps alive.
     const void* lua_protocol_name = nullptr;
+    Libraries opened_libraries = 0;
     CacheMode cache_mode = CacheMode::on;
 
 private:

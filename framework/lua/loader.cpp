@@ -68,12 +68,11 @@ Pushed load_preload(lua_State* L) {
 int run_service_file(lua_State* L) {
     const std::string_view command = view_payload(L, 1);
     lua_settop(L, 0);
-    // Nothing made here is garbage.
+    lua_gc(L, LUA_GCGEN, 0, 0);
     lua_gc(L, LUA_GCSTOP);
     Dispatcher::attach(L);
-    luaL_openlibs(L);
+    install_standard_library(L);
     install_module_loading(L);
-    api::install_coroutines(L);
     api::install_protocols(L);
 
     const int words = push_words(L, command);
@@ -82,8 +81,10 @@ int run_service_file(lua_State* L) {
     lua_pushcfunction(L, bind<load_service>);
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
+    // Little of what is made at the start is garbage. A negative step puts the first collection off by so many KiB.
+    constexpr int grace = 16;
     lua_gc(L, LUA_GCRESTART);
-    lua_gc(L, LUA_GCGEN, 0, 0);
+    lua_gc(L, LUA_GCSTEP, -grace);
 
     if (Host::of(L).runtime().library().preload()) {
         lua_pushcfunction(L, bind<load_preload>);

@@ -38,7 +38,11 @@ Pushed search(std::string_view name, lua_State* L) {
         throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
     }
     const std::string text = file ? file->path : Library::places_tried(name, package_path);
-    protect(L, [&] { push(L, text); });
+    protect(L, [&] {
+        // What comes next may be a C module, which can count on any library's being open.
+        if (!file) open_libraries(L, all_libraries);
+        push(L, text);
+    });
     return {file ? 2 : 1};
 }
 

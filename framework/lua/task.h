@@ -48,7 +48,6 @@ struct Task : QueueLink<Task> {
     Request request;
     Session session = 0;
     Address callee = Address::none;
-    int anchor = 0;
     TimerId timer;
     /// Owned. Its message counts as handled only when the handler has ended.
     Receipt* receipt = nullptr;

@@ -11,6 +11,18 @@
 
 namespace skyloom::lua {
 
+void compact_kept(lua_State* L, Kept table) {
+    lua_newtable(L);
+    push_kept(L, table);
+    for (lua_pushnil(L); lua_next(L, -2) != 0;) {
+        lua_pushvalue(L, -2);
+        lua_insert(L, -2);
+        lua_rawset(L, -5);
+    }
+    lua_pop(L, 1);
+    set_kept(L, table);
+}
+
 void Vm::open() {
     main_ = lua_newstate(allocate, this);
     if (main_ == nullptr) throw std::bad_alloc();

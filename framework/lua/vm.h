@@ -16,6 +16,7 @@ enum Kept : int {
     kept_coroutines,
     kept_sleepers,
     kept_wakeups,
+    kept_timers,
     kept_init_lists,
     kept_callback,
     kept_unknown_request,
@@ -23,11 +24,15 @@ enum Kept : int {
     kept_plain_require,
     kept_pairs_name,
     kept_lua_name,
+    kept_libraries,
     kept_end,
 };
 
 inline int push_kept(lua_State* L, Kept which) { return lua_rawgeti(L, LUA_REGISTRYINDEX, which); }
 inline void set_kept(lua_State* L, Kept which) { lua_rawseti(L, LUA_REGISTRYINDEX, which); }
+
+/// Replaces a kept table with a copy, since Lua never shrinks one that only loses entries. It can raise.
+void compact_kept(lua_State* L, Kept table);
 
 /// A Lua state that counts its memory, warns its service's log as that doubles, and holds it under a limit.
 /// That service's turns only.

@@ -20,9 +20,13 @@ void Boot::start(Caller /*starter*/) {
     if (logger == Address::none) return;
     node().set_logger(logger);
     node().names().add(".logger", logger);
+    // The start function of a log service in Lua may never return, or wait for something that the game starts.
+    set_timer(Milliseconds(1000), log_service);
+}
 
-    // A log service in Lua may itself need what the bootstrap starts, so the two start side by side.
-    const std::string line = settings.text("bootstrap", "");
+void Boot::launch_bootstrap() {
+    if (std::exchange(has_launched_bootstrap_, true)) return;
+    const std::string line = node().settings().text("bootstrap", "");
     const std::size_t space = std::min(line.find(' '), line.size());
     launch(bootstrap, line.substr(0, space), line.substr(std::min(space + 1, line.size())));
 }
@@ -39,7 +43,9 @@ Address Boot::launch(Step step, std::string_view kind, std::string_view argument
 void Boot::receive(MessagePtr& message) {
     if (message->type == MessageType::error) {
         give_up(message->bytes());
-    } else if (message->type == MessageType::response && --unstarted_ == 0) {
+    } else if (message->type == MessageType::response && message->session == log_service) {
+        launch_bootstrap();
+    } else if (message->type == MessageType::response) {
         on_started_();
         exit();
     } else {

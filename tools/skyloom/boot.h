@@ -6,7 +6,7 @@
 
 namespace skyloom {
 
-/// Starts the log service and the `bootstrap` service, and waits until both have started. If one fails, it
+/// Starts the log service and then the `bootstrap` service. If one fails, it
 /// says why on the standard error stream and shuts the node down with status 1.
 class Boot final : public Service {
 public:
@@ -19,10 +19,11 @@ private:
     enum Step : Session { log_service = 1, bootstrap };
 
     Address launch(Step step, std::string_view kind, std::string_view arguments);
+    void launch_bootstrap();
     void give_up(std::string_view reason);
 
     std::function<void()> on_started_;
-    int unstarted_ = 2;
+    bool has_launched_bootstrap_ = false;
 };
 
 }  // namespace skyloom

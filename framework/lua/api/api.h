@@ -9,6 +9,7 @@ namespace skyloom::lua::api {
 using Functions = std::span<const luaL_Reg>;
 
 int open_skynet(lua_State* L);
+int open_coroutine(lua_State* L);
 
 Functions packing();
 Functions protocols();
@@ -24,9 +25,8 @@ Functions message_internals();
 Functions coroutine_internals();
 Functions code_cache();
 
-/// Both can raise.
+/// It can raise.
 void install_protocols(lua_State* L);
-void install_coroutines(lua_State* L);
 
 /// `skynet.pack` and `skynet.unpack`, by which a protocol that uses them is known and served without a detour.
 int pack_values(lua_State* L);

@@ -119,13 +119,13 @@ int current_task(lua_State* L) {
 
 }  // namespace
 
-void install_coroutines(lua_State* L) {
-    lua_getglobal(L, LUA_COLIBNAME);
+int open_coroutine(lua_State* L) {
+    luaopen_coroutine(L);
     lua_pushcfunction(L, resume);
     lua_setfield(L, -2, "resume");
     lua_pushcfunction(L, wrap);
     lua_setfield(L, -2, "wrap");
-    lua_pop(L, 1);
+    return 1;
 }
 
 Functions coroutine_internals() {

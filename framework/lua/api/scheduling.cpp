@@ -6,6 +6,7 @@
 #include "framework/core/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding.h"
+#include "framework/lua/call_frame.h"
 #include "framework/lua/dispatcher.h"
 
 namespace skyloom::lua::api {
@@ -45,6 +46,10 @@ Pushed start_timer(double hundredths, lua_State* L) {
     check_callable(L, 2);
     lua_settop(L, 2);
     Dispatcher& dispatcher = Dispatcher::of(L);
+    if (results_are_ignored(L)) {
+        dispatcher.call_after(L, from_hundredths(hundredths));
+        return {0};
+    }
     Task& task = dispatcher.make_task(L, 2);
     dispatcher.start_after(task, from_hundredths(hundredths));
     return push_thread(L, task);
@@ -119,13 +124,20 @@ int wakeup(lua_State* L) {
 }
 
 /// Gives each waiting session's coroutine, or "BREAK" where the wait was given up.
-int list_tasks(lua_State* L) {
-    const Dispatcher& dispatcher = Dispatcher::of(L);
+Pushed list_tasks(lua_State* L) {
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    {
+        std::vector<Session> timers;
+        dispatcher.sessions().for_each([&](Session session, const Task* task) {
+            if (task == &dispatcher.timer_stand_in) timers.push_back(session);
+        });
+        for (const Session session : timers) dispatcher.make_timer_task(L, session);
+    }
     lua_newtable(L);
     lua_pushliteral(L, "BREAK");
     // No step of the collector, and so no finalizer that adds a session, runs while a table grows.
     dispatcher.sessions().for_each([L](Session session, const Task* task) {
-        if (task != nullptr && lua_checkstack(task->thread, 1) != 0) {
+        if (task != nullptr && task->thread != nullptr && lua_checkstack(task->thread, 1) != 0) {
             push_thread(L, *task);
         } else {
             lua_pushvalue(L, -1);
@@ -133,7 +145,13 @@ int list_tasks(lua_State* L) {
         lua_rawseti(L, -3, session);
     });
     lua_pop(L, 1);
-    return 1;
+    return {1};
+}
+
+std::size_t count_tasks(lua_State* L) {
+    std::size_t count = 0;
+    Dispatcher::of(L).sessions().for_each([&](Session, const Task* task) { count += task != nullptr ? 1 : 0; });
+    return count;
 }
 
 void forget_token(lua_State* L, Session session) {
@@ -177,7 +195,8 @@ Functions scheduling() {
 
 Functions task_internals() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
-        {"list", list_tasks},
+        {"list", bind<list_tasks>},
+        {"count", bind<count_tasks>},
         {"kill", bind<kill_task>},
         {"init_lists", push_init_lists},
     });

@@ -78,13 +78,7 @@ int take_all_fields(lua_State* L) {
         lua_pop(L, 1);
         return false;
     });
-    lua_pushcfunction(L, [](lua_State* inner) {
-        luaL_checktype(inner, 1, LUA_TTABLE);
-        lua_settop(inner, 2);
-        return lua_next(inner, 1) != 0 ? 2 : 0;
-    });
-    lua_pushvalue(L, 1);
-    return 2;
+    return push_raw_pairs(L, 1);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+
 from harness import wait_until
 
 HELLO = 'local skynet = require "skynet"\nskynet.start(function() skynet.error("hello", skynet.getenv "name") end)\n'

@@ -27,14 +27,13 @@ function inspection.task(what)
 		local starting = tasks.init_lists()[STARTING_COROUTINE]
 		return starting and describe(starting)
 	end
-	local waiting, count = tasks.list(), 0
+	if what == nil then return tasks.count() end
+	local waiting = tasks.list()
 	if type(what) == "number" then return waiting[what] and describe(waiting[what]) or "No session" end
 	for session, task in pairs(waiting) do
 		if type(what) == "table" then what[("%s session: %d"):format(task, session)] = describe(task) end
 		if type(what) == "thread" and task == what then return session end
-		if task ~= "BREAK" then count = count + 1 end
 	end
-	return what == nil and count or nil
 end
 
 ---@return table<string, string>

@@ -1,0 +1,23 @@
+// Opening all of Lua's libraries is half the cost of starting a service, and few services use them all. So each but
+// `string` and `package` is opened just before the first file that names it is run. Until then a stand-in has its
+// place, for code that gets there without naming it.
+#pragma once
+
+#include <cstdint>
+#include <lua.hpp>
+#include <string_view>
+
+namespace skyloom::lua {
+
+/// A bit for each of those libraries.
+using Libraries = std::uint8_t;
+
+constexpr Libraries all_libraries = 0x7f;
+
+Libraries libraries_named_in(std::string_view bytecode);
+
+/// Both can raise.
+void install_standard_library(lua_State* L);
+void open_libraries(lua_State* L, Libraries wanted);
+
+}  // namespace skyloom::lua
