@@ -69,7 +69,7 @@ function presence.log_out(ticket, player)
 	local agent = logins.agent_of(player)
 	-- The requests that came first still have a login to push to.
 	if agent then skynet.call(agent, "lua", "catch_up", player) end
-	if not logins.log_out(ticket) then refusal.raise("not_logged_in", "the login has ended") end
+	if not agent or not logins.log_out(ticket) then return refusal.raise("not_logged_in", "the login has ended") end
 	local token = tokens[player]
 	tokens[player] = nil
 	local saved, still_saving = skynet.call(agent, "lua", "log_out", player)

@@ -217,8 +217,8 @@ function host.start(options)
 
 	-- The game may use sockets of its own here. Their events have no source, and go on to the socket library.
 	require "skynet.socket"
-	local on_socket_event
-	on_socket_event = skynet.dispatch("socket", function(session, source, ...)
+	local on_socket_event = assert(skynet.dispatch "socket")
+	skynet.dispatch("socket", function(session, source, ...)
 		if source == 0 then return on_socket_event(session, source, ...) end
 		local ticket, id = requests.take()
 		local seat = seats[id] or Seat.of(id)
