@@ -34,20 +34,29 @@ void Logger::start(Caller starter) {
 void Logger::receive(MessagePtr& message) {
     if (message->awaited) throw Error("the logger answers no requests");
     if (message->type == MessageType::system) writer_->post([this] { reopen(); });
-    if (message->type != MessageType::text) return;
-
-    const std::string stamp = path_.empty() ? "" : time_stamp(node().clock().wall_time());
-    std::unique_lock lock(mutex_);
-    const bool write_is_posted = !unwritten_.empty();
-    fmt::format_to(std::back_inserter(unwritten_), "{}[{}] {}\n", stamp, to_text(message->source), message->bytes());
-    lock.unlock();
-    if (!write_is_posted) writer_->post([this] { write_unwritten(); });
+    if (message->type == MessageType::response) is_gathering_ = false;
+    if (message->type == MessageType::text) {
+        const std::string stamp = path_.empty() ? "" : time_stamp(node().clock().wall_time());
+        fmt::format_to(std::back_inserter(unwritten_), "{}[{}] {}\n", stamp, to_text(message->source),
+                       message->bytes());
+    }
+    if (is_gathering_ || unwritten_.empty()) return;
+    // A lone line goes out at once. Those close behind it share one write, and one waking of the writer.
+    hand_over();
+    is_gathering_ = true;
+    set_timer(Milliseconds(5), 1);
 }
 
-void Logger::write_unwritten() {
-    std::unique_lock lock(mutex_);
-    const std::string lines = std::exchange(unwritten_, {});
-    lock.unlock();
+void Logger::stop() {
+    if (writer_) hand_over();
+    writer_.reset();
+}
+
+void Logger::hand_over() {
+    writer_->post([this, lines = std::exchange(unwritten_, {})] { write(lines); });
+}
+
+void Logger::write(const std::string& lines) {
     std::FILE* file = file_ ? file_.get() : stdout;
     std::fwrite(lines.data(), 1, lines.size(), file);
     std::fflush(file);

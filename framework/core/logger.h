@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "framework/core/executor.h"
@@ -19,17 +18,18 @@ public:
 
     void start(Caller starter) override;
     void receive(MessagePtr& message) override;
-    void stop() override { writer_.reset(); }
+    void stop() override;
 
 private:
-    void write_unwritten();
+    void hand_over();
+    void write(const std::string& lines);
     void reopen();
 
     std::string path_;
     /// The writer's, once it runs.
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-    std::mutex mutex_;
     std::string unwritten_;
+    bool is_gathering_ = false;
     std::unique_ptr<JobQueue> writer_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "framework/core/heap.h"
 #include "framework/core/message_log.h"
 #include "framework/core/node.h"
 #include "framework/core/packed.h"
@@ -144,6 +145,7 @@ void ServiceSlot::finish() {
     // A probe may come at any instruction, and must not find a service that is half destroyed.
     const std::unique_ptr<Service> service = std::move(service_);
     std::atomic_signal_fence(std::memory_order_seq_cst);
+    const EagerRelease eager;
     service->stop();
     mailbox.collect();
     while (const MessagePtr message = mailbox.pop()) service->fail(message->caller(), "the service has ended");
