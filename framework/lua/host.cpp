@@ -3,6 +3,7 @@
 #include "framework/core/error.h"
 #include "framework/core/service_slot.h"
 #include "framework/lua/binding.h"
+#include "framework/lua/library.h"
 #include "framework/lua/loader.h"
 #include "framework/lua/payload.h"
 #include "framework/lua/traceback.h"
@@ -50,6 +51,12 @@ void Host::start(Caller starter) {
     }
     after_work(true);
 }
+
+const std::string& Host::package_path() const {
+    return own_package_path_.empty() ? runtime_.library().package_path() : own_package_path_;
+}
+
+void Host::require_first_from(const std::string& folder) { own_package_path_ = folder + "?.lua;" + package_path(); }
 
 void Host::finish_start() { report_started(std::exchange(starter_, {})); }
 

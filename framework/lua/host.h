@@ -31,6 +31,10 @@ public:
     NameCache& name_cache() { return name_cache_; }
     Message* message_in_hand() const { return in_hand_; }
 
+    /// What `package.path` starts as.
+    const std::string& package_path() const;
+    void require_first_from(const std::string& folder);
+
     /// The file has arranged for `finish_start` to be called, so its end is not yet the end of the start.
     void defer_start() { start_is_deferred_ = true; }
     void finish_start();
@@ -75,6 +79,8 @@ private:
     NameCache name_cache_;
     Caller starter_;
     std::string command_;
+    /// Empty unless it differs from the node's.
+    std::string own_package_path_;
     std::vector<Caller> unanswerable_;
     /// The program's own hook, while ours has its place.
     struct {

@@ -44,14 +44,11 @@ Pushed load_service(std::string_view name, lua_State* L) {
     const bool has_own_folder = file.pattern.find('?', file.pattern.rfind('/') + 1) == std::string::npos;
     const std::size_t folder_size = (has_own_folder ? file.path : file.pattern).rfind('/') + 1;
     const std::string folder = (has_own_folder ? file.path : file.pattern).substr(0, folder_size);
-    const std::string path = (has_own_folder ? folder + "?.lua;" : "") + library.package_path();
+    if (has_own_folder) Host::of(L).require_first_from(folder);
     protect(L, [&] {
         lua_pushglobaltable(L);
         set_string_field(L, "SERVICE_NAME", name);
         if (!folder.empty()) set_string_field(L, "SERVICE_PATH", folder);
-        lua_getfield(L, -1, LUA_LOADLIBNAME);
-        set_string_field(L, "path", path);
-        set_string_field(L, "cpath", library.package_cpath());
         lua_settop(L, 0);
     });
     load_or_throw(L, file.path);

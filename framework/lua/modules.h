@@ -8,6 +8,9 @@ namespace skyloom::lua {
 /// in a coroutine suspend. It can raise.
 void install_module_loading(lua_State* L);
 
+/// Lua's `package`, with this service's paths.
+int open_package(lua_State* L);
+
 /// Pushes a module that does not suspend while it loads. It can raise.
 void push_required(lua_State* L, const char* name);
 

@@ -5,6 +5,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/host.h"
+#include "framework/lua/modules.h"
 
 namespace skyloom::lua {
 
@@ -18,6 +19,7 @@ constexpr auto deferred = std::to_array<luaL_Reg>({
     {LUA_MATHLIBNAME, luaopen_math},
     {LUA_UTF8LIBNAME, luaopen_utf8},
     {LUA_DBLIBNAME, luaopen_debug},
+    {LUA_LOADLIBNAME, open_package},
 });
 
 static_assert(all_libraries == (1U << deferred.size()) - 1);
@@ -112,7 +114,6 @@ void install_standard_library(lua_State* L) {
     lua_pushvalue(L, -1);
     lua_setfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     luaL_requiref(L, LUA_GNAME, luaopen_base, 1);
-    luaL_requiref(L, LUA_LOADLIBNAME, luaopen_package, 1);
     luaL_requiref(L, LUA_STRLIBNAME, luaopen_string, 1);
 
     lua_createtable(L, deferred.size(), 0);

@@ -1,5 +1,5 @@
 // Opening all of Lua's libraries is half the cost of starting a service, and few services use them all. So each but
-// `string` and `package` is opened just before the first file that names it is run. Until then a stand-in has its
+// `string` is opened just before the first file that names it is run. Until then a stand-in has its
 // place, for code that gets there without naming it.
 #pragma once
 
@@ -12,7 +12,7 @@ namespace skyloom::lua {
 /// A bit for each of those libraries.
 using Libraries = std::uint8_t;
 
-constexpr Libraries all_libraries = 0x7f;
+constexpr Libraries all_libraries = 0xff;
 
 Libraries libraries_named_in(std::string_view bytecode);
 
