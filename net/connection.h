@@ -123,7 +123,8 @@ public:
     void take_back(std::string_view bytes);
     /// For a handler that has had `on_input_end`: it comes again, behind any bytes taken back.
     void repeat_input_end();
-    /// From here on both directions are encrypted, starting with any bytes taken back. The framing must be `none`.
+    /// From here on both directions are encrypted, starting with any bytes taken back. Inside `on_frame`, the
+    /// framing must be `none`.
     void start_tls(std::unique_ptr<TlsSession> session);
     /// Keeps `lease` for as long as the transport is open.
     void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
@@ -182,8 +183,6 @@ private:
     std::unique_ptr<Framer> framer_;
     std::string unread_;
     IntrusiveQueue<Message> deliveries_;
-    Message* last_uncharged_ = nullptr;
-    std::size_t uncharged_ = 0;
     Address deliver_to_ = Address::none;
     /// `unread_` may hold whole frames, so nothing more is read until they have been cut.
     bool stalled_ = false;

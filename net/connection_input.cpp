@@ -203,21 +203,12 @@ void Connection::start_tls(std::unique_ptr<TlsSession> session) {
 void Connection::deliver(Address to, MessagePtr message) {
     if (to != deliver_to_) post_deliveries();
     deliver_to_ = to;
-    if (!message->receipt) {
-        uncharged_ += message_cost + message->bytes().size();
-        last_uncharged_ = message.get();
-    }
+    if (!message->receipt) message->receipt = charge(message_cost + message->bytes().size());
     deliveries_.push(*message.release());
-    if (uncharged_ >= limits_.credit / 4) post_deliveries();
 }
 
 void Connection::post_deliveries() {
-    if (deliveries_.empty()) return;
-    // A mailbox keeps its order, so one receipt on the last message stands for them all.
-    if (last_uncharged_ != nullptr) {
-        std::exchange(last_uncharged_, nullptr)->receipt = charge(std::exchange(uncharged_, 0));
-    }
-    if (network_.node().post(deliver_to_, deliveries_)) return;
+    if (deliveries_.empty() || network_.node().post(deliver_to_, deliveries_)) return;
     while (Message* message = deliveries_.pop()) DeleteMessage()(message);
 }
 

@@ -52,19 +52,27 @@ Network::~Network() {
     look_ups_.reset();
     file_jobs_.reset();
 
-    if (kind_ == Kind::system) {
-        const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-        const auto closing = all_connections();
-        for (const auto& connection : closing) connection->close(close_code::going_away);
-        for (const auto& connection : closing) {
-            // The system tells nobody when a peer confirms the last bytes.
-            while (connection->undelivered() != 0 && std::chrono::steady_clock::now() < give_up) {
-                std::this_thread::sleep_for(Milliseconds(2));
-            }
-        }
-    }
+    if (kind_ == Kind::system) drain();
     medium_->stop();
     for (const auto& connection : all_connections()) connection->end({});
+}
+
+// It polls, since the system tells nobody when a peer confirms the last bytes.
+void Network::drain() {
+    constexpr std::chrono::seconds longest(10);
+    constexpr std::chrono::seconds longest_stall(2);
+    const auto closing = all_connections();
+    for (const auto& connection : closing) connection->close(close_code::going_away);
+
+    const auto began = std::chrono::steady_clock::now();
+    auto progressed = began;
+    for (std::size_t before = SIZE_MAX;; std::this_thread::sleep_for(Milliseconds(5))) {
+        std::size_t left = 0;
+        for (const auto& connection : closing) left += connection->undelivered();
+        const auto now = std::chrono::steady_clock::now();
+        if (left < std::exchange(before, left)) progressed = now;
+        if (left == 0 || now > began + longest || now > progressed + longest_stall) return;
+    }
 }
 
 std::unique_ptr<Listener> Network::listen(const Endpoint& where, int backlog, ConnectionLimits limits,

@@ -58,6 +58,7 @@ public:
 private:
     void post_job(std::unique_ptr<JobQueue>& queue, const char* name, int threads, Task job);
     std::vector<std::shared_ptr<Connection>> all_connections();
+    void drain();
 
     Node& node_;
     Kind kind_;

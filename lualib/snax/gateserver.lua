@@ -4,8 +4,8 @@ local native = require "skyloom.internal.net.socket"
 local netpack = require "skynet.netpack"
 local skynet = require "skynet"
 
--- How long a client that has hung up can still be written to, if nobody calls `closeclient`.
-local HALF_OPEN_HUNDREDTHS = 6000
+-- A client that has hung up can still be written to for at least this long, if nobody calls `closeclient`.
+local HALF_OPEN_HUNDREDTHS = 3000
 
 ---@class snax.GateHandlers
 ---@field connect fun(id: integer, address: string)
@@ -44,6 +44,23 @@ function gateserver.closeclient(id)
 	native.close(id, true)
 end
 
+---@type integer[]?
+local hung_up
+
+-- Clients that hang up at about the same time share their timers.
+local function close_later(id)
+	if not hung_up then
+		local group = {}
+		hung_up = group
+		skynet.timeout(HALF_OPEN_HUNDREDTHS, function()
+			hung_up = nil
+			skynet.sleep(HALF_OPEN_HUNDREDTHS)
+			for _, each in ipairs(group) do gateserver.closeclient(each) end
+		end)
+	end
+	hung_up[#hung_up + 1] = id
+end
+
 local events = {}
 
 function events.init(id, host, port)
@@ -73,7 +90,7 @@ function events.close(id)
 	counted[id], count = nil, count - 1
 	if clients[id] then
 		clients[id] = false
-		skynet.timeout(HALF_OPEN_HUNDREDTHS, function() gateserver.closeclient(id) end)
+		close_later(id)
 	end
 	if handlers.disconnect then handlers.disconnect(id) end
 end

@@ -12,7 +12,8 @@ Sockets::Limits read_limits(const Settings& settings) {
     const auto size = [&](std::string_view key, std::int64_t otherwise) {
         return static_cast<std::size_t>(settings.integer(key, otherwise, kibibyte, INT64_MAX));
     };
-    return {.connection = {.unsent = size("socket_unsent_limit", 64 * mebibyte), .credit = 128 * kibibyte},
+    return {.connection = {.unsent = size("socket_unsent_limit", 64 * mebibyte),
+                           .credit = size("socket_window", 128 * kibibyte)},
             .read = size("socket_read_limit", 32 * mebibyte),
             .websocket_message = size("websocket_message_limit", mebibyte),
             .websocket_lenient = settings.flag("websocket_lenient", false)};

@@ -89,6 +89,15 @@ def test_a_flood_through_a_gate_is_held_back_and_others_are_served(skyloom, gate
         echo(node.connect())
 
 
+def test_waiting_handlers_keep_their_credit_when_quick_packets_lie_between(skyloom):
+    flooder = echo(skyloom.serve("gate_echo", socket_window=10000).connect())
+    for _ in range(19):
+        assert flooder.send(packet(b"hold"), packet(b"quick")).read_packet() == b"quick"
+    flooder.send(packet(b"hold"), packet(b"quick")).socket.settimeout(0.3)
+    with pytest.raises(TimeoutError):
+        flooder.read_packet()
+
+
 def test_a_flood_on_a_socket_that_nobody_reads_is_held_back(skyloom):
     node = skyloom.serve("line_server")
     assert push(command(node.connect(), "hold"), bytes(MIB), 0.5) == "held back"
