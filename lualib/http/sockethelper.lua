@@ -58,7 +58,7 @@ local function open_within(host, port, timeout)
 	skynet.fork(function()
 		local ran, id, failure = pcall(socket.open, host, port)
 		if not ran then id, failure = nil, tostring(id) end
-		if attempt.given_up then return socket.close(id) end
+		if id and attempt.given_up then return socket.close(id) end
 		attempt.id, attempt.failure = id, failure
 		skynet.wakeup(attempt)
 	end)
@@ -72,7 +72,12 @@ end
 ---@param timeout? integer in hundredths of a second
 ---@return integer id
 function sockethelper.connect(host, port, timeout)
-	local id, failure = (timeout and open_within or socket.open)(host, port, timeout)
+	local id, failure
+	if timeout then
+		id, failure = open_within(host, port, timeout)
+	else
+		id, failure = socket.open(host, port)
+	end
 	return id or error(socket_error(("cannot connect to %s:%s: %s"):format(host, port, failure)))
 end
 

@@ -130,7 +130,7 @@ local function secure(self, as_server)
 		context:set_cert(skynet.getenv "certfile" or "./server-cert.pem", skynet.getenv "keyfile" or "./server-key.pem")
 		server_context = context
 	end
-	local session = as_server and tls.newtls("server", server_context) or tls.newtls("client", tls.newctx())
+	local session = tls.newtls(as_server and "server" or "client", as_server and server_context or tls.newctx())
 	tls.init_requestfunc(self.id, session)()
 end
 

@@ -46,7 +46,7 @@ local function open_stream(id)
 end
 
 ---@param host string a name or an address, or "host:port"
----@param port? integer
+---@param port? integer|string
 ---@return integer? id
 ---@return string? failure
 function socket.open(host, port) return open_stream(driver.connect(host, port, driver.BUFFERED)) end

@@ -50,9 +50,13 @@ StreamReader::Result StreamReader::overflow(std::string_view limit_name) {
 }
 
 StreamReader::Result StreamReader::read(std::size_t size) {
+    // What a read of this size is waiting for has been asked for, however it arrives.
+    const bool has_limit = limit_ != SIZE_MAX;
     while (held().size() < size) {
+        if (has_limit) socket_->set_limit(SIZE_MAX);
         if (const auto result = fill()) return *result;
     }
+    if (has_limit) socket_->set_limit(limit_);
     return {consume(size)};
 }
 

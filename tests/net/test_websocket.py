@@ -6,7 +6,19 @@ import pytest
 
 from harness import WebSocket, pattern
 from harness.websocket import (
-    BINARY, CLOSE, CONTINUE, HEADERS, KEY, MASK, PING, PONG, TEXT, close_frame, fragments, frame, request,
+    BINARY,
+    CLOSE,
+    CONTINUE,
+    HEADERS,
+    KEY,
+    MASK,
+    PING,
+    PONG,
+    TEXT,
+    close_frame,
+    fragments,
+    frame,
+    request,
 )
 
 GREETING = "héllo, 世界 🎮".encode()
