@@ -137,7 +137,7 @@ bool Dispatcher::resume(Task& task, int arguments) {
     task.state = State::running;
     task.is_own_token = false;
     int results = 0;
-    const int status = lua_resume(task.thread, outer_thread, arguments, &results);
+    const int status = run(task.thread, outer_thread, arguments, &results);
     const bool is_suspended = status == LUA_YIELD && task.is_suspended();
     if (status == LUA_OK) {
         drop_receipt(task);
@@ -315,6 +315,11 @@ bool Dispatcher::trim() {
         for (const Kept table : {kept_coroutines, kept_sleepers, kept_wakeups, kept_timers}) compact_kept(L, table);
     });
     return true;
+}
+
+Stopwatches& Dispatcher::stopwatches() {
+    if (!stopwatches_) stopwatches_ = std::make_unique<Stopwatches>();
+    return *stopwatches_;
 }
 
 Tracer& Dispatcher::tracer() {

@@ -8,6 +8,7 @@
 #include "framework/core/service.h"
 #include "framework/core/session_table.h"
 #include "framework/lua/coroutine_pool.h"
+#include "framework/lua/stopwatches.h"
 #include "framework/lua/tracer.h"
 #include "framework/lua/vm.h"
 
@@ -99,6 +100,15 @@ public:
     /// Null until `tracer` is first called.
     Tracer* tracing() const { return tracer_.get(); }
 
+    /// `lua_resume`, under the thread's stopwatch if it has one.
+    int run(lua_State* thread, lua_State* from, int arguments, int* results) {
+        if (stopwatches_) stopwatches_->on_resume(thread);
+        const int status = lua_resume(thread, from, arguments, results);
+        if (stopwatches_) stopwatches_->on_suspend(thread);
+        return status;
+    }
+    Stopwatches& stopwatches();
+
     /// The thread whose code is running, for a signal handler to hook. Null between messages.
     std::atomic<lua_State*> running = nullptr;
     /// The task of threads that are none of ours, and of those among them that wait inside one of ours.
@@ -134,6 +144,7 @@ private:
     std::size_t trimmed_sessions_ = many;
     CoroutinePool pool_;
     std::unique_ptr<Tracer> tracer_;
+    std::unique_ptr<Stopwatches> stopwatches_;
     /// The tokens are in the Lua table `kept_wakeups`, after the first of these and up to the second.
     lua_Integer wakeups_done_ = 0;
     lua_Integer wakeups_queued_ = 0;

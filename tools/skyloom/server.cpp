@@ -8,9 +8,12 @@
 #include "framework/core/threaded_executor.h"
 #include "framework/lua/config_file.h"
 #include "framework/lua/runtime.h"
+#include "net/cluster/lua_functions.h"
 #include "net/lua/modules.h"
 #include "net/network.h"
 #include "services/backend.h"
+#include "services/crypt/crypt.h"
+#include "services/shared/store.h"
 #include "tools/skyloom/boot.h"
 #include "tools/skyloom/daemon.h"
 #include "tools/skyloom/signals.h"
@@ -31,6 +34,10 @@ int run_server(const std::filesystem::path& config_file, const std::filesystem::
     Node node(std::move(config), clock, executor);
     node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
     lua::Runtime runtime(node, home);
+    shared::Store shared_tables(node);
+    runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);
+    runtime.add_module("skyloom.internal.crypt", crypt::lua_functions());
+    runtime.add_module("skyloom.internal.cluster_codec", net::cluster::lua_functions());
     net::Network network(node);
     net::add_lua_modules(runtime, network);
     Backend backend(network, runtime);

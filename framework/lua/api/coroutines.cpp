@@ -44,7 +44,7 @@ int run(lua_State* L, Style style, int arguments) {
     task_of(coroutine) = task;
     dispatcher.running.store(coroutine, std::memory_order_relaxed);
     int results = 0;
-    const int status = lua_resume(coroutine, L, arguments, &results);
+    const int status = dispatcher.run(coroutine, L, arguments, &results);
     const bool waits = status == LUA_YIELD && task->is_suspended();
     task_of(coroutine) = waits ? &dispatcher.blocked_stand_in : &dispatcher.stand_in;
     const bool failed = status != LUA_OK && status != LUA_YIELD;
@@ -117,6 +117,17 @@ int current_task(lua_State* L) {
     return 1;
 }
 
+/// The first argument of both is the coroutine.
+void start_stopwatch(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TTHREAD);
+    lua_State* thread = lua_tothread(L, 1);
+    lua_Debug frame;
+    const bool is_running = lua_status(thread) == LUA_OK && lua_getstack(thread, 0, &frame) != 0;
+    Dispatcher::of(L).stopwatches().start(thread, is_running);
+}
+
+std::optional<double> stop_stopwatch(lua_State* L) { return Dispatcher::of(L).stopwatches().stop(lua_tothread(L, 1)); }
+
 }  // namespace
 
 int open_coroutine(lua_State* L) {
@@ -129,7 +140,12 @@ int open_coroutine(lua_State* L) {
 }
 
 Functions coroutine_internals() {
-    static constexpr auto functions = std::to_array<luaL_Reg>({{"is_blocked", is_blocked}, {"current", current_task}});
+    static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"is_blocked", is_blocked},
+        {"current", current_task},
+        {"start_stopwatch", bind<start_stopwatch>},
+        {"stop_stopwatch", bind<stop_stopwatch>},
+    });
     return functions;
 }
 
