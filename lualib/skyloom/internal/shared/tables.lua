@@ -1,0 +1,115 @@
+-- What `sharetable`, `sharedata` and `datasheet` have in common. Each has its own names in the one store.
+local skynet = require "skynet"
+local store = require "skyloom.internal.shared.store"
+local View = require "skyloom.internal.shared.view"
+
+require "skyloom.internal.shared.cjson"
+
+-- After a table of this many bytes has been shared, the collector runs, since a quiet service would keep the original.
+local WORTH_A_COLLECTION = 1024 * 1024
+
+---@class skyloom.internal.SharedTables
+---@field private prefix string
+---@field private follows boolean readers get each update without asking
+---@field private views table<any, skyloom.internal.View> the latest version that this service has asked for
+---@field private roots table<any, table>
+---@field private followed table<any, true> a coroutine waits for the next update
+---@field private older table<any, skyloom.internal.View[]> the versions before it that may still be in use
+local Tables = {}
+Tables.__index = Tables
+
+---@param face string
+---@param follows boolean
+---@return skyloom.internal.SharedTables
+function Tables.new(face, follows)
+	local tables = { prefix = face .. ":", follows = follows, views = {}, roots = {}, followed = {}, older = {} }
+	return setmetatable(tables, Tables)
+end
+
+---Compiles a data file. It bypasses the code cache, which would keep it for good and miss its changes.
+---@param path string
+---@param globals table
+---@return function
+function Tables.load_file(path, globals)
+	local file <close> = assert(io.open(path, "rb"))
+	local source = assert(file:read "a"):gsub("^\239\187\191", ""):gsub("^#", "--")
+	return assert(load(source, "@" .. path, "bt", globals))
+end
+
+---@param name string
+---@return skyloom.internal.Document?
+function Tables:open(name) return store.open(self.prefix .. name) end
+
+---@return string[]
+function Tables:names()
+	local names = {}
+	for _, name in ipairs(store.names()) do
+		if name:sub(1, #self.prefix) == self.prefix then names[#names + 1] = name:sub(#self.prefix + 1) end
+	end
+	return names
+end
+
+---@param name string
+---@param replaces boolean
+---@param make fun(...): table? nil frees the name
+---@return boolean published
+function Tables:publish(name, replaces, make, ...)
+	if not store.publish(self.prefix .. name, replaces, (make(...))) then return false end
+	if self.follows then self:update(name) end
+	local document = self:open(name)
+	if document then
+		local weight = store.measure(document, 0)
+		store.release(document)
+		if weight >= math.max(WORTH_A_COLLECTION, collectgarbage "count" * 1024 / 16) then collectgarbage() end
+	end
+	return true
+end
+
+---Makes the latest version the one that `query` gives. The tables of earlier ones do not change.
+---@private
+---@param name string
+function Tables:advance(name)
+	local view = self.views[name]
+	if view and store.is_current(self.prefix .. name, view.document) then return end
+	local document, older = self:open(name), { view }
+	for _, each in ipairs(self.older[name] or {}) do
+		if each:is_in_use() then older[#older + 1] = each end
+	end
+	self.views[name], self.older[name], self.roots[name] = document and View.new(document), document and older, nil
+end
+
+---Gives all the tables that this service has from `name` the latest content.
+---@param name string
+function Tables:update(name)
+	if not self.views[name] then return end
+	self:advance(name)
+	for _, older in ipairs(self.older[name] or {}) do self.views[name]:take_over(older) end
+	self.older[name] = nil
+end
+
+---@private
+---@param name string
+function Tables:follow(name)
+	local view = self.views[name]
+	while view do
+		store.await_change(self.prefix .. name, view.document)
+		self:update(name)
+		view = self.views[name]
+	end
+	self.followed[name] = nil
+end
+
+---@param name string
+---@return table? root nil if the name holds nothing
+function Tables:query(name)
+	if not (self.follows and self.views[name]) then self:advance(name) end
+	if not self.views[name] then return nil end
+	if self.follows and not self.followed[name] then
+		self.followed[name] = true
+		skynet.fork(self.follow, self, name)
+	end
+	self.roots[name] = self.roots[name] or self.views[name]:table()
+	return self.roots[name]
+end
+
+return Tables

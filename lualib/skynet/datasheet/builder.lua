@@ -1,0 +1,29 @@
+-- Makes the read-only tables that `skynet.datasheet` reads.
+local dump = require "skynet.datasheet.dump"
+local sheets = require "skyloom.internal.shared.datasheets"
+local store = require "skyloom.internal.shared.store"
+
+local builder = { compile = dump.dump }
+
+---@param source table|string
+---@return table
+local function content_of(source)
+	if type(source) == "string" then return (dump.undump(source)) end
+	return source or error("a datasheet is made of a table, or of what builder.compile gave", 0)
+end
+
+---@param name string
+---@param source table|string a table, or what `compile` gave
+function builder.new(name, source)
+	if sheets:publish(name, false, content_of, source) then return end
+	error(("the datasheet %q exists already: use builder.update"):format(name), 2)
+end
+
+---@param name string
+---@param source table|string
+function builder.update(name, source)
+	store.release(sheets:open(name) or error(("there is no datasheet %q: call builder.new first"):format(name), 2))
+	sheets:publish(name, true, content_of, source)
+end
+
+return builder

@@ -1,0 +1,12 @@
+-- Reads the tables of `skynet.datasheet.builder`, and follows each update without asking.
+local sheets = require "skyloom.internal.shared.datasheets"
+
+local datasheet = {}
+
+---@param name string
+---@return table
+function datasheet.query(name)
+	return sheets:query(name) or error(("there is no datasheet %q: call builder.new first"):format(name), 2)
+end
+
+return datasheet

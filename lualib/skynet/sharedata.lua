@@ -1,0 +1,67 @@
+-- Read-only tables that the node holds once. Readers follow each update without asking.
+local store = require "skyloom.internal.shared.store"
+local Tables = require "skyloom.internal.shared.tables"
+
+local tables = Tables.new("sharedata", true)
+
+local sharedata = {}
+
+---A table, a chunk, or "@" and the path of a chunk. A chunk returns the table, or else its globals are the table.
+---@alias skynet.sharedata.Source table|string|nil
+
+---@param name string
+---@param source skynet.sharedata.Source
+---@return table
+local function content_of(name, source, ...)
+	if source == nil or type(source) == "table" then return source or {} end
+	if type(source) ~= "string" then error(("cannot make shared data of a %s"):format(type(source)), 0) end
+	local globals = setmetatable({}, { __index = _G })
+	local chunk = source:sub(1, 1) == "@" and Tables.load_file(source:sub(2), globals)
+		or assert(load(source, "=" .. name, "bt", globals))
+	local result = chunk(...)
+	return type(result) == "table" and result or globals
+end
+
+---@param name string
+local function refuse_unknown(name) error(("there is no shared data %q: call sharedata.new first"):format(name), 3) end
+
+---@param name string
+---@param source skynet.sharedata.Source a chunk gets the further arguments
+function sharedata.new(name, source, ...)
+	if tables:publish(name, false, content_of, name, source, ...) then return end
+	error(("the shared data %q exists already: use sharedata.update"):format(name), 2)
+end
+
+---@param name string
+---@param source skynet.sharedata.Source
+function sharedata.update(name, source, ...) tables:publish(name, true, content_of, name, source, ...) end
+
+---Frees the name. Readers keep what they have.
+---@param name string
+function sharedata.delete(name)
+	store.release(tables:open(name) or refuse_unknown(name))
+	tables:publish(name, true, function() end)
+end
+
+---@param name string
+---@return table
+function sharedata.query(name) return tables:query(name) or refuse_unknown(name) end
+
+---Gives an ordinary copy of what the further arguments, as keys, lead to.
+---@param name string
+---@return any
+function sharedata.deepcopy(name, ...)
+	local document, value, id = tables:open(name) or refuse_unknown(name), nil, 0
+	for _, key in ipairs { ... } do
+		value, id = store.get(document, id, key)
+		if not id then break end
+	end
+	if id then value = store.copy(document, id) end
+	store.release(document)
+	return value
+end
+
+---Lets go of the old versions that nothing in this service uses any more.
+function sharedata.flush() collectgarbage() end
+
+return sharedata

@@ -1,0 +1,60 @@
+-- Read-only tables that the node holds once. A service sees a reload when it queries again, or calls `update`.
+local Tables = require "skyloom.internal.shared.tables"
+
+local tables = Tables.new("sharetable", false)
+
+local sharetable = {}
+
+---@return table globals for a chunk, which must not change those of the service
+local function scratch_globals() return setmetatable({}, { __index = _G }) end
+
+---@param name string
+---@param make function
+local function share(name, make, ...)
+	tables:publish(name, true, function(...)
+		local content = make(...)
+		if type(content) == "table" then return content end
+		error(("the shared table %q must be a table, not %s"):format(name, type(content)), 0)
+	end, ...)
+end
+
+---Runs the file with the further arguments, and shares the table that it returns under the name `path`.
+---@param path string
+function sharetable.loadfile(path, ...)
+	share(path, function(...) return Tables.load_file(path, scratch_globals())(...) end, ...)
+end
+
+---@param name string
+---@param source string a chunk that returns the table, or "@" and the path of one
+function sharetable.loadstring(name, source, ...)
+	share(name, function(...)
+		if source:sub(1, 1) == "@" then return Tables.load_file(source:sub(2), scratch_globals())(...) end
+		return assert(load(source, "=" .. name, "bt", scratch_globals()))(...)
+	end, ...)
+end
+
+---@param name string
+---@param content table
+function sharetable.loadtable(name, content)
+	share(name, function() return content end)
+end
+
+---@param name string
+---@return table? latest nil if it was never loaded
+function sharetable.query(name) return tables:query(name) end
+
+---@param names? string[] all, if left out
+---@return table<string, table>
+function sharetable.queryall(names)
+	local all = {}
+	for _, name in ipairs(names or tables:names()) do all[name] = tables:query(name) end
+	return all
+end
+
+---Gives the latest content to the tables, inner ones too, that this service holds from these names.
+---@param ... string
+function sharetable.update(...)
+	for _, name in ipairs { ... } do tables:update(name) end
+end
+
+return sharetable
