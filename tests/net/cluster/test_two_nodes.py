@@ -1,0 +1,28 @@
+def write_nodes(skyloom):
+    lines = [f'{name} = "127.0.0.1:{skyloom.free_port()}"' for name in ("east", "west")]
+    skyloom.write("节点 list.lua", "\ufeff" + "\r\n".join([*lines, "__nowaiting = true"]))
+    return {"cluster": "节点 list.lua"}
+
+
+def test_calls_to_a_dead_node_fail_and_work_again_once_it_is_back(skyloom):
+    keys = write_nodes(skyloom)
+    east = skyloom.serve("cluster_node", node="east", **keys)
+    with east.connect() as orders:
+        orders.send(b"west early\n")
+        east.wait_for_log('early: false .*"west".*refused')
+        west = skyloom.serve("cluster_node", node="west", **keys)
+        orders.send(b"west first\n", b"west hang\n")
+        east.wait_for_log("first: true first from west")
+        west.wait_for_log("asked: hang")
+        west.kill()
+        east.wait_for_log("hang: false")
+        west.restart().wait_for_port()
+        orders.send(b"west again\n", b"north lost\n")
+        east.wait_for_log("again: true again from west")
+        east.wait_for_log('lost: false .*"north".*unknown')
+
+
+def test_a_bad_cluster_file_stops_the_start_and_names_the_cause(skyloom):
+    skyloom.start("cluster_node", cluster="absent.lua").expect_refusal("absent.lua")
+    skyloom.write("nodes.lua", 'east = "no port"')
+    skyloom.start("cluster_node", cluster="nodes.lua").expect_refusal('"east" must be "host:port"')
