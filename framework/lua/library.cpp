@@ -1,6 +1,7 @@
 #include "framework/lua/library.h"
 
 #include <algorithm>
+#include <array>
 #include <lua.hpp>
 #include <vector>
 
@@ -14,6 +15,11 @@ using File = Library::File;
 namespace {
 
 constexpr std::string_view our_prefix = "skyloom.";
+
+/// The names that modules had before Skynet 1.0. One file of ours answers for all.
+constexpr auto old_names = std::to_array<std::string_view>(
+    {"cluster", "crypt", "datacenter", "dns", "memory", "mongo", "mqueue", "multicast", "mysql", "netpack", "profile",
+     "redis", "sharedata", "sharemap", "snax", "socket", "socketchannel", "socketdriver", "stm"});
 
 std::vector<File> candidates(std::string_view search_path, std::string_view name) {
     std::vector<File> files;
@@ -98,11 +104,16 @@ File Library::find_service(std::string_view name) const {
 std::optional<File> Library::find_module(std::string_view name, std::string_view package_path) const {
     return remembered(fmt::format("{}\n{}", name, package_path), [&]() -> std::optional<File> {
         const std::string file_name = as_file_name(name);
-        auto ours = first_of(our_modules_, file_name);
+        const bool is_old_name = std::find(old_names.begin(), old_names.end(), name) != old_names.end();
+        auto ours = first_of(our_modules_, is_old_name ? "skyloom/internal/skynet/old_name" : file_name);
         if (auto games = first_of(package_path, file_name, ours.has_value())) return games;
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
-        return ours ? ours : first_of(LUA_PATH_DEFAULT, file_name);
+        if (ours) return ours;
+        // Left to Lua, a part of Skynet that we lack would be sought in a checkout's skynet.so, which cannot load here.
+        const bool is_skynets_name = name.starts_with("skynet.") || name.starts_with("snax.");
+        return is_skynets_name ? first_of(our_modules_, "skyloom/internal/skynet/missing_module")
+                               : first_of(LUA_PATH_DEFAULT, file_name);
     });
 }
 

@@ -2,7 +2,12 @@
 local skynet = require "skynet.manager"
 
 skynet.start(function()
+	if not skynet.getenv "standalone" then
+		if tonumber(skynet.getenv "harbor") ~= 0 and skynet.getenv "master" then skynet.newservice "cslave" end
+		skynet.setenv("standalone", "true")
+	end
 	skynet.newservice "launcher"
+	skynet.name("DATACENTER", skynet.newservice "datacenterd")
 	skynet.newservice "service_mgr"
 	skynet.newservice(skynet.getenv "start" or "main")
 	skynet.exit()

@@ -64,4 +64,5 @@ skynet.start(function()
 		run(...)
 	end)
 	skynet.register ".service"
+	skynet.register "SERVICE"
 end)

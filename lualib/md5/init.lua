@@ -1,0 +1,15 @@
+local native = require "skyloom.internal.crypt"
+
+---@class md5
+local md5 = require "md5.core"
+
+---@param text string
+---@return string hex
+function md5.sumhexa(text) return native.hexencode(native.md5(text)) end
+
+---@param text string
+---@param key string
+---@return string hex
+function md5.hmacmd5(text, key) return native.hexencode(native.hmac_md5(key, text)) end
+
+return md5

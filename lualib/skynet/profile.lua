@@ -1,0 +1,26 @@
+-- Measures how long a coroutine runs, without the time for which it waits.
+local internals = require "skyloom.internal.coroutines"
+
+local profile = { resume = coroutine.resume, wrap = coroutine.wrap }
+
+---@type table<thread, true>
+local started = setmetatable({}, { __mode = "k" })
+
+---@param thread? thread the running one, if left out
+function profile.start(thread)
+	thread = thread or coroutine.running()
+	if started[thread] then error(("profile.start was called twice for %s"):format(thread), 2) end
+	internals.start_stopwatch(thread)
+	started[thread] = true
+end
+
+---@param thread? thread the running one, if left out
+---@return number seconds
+function profile.stop(thread)
+	thread = thread or coroutine.running()
+	if not started[thread] then error(("profile.stop needs a profile.start for %s"):format(thread), 2) end
+	started[thread] = nil
+	return internals.stop_stopwatch(thread)
+end
+
+return profile

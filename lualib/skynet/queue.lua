@@ -1,0 +1,52 @@
+-- Critical sections that span waits.
+
+---@class skynet
+local skynet = require "skynet"
+
+local running, traceback = coroutine.running, debug.traceback
+
+---@class skyloom.internal.Section
+---@field owner? thread
+---@field depth integer how often the owner has entered
+---@field first integer
+---@field last integer the waiters stand under the keys from `first` to this one
+---@field [integer] { thread: thread }
+local Section = {}
+
+-- Leaving is a `__close`, so that a coroutine which is killed leaves too.
+function Section:__close()
+	self.depth = self.depth - 1
+	if self.depth > 0 then return end
+	self.owner = nil
+	while not self.owner and self.first <= self.last do
+		local waiter = self[self.first]
+		self[self.first], self.first = nil, self.first + 1
+		if skynet.wakeup(waiter) then self.owner = waiter.thread end
+	end
+end
+
+---@param succeeded boolean
+local function outcome(succeeded, ...)
+	if not succeeded then error(..., 0) end
+	return ...
+end
+
+---Gives a function that runs `body(...)` once all who came before have finished theirs. It may be nested.
+---@return fun(body: function, ...): ...
+function skynet.queue()
+	local section = setmetatable({ depth = 0, first = 1, last = 0 }, Section)
+	return function(body, ...)
+		local thread = running()
+		if section.owner and section.owner ~= thread then
+			local waiter = { thread = thread }
+			section.last = section.last + 1
+			section[section.last] = waiter
+			skynet.wait(waiter)
+		end
+		section.owner, section.depth = thread, section.depth + 1
+		local _ <close> = section
+		return outcome(xpcall(body, traceback, ...))
+	end
+end
+
+return skynet.queue

@@ -1,0 +1,70 @@
+"""Which module a name gives, and what is said when there is none."""
+
+from pathlib import Path
+
+import pytest
+
+PROBE = """
+local skynet = require "skynet.manager"
+skynet.start(function()
+	skynet.error("RESULT", select(2, pcall(function() %s end)))
+	skynet.abort()
+end)
+"""
+OLD_NAMES = "cluster crypt datacenter dns memory mqueue multicast netpack profile sharedata socket socketchannel"
+
+
+def result(skyloom, code, **keys):
+    skyloom.write("probe.lua", PROBE % code)
+    return skyloom.start("probe", **keys).wait_for_log("RESULT (.*)")[1]
+
+
+def test_the_names_from_before_skynet_1_0_give_the_same_modules(skyloom):
+    code = f"""for name in ("{OLD_NAMES} socketdriver"):gmatch "%S+" do
+        assert(require(name) == require("skynet." .. name), name)
+    end return "all" """
+    assert result(skyloom, code) == "all"
+
+
+def test_a_games_own_module_wins_over_an_old_name(skyloom):
+    skyloom.write("socket.lua", 'return "mine"')
+    assert result(skyloom, 'return (require "socket")') == "mine"
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("skynet.snax", "skynet.dispatch"),
+        ("snax", "skynet.dispatch"),
+        ("skynet.stm", "skynet.sharedata"),
+        ("sharemap", "skynet.sharedata"),
+        ("mongo", "skyloom.db"),
+        ("skynet.db.mysql", "Skynet checkout"),
+        ("redis", "Skynet checkout"),
+        ("skynet.remotedebug", "inject"),
+        ("snax.loginserver", "skyloom.gateway"),
+        ("skynet.cluster.core", "own workings"),
+        ("skynet.sockte", "module 'skynet.sockte' not found"),
+    ],
+)
+def test_what_we_lack_says_what_to_use(skyloom, name, advice):
+    assert advice in result(skyloom, f'require "{name}"')
+
+
+def test_a_checkout_gives_only_what_we_lack(skyloom):
+    for name in ("skynet", "skynet/queue", "skynet/db/redis", "compat10/crypt"):
+        skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')
+    skyloom.write("skynet/luaclib/skynet.so", "a library that cannot load")
+    code = """return table.concat({ require "redis", type(require "skynet.queue"), type((require "crypt")),
+        (select(2, pcall(require, "skynet.stm"))) }, " ")"""
+    paths = {"lua_path": "skynet/lualib/?.lua;skynet/lualib/compat10/?.lua", "lua_cpath": "skynet/luaclib/?.so"}
+    assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.stm'")
+
+
+def test_debians_c_modules_load_from_lua_cpath(skyloom):
+    (folder,) = Path("/usr/lib").glob("*/lua/5.4")
+    for name in ("cjson", "lpeg", "lfs"):
+        skyloom.write(f"native/{name}.so", (folder / f"{name}.so").read_bytes())
+    code = """return table.concat({ require("cjson").encode { 1 }, require("lpeg").R "az":match "x",
+        require("lfs").attributes("native", "mode"), package.searchpath("lfs", package.cpath) }, " ")"""
+    assert result(skyloom, code, lua_cpath="native/?.so") == "[1] 2 directory native/lfs.so"
