@@ -59,3 +59,9 @@ def test_the_console_starts_the_service_that_each_line_of_its_input_names(skyloo
     skyloom.binary = skyloom.write("typist", script)
     skyloom.binary.chmod(0o700)
     skyloom.run().wait_for_log("hello big world")
+
+
+def test_preload_runs_before_each_service_with_its_name_and_arguments(skyloom):
+    skyloom.write("preload.lua", 'PRELOADED = table.concat({ ... }, "|")')
+    skyloom.write("main.lua", 'require("skynet").error("preloaded:", PRELOADED)')
+    skyloom.start("main inner 2", preload="preload.lua").wait_for_log(r"preloaded: main\|inner\|2$")
