@@ -2,6 +2,7 @@
 -- agent that `forward` names, or after `accept` to the watchdog.
 local gateserver = require "snax.gateserver"
 local native = require "skyloom.internal.net.socket"
+local services = require "skyloom.internal.services"
 local skynet = require "skynet"
 
 ---@type integer|string
@@ -17,7 +18,7 @@ local function tell(...) skynet.send(watchdog, "lua", "socket", ...) end
 ---@param to_watchdog boolean
 local function route(id, service, source, to_watchdog)
 	if not clients[id] then error(("the gate has no client %s"):format(id)) end
-	local address = math.type(service) and service or skynet.localname(service)
+	local address = math.type(service) and service or services.resolve(service)
 	native.route(id, address or error(("no service is called %s"):format(service)), source, to_watchdog)
 	gateserver.openclient(id)
 end

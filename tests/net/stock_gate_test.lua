@@ -124,4 +124,13 @@ case("more_packets_than_the_credit_covers_all_arrive_in_order", function()
 	for i = 1, 3000 do case.equal(select(4, events.take()), tostring(i)) end
 end)
 
+case("forward_takes_the_name_of_an_agent", function()
+	local client, fd = connect(open_gate())
+	assert(case.fails(command, "forward", fd, 0, "lobby"):find "no service is called lobby")
+	require("skynet.manager").name("lobby", skynet.newservice("gate_agent", skynet.self()))
+	command("forward", fd, 0, "lobby")
+	socket.write(client, net.packet "hi")
+	case.equal({ select(3, events.take()) }, { fd, gate, "hi" })
+end)
+
 case.run()

@@ -163,6 +163,8 @@ def test_a_reset_on_a_socket_that_nobody_reads_costs_no_cpu(skyloom):
 
 
 def test_with_no_descriptor_left_the_server_rests_says_so_once_and_recovers(skyloom):
+    if b"__ubsan_handle_dynamic_type" in skyloom.binary.read_bytes():
+        pytest.skip("UBSan opens a pipe to check an object's type, and reports a fault when it cannot")
     node = skyloom.serve("line_server")
     early = command(node.connect(), "ping")
     limit = node.descriptors() + 20
