@@ -1,5 +1,6 @@
 #include "services/db/operations.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "framework/core/error.h"
@@ -162,12 +163,64 @@ void add_token(Call& call) {
     insert_token(call, digest, player);
 }
 
-/// (token digest) -> player?
+/// (token digest, milliseconds for which an unused one lasts) -> player?
 void use_token(Call& call) {
     const Blob digest{call.arguments.string()};
-    call.engine.run("UPDATE skyloom_tokens SET used_at = ? WHERE digest = ? AND used_at < ?",
-                    {call.now, digest, call.now - token_use_step_ms});
-    call.engine.run("SELECT player FROM skyloom_tokens WHERE digest = ?", {digest}, as_results(call));
+    const std::int64_t lifetime = call.arguments.integer();
+    const std::int64_t expired = call.now - lifetime;
+    call.engine.run("UPDATE skyloom_tokens SET used_at = ? WHERE digest = ? AND used_at < ? AND used_at > ?",
+                    {call.now, digest, call.now - std::min(token_use_step_ms, lifetime / 100), expired});
+    call.engine.run("SELECT player FROM skyloom_tokens WHERE digest = ? AND used_at > ?", {digest, expired},
+                    as_results(call));
+}
+
+/// (player, digest of a token to spare) -> ()
+void revoke_tokens(Call& call) {
+    call.engine.run("DELETE FROM skyloom_tokens WHERE player = ? AND digest <> ?",
+                    {call.arguments.integer(), Blob{call.arguments.string()}});
+}
+
+/// (player, kind) -> name?, secret
+void credential_of(Call& call) {
+    call.engine.run("SELECT name, secret FROM skyloom_credentials WHERE player = ? AND kind = ?",
+                    {call.arguments.integer(), call.arguments.string()}, as_results(call));
+}
+
+/// (player, kind, name, secret) -> whether it was added: not if the name is taken, or the player has one of that kind
+void add_credential(Call& call) {
+    const std::int64_t player = call.arguments.integer();
+    const std::string_view kind = call.arguments.string();
+    const std::string_view name = call.arguments.string();
+    bool has_one = false;
+    call.engine.run("SELECT 1 FROM skyloom_credentials WHERE player = ? AND kind = ?", {player, kind},
+                    [&](const Row& /*row*/) { has_one = true; });
+    constexpr std::string_view insert =
+        "INSERT INTO skyloom_credentials (kind, name, player, secret) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
+    call.results.boolean(!has_one && call.engine.run(insert, {kind, name, player, call.arguments.string()}) > 0);
+}
+
+/// (new secret, player, old secret, then the arguments of `revoke_tokens`) -> whether the old secret still held
+void change_password(Call& call) {
+    const bool changed =
+        call.engine.run(
+            "UPDATE skyloom_credentials SET secret = ? WHERE player = ? AND kind = 'password' AND secret = ?",
+            {call.arguments.string(), call.arguments.integer(), call.arguments.string()}) > 0;
+    if (changed) revoke_tokens(call);
+    call.results.boolean(changed);
+}
+
+/// (milliseconds, reason, player) -> whether there is such a player. A ban of 0 milliseconds lifts any other.
+void set_ban(Call& call) {
+    const std::int64_t length = call.arguments.integer();
+    const std::int64_t until = length > 0 ? call.now + length : 0;
+    call.results.boolean(call.engine.run("UPDATE skyloom_players SET banned_until = ?, ban_reason = ? WHERE id = ?",
+                                         {until, call.arguments.string(), call.arguments.integer()}) > 0);
+}
+
+/// (player) -> reason?
+void find_ban(Call& call) {
+    call.engine.run("SELECT ban_reason FROM skyloom_players WHERE id = ? AND banned_until > ?",
+                    {call.arguments.integer(), call.now}, as_results(call));
 }
 
 /// (token digest) -> (). A token stays if its player has no other way in.
@@ -250,6 +303,12 @@ constexpr auto operations = std::to_array<Operation>({
     {"add_token", true, add_token},
     {"use_token", true, use_token},
     {"retire_token", true, retire_token},
+    {"revoke_tokens", true, revoke_tokens},
+    {"credential_of", false, credential_of},
+    {"add_credential", true, add_credential},
+    {"change_password", true, change_password},
+    {"set_ban", true, set_ban},
+    {"find_ban", false, find_ban},
     {"open", false, open},
 });
 

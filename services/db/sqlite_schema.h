@@ -16,8 +16,10 @@ inline constexpr auto sqlite_version_1 = std::to_array<std::string_view>({
         epoch INTEGER NOT NULL DEFAULT 0,
         revision INTEGER NOT NULL DEFAULT 0,
         saved_at INTEGER,
-        state BLOB))",
-    // The ways to log in to a player. A guest has none.
+        state BLOB,
+        banned_until INTEGER,
+        ban_reason TEXT))",
+    // The ways to log in to a player. A guest has none. `kind` is "password", or "identity:" and a provider.
     R"(CREATE TABLE skyloom_credentials (
         kind TEXT NOT NULL,
         name TEXT NOT NULL,

@@ -91,7 +91,7 @@ end
 ---@return skyloom.Pass
 function accounts.redeem(token)
 	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
-	local player = ask("use_token", secrets.digest(token))
+	local player = ask("use_token", secrets.digest(token), 365 * 86400 * 1000)
 	if not player then refusal.raise("bad_token", "the token is not valid") end
 	return { player = player, token = token }
 end
