@@ -124,7 +124,10 @@ void Host::use_callback(bool keeps) {
 void Host::run_callback(Message& message) {
     lua_State* L = vm_.main();
     std::string_view bytes = message.bytes();
-    if (route_ == Route::keeping_callback) bytes = {message.take_bytes().release(), bytes.size()};
+    if (route_ == Route::keeping_callback) {
+        // An empty message gets no block: nobody would free that of a timer's expiry.
+        bytes = {bytes.empty() ? nullptr : message.take_bytes().release(), bytes.size()};
+    }
     lua_pushcfunction(L, add_traceback);
     push_kept(L, kept_callback);
     int count = push(L, message.type);
