@@ -16,7 +16,6 @@ option(SKYLOOM_TESTS "Build the C++ tests" ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(SKYLOOM_SANITIZE)
     add_compile_options(-fsanitize=${SKYLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_compile_options(-Wno-tsan) # about the fences in Asio, which ThreadSanitizer does not model
     add_link_options(-fsanitize=${SKYLOOM_SANITIZE})
 endif()
 
