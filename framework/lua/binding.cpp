@@ -2,14 +2,6 @@
 
 #include "framework/lua/host.h"
 
-#ifdef __SANITIZE_THREAD__
-#include <csetjmp>
-
-// Debian's Lua jumps through the fortified entry, which the thread sanitizer does not watch. Its record of the stack
-// would then grow with each yield, until memory ran out.
-extern "C" [[noreturn]] void __longjmp_chk(std::jmp_buf target, int value) { _longjmp(target, value); }
-#endif
-
 namespace skyloom::lua {
 
 Service& service_of(lua_State* L) { return Dispatcher::of(L).service(); }
