@@ -77,7 +77,7 @@ end
 ---@return integer status, string body
 function httpc.request(method, origin, url, received, headers, content)
 	local id, status, body = exchange(origin, function(interface, authority)
-		local status, rest, parsed = internal.request(interface, method, authority, url, received, headers, content)
+		local status, rest, parsed = internal.request(interface, method, authority, url, nil, headers, content)
 		local body = method == "HEAD" and "" or internal.response(interface, status, rest, parsed)
 		for name, value in pairs(received and parsed or {}) do received[name] = value end
 		return status, body

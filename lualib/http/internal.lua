@@ -65,7 +65,8 @@ function internal.request(interface, method, host, url, received, headers, conte
 		local lines = syntax.read_lines(reader, room, {})
 			or error(("the response's headers are longer than %d bytes"):format(MAX_RESPONSE_HEAD), 0)
 		local status = math.tointeger((lines[1] or ""):match "^HTTP/[%d.]+%s+(%d%d%d)")
-		local parsed = status and syntax.parse_headers(lines, 2, {}) or error("the response is not HTTP", 0)
+		local parsed = syntax.parse_headers(lines, 2, {})
+		if not (status and parsed) then error("the response is not HTTP", 0) end
 		-- An interim response, such as "100 Continue", comes before the real one.
 		if status >= 200 or status == 101 then
 			for name, value in pairs(received and parsed or {}) do received[name] = value end

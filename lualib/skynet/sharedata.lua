@@ -23,7 +23,8 @@ local function content_of(name, source, ...)
 end
 
 ---@param name string
-local function refuse_unknown(name) error(("there is no shared data %q: call sharedata.new first"):format(name), 3) end
+---@return string
+local function unknown(name) return ("there is no shared data %q: call sharedata.new first"):format(name) end
 
 ---@param name string
 ---@param source skynet.sharedata.Source a chunk gets the further arguments
@@ -39,22 +40,24 @@ function sharedata.update(name, source, ...) tables:publish(name, true, content_
 ---Frees the name. Readers keep what they have.
 ---@param name string
 function sharedata.delete(name)
-	store.release(tables:open(name) or refuse_unknown(name))
+	store.release(tables:open(name) or error(unknown(name), 2))
 	tables:publish(name, true, function() end)
 end
 
 ---@param name string
 ---@return table
-function sharedata.query(name) return tables:query(name) or refuse_unknown(name) end
+function sharedata.query(name) return tables:query(name) or error(unknown(name), 2) end
 
 ---Gives an ordinary copy of what the further arguments, as keys, lead to.
 ---@param name string
 ---@return any
 function sharedata.deepcopy(name, ...)
-	local document, value, id = tables:open(name) or refuse_unknown(name), nil, 0
+	local document = tables:open(name) or error(unknown(name), 2)
+	---@type any, integer?
+	local value, id = nil, 0
 	for _, key in ipairs { ... } do
-		value, id = store.get(document, id, key)
 		if not id then break end
+		value, id = store.get(document, id, key)
 	end
 	if id then value = store.copy(document, id) end
 	store.release(document)

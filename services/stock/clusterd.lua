@@ -24,10 +24,10 @@ local one_at_a_time = queue()
 local command = {}
 
 ---@param address string
----@return string? host, integer? port
+---@return string host, integer? port nil if it is no address
 local function split(address)
 	local host, port = address:match "^%[?(.-)%]?:(%d+)$"
-	return host, math.tointeger(port)
+	return host, port and math.tointeger(port)
 end
 
 ---@param node string
@@ -51,7 +51,7 @@ end
 function command.reload(_, nodes)
 	nodes = nodes or read_file()
 	for node, address in pairs(nodes) do
-		if not node:find "^__" and address ~= false and not (type(address) == "string" and split(address)) then
+		if not node:find "^__" and address ~= false and not (type(address) == "string" and select(2, split(address))) then
 			error(('the cluster node %q must be "host:port" or false, not %s'):format(node, address), 0)
 		end
 	end

@@ -1,7 +1,7 @@
 -- A local address for a service on another node. Its arguments are that node's sender, and the service.
 local skynet = require "skynet.manager"
 
-local sender, name = math.tointeger((...)), table.concat({ ... }, " ", 2)
+local sender, name = assert(math.tointeger((...))), table.concat({ ... }, " ", 2)
 local target = math.tointeger(name) or name
 
 skynet.register_protocol {

@@ -14,7 +14,7 @@ local command = {}
 ---@param name string
 ---@return integer address
 function command.query(name)
-	if not (services[name] and next(services[name])) then
+	while not (services[name] and next(services[name])) do
 		local token = {}
 		waiting[name] = waiting[name] or {}
 		table.insert(waiting[name], token)

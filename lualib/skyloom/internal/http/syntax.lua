@@ -79,7 +79,7 @@ function syntax.framing(headers)
 	coding = type(coding) == "string" and coding:lower() or "several"
 	if coding ~= "identity" then return coding == "chunked" and "chunked" or "unknown coding" end
 	if not lengths then return nil end
-	lengths = type(lengths) == "table" and lengths or { lengths }
+	if type(lengths) == "string" then lengths = { lengths } end
 	for _, length in ipairs(lengths) do
 		if length ~= lengths[1] or not length:find "^%d+$" then return "bad length" end
 	end
