@@ -1,6 +1,5 @@
 -- The client's side of an exchange, and the pieces of parsing that games' own HTTP and WebSocket code calls.
 local Reader = require "skyloom.internal.http.reader"
-local socket_error = require("http.sockethelper").socket_error
 local syntax = require "skyloom.internal.http.syntax"
 
 local MAX_RESPONSE_HEAD = 64 * 1024
@@ -99,7 +98,8 @@ local function body_pieces(interface, status, rest, headers)
 			return piece
 		end
 		local has_read, piece = pcall(reader.some, reader, math.maxinteger)
-		if not has_read and piece ~= socket_error then error(piece, 0) end
+		-- It is required this late because a service that has its own "socket" protocol cannot load it.
+		if not has_read and piece ~= require("http.sockethelper").socket_error then error(piece, 0) end
 		return has_read and piece or ""
 	end
 end

@@ -4,12 +4,12 @@ local sender_name = require "skyloom.internal.cluster_sender_name"
 
 local cluster = {}
 
----@type integer
+---@type integer?
 local clusterd
 skynet.init(function() clusterd = skynet.uniqueservice "clusterd" end)
 
 ---@param command string
-local function ask(command, ...) return skynet.call(clusterd, "lua", command, ...) end
+local function ask(command, ...) return skynet.call(skynet.uniqueservice "clusterd", "lua", command, ...) end
 
 -- The service that talks to each node. Until its address is known, messages go to its name, where they wait in order.
 ---@type table<string, integer|string>
@@ -29,7 +29,7 @@ local function sender_of(node)
 		if type(node) ~= "string" then error(("a cluster node's name is a string, not %s"):format(node), 3) end
 		senders[node] = sender_name(node)
 		-- The fork would never run in a service that sends and then exits.
-		skynet.send(clusterd, "lua", "sender", node)
+		if clusterd then skynet.send(clusterd, "lua", "sender", node) end
 		skynet.fork(cluster.get_sender, node)
 	end
 	return senders[node]

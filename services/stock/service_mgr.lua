@@ -13,9 +13,25 @@ local uniques = {}
 ---@type table<string, function>
 local command = {}
 
+---All services of Skynet's snax, which a checkout may provide, are "snaxd". Their first argument tells them apart.
+---@param name string
+---@param first_argument? string
+---@return string
+local function key_of(name, first_argument)
+	return name:find "^@?snaxd$" and ("%s.%s"):format(name, first_argument) or name
+end
+
+---@param name string
+---@return integer? address
+local function start(name, ...)
+	if name == "snaxd" then return require("skynet.snax").rawnewservice(...) end
+	return skynet.newservice(name, ...)
+end
+
 ---@param name string
 ---@return skyloom.internal.Unique
-function command.QUERY(name)
+function command.QUERY(name, ...)
+	name = key_of(name, ...)
 	uniques[name] = uniques[name] or { waiting = {} }
 	local unique = uniques[name]
 	if unique.address then
@@ -28,13 +44,13 @@ end
 
 ---@param name string
 function command.LAUNCH(name, ...)
-	local unique = command.QUERY(name)
+	local unique = command.QUERY(name, ...)
 	if unique.address or unique.is_starting then return end
 	unique.is_starting = true
-	local started, result = pcall(skynet.newservice, name:gsub("^@", ""), ...)
+	local started, result = pcall(start, name:gsub("^@", ""), ...)
 	local address = started and result or nil
 	-- A failure is not remembered: what caused it may pass.
-	uniques[name] = address and { address = address, waiting = {} }
+	uniques[key_of(name, ...)] = address and { address = address, waiting = {} }
 	local problem = not address and (result or name .. " exited while it was starting") or nil
 	for _, respond in ipairs(unique.waiting) do respond(true, address, problem) end
 end
@@ -45,8 +61,8 @@ function command.GLAUNCH(name, ...)
 end
 
 ---@param name string
-function command.GQUERY(name)
-	command.QUERY("@" .. name)
+function command.GQUERY(name, ...)
+	command.QUERY("@" .. name, ...)
 end
 
 function command.LIST()

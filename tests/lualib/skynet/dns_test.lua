@@ -8,7 +8,7 @@ local skynet = require "skynet"
 local socket = require "skynet.socket"
 
 local A, CNAME, AAAA = 1, 5, 28
-local port, queries, server = tonumber(skynet.getenv "port"), inbox(), nil
+local port, queries, seen, server = tonumber(skynet.getenv "port"), inbox(), {}, nil
 
 assert(io.open("hosts", "w")):write("#\n127.0.0.9 Known.Test alias # 127.0.0.8 hidden\n::1 known.test\n"):close()
 dns.DEFAULT_HOSTS = "hosts"
@@ -26,7 +26,11 @@ local function intercept(body, ...)
 	server = server or socket.udp(queries.put, net.HOST, port)
 	local outcome = inbox()
 	skynet.fork(function(...) outcome.put(pcall(body, ...)) end, ...)
-	local query, from = queries.take()
+	local query, from
+	repeat
+		query, from = queries.take()
+	until not seen[query .. from] -- on a slow machine, an earlier one may have been sent again
+	seen[query .. from] = true
 	return query, function(packet) socket.sendto(server, from, packet) end, outcome
 end
 

@@ -68,3 +68,18 @@ def test_debians_c_modules_load_from_lua_cpath(skyloom):
     code = """return table.concat({ require("cjson").encode { 1 }, require("lpeg").R "az":match "x",
         require("lfs").attributes("native", "mode"), package.searchpath("lfs", package.cpath) }, " ")"""
     assert result(skyloom, code, lua_cpath="native/?.so") == "[1] 2 directory native/lfs.so"
+
+
+def test_each_unique_service_of_a_checkouts_snax_is_started_by_it_once(skyloom):
+    skyloom.write("skynet/snax.lua", "return { rawnewservice = function(name, count) return #name + count end }")
+    code = """local function ask(...) return skynet.call(".service", "lua", ...) end
+        return table.concat({ ask("LAUNCH", "snaxd", "a", 10), ask("LAUNCH", "snaxd", "bb", 10),
+            ask("LAUNCH", "snaxd", "a", 20), ask("GLAUNCH", "snaxd", "a", 30), ask("GQUERY", "snaxd", "a") }, " ")"""
+    assert result(skyloom, code) == "11 12 11 31 31"
+
+
+def test_a_service_with_its_own_socket_protocol_can_load_the_modules_that_need_no_socket(skyloom):
+    names = "http.httpd http.internal http.url skynet.cluster skynet.multicast skynet.sharetable skynet.memory"
+    code = f"""skynet.register_protocol {{ name = "socket", id = skynet.PTYPE_SOCKET }}
+        for name in ("{names}"):gmatch "%S+" do require(name) end return "all" """
+    assert result(skyloom, code) == "all"

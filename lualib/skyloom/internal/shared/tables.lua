@@ -73,7 +73,7 @@ function Tables:advance(name)
 	if view and store.is_current(self.prefix .. name, view.document) then return end
 	local document, older = self:open(name), { view }
 	for _, each in ipairs(self.older[name] or {}) do
-		if each:is_in_use() then older[#older + 1] = each end
+		if each:is_in_use() then older[#older + 1] = each else store.release(each.document) end
 	end
 	self.views[name], self.older[name], self.roots[name] = document and View.new(document), document and older, nil
 end

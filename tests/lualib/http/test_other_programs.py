@@ -1,0 +1,74 @@
+"""httpc against Python's server, in clear and over TLS, and curl against httpd."""
+
+import http.server
+import ssl
+import subprocess
+import threading
+
+import pytest
+
+from harness import PATIENCE, pattern
+from harness.certificates import make_certificate
+
+CLIENT = """
+local skynet = require "skynet"
+skynet.start(function()
+	local succeeded, status, body = pcall(require("http.httpc").post, skynet.getenv "origin", "/", { item = "剑 & 盾" })
+	skynet.error("outcome:", succeeded, status, body)
+end)
+"""
+
+SERVER = """
+local httpd, sockethelper = require "http.httpd", require "http.sockethelper"
+local skynet, socket = require "skynet", require "skynet.socket"
+skynet.start(function()
+	socket.start(socket.listen("127.0.0.1", tonumber(skynet.getenv "port")), function(id)
+		socket.start(id)
+		local status, _, _, _, body = httpd.read_request(sockethelper.readfunc(id))
+		local pieces = { body }
+		httpd.write_response(sockethelper.writefunc(id), status, function() return table.remove(pieces) end)
+		socket.close(id)
+	end)
+end)
+"""
+
+
+class Echo(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(201)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "names", "trusts", "outcome"),
+    [
+        ("http", "DNS:localhost", False, "true 201 item=%E5%89%91%20%26%20%E7%9B%BE$"),
+        ("https", "DNS:localhost", True, "true 201 item=%E5%89%91%20%26%20%E7%9B%BE$"),
+        ("https", "DNS:localhost", False, "false .*tls_ca"),
+        ("https", "DNS:other.test", True, "false .*hostname mismatch"),
+    ],
+)
+def test_httpc_talks_to_a_server_only_if_its_certificate_holds(skyloom, scheme, names, trusts, outcome):
+    authority = make_certificate(skyloom.folder, "authority")
+    certificate = make_certificate(skyloom.folder, "server", names, authority)
+    with http.server.HTTPServer(("127.0.0.1", 0), Echo) as server:
+        if scheme == "https":
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate.file, certificate.key)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        skyloom.write("client.lua", CLIENT)
+        origin = f"{scheme}://localhost:{server.server_port}"
+        node = skyloom.start("client", origin=origin, tls_ca=authority.file if trusts else None)
+        node.wait_for_log("outcome: ")
+        node.wait_for_log(f"outcome: {outcome}", 1)
+
+
+@pytest.mark.parametrize("framing", ["X-Framing: length", "Transfer-Encoding: chunked"])
+def test_curl_gets_its_upload_back_from_httpd(skyloom, framing):
+    skyloom.write("server.lua", SERVER)
+    node, upload = skyloom.serve("server"), pattern(500000)
+    command = ["curl", "-sS", "--noproxy", "*", "-H", framing, "--data-binary", "@-", f"http://127.0.0.1:{node.port}/"]
+    assert subprocess.run(command, input=upload, capture_output=True, timeout=PATIENCE).stdout == upload
