@@ -17,7 +17,7 @@ struct SendQueue::Block {
 };
 
 void SendQueue::append(std::string_view bytes) {
-    constexpr std::size_t least_block = 1024;
+    constexpr std::size_t least_block = 2048;
     constexpr std::size_t most_block = std::size_t{64} << 10;
     while (!bytes.empty()) {
         if (tail_ == nullptr || tail_->end == tail_->capacity) {

@@ -4,6 +4,7 @@
 #include "net/socket_thread.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/epoll.h>
 
 #include <array>
@@ -27,6 +28,31 @@ Nanoseconds coarse_time() {
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
     return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
+
+/// At a high rate of events, taking a busy core for every few of them costs a tenth of the throughput. So then, and
+/// only then, the thread wakes as a batch task: at once if a core is idle, and else when one comes free. Its own
+/// thread only.
+class WakePolicy {
+public:
+    void count(std::size_t events) {
+        constexpr Nanoseconds period = Milliseconds(20);
+        constexpr Nanoseconds high_rate_gap = std::chrono::microseconds(10);
+        events_ += static_cast<std::int64_t>(events);
+        const Nanoseconds now = coarse_time();
+        if (now - since_ < period) return;
+        const bool is_high = std::exchange(events_, 0) * high_rate_gap > now - std::exchange(since_, now);
+        if (is_high == std::exchange(was_high_, is_high) || !is_default_) return;
+        const sched_param no_priority{};
+        sched_setscheduler(0, is_high ? SCHED_BATCH : SCHED_OTHER, &no_priority);
+    }
+
+private:
+    /// A policy that the operator chose stays.
+    bool is_default_ = sched_getscheduler(0) == SCHED_OTHER;
+    bool was_high_ = false;
+    std::int64_t events_ = 0;
+    Nanoseconds since_{};
+};
 
 }  // namespace
 
@@ -65,7 +91,9 @@ private:
 
     void report_readiness() {
         const int count = epoll_wait(epoll.get(), events_.data(), static_cast<int>(events_.size()), 0);
-        for (const epoll_event& event : std::span(events_).first(std::max(count, 0))) {
+        if (count <= 0) return;
+        wake_policy_.count(count);
+        for (const epoll_event& event : std::span(events_).first(count)) {
             static_cast<Watcher*>(event.data.ptr)
                 ->on_ready({.read = (event.events & EPOLLIN) != 0,
                             .write = (event.events & EPOLLOUT) != 0,
@@ -74,6 +102,7 @@ private:
     }
 
     std::array<epoll_event, 256> events_{};
+    WakePolicy wake_policy_;
 };
 
 SocketThread::SocketThread(Node& node)

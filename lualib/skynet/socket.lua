@@ -11,7 +11,7 @@ local by_id, read = sockets.by_id, sockets.read
 local socket = {
 	---Any service may write. False if the socket is closed.
 	---@type fun(id: integer, data: string|string[]|lightuserdata, size?: integer): boolean
-	write = native.send,
+	write = driver.send,
 	---As `write`, but while there is a backlog, later writes go first.
 	---@type fun(id: integer, data: string|string[]|lightuserdata, size?: integer): boolean
 	lwrite = native.lsend,

@@ -11,6 +11,7 @@
 #include "net/lua/modules.h"
 #include "net/lua/sockets.h"
 #include "net/lua/stream_socket.h"
+#include "net/lua/userdata.h"
 
 namespace skyloom::net {
 
@@ -59,11 +60,35 @@ bool with_bytes(lua_State* L, int index, Use use) {
 }
 
 template <bool low_priority>
-bool send(lua_State* L, All sockets, SocketId id) {
+bool send_by_id(lua_State* L, All sockets, SocketId id) {
     return with_bytes(L, 2, [&](std::string_view bytes) {
         const auto socket = sockets->find(id);
         return socket && socket->write(bytes, low_priority);
     });
+}
+
+/// The socket that a service wrote to last, which for an agent is always the same.
+struct LastWritten {
+    SocketId id{};
+    std::shared_ptr<Socket> socket;
+};
+
+bool send_by_cache(lua_State* L, All sockets, SocketId id) {
+    LastWritten* last = Userdata<LastWritten>::find(L, lua_upvalueindex(2));
+    if (last == nullptr) return send_by_id<false>(L, sockets, id);  // The service is ending, and it has been collected.
+    return with_bytes(L, 2, [&](std::string_view bytes) {
+        // After a failure the id is looked up again, since in time it names another socket.
+        if (last->socket && last->id == id && last->socket->write(bytes, false)) return true;
+        *last = {id, sockets->find(id)};
+        return last->socket && last->socket->write(bytes, false);
+    });
+}
+
+lua::Pushed make_sender(lua_State* L) {
+    lua_pushvalue(L, lua_upvalueindex(1));
+    Userdata<LastWritten>::push(L, [] { return LastWritten(); });
+    lua_pushcclosure(L, lua::bind<send_by_cache>, 2);
+    return {1};
 }
 
 SocketId open_port(Service& service, All sockets, std::string_view host, std::uint16_t port,
@@ -216,8 +241,8 @@ constexpr auto functions = std::to_array<luaL_Reg>({
     {"close", lua::bind<close>},
     {"disown", lua::bind<disown>},
     {"orphan_all", lua::bind<orphan_all>},
-    {"send", lua::bind<send<false>>},
-    {"lsend", lua::bind<send<true>>},
+    {"make_sender", lua::bind<make_sender>},
+    {"lsend", lua::bind<send_by_id<true>>},
     {"udp", lua::bind<udp>},
     {"udp_connect", lua::bind<udp_connect>},
     {"udp_send", lua::bind<udp_send>},

@@ -3,7 +3,7 @@ local native = require "skyloom.internal.net.socket"
 local skynet = require "skynet"
 
 -- RAW, BUFFERED and PACKETS say how a stream's bytes reach the service.
-local driver = { RAW = 0, BUFFERED = 1, PACKETS = 2 }
+local driver = { RAW = 0, BUFFERED = 1, PACKETS = 2, send = native.make_sender() }
 
 local owner = skynet.self()
 driver.closes_sockets_at_exit = setmetatable({}, { __gc = function() native.orphan_all(owner) end })
