@@ -13,10 +13,9 @@ add_library(lua INTERFACE)
 target_include_directories(lua SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
 target_link_libraries(lua INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${LUA_LIBRARY}>" ${CMAKE_DL_LIBS} m)
 target_link_options(lua INTERFACE "LINKER:--export-dynamic-symbol=lua*")
-if(SKYLOOM_SANITIZE STREQUAL "thread")
-    # Debian's Lua jumps with __longjmp_chk, which GCC's ThreadSanitizer does not see, so its record of the stack
-    # would grow with every yield. It does see _longjmp.
-    target_link_options(lua INTERFACE -static-libtsan "LINKER:--defsym=__longjmp_chk=_longjmp")
+if(SKYLOOM_SANITIZE MATCHES thread)
+    add_library(visible_longjmp STATIC cmake/visible_longjmp.cpp)
+    target_link_libraries(lua INTERFACE visible_longjmp)
 endif()
 
 # Linking mimalloc replaces malloc and operator new for the whole process. Sanitizers bring their own.
