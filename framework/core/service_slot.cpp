@@ -32,6 +32,7 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     wants_message_log.set(false);
     interrupted_message.set(UINT64_MAX);
     overload_ = first_overload;
+    beat_ends_ = {};
     mailbox.open(address, std::move(start));
 }
 
@@ -87,12 +88,22 @@ void ServiceSlot::handle_internal(const Message& message) {
 }
 
 TimerId ServiceSlot::set_timer(Milliseconds delay, Session session) {
-    if (delay <= Milliseconds::zero()) {
-        node_.post(address(), Message::copy(MessageType::response, Address::none, session));
-        return {.deadline = Milliseconds::min(), .session = session};
+    if (delay > Milliseconds::zero()) {
+        return add_timer(std::chrono::ceil<Milliseconds>(node_.clock().now()), delay, session);
     }
+    node_.post(address(), Message::copy(MessageType::response, Address::none, session));
+    return {.deadline = Milliseconds::min(), .session = session};
+}
+
+TimerId ServiceSlot::set_tick(Milliseconds delay, Session session) {
+    if (delay <= Milliseconds::zero()) return set_timer(delay, session);
+    if (const Nanoseconds now = node_.clock().now(); now >= beat_ends_) beat_ = std::chrono::ceil<Milliseconds>(now);
+    return add_timer(beat_, delay, session);
+}
+
+TimerId ServiceSlot::add_timer(Milliseconds from, Milliseconds delay, Session session) {
     constexpr Milliseconds longest = std::chrono::years(100);
-    const auto deadline = std::chrono::ceil<Milliseconds>(node_.clock().now()) + std::min(delay, longest);
+    const auto deadline = from + std::min(delay, longest);
     const TimerId timer = timers_.add(deadline, session);
     if (deadline < alarm_) set_alarm(deadline);
     return timer;
@@ -102,10 +113,16 @@ TimerId ServiceSlot::set_timer(Milliseconds delay, Session session) {
 // the messages behind it, or a busy service would see a time-out ahead of a reply that came in time.
 void ServiceSlot::expire_timers(Milliseconds rung_at) {
     MessageQueue due;
+    Milliseconds last_due{};
     while (timers_.earliest().value_or(Alarms::never) <= rung_at) {
+        last_due = timers_.earliest().value_or(last_due);
         for (const Session session : timers_.take_earliest()) {
             if (session != 0) due.push(*Message::copy(MessageType::response, Address::none, session).release());
         }
+    }
+    if (!due.empty()) {
+        beat_ = std::max(beat_, last_due);
+        beat_ends_ = last_due + hundredth - (node_.clock().started_at() + last_due).time_since_epoch() % hundredth;
     }
     mailbox.push_front(due);
     if (alarm_ <= rung_at) alarm_ = Alarms::never;

@@ -31,6 +31,8 @@ public:
     /// What a turn leaves behind.
     enum class Turn { resting, more_to_do, ended };
 
+    static constexpr Milliseconds hundredth{10};
+
     explicit ServiceSlot(Node& node);
     ~ServiceSlot();
 
@@ -43,6 +45,9 @@ public:
     Turn end_turn();
 
     TimerId set_timer(Milliseconds delay, Session session);
+    /// The same, but while the hundredth of a second in which a timer came due lasts, the delay counts from that
+    /// deadline. So a loop of them keeps its rate, and none is early by a clock that shows hundredths.
+    TimerId set_tick(Milliseconds delay, Session session);
     bool cancel_timer(const TimerId& timer) { return timers_.cancel(timer); }
 
     void set_memory(std::size_t bytes) {
@@ -78,6 +83,7 @@ private:
 
     void deliver(MessagePtr& message);
     void handle_internal(const Message& message);
+    TimerId add_timer(Milliseconds from, Milliseconds delay, Session session);
     void expire_timers(Milliseconds rung_at);
     void set_alarm(Milliseconds deadline);
     void log_message(const Message& message);
@@ -91,6 +97,11 @@ private:
     std::size_t overload_ = first_overload;
     Node& node_;
     Milliseconds alarm_ = Alarms::never;
+    /// What `set_tick` counts from. It never goes back, so ticks of one length fire in the order in which they were
+    /// set.
+    Milliseconds beat_{};
+    /// The end of the hundredth in which a timer last came due.
+    Nanoseconds beat_ends_{};
     TimerQueue timers_;
     std::string label_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "framework/core/error.h"
+#include "framework/core/service_slot.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/handlers.h"
 #include "framework/lua/host.h"
@@ -193,14 +194,19 @@ void Dispatcher::fork(Task& task) {
     forks_.push(task);
 }
 
+TimerId Dispatcher::set_timer(Milliseconds delay, Session session) {
+    const bool is_whole = delay % ServiceSlot::hundredth == Milliseconds::zero();
+    return is_whole ? service_.slot().set_tick(delay, session) : service_.set_timer(delay, session);
+}
+
 void Dispatcher::start_after(Task& task, Milliseconds delay) {
-    task.timer = service_.set_timer(delay, begin_wait(task, State::timed));
+    task.timer = set_timer(delay, begin_wait(task, State::timed));
 }
 
 void Dispatcher::call_after(lua_State* L, Milliseconds delay) {
     // Storing the function can raise, so the session is first taken as one whose wait was given up.
     const Session session = sessions_.add(nullptr);
-    service_.set_timer(delay, session);
+    set_timer(delay, session);
     push_kept(L, kept_timers);
     lua_pushvalue(L, -2);
     lua_rawseti(L, -2, session);

@@ -54,6 +54,8 @@ public:
     /// A task that will run the function, and the arguments, at `first` and above on `L`, which it takes.
     Task& make_task(lua_State* L, int first);
     void fork(Task& task);
+    /// A delay of whole hundredths keeps the beat, as programs that count ticks need. Any other is never early.
+    TimerId set_timer(Milliseconds delay, Session session);
     void start_after(Task& task, Milliseconds delay);
     /// The same for the function on top of `L`, which gets a coroutine only when it is due. It can raise.
     void call_after(lua_State* L, Milliseconds delay);

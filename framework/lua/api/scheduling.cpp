@@ -95,7 +95,7 @@ Yield suspend(lua_State* L, int token, State state, Milliseconds delay) {
     }
     if (const Tracer* tracer = dispatcher.tracing()) tracer->note(task, "sleep");
     const Session session = dispatcher.begin_wait(task, state);
-    if (state == State::sleeping) task.timer = dispatcher.service().set_timer(delay, session);
+    if (state == State::sleeping) task.timer = dispatcher.set_timer(delay, session);
     task.is_own_token = is_own_token;
     if (is_own_token) {
         lua_settop(L, 0);

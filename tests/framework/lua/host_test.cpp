@@ -70,6 +70,13 @@ lua::AwaitReply ask_later(bool throws, Service& service, lua_State* L) {
     return {};
 }
 
+/// As a handler that takes so long.
+void spend_microseconds(lua::Context<VirtualClock> clock, int count) {
+    clock->advance_to(clock->now() + std::chrono::microseconds(count));
+}
+
+constexpr auto work = std::to_array<luaL_Reg>({{"spend_microseconds", lua::bind<spend_microseconds>}});
+
 constexpr auto natives = std::to_array<luaL_Reg>({{"install", lua::bind<install>},
                                                   {"rep", lua::bind<repeat>},
                                                   {"make_list", lua::bind<make_list>},
@@ -144,6 +151,18 @@ TEST(LuaHost, ADayOfSleepPassesAtOnceOnTheVirtualClock) {
     test.tell(service, PackWriter().string("sleep_a_day").bytes(), {test.asker, 1});
     test.executor.run_for(25h);
     EXPECT_EQ(test.last_reply, "slept 86400.0 s");
+}
+
+TEST(LuaHost, ALoopOfTimersKeepsItsRateThoughEachRoundTakesTime) {
+    LuaNode<SteppedNode> test;
+    test.runtime.add_module("work", work, &test.clock);
+    const Address service = test.node.launch("snlua", "ticker");
+    test.executor.settle();
+    for (const char* loop : {"sleeps", "timeouts"}) {
+        test.tell(service, PackWriter().string(loop).bytes(), {test.asker, 1});
+        test.executor.run_for(1min);
+        EXPECT_EQ(test.last_reply, fmt::format("1000 {} took 1000 hundredths", loop));
+    }
 }
 
 TEST(LuaHost, NoCallHangsWhileServicesAreBornCalledAndKilledOnManyWorkers) {
