@@ -154,14 +154,24 @@ std::size_t count_tasks(lua_State* L) {
     return count;
 }
 
-void forget_token(lua_State* L, Session session) {
+// The token is first on the stack of the coroutine that waits, and that one is first on the stack of its resumer.
+void forget_token(lua_State* L, const Task& task) {
     push_kept(L, kept_sleepers);
-    for (lua_pushnil(L); lua_next(L, -2) != 0; lua_pop(L, 1)) {
-        if (lua_tointeger(L, -1) != session) continue;
-        lua_pop(L, 1);
-        lua_pushnil(L);
-        lua_rawset(L, -3);
-        return;
+    lua_State* holder = task.thread;
+    while (holder != nullptr && lua_gettop(holder) > 0 && lua_checkstack(holder, 1) != 0) {
+        lua_pushvalue(holder, 1);
+        lua_xmove(holder, L, 1);
+        lua_pushvalue(L, -1);
+        lua_rawget(L, -3);
+        if (lua_tointeger(L, -1) == task.session) {
+            lua_pop(L, 1);
+            lua_pushnil(L);
+            lua_rawset(L, -3);
+            return;
+        }
+        holder = lua_tothread(L, -2);
+        lua_pop(L, 2);
+        if (holder != nullptr && task_of(holder) != &task.dispatcher->blocked_stand_in) return;
     }
 }
 
@@ -170,7 +180,7 @@ bool kill_task(lua_State* L) {
     if (thread == nullptr || task_of(thread)->thread != thread) return false;
     Task& task = *task_of(thread);
     if ((task.state == State::sleeping || task.state == State::waiting) && !task.is_own_token) {
-        forget_token(L, task.session);
+        forget_token(L, task);
     }
     return Dispatcher::of(L).kill(task);
 }

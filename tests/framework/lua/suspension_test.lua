@@ -111,4 +111,20 @@ case("the_memory_of_a_crowd_of_coroutines_is_given_back", function()
 	end
 end)
 
+case("a_killed_coroutine_lets_go_of_its_token_at_any_depth", function()
+	local tokens, threads = setmetatable({}, { __mode = "k" }), {}
+	local function wait(depth)
+		if depth > 0 then return coroutine.wrap(wait)(depth - 1) end
+		local token = {}
+		tokens[token] = true
+		skynet.wait(token)
+	end
+	for depth = 0, 3 do table.insert(threads, skynet.fork(wait, depth)) end
+	skynet.yield()
+	assert(next(tokens))
+	for _, thread in ipairs(threads) do assert(skynet.killthread(thread)) end
+	collectgarbage()
+	case.equal(next(tokens), nil)
+end)
+
 case.run()
