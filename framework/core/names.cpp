@@ -41,6 +41,17 @@ std::optional<Address> Names::post(std::string_view name, MessagePtr& message) {
     return Address::none;
 }
 
+void Names::fail_waiting(std::string_view name, Address caller) {
+    const std::lock_guard lock(mutex_);
+    const auto found = waiting_.find(name);
+    if (found == waiting_.end()) return;
+    std::erase_if(found->second.messages, [&](const MessagePtr& message) {
+        return message->source == caller &&
+               node_.fail(Address::none, message->caller(), "the service has been reported down");
+    });
+    if (found->second.messages.empty()) waiting_.erase(found);
+}
+
 void Names::remove_all(Address owner) {
     const std::lock_guard lock(mutex_);
     const auto names = by_owner_.extract(owner);

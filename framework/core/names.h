@@ -33,6 +33,9 @@ public:
     /// is left with the caller, who gets nothing; for any other name it waits, and the caller gets `Address::none`.
     std::optional<Address> post(std::string_view name, MessagePtr& message);
 
+    /// Fails the calls of `caller` that wait for the name.
+    void fail_waiting(std::string_view name, Address caller);
+
     // For the node.
     void remove_all(Address owner);
     void report_overdue();

@@ -161,7 +161,7 @@ function skynet.context() end
 function skynet.genid() end
 
 ---Fails every call that this service has made to `service`.
----@param service integer
+---@param service skynet.Address
 function skynet.term(service) end
 
 ---Runs `run(...)` in a new coroutine, after this one waits or ends and before the next message.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "framework/core/error.h"
+#include "framework/core/names.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
 #include "framework/lua/handlers.h"
@@ -112,7 +113,15 @@ void dispatch_message(MessageType type, lua_State* L) {
     }
 }
 
-void term(Address service, lua_State* L) { Dispatcher::of(L).queue_errors(service); }
+void term(lua_State* L, Service& service) {
+    const Target target = read_target(L, 1);
+    Address callee = target.address;
+    if (callee == Address::none) {
+        service.node().names().fail_waiting(target.name, service.address());
+        callee = service.node().names().find(target.name);
+    }
+    if (callee != Address::none) Dispatcher::of(L).queue_errors(callee);
+}
 
 }  // namespace
 
