@@ -43,4 +43,14 @@ case("a_library_that_no_file_names_works_when_it_is_reached_otherwise", function
 	case.equal({ copy.extra, _G[name].extra, copy.len "世界", (getmetatable(_G[name])) }, { "mine", "mine", 2 })
 end)
 
+case("the_debug_protocol_keeps_what_it_was_given_when_a_reloader_forgets_modules", function()
+	local before = {}
+	for name in pairs(package.loaded) do before[name] = true end
+	skynet.info_func(function() return "kept" end)
+	for name in pairs(package.loaded) do
+		if not before[name] then package.loaded[name] = nil end
+	end
+	case.equal(skynet.call(skynet.self(), "debug", "INFO"), "kept")
+end)
+
 case.run()

@@ -1,7 +1,12 @@
 -- The "debug" protocol, which every Lua service answers.
 local skynet = require "skynet"
 
+-- Programs that reload their code empty `package.loaded`, and what this module holds must outlast that.
+local registered = skynet._proto.debug
+if registered.module then return registered.module end
+
 local protocol = {}
+registered.module = protocol
 
 ---@type function?
 local describe
@@ -72,7 +77,7 @@ function queries.TRACELOG(name, on)
 	skynet.error(("Turn trace log %s for %s"):format(on, name))
 end
 
----@param service integer
+---@param service skynet.Address
 function queries.TERM(service)
 	skynet.term(service)
 end
