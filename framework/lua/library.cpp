@@ -48,6 +48,18 @@ bool is_skynets(const File& file) {
            lua::exists(folder.parent_path() / "lualib" / "skynet.lua");
 }
 
+/// The file's place in the lualib of a Skynet checkout, such as "skynet/queue", whatever name a pattern has given it.
+std::optional<std::string> place_in_checkout(const File& file) {
+    std::error_code ignored;
+    const fs::path path = fs::canonical(file.path, ignored);
+    for (fs::path folder = path.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (folder.filename() == "lualib" && lua::exists(folder / "skynet.lua")) {
+            return path.lexically_relative(folder).replace_extension();
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<File> first_of(std::string_view search_path, std::string_view name, bool skips_skynets = false) {
     for (File& file : candidates(search_path, name)) {
         if (lua::exists(file.path) && !(skips_skynets && is_skynets(file))) return std::move(file);
@@ -106,7 +118,13 @@ std::optional<File> Library::find_module(std::string_view name, std::string_view
         const std::string file_name = as_file_name(name);
         const bool is_old_name = std::find(old_names.begin(), old_names.end(), name) != old_names.end();
         auto ours = first_of(our_modules_, is_old_name ? "skyloom/internal/skynet/old_name" : file_name);
-        if (auto games = first_of(package_path, file_name, ours.has_value())) return games;
+        if (auto games = first_of(package_path, file_name, ours.has_value())) {
+            // With "lualib/skynet/?.lua" on its path, a game asks for Skynet's modules by their last names.
+            const auto place = place_in_checkout(*games);
+            auto counterpart = place ? first_of(our_modules_, *place) : std::nullopt;
+            if (!counterpart) return games;
+            return is_old_name ? ours : counterpart;
+        }
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
         if (ours) return ours;

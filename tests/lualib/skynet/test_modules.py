@@ -61,6 +61,15 @@ def test_a_checkout_gives_only_what_we_lack(skyloom):
     assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.stm'")
 
 
+def test_ours_win_also_over_a_checkouts_subfolder_on_the_path(skyloom):
+    for name in ("skynet", "skynet/sharedata", "skynet/sharetable", "skynet/extra", "http/url"):
+        skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')
+    code = """return table.concat({ tostring(require "sharedata" == require "skynet.sharedata"),
+        type(require("sharetable").query), type(require("url").parse), (require "extra") }, " ")"""
+    path = "skynet/lualib/skynet/?.lua;skynet/lualib/http/?.lua"
+    assert result(skyloom, code, lua_path=path) == "true function function checkout"
+
+
 def test_debians_c_modules_load_from_lua_cpath(skyloom):
     (folder,) = Path("/usr/lib").glob("*/lua/5.4")
     for name in ("cjson", "lpeg", "lfs"):
