@@ -15,6 +15,7 @@ void Boot::start(Caller /*starter*/) {
     settings.add("harbor", "0");
     settings.add("bootstrap", "snlua bootstrap");
     settings.add("logservice", "logger");
+    settings.add("profile", "true");
     const Address logger = launch(log_service, settings.text("logservice", ""), settings.text("logger", ""));
     if (logger == Address::none) return;
     node().set_logger(logger);
