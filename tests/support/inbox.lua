@@ -1,4 +1,4 @@
--- A FIFO of events: `put(...)` adds one, `take()` waits up to thirty seconds for the next, `count()` says how many wait.
+-- A FIFO of events: `put(...)` adds one, `take()` waits up to 30 s for the next, `count()` says how many wait.
 local skynet = require "skynet"
 
 return function()
