@@ -138,7 +138,7 @@ case("a_player_keeps_only_its_latest_tokens", function()
 		assert(storage.try("add_token", "token " .. number, player))
 	end
 	case.equal(db.query("SELECT count(*) AS n FROM skyloom_tokens WHERE player = ?", player), { { n = 32 } })
-	case.equal({ storage.try("use_token", "token 40") }, { true, player })
+	case.equal({ storage.try("use_token", "token 40", 86400000) }, { true, player })
 end)
 
 case("the_service_has_a_name_and_refuses_what_it_does_not_know", function()
