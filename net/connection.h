@@ -126,6 +126,8 @@ public:
     /// From here on both directions are encrypted, starting with any bytes taken back. Inside `on_frame`, the
     /// framing must be `none`.
     void start_tls(std::unique_ptr<TlsSession> session);
+    /// For a proxy's connection, before any other thread has it: from now on `peer` gives the proxy's client.
+    void set_peer(const Endpoint& client) { peer_ = client; }
     /// Keeps `lease` for as long as the transport is open.
     void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
 
@@ -166,7 +168,7 @@ private:
 
     Network& network_;
     Loop& loop_;
-    const Endpoint peer_;
+    Endpoint peer_;
     const ConnectionLimits limits_;
     std::atomic<State> state_ = State::open;
     std::atomic<Framing> framing_ = Framing::none;

@@ -46,6 +46,27 @@ private:
     std::function<void(Connection&)> then_;
 };
 
+/// Reads the PROXY header, and leaves the bytes behind it for the next handler.
+class AwaitProxyHeader final : public ConnectionHandler {
+public:
+    using Then = std::function<void(Connection&, const ProxyHeader&)>;
+
+    explicit AwaitProxyHeader(Then then) : then_(std::move(then)) {}
+
+    void on_frame(Connection& connection, const Frame& frame) override {
+        const ProxyHeader header = ProxyHeader::read(bytes_.append(frame.bytes));
+        if (header.status == ProxyHeader::Status::incomplete) return;
+        connection.take_back(std::string_view(bytes_).substr(header.size));
+        then_(connection, header);
+    }
+
+    void on_close(Connection& /*connection*/, std::string_view /*error*/) override {}
+
+private:
+    Then then_;
+    std::string bytes_;
+};
+
 }  // namespace
 
 /// What a server's connections hold of it, since they may outlast it. Any thread.
@@ -63,6 +84,51 @@ public:
 
     void welcome(Connection& connection) {
         if (!admit(connection)) return connection.abort({});
+        if (!options_.proxy_protocol || !options_.trusted_proxies.contains(connection.peer())) {
+            return start(connection, connection.peer());
+        }
+        connection.set_deadline(options_.handshake_timeout, "the PROXY header took too long");
+        connection.set_handler(std::make_shared<AwaitProxyHeader>(
+            [self = shared_from_this()](Connection& proxied, const ProxyHeader& header) {
+                if (header.status == ProxyHeader::Status::whole) {
+                    return self->start(proxied, header.client.value_or(proxied.peer()));
+                }
+                self->complain(proxied, "it is a trusted proxy, but sent no PROXY header");
+                proxied.abort({});
+            }));
+        connection.resume();
+    }
+
+    void serve(HttpRequest request, HttpResponder respond) override {
+        request.peer = forwarded_client(request.peer, request.headers, options_.trusted_proxies);
+        const std::shared_lock lock(callbacks_mutex_);
+        if (!options_.http) return respond(answer_upgrade(request));
+        options_.http(std::move(request), std::move(respond));
+    }
+
+    std::shared_ptr<ConnectionHandler> open_websocket(Connection& connection, const HttpRequest& request) override {
+        const Endpoint client = forwarded_client(connection.peer(), request.headers, options_.trusted_proxies);
+        return count_for(connection, client) ? accept(connection, &request) : nullptr;
+    }
+
+    void close() {
+        {
+            const std::lock_guard lock(callbacks_mutex_);
+            accept_ = nullptr;
+            options_.http = nullptr;
+        }
+        std::vector<std::shared_ptr<Connection>> open;
+        {
+            const std::lock_guard lock(count_mutex_);
+            closed_ = true;
+            for (const auto& [connection, client] : connections_) open.push_back(connection->shared());
+        }
+        for (const auto& connection : open) connection->close(close_code::going_away);
+    }
+
+private:
+    void start(Connection& connection, const Endpoint& client) {
+        if (!count_for(connection, client)) return connection.abort({});
         if (url_.secure) connection.start_tls(options_.tls->accept());
         if (url_.websocket) {
             const HttpSession::Limits limits{options_.max_message, options_.handshake_timeout,
@@ -78,32 +144,6 @@ public:
         }
     }
 
-    void serve(HttpRequest request, HttpResponder respond) override {
-        const std::shared_lock lock(callbacks_mutex_);
-        if (!options_.http) return respond(answer_upgrade(request));
-        options_.http(std::move(request), std::move(respond));
-    }
-
-    std::shared_ptr<ConnectionHandler> open_websocket(Connection& connection, const HttpRequest& request) override {
-        return accept(connection, &request);
-    }
-
-    void close() {
-        {
-            const std::lock_guard lock(callbacks_mutex_);
-            accept_ = nullptr;
-            options_.http = nullptr;
-        }
-        std::vector<std::shared_ptr<Connection>> open;
-        {
-            const std::lock_guard lock(count_mutex_);
-            closed_ = true;
-            for (Connection* connection : connections_) open.push_back(connection->shared());
-        }
-        for (const auto& connection : open) connection->close(close_code::going_away);
-    }
-
-private:
     std::shared_ptr<ConnectionHandler> accept(Connection& connection, const HttpRequest* upgrade) {
         const std::shared_lock lock(callbacks_mutex_);
         return accept_ ? accept_(connection.shared(), upgrade) : nullptr;
@@ -119,37 +159,48 @@ private:
     }
 
     bool admit(Connection& connection) {
-        const std::string host = connection.peer().host();
         const std::lock_guard lock(count_mutex_);
-        if (closed_) return false;
-        if (connections_.size() >= options_.max_connections) {
-            return refuse(host, "the port", options_.max_connections);
-        }
-        const auto same = per_address_.find(host);
-        if (same != per_address_.end() && same->second >= options_.max_connections_per_address) {
-            return refuse(host, "that address", options_.max_connections_per_address);
-        }
-        ++per_address_[host];
-        connections_.insert(&connection);
+        if (closed_ || !take_place(connection, ConnectionQuota::everyone)) return false;
+        connections_.try_emplace(&connection);
         connection.hold({&connection, [self = shared_from_this()](Connection* ended) { self->forget(*ended); }});
         return true;
     }
 
-    bool refuse(std::string_view host, std::string_view whose, std::size_t limit) {
-        const Nanoseconds now = network_.node().clock().now();
-        if (now >= next_complaint_) {
-            next_complaint_ = now + std::chrono::minutes(1);
-            network_.node().log(Address::none, fmt::format("{} turns {} away: {} has its limit of {} connections",
-                                                           url_.endpoint.text(), host, whose, limit));
-        }
+    /// Makes `client` the connection's peer. False if it has all the connections that it may.
+    bool count_for(Connection& connection, const Endpoint& client) {
+        connection.set_peer(client);
+        if (options_.trusted_proxies.contains(client)) return true;
+        const std::lock_guard lock(count_mutex_);
+        std::string& counted = connections_.at(&connection);
+        if (!counted.empty()) return true;
+        std::string subscriber = subscriber_of(client);
+        if (!take_place(connection, subscriber)) return false;
+        counted = std::move(subscriber);
+        return true;
+    }
+
+    bool take_place(const Connection& connection, const std::string& client) {
+        if (options_.quota->take(client)) return true;
+        complain(connection, fmt::format("{} has its limit of {} connections",
+                                         client == ConnectionQuota::everyone ? "the server" : "that address",
+                                         options_.quota->limit(client)));
         return false;
     }
 
+    /// At most once a minute.
+    void complain(const Connection& connection, std::string_view why) {
+        const Nanoseconds now = network_.node().clock().now();
+        Nanoseconds due = next_complaint_;
+        if (now < due || !next_complaint_.compare_exchange_strong(due, now + std::chrono::minutes(1))) return;
+        network_.node().log(Address::none,
+                            fmt::format("{} turns {} away: {}", url_.endpoint.text(), connection.peer().host(), why));
+    }
+
     void forget(Connection& connection) {
-        const std::string host = connection.peer().host();
         const std::lock_guard lock(count_mutex_);
-        connections_.erase(&connection);
-        if (--per_address_[host] == 0) per_address_.erase(host);
+        const auto entry = connections_.extract(&connection);
+        options_.quota->give_back(ConnectionQuota::everyone);
+        if (!entry.mapped().empty()) options_.quota->give_back(entry.mapped());
     }
 
     Network& network_;
@@ -158,9 +209,9 @@ private:
     ServerOptions options_;
     Accept accept_;
     std::mutex count_mutex_;
-    std::unordered_set<Connection*> connections_;
-    std::unordered_map<std::string, std::size_t> per_address_;
-    Nanoseconds next_complaint_{};
+    /// With the client that each counts for, once that is known.
+    std::unordered_map<Connection*, std::string> connections_;
+    std::atomic<Nanoseconds> next_complaint_{};
     bool closed_ = false;
 };
 

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "net/connection.h"
+#include "net/connection_quota.h"
 #include "net/http/message.h"
+#include "net/proxy.h"
 
 namespace skyloom::net {
 
@@ -15,10 +17,14 @@ struct ServerOptions {
     Framing framing = Framing::length4;
     std::size_t max_message = std::size_t{1} << 20;
     ConnectionLimits limits;
-    /// Past either, a new connection is closed at once. Connections that only speak HTTP count too.
-    std::size_t max_connections = 100'000;
-    std::size_t max_connections_per_address = 100'000;
-    /// For the TLS handshake, and for each HTTP request to arrive, the upgrade included.
+    /// Past it, a new connection is closed at once. Connections that only speak HTTP count too.
+    std::shared_ptr<ConnectionQuota> quota = std::make_shared<ConnectionQuota>(100'000, 100'000);
+    /// Peers that are believed when they name their client, in X-Forwarded-For or a PROXY header. That client is then
+    /// the `peer` of the connection or the request, and counts in the quota in the proxy's place.
+    AddressRanges trusted_proxies;
+    /// A trusted proxy's connections start with a PROXY header.
+    bool proxy_protocol = false;
+    /// For the PROXY header, for the TLS handshake, and for each HTTP request to arrive, the upgrade included.
     Milliseconds handshake_timeout{10'000};
     /// For an HTTP handler to respond, and for the client to take each part of the response.
     Milliseconds response_timeout{60'000};

@@ -305,9 +305,9 @@ TEST(Server, AClosingConnectionGivesUpOnAPeerThatTakesNothing) {
 }
 
 TEST(Server, ConnectionsPastALimitAreTurnedAwayUntilOneLeaves) {
-    for (const ServerOptions& options : {ServerOptions{.max_connections = 1}, {.max_connections_per_address = 1}}) {
+    for (const auto& quota : {std::make_shared<ConnectionQuota>(1, 9), std::make_shared<ConnectionQuota>(9, 1)}) {
         InMemory rig;
-        rig.serve("tcp", options);
+        rig.serve("tcp", {.quota = quota});
         const auto first = rig.dial();
         EXPECT_TRUE(rig.closes(*rig.dial()) && rig.logs("limit of 1 connections"));
         first->connection->close();

@@ -1,0 +1,44 @@
+// How a proxy tells us its client's address. Nothing here knows of sockets.
+#pragma once
+
+#include <vector>
+
+#include "net/http/message.h"
+
+namespace skyloom::net {
+
+/// A set of addresses. An IPv4 address is the same one when it is mapped into IPv6. A value.
+class AddressRanges {
+public:
+    /// Such as "10.0.0.0/8" or "::1". Throws on anything else.
+    void add(std::string_view range);
+    bool contains(const Endpoint& address) const;
+
+private:
+    struct Range {
+        std::string number;
+        std::size_t bits;
+    };
+
+    std::vector<Range> ranges_;
+};
+
+/// What limits by address count as one client: an IPv4 address, or the /64 that an IPv6 subscriber is given.
+std::string subscriber_of(const Endpoint& address);
+
+/// The start of a stream in the PROXY protocol, version 1 or 2.
+struct ProxyHeader {
+    enum class Status { incomplete, whole, malformed };
+
+    static ProxyHeader read(std::string_view bytes);
+
+    Status status = Status::incomplete;
+    std::size_t size = 0;
+    /// Nothing if the proxy speaks for itself, as in a health check.
+    std::optional<Endpoint> client;
+};
+
+/// Follows X-Forwarded-For back from `peer` for as long as each hop is trusted; a client can forge what is before that.
+Endpoint forwarded_client(const Endpoint& peer, const HttpHeaders& headers, const AddressRanges& trusted);
+
+}  // namespace skyloom::net
