@@ -1,4 +1,5 @@
 -- Makes a service an agent, which hosts players and runs what their clients ask for.
+local arguments = require "skyloom.internal.agent.arguments"
 local check_options = require "skyloom.internal.options"
 local host = require "skyloom.internal.agent.host"
 local logins = require "skyloom.internal.logins"
@@ -10,12 +11,20 @@ local agent = {}
 
 ---@class skyloom.AgentOptions
 ---@field commands table<string, fun(player: skyloom.Player, args: table): any> what a client may ask for
+---@field arguments? table<string, skyloom.Arguments> by command, what its arguments must be
 ---@field state? table copied for a new player; a stored one gains the top-level fields that it lacks
 ---@field mail? table<string, skyloom.MailHandler> what other players may post
 ---@field on_login? fun(player: skyloom.Player)
 ---@field on_logout? fun(player: skyloom.Player)
 
-local OPTIONS = { commands = "table", state = "table", mail = "table", on_login = "function", on_logout = "function" }
+local OPTIONS = {
+	commands = "table",
+	arguments = "table",
+	state = "table",
+	mail = "table",
+	on_login = "function",
+	on_logout = "function",
+}
 
 ---Call it once, in place of `skynet.start`.
 ---@param options skyloom.AgentOptions
@@ -27,6 +36,7 @@ function agent.start(options)
 			error(('cannot define the command "%s": names that start with "sys." are reserved'):format(name), 2)
 		end
 	end
+	arguments.check_declarations(options.arguments or {}, options.commands)
 	values.encode("state", options.state)
 	host.start(options)
 end

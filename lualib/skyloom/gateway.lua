@@ -1,31 +1,137 @@
 -- Lets clients in, and reaches them from any service.
 local skynet = require "skynet"
 local check_options = require "skyloom.internal.options"
+local groups = require "skyloom.internal.groups"
 local logins = require "skyloom.internal.logins"
 
 local gateway = {}
 
 ---@class skyloom.GatewayOptions
 ---@field agent string the service that calls `agent.start`
----@field listen string|string[] such as "ws://0.0.0.0:8080" and "tcp://0.0.0.0:8081"
+---@field listen string|string[] such as "wss://0.0.0.0:8080" and "tcp://0.0.0.0:8081"
 ---@field static? string a folder, relative to the config's, that is served over HTTP on the WebSocket ports
 ---@field agents? integer how many agent services share the players; one for each worker by default
 ---@field grace? number the seconds for which a login outlives its connection; 30 by default
+---@field certificate? string a PEM file for wss:// and tls://, relative to the config's folder
+---@field key? string the PEM file of its private key
+---@field trusted_proxies? string[] the addresses and ranges that are believed when they name their client
+---@field proxy_protocol? boolean their connections start with a PROXY header
+---@field origins? string[] the web pages that may connect, such as "https://example.com"; any by default
+---@field limits? table<string, number> changes to the defaults, for the whole gateway
 
-local OPTIONS = { agent = "string", listen = "string or table", static = "string", agents = "number", grace = "number" }
+local OPTIONS = {
+	agent = "string",
+	listen = "string or table",
+	static = "string",
+	agents = "number",
+	grace = "number",
+	certificate = "string",
+	key = "string",
+	trusted_proxies = "table",
+	proxy_protocol = "boolean",
+	origins = "table",
+	limits = "table",
+}
+
+---@param command string
+---@return any
+local function ask(command, ...)
+	local ok, result = skynet.call(skynet.uniqueservice "skyloom.gateway", "lua", "run", command, ...)
+	if not ok then error(result, 3) end
+	return result
+end
+
+---@param holds any
+---@param complaint string
+local function expect(holds, complaint)
+	if not holds then error(complaint, 3) end
+end
 
 ---Opens the database, starts the agents and listens. Raises, with no port left open, if any of that fails.
 ---@param options skyloom.GatewayOptions
 ---@return string[] urls what it listens on, with the ports that the system chose for port 0
 function gateway.open(options)
 	check_options("gateway.open", options, OPTIONS)
-	local ok, result = skynet.call(skynet.uniqueservice "skyloom.gateway", "lua", "open", options)
-	if not ok then error(result, 2) end
-	return result
+	return (ask("open", options))
 end
 
 ---Sends a push to a player's client. It never yields. Raises if JSON cannot hold `data`.
 ---@type fun(player: integer, name: string, data: any): boolean whether the player is logged in
 gateway.push = logins.push
+
+---The IP address of a player's client; nil while it has no connection. It never yields.
+---@type fun(player: integer): string?
+gateway.address = logins.address_of
+
+---Adds a player to a group, until it leaves or logs out. It never yields.
+---@type fun(player: integer, group: string): boolean whether the player is logged in
+gateway.join = groups.join
+
+---@type fun(player: integer, group: string)
+gateway.leave = groups.leave
+
+---@type fun(group: string): integer[] in no order
+gateway.members = groups.members
+
+---Sends one push to all the members of a group but `except`. It never yields.
+---@type fun(group: string, name: string, data: any, except?: integer): integer how many got it
+gateway.broadcast = groups.broadcast
+
+---Kicks a player, and refuses its logins. It returns once the ban is stored, and raises if that fails.
+---@param player integer
+---@param reason string the player's client is told it
+---@param seconds? number for ever by default
+---@return boolean exists whether there is such a player
+function gateway.ban(player, reason, seconds)
+	expect(math.type(player) == "integer", "gateway.ban: a player's id is an integer")
+	expect(type(reason) == "string" and utf8.len(reason) and not reason:find "\0", "gateway.ban: the reason must be text")
+	expect(seconds == nil or type(seconds) == "number" and seconds > 0, "gateway.ban: the seconds must be above 0")
+	return (ask("ban", player, reason, seconds or math.huge))
+end
+
+---@param player integer
+---@return boolean exists whether there is such a player
+function gateway.unban(player)
+	expect(math.type(player) == "integer", "gateway.unban: a player's id is an integer")
+	return (ask("ban", player, "", 0))
+end
+
+---Revokes all of a player's tokens, and kicks it. A guest then has no way back in.
+---@param player integer
+function gateway.revoke(player)
+	expect(math.type(player) == "integer", "gateway.revoke: a player's id is an integer")
+	ask("revoke", player)
+end
+
+---@class skyloom.HttpRequest
+---@field method string
+---@field path string
+---@field target string the path and the query, as they were sent
+---@field query table<string, string|string[]> decoded; a name that comes more than once has a list
+---@field headers table<string, string> by name in lower case
+---@field body string
+---@field address string the client's
+
+---Has `handler` answer that method and path on the WebSocket ports. It runs in this service, and may wait.
+---@param method string such as "POST"
+---@param path string such as "/pay"
+---@param handler fun(request: skyloom.HttpRequest): integer, any?, table<string, string>? status, body and headers
+function gateway.route(method, path, handler)
+	expect(type(method) == "string" and method:find "^%u+$", 'gateway.route takes a method first, such as "POST"')
+	expect(type(path) == "string" and path:find "^/[^?#%s]*$", 'gateway.route takes a path second, such as "/pay"')
+	expect(type(handler) == "function", "gateway.route takes a function third")
+	require("skyloom.internal.gateway_hooks").handlers[method .. " " .. path] = handler
+	ask("route", skynet.self(), method, path)
+end
+
+---Lets players log in with an identity from outside. `check` runs in this service, and may wait.
+---@param provider string such as "steam"
+---@param check fun(proof: any, address: string): string|integer|nil gives who the provider says it is, or nil
+function gateway.identity(provider, check)
+	expect(type(provider) == "string" and provider:find "^[%w_.-]+$", 'gateway.identity takes a name such as "steam"')
+	expect(type(check) == "function", "gateway.identity takes a function second")
+	require("skyloom.internal.gateway_hooks").handlers["identity " .. provider] = check
+	ask("identity", skynet.self(), provider)
+end
 
 return gateway

@@ -9,12 +9,12 @@ MessagePtr Request::carry(std::unique_ptr<Request> request, Address gateway) {
 }
 
 void Request::reply(std::string_view result) {
-    if (envelope_.id) send(codec_.reply(*envelope_.id, result));
+    if (envelope_.id) send(codec_.reply(*envelope_.id, result), result);
     mark_answered();
 }
 
 void Request::refuse(std::string_view code, std::string_view message) {
-    if (envelope_.id) send(codec_.refusal(envelope_.id, code, message));
+    if (envelope_.id) send(codec_.refusal(envelope_.id, code, message), {});
     mark_answered();
 }
 

@@ -34,7 +34,8 @@ public:
     void refuse(std::string_view code, std::string_view message);
 
 protected:
-    virtual void send(std::string_view answer) = 0;
+    /// `result` is the value in `answer`, and empty for a refusal.
+    virtual void send(std::string_view answer, std::string_view result) = 0;
     /// For a subclass's destructor: no client waits for a request that died with its service.
     void answer_if_abandoned() noexcept;
 

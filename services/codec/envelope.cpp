@@ -59,7 +59,7 @@ const char* read_request(std::string_view bytes, Envelope& envelope) {
 
 }  // namespace
 
-std::optional<std::string> Envelope::read(const Codec& codec, std::string_view message) {
+std::optional<std::string> Envelope::read(const Codec& codec, std::string_view message, int max_depth) {
     std::string value;
     value.reserve(message.size());
     const std::optional<Fault> fault = codec.read(message, max_depth, value);

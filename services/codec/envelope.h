@@ -6,7 +6,6 @@ namespace skyloom::codec {
 
 /// A client's request, whichever codec it came in.
 struct Envelope {
-    static constexpr int max_depth = 32;
     static constexpr std::size_t max_command_size = 128;
 
     /// What a client says it has: every push and reply up to these.
@@ -16,7 +15,7 @@ struct Envelope {
     };
 
     /// Fills this envelope from `message`. If that is no good request, gives the reason, and as much as was read.
-    std::optional<std::string> read(const Codec& codec, std::string_view message);
+    std::optional<std::string> read(const Codec& codec, std::string_view message, int max_depth);
 
     std::optional<std::int64_t> id;
     std::string command;

@@ -3,6 +3,11 @@ local skynet = require "skynet"
 local refusal = require "skyloom.internal.refusal"
 local secrets = require "skyloom.internal.secrets"
 local storage = require "skyloom.internal.storage"
+local Throttle = require "throttle"
+local Turnstile = require "turnstile"
+local hooks = require "hooks"
+local limits = require("limits").values
+local passwords = require "passwords"
 
 local MAX_NAME, MAX_PASSWORD = 64, 1024
 local TOKEN_BYTES = 32
@@ -14,12 +19,21 @@ local TOKEN_BYTES = 32
 ---@field session? string
 ---@field replayed? boolean
 
+---Where a request comes from.
+---@class skyloom.Origin
+---@field address string
+---@field subscriber string the name under which limits count that address
+
 local accounts = {}
+
+-- The database serves in order, so this is all that a storm of logins can put in front of a player's save.
+local database = Turnstile.new()
+local new_accounts = Throttle.new("accounts_per_address", "too many new accounts from this address")
 
 ---@param operation string
 ---@return any, any
 local function ask(operation, ...)
-	local ok, first, second = storage.try(operation, ...)
+	local ok, first, second = database:pass(limits.logins_at_once, limits.logins_waiting, storage.try, operation, ...)
 	if not ok then
 		skynet.error(("a login failed, in %s: %s"):format(operation, first))
 		refusal.raise("unavailable", "the database is not available")
@@ -27,12 +41,12 @@ local function ask(operation, ...)
 	return first, second
 end
 
----@generic T
----@param answer T? nil if too many hashes were waiting
----@return T
-local function hashed(answer)
-	if answer == nil then refusal.raise("rate_limited", "too many logins are waiting") end
-	return answer
+---@param field string
+---@param password any
+local function check_password(field, password)
+	if type(password) ~= "string" or #password == 0 or #password > MAX_PASSWORD then
+		refusal.raise("bad_request", ('"%s" must be a string of 1 to %d bytes'):format(field, MAX_PASSWORD))
+	end
 end
 
 ---@param name any
@@ -42,9 +56,13 @@ local function check_credentials(name, password)
 	if length == 0 or length > MAX_NAME or name:find "[\0-\31\127]" then
 		refusal.raise("bad_request", ('"name" must be 1 to %d characters, none of them a control'):format(MAX_NAME))
 	end
-	if type(password) ~= "string" or #password == 0 or #password > MAX_PASSWORD then
-		refusal.raise("bad_request", ('"password" must be a string of 1 to %d bytes'):format(MAX_PASSWORD))
-	end
+	check_password("password", password)
+end
+
+---@param player integer
+local function check_ban(player)
+	local reason = ask("find_ban", player)
+	if reason then refusal.raise("banned", reason) end
 end
 
 ---@return string token, string digest
@@ -53,54 +71,131 @@ local function new_token()
 	return token, secrets.digest(token)
 end
 
+---@param player integer
 ---@return skyloom.Pass
-function accounts.add_guest()
-	local token, digest = new_token()
-	return { player = ask("add_guest", digest), token = token }
-end
-
----@param name any
----@param password any
----@return skyloom.Pass
-function accounts.register(name, password)
-	check_credentials(name, password)
-	local token, digest = new_token()
-	local player = not ask("find_credential", "password", name)
-		and ask("add_account", "password", name, hashed(secrets.hash_password(password)), digest)
-	if not player then refusal.raise("name_taken", "somebody has that name") end
-	return { player = player, token = token }
-end
-
----@param name any
----@param password any
----@return skyloom.Pass
-function accounts.log_in(name, password)
-	check_credentials(name, password)
-	local player, hash = ask("find_credential", "password", name)
-	-- A wrong name takes as long as a wrong password.
-	if not player then hashed(secrets.hash_password(password)) end
-	if not player or not hashed(secrets.check_password(password, hash)) then
-		refusal.raise("bad_credentials", "the name or the password is wrong")
-	end
+local function issue_pass(player)
+	check_ban(player)
 	local token, digest = new_token()
 	ask("add_token", digest, player)
 	return { player = player, token = token }
 end
 
----@param token any
+---@param from skyloom.Origin
+local function count_new_account(from)
+	new_accounts:check(from.subscriber)
+	new_accounts:spend(from.subscriber, 1)
+end
+
+---@param from skyloom.Origin
+---@param provider any
+---@param proof any
+---@return string kind, string identity
+local function identify(from, provider, proof)
+	if type(provider) ~= "string" then refusal.raise("bad_request", '"provider" must be a string') end
+	if proof == nil then refusal.raise("bad_request", '"proof" is missing') end
+	local identity = passwords.guess(from.subscriber, nil, function()
+		return hooks.identify(provider, proof, from.address)
+	end)
+	return "identity:" .. provider, identity or refusal.raise("bad_credentials", "the proof is not accepted")
+end
+
+---@param from skyloom.Origin
+---@return skyloom.Pass
+function accounts.add_guest(from)
+	count_new_account(from)
+	local token, digest = new_token()
+	return { player = ask("add_guest", digest), token = token }
+end
+
+---@param from skyloom.Origin
+---@param name any
+---@param password any
+---@return skyloom.Pass
+function accounts.register(from, name, password)
+	check_credentials(name, password)
+	if not ask("find_credential", "password", name) then
+		count_new_account(from)
+		local token, digest = new_token()
+		local player = ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest)
+		if player then return { player = player, token = token } end
+	end
+	return refusal.raise("name_taken", "somebody has that name")
+end
+
+---@param from skyloom.Origin
+---@param name any
+---@param password any
+---@return skyloom.Pass
+function accounts.log_in(from, name, password)
+	check_credentials(name, password)
+	local player, hash = ask("find_credential", "password", name)
+	if not passwords.check(from.subscriber, name, password, hash) then
+		refusal.raise("bad_credentials", "the name or the password is wrong")
+	end
+	return issue_pass(player)
+end
+
+---@param from skyloom.Origin
+---@param provider any
+---@param proof any
+---@return skyloom.Pass
+function accounts.log_in_with(from, provider, proof)
+	local kind, identity = identify(from, provider, proof)
+	local player = ask("find_credential", kind, identity)
+	if player then return issue_pass(player) end
+	count_new_account(from)
+	local token, digest = new_token()
+	player = ask("add_account", kind, identity, "", digest)
+	-- If not, another first login has been quicker.
+	return player and { player = player, token = token } or issue_pass((ask("find_credential", kind, identity)))
+end
+
+---@param token string
 ---@return skyloom.Pass
 function accounts.redeem(token)
-	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
-	local player = ask("use_token", secrets.digest(token), 365 * 86400 * 1000)
+	local player = ask("use_token", secrets.digest(token), math.ceil(limits.token_seconds * 1000))
 	if not player then refusal.raise("bad_token", "the token is not valid") end
+	check_ban(player)
 	return { player = player, token = token }
 end
 
+---Gives the player another way in.
+---@param from skyloom.Origin
+---@param player integer
+---@param args table a name and a password, or a provider and a proof
+function accounts.link(from, player, args)
+	local kind, name = "password", args.name
+	if args.provider ~= nil then
+		kind, name = identify(from, args.provider, args.proof)
+	else
+		check_credentials(name, args.password)
+	end
+	local secret = kind == "password" and passwords.hash(from.subscriber, args.password) or ""
+	if ask("add_credential", player, kind, name, secret) then return end
+	if ask("credential_of", player, kind) then refusal.raise("already_linked", "the player has such a way in already") end
+	refusal.raise("name_taken", "another player has that")
+end
+
+---Also revokes the player's tokens.
+---@param from skyloom.Origin
+---@param player integer
+---@param args table the password and the new one
+---@param spared string the digest of a token that stays good
+function accounts.change_password(from, player, args, spared)
+	check_password("password", args.password)
+	check_password("new_password", args.new_password)
+	local name, old = ask("credential_of", player, "password")
+	if not name then refusal.raise("bad_request", "the player has no password (use sys.link)") end
+	local changed = passwords.check(from.subscriber, name, args.password, old)
+		and ask("change_password", passwords.hash(from.subscriber, args.new_password), player, old, player, spared)
+	if not changed then refusal.raise("bad_credentials", "the password is wrong") end
+end
+
 ---Makes a token useless, unless it is a guest's.
----@param token string
+---@param digest string
 ---@return boolean ok
-function accounts.retire(token)
-	return (storage.try("retire_token", secrets.digest(token)))
+function accounts.retire(digest)
+	return (storage.try("retire_token", digest))
 end
 
 return accounts

@@ -4,35 +4,99 @@
 
 namespace skyloom::gateway {
 
+namespace {
+
+constexpr std::string_view too_fast = "too many requests (slow down)";
+
+/// Whether a login keeps the command's reply, so that it runs once however often it is sent.
+bool runs_once(std::string_view command) {
+    return !command.starts_with("sys.") || command == "sys.link" || command == "sys.change_password";
+}
+
+}  // namespace
+
 void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
+    const Limits& limits = venue_->limits;
+    const Nanoseconds now = connection.loop().rough_time();
+    const bool in_measure = requests_.admits(now, limits.requests);
+    if (!in_measure && !refusals_.admits(now, limits.flood)) return connection.close(net::close_code::policy, too_fast);
+    std::shared_ptr<Login> present = login();
+    if (!present && close_if_late(connection, now)) return;
+
     codec::Envelope envelope;
-    if (const auto wrong = envelope.read(codec_, frame.bytes)) {
-        connection.send({codec_.refusal(envelope.id, "bad_request", *wrong)});
+    if (const auto wrong = envelope.read(venue_->codec, frame.bytes, limits.nesting)) {
+        connection.send({venue_->codec.refusal(envelope.id, "bad_request", *wrong)});
         return;
     }
-    std::shared_ptr<Login> present = login();
     if (present && envelope.ack) present->acknowledge(*envelope.ack);
+    if (in_measure) {
+        route(connection, std::move(envelope), frame.bytes.size(), std::move(present));
+    } else if (present && runs_once(envelope.command)) {
+        present->turn_away(connection, envelope.id, too_fast);
+    } else if (envelope.id) {
+        connection.send({venue_->codec.refusal(envelope.id, "rate_limited", too_fast)});
+    }
+}
 
-    if (!envelope.command.starts_with("sys.")) {
-        if (present) {
-            present->submit(connection, std::move(envelope), connection.charge(request_cost + frame.bytes.size()));
-        } else if (envelope.id) {
-            connection.send({codec_.refusal(envelope.id, "not_logged_in", "log in first")});
-        }
+void Client::route(net::Connection& connection, codec::Envelope envelope, std::size_t size,
+                   std::shared_ptr<Login> login) {
+    if (!login && runs_once(envelope.command)) {
+        if (envelope.id) connection.send({venue_->codec.refusal(envelope.id, "not_logged_in", "log in first")});
+    } else if (!envelope.command.starts_with("sys.")) {
+        login->submit(connection, std::move(envelope), size);
     } else if (envelope.command == "sys.ping") {
         if (envelope.id) answer_ping(connection, *envelope.id);
-    } else {
-        auto petition = std::make_unique<Petition>(codec_, std::move(envelope), shared_from_this(), connection.shared(),
-                                                   std::move(present));
-        node_.post(gateway_, Petition::carry(std::move(petition), gateway_));
+    } else if (!runs_once(envelope.command) || login->begin(connection, envelope.id)) {
+        auto petition = std::make_unique<Petition>(venue_->codec, std::move(envelope), shared_from_this(),
+                                                   connection.shared(), std::move(login));
+        venue_->node.post(venue_->gateway, Petition::carry(std::move(petition), venue_->gateway));
     }
 }
 
 void Client::answer_ping(net::Connection& connection, std::int64_t id) const {
-    const auto time = std::chrono::duration_cast<Milliseconds>(node_.clock().wall_time().time_since_epoch());
+    const auto time = std::chrono::duration_cast<Milliseconds>(venue_->node.clock().wall_time().time_since_epoch());
     std::string result;
     codec::ValueWriter(result).tag(codec::Tag::map).string("time").integer(time.count()).tag(codec::Tag::end);
-    connection.send({codec_.reply(id, result)});
+    connection.send({venue_->codec.reply(id, result)});
+}
+
+bool Client::close_if_late(net::Connection& connection, Nanoseconds now) const {
+    if (now - opened_at_ < venue_->limits.login_time) return false;
+    connection.close(net::close_code::policy, "no login came in time");
+    return true;
+}
+
+void Client::watch(net::Connection& connection, Nanoseconds delay) {
+    connection.after(std::chrono::ceil<Milliseconds>(delay), [weak = weak_from_this(), &connection] {
+        if (const auto self = weak.lock()) self->look_for_life(connection);
+    });
+}
+
+void Client::look_for_life(net::Connection& connection) {
+    constexpr Nanoseconds shortest_wait = Milliseconds(50);
+    const Nanoseconds now = connection.loop().rough_time();
+    const net::Connection::Statistics seen = connection.statistics();
+    const bool logged_in = login() != nullptr;
+    // While we do not read, a login may be under way, and silence is not the peer's.
+    if (!logged_in && seen.reading && close_if_late(connection, now)) return;
+    if (const Nanoseconds heard = seen.reading ? seen.read_at : now; heard > heard_at_) {
+        heard_at_ = heard;
+        asked_at_.reset();
+    }
+
+    const Nanoseconds half = Nanoseconds(venue_->limits.idle_time) / 2;
+    if (now >= asked_at_.value_or(heard_at_) + half) {
+        if (asked_at_) return connection.abort("the peer has gone silent");
+        asked_at_ = now;
+        if (websocket_) {
+            connection.ping();
+        } else {
+            notify(connection, venue_->codec, "sys.heartbeat");
+        }
+    }
+    Nanoseconds next = asked_at_.value_or(heard_at_) + half;
+    if (!logged_in) next = std::min(next, opened_at_ + venue_->limits.login_time);
+    watch(connection, std::max(next - now, shortest_wait));
 }
 
 void Client::on_close(net::Connection& connection, std::string_view /*error*/) {
@@ -66,8 +130,16 @@ Petition::Petition(const codec::Codec& codec, codec::Envelope envelope, std::sha
 
 Petition::~Petition() {
     answer_if_abandoned();
-    if (logs_out_) login_->end(Login::Ending::logged_out);
+    if (logs_out_) login_->end(net::close_code::normal);
     connection_->resume();
+}
+
+void Petition::send(std::string_view answer, std::string_view result) {
+    if (runs_once(envelope().command)) {
+        login_->answer(envelope().id.value_or(0), answer, result);
+    } else {
+        connection_->send({answer});
+    }
 }
 
 bool Petition::grant(const std::shared_ptr<Login>& login, std::string_view result, std::int64_t seq) {

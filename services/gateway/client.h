@@ -9,10 +9,11 @@ namespace skyloom::gateway {
 /// only, except for `enter`.
 class Client final : public net::ConnectionHandler, public std::enable_shared_from_this<Client> {
 public:
-    /// What a request costs in credit beside its bytes, which bounds the number that wait.
-    static constexpr std::size_t request_cost = net::ConnectionLimits().credit / ReplyHistory::max_count;
+    Client(std::shared_ptr<const Venue> venue, bool websocket, Nanoseconds now)
+        : venue_(std::move(venue)), websocket_(websocket), opened_at_(now) {}
 
-    Client(Node& node, const codec::Codec& codec, Address gateway) : node_(node), codec_(codec), gateway_(gateway) {}
+    /// Ends the connection when it has not logged in in time, or has gone silent.
+    void watch(net::Connection& connection, Nanoseconds delay = {});
 
     void on_frame(net::Connection& connection, const net::Frame& frame) override;
     void on_close(net::Connection& connection, std::string_view error) override;
@@ -23,11 +24,19 @@ public:
 
 private:
     std::shared_ptr<Login> login() const;
+    bool close_if_late(net::Connection& connection, Nanoseconds now) const;
+    void look_for_life(net::Connection& connection);
+    void route(net::Connection& connection, codec::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
 
-    Node& node_;
-    const codec::Codec& codec_;
-    const Address gateway_;
+    const std::shared_ptr<const Venue> venue_;
+    const bool websocket_;
+    const Nanoseconds opened_at_;
+    Nanoseconds heard_at_ = opened_at_;
+    /// When a sign of life was asked for, if none has come since.
+    std::optional<Nanoseconds> asked_at_;
+    Meter requests_;
+    Meter refusals_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<Login> login_;
@@ -44,6 +53,7 @@ public:
 
     /// Null if the connection had not logged in.
     const std::shared_ptr<Login>& login() const { return login_; }
+    const net::Connection& connection() const { return *connection_; }
 
     /// Replies with `result`, and moves `login` to this connection. False, with no reply, if `Login::attach` is.
     bool grant(const std::shared_ptr<Login>& login, std::string_view result, std::int64_t seq);
@@ -51,7 +61,7 @@ public:
     void log_out() { logs_out_ = true; }
 
 private:
-    void send(std::string_view answer) override { connection_->send({answer}); }
+    void send(std::string_view answer, std::string_view result) override;
 
     std::shared_ptr<Client> client_;
     std::shared_ptr<net::Connection> connection_;

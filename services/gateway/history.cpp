@@ -1,6 +1,6 @@
 #include "services/gateway/history.h"
 
-#include <cstring>
+#include "services/codec/value.h"
 
 namespace skyloom::gateway {
 
@@ -17,17 +17,13 @@ void make_room(std::vector<T>& items, std::size_t& first, std::size_t more) {
     if (needed + needed / 8 > items.capacity()) items.reserve(needed + needed / 4);
 }
 
-/// An entry of a `ReplyHistory` is an id, a size and that many bytes.
-using ReplySize = std::uint32_t;
-constexpr std::size_t head_size = sizeof(std::int64_t) + sizeof(ReplySize);
-
 }  // namespace
 
-std::int64_t PushHistory::add(PushBody body) {
+std::int64_t PushHistory::add(PushBody body, Bound bound) {
     make_room(bodies_, first_, 1);
     bytes_ += body->size();
     bodies_.push_back(std::move(body));
-    while (count() > max_count || bytes_ > max_bytes) forget_first();
+    while (count() > bound.count || bytes_ > bound.bytes) forget_first();
     return ++last_seq_;
 }
 
@@ -49,45 +45,43 @@ void PushHistory::forget_first() {
     bodies_[first_++].reset();
 }
 
-void ReplyHistory::add(std::int64_t id, std::string_view reply) {
-    const std::size_t needed = head_size + reply.size();
-    if (needed > max_bytes) return;
-    while (count_ == max_count || entries_.size() - first_ + needed > max_bytes) forget_first();
-    make_room(entries_, first_, needed);
-    entries_.resize(entries_.size() + needed);
-    char* entry = entries_.data() + entries_.size() - needed;
-    const auto size = static_cast<ReplySize>(reply.size());
-    std::memcpy(entry, &id, sizeof id);
-    std::memcpy(entry + sizeof id, &size, sizeof size);
-    reply.copy(entry + head_size, size);
+void ReplyHistory::add(Reply reply, Bound bound) {
+    if (reply.bytes.size() > bound.bytes) return;
+    while (count_ >= bound.count || bytes_ + reply.bytes.size() > bound.bytes) forget_first();
+    std::string head;
+    codec::ValueWriter(head).integer(reply.id).integer(reply.is_result ? std::ssize(reply.bytes)
+                                                                       : ~std::ssize(reply.bytes));
+    make_room(entries_, first_, head.size() + reply.bytes.size());
+    entries_.insert(entries_.end(), head.begin(), head.end());
+    entries_.insert(entries_.end(), reply.bytes.begin(), reply.bytes.end());
     ++count_;
+    bytes_ += reply.bytes.size();
 }
 
 void ReplyHistory::forget_through(std::int64_t id) {
-    while (count_ > 0 && entry_at(first_).id <= id) forget_first();
+    for (std::size_t offset = first_; count_ > 0 && read(offset).id <= id;) forget_first();
     if (count_ == 0) *this = {};
 }
 
-std::optional<std::string_view> ReplyHistory::find(std::int64_t id) const {
+std::optional<ReplyHistory::Reply> ReplyHistory::find(std::int64_t id) const {
     for (std::size_t offset = first_; offset < entries_.size();) {
-        const Entry entry = entry_at(offset);
-        if (entry.id == id) return entry.reply;
-        offset = entry.next;
+        if (const Reply reply = read(offset); reply.id == id) return reply;
     }
     return std::nullopt;
 }
 
-ReplyHistory::Entry ReplyHistory::entry_at(std::size_t offset) const {
-    const char* entry = entries_.data() + offset;
-    std::int64_t id = 0;
-    ReplySize size = 0;
-    std::memcpy(&id, entry, sizeof id);
-    std::memcpy(&size, entry + sizeof id, sizeof size);
-    return {id, {entry + head_size, size}, offset + head_size + size};
+// An entry is an id, a size and that many bytes. The size is inverted for a whole message.
+ReplyHistory::Reply ReplyHistory::read(std::size_t& offset) const {
+    codec::ValueReader reader({entries_.data() + offset, entries_.size() - offset});
+    const std::int64_t id = reader.next().integer;
+    const std::int64_t size = reader.next().integer;
+    const std::string_view bytes = reader.rest().substr(0, static_cast<std::size_t>(size < 0 ? ~size : size));
+    offset = entries_.size() - reader.rest().size() + bytes.size();
+    return {id, size >= 0, bytes};
 }
 
 void ReplyHistory::forget_first() {
-    first_ = entry_at(first_).next;
+    bytes_ -= read(first_).bytes.size();
     --count_;
 }
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "services/gateway/limits.h"
+
 namespace skyloom::gateway {
 
 /// A push without its `seq`, which any number of logins may share.
@@ -17,11 +19,8 @@ using PushBody = std::shared_ptr<const std::string>;
 /// Numbers a login's pushes, and keeps the latest. One thread at a time.
 class PushHistory {
 public:
-    static constexpr std::size_t max_count = 1024;
-    static constexpr std::size_t max_bytes = std::size_t{256} << 10;
-
     /// Gives the push's `seq`.
-    std::int64_t add(PushBody body);
+    std::int64_t add(PushBody body, Bound bound);
     void forget_through(std::int64_t seq);
     /// Every push after `seq`; nothing if one of them is forgotten, or `seq` has not been reached.
     std::optional<std::span<const PushBody>> after(std::int64_t seq) const;
@@ -40,27 +39,27 @@ private:
 /// One thread at a time.
 class ReplyHistory {
 public:
-    static constexpr std::size_t max_count = 128;
-    static constexpr std::size_t max_bytes = std::size_t{128} << 10;
-
-    void add(std::int64_t id, std::string_view reply);
-    void forget_through(std::int64_t id);
-    /// Valid until the next change.
-    std::optional<std::string_view> find(std::int64_t id) const;
-
-private:
-    struct Entry {
+    struct Reply {
         std::int64_t id;
-        std::string_view reply;
-        std::size_t next;
+        /// `bytes` is the value of the result, which is a fraction of its message; else it is the whole message.
+        bool is_result;
+        std::string_view bytes;
     };
 
-    Entry entry_at(std::size_t offset) const;
+    void add(Reply reply, Bound bound);
+    void forget_through(std::int64_t id);
+    /// Valid until the next change.
+    std::optional<Reply> find(std::int64_t id) const;
+
+private:
+    /// Moves `offset` past it.
+    Reply read(std::size_t& offset) const;
     void forget_first();
 
     std::vector<char> entries_;
     std::size_t first_ = 0;
     std::size_t count_ = 0;
+    std::size_t bytes_ = 0;
 };
 
 }  // namespace skyloom::gateway

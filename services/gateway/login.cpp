@@ -8,29 +8,63 @@
 
 namespace skyloom::gateway {
 
+namespace {
+
+/// Each new connection brings new credit, so this many connections' worth is what bounds a player's queue.
+constexpr std::size_t connections_in_backlog = 4;
+
+}  // namespace
+
+void notify(net::Connection& connection, const codec::Codec& codec, std::string_view name, std::string_view data) {
+    std::string empty;
+    codec::ValueWriter(empty).tag(codec::Tag::map).tag(codec::Tag::end);
+    connection.send({codec.push_head(std::nullopt), codec.push_body(name, data.empty() ? empty : data)});
+}
+
 /// A request for the game. It takes the login's mutex to answer, so it must not be destroyed under that.
 class Login::Command final : public agent::Request {
 public:
-    Command(std::shared_ptr<Login> login, codec::Envelope envelope, std::unique_ptr<Receipt> credit)
-        : Request(login->codec_, std::move(envelope), login->player_, std::move(credit)), login_(std::move(login)) {}
+    Command(std::shared_ptr<Login> login, codec::Envelope envelope, net::Connection& connection, std::size_t cost)
+        : Request(login->venue_->codec, std::move(envelope), login->player_, connection.charge(cost)),
+          login_(std::move(login)),
+          cost_(cost) {
+        *login_->backlog_ += cost_;
+    }
 
-    ~Command() override { answer_if_abandoned(); }
+    ~Command() override {
+        answer_if_abandoned();
+        *login_->backlog_ -= cost_;
+    }
 
 private:
-    void send(std::string_view answer) override { login_->answer(envelope().id.value_or(0), answer); }
+    void send(std::string_view answer, std::string_view result) override {
+        login_->answer(envelope().id.value_or(0), answer, result);
+    }
 
     std::shared_ptr<Login> login_;
+    std::size_t cost_;
 };
+
+Login::Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string session, Address agent,
+             const Login* older)
+    : venue_(std::move(venue)),
+      player_(player),
+      session_(std::move(session)),
+      agent_(agent),
+      backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()) {}
 
 bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view greeting, std::int64_t seq) {
     const std::lock_guard lock(mutex_);
     const auto missed = pushes_.after(seq);
     if (ended_ || !missed) return false;
-    kick();
+    if (connection_) {
+        notify(*connection_, venue_->codec, "sys.kicked");
+        connection_->close();
+    }
     connection_ = std::move(connection);
     for (Running& request : running_) request.awaited = false;
     if (!greeting.empty()) connection_->send({greeting});
-    for (const PushBody& body : *missed) connection_->send({codec_.push_head(++seq), *body});
+    for (const PushBody& body : *missed) connection_->send({venue_->codec.push_head(++seq), *body});
     return true;
 }
 
@@ -39,11 +73,11 @@ void Login::detach(const net::Connection& connection) {
         const std::lock_guard lock(mutex_);
         if (connection_.get() != &connection) return;
         connection_.reset();
-        detached_at_ = node_.clock().now();
+        detached_at_ = venue_->node.clock().now();
     }
     PackWriter notice;
     notice.string("dropped").integer(static_cast<std::int64_t>(player_));
-    node_.post(route_.gateway, Message::copy(MessageType::lua, route_.gateway, 0, notice.bytes()));
+    venue_->node.post(venue_->gateway, Message::copy(MessageType::lua, venue_->gateway, 0, notice.bytes()));
 }
 
 std::optional<Nanoseconds> Login::detached_at() const {
@@ -51,43 +85,75 @@ std::optional<Nanoseconds> Login::detached_at() const {
     return connection_ ? std::nullopt : std::optional(detached_at_);
 }
 
-void Login::end(Ending ending) {
+std::optional<std::string> Login::address() const {
     const std::lock_guard lock(mutex_);
-    if (ending == Ending::replaced) {
-        kick();
-    } else if (connection_) {
-        connection_->close(ending == Ending::logged_out ? net::close_code::normal : net::close_code::going_away);
-    }
+    return connection_ ? std::optional(connection_->peer().host()) : std::nullopt;
+}
+
+void Login::end(std::uint16_t close_code) {
+    const std::lock_guard lock(mutex_);
+    end_locked(close_code);
+}
+
+void Login::kick(std::string_view data) {
+    const std::lock_guard lock(mutex_);
+    if (connection_) notify(*connection_, venue_->codec, "sys.kicked", data);
+    end_locked(net::close_code::normal);
+}
+
+void Login::end_locked(std::uint16_t close_code) {
+    if (connection_) connection_->close(close_code);
     ended_ = true;
     connection_.reset();
     replies_ = {};
     pushes_ = {};
 }
 
-void Login::kick() {
-    if (!connection_) return;
-    std::string data;
-    codec::ValueWriter(data).tag(codec::Tag::map).tag(codec::Tag::end);
-    connection_->send({codec_.push_head(std::nullopt), codec_.push_body("sys.kicked", data)});
-    connection_->close();
+bool Login::takes_resume(std::optional<std::int64_t> id) {
+    const std::lock_guard lock(mutex_);
+    if (id && connection_ && *id < resume_id_) return false;
+    resume_id_ = id.value_or(resume_id_);
+    return true;
 }
 
-void Login::submit(const net::Connection& connection, codec::Envelope envelope, std::unique_ptr<Receipt> credit) {
+void Login::submit(net::Connection& connection, codec::Envelope envelope, std::size_t size) {
+    const Bound waiting = limits().waiting;
+    if (*backlog_ > connections_in_backlog * (waiting.bytes + limits().message_bytes)) {
+        return turn_away(connection, envelope.id, "too many of this player's requests are waiting");
+    }
+    // A floor on the cost makes the one credit bound both the bytes and the number of those that wait.
+    const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);
     MessagePtr message;
     const std::lock_guard lock(mutex_);
-    if (connection_.get() != &connection) return;
-    if (const std::optional<std::int64_t> id = envelope.id) {
-        if (*id <= highest_id_) return answer_again(*id);
-        highest_id_ = *id;
-        running_.push_back({*id, true});
-    }
-    message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), std::move(credit)),
-                             route_.gateway);
+    if (!begin_locked(connection, envelope.id)) return;
+    message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), connection, cost),
+                             venue_->gateway);
     // Posted under the mutex, a request is in the mailbox before the agent can hear that this login has ended.
-    node_.post(route_.agent, message);
+    venue_->node.post(agent_, message);
 }
 
-void Login::answer(std::int64_t id, std::string_view reply) {
+void Login::turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why) {
+    if (id && begin(connection, id)) answer(*id, venue_->codec.refusal(id, "rate_limited", why), {});
+}
+
+bool Login::begin(const net::Connection& connection, std::optional<std::int64_t> id) {
+    const std::lock_guard lock(mutex_);
+    return begin_locked(connection, id);
+}
+
+bool Login::begin_locked(const net::Connection& connection, std::optional<std::int64_t> id) {
+    if (connection_.get() != &connection) return false;
+    if (!id) return true;
+    if (*id <= highest_id_) {
+        answer_again(*id);
+        return false;
+    }
+    highest_id_ = *id;
+    running_.push_back({*id, true});
+    return true;
+}
+
+void Login::answer(std::int64_t id, std::string_view reply, std::string_view result) {
     const std::lock_guard lock(mutex_);
     const auto request = std::ranges::find(running_, id, &Running::id);
     if (ended_ || request == running_.end()) return;
@@ -95,17 +161,18 @@ void Login::answer(std::int64_t id, std::string_view reply) {
     running_.erase(request);
     // A burst leaves no room behind; one request at a time keeps its own.
     if (running_.empty() && running_.capacity() > 4) running_ = std::vector<Running>();
-    replies_.add(id, reply);
+    replies_.add({id, !result.empty(), result.empty() ? reply : result}, limits().kept_replies);
 }
 
 void Login::answer_again(std::int64_t id) {
+    const codec::Codec& codec = venue_->codec;
     if (const auto request = std::ranges::find(running_, id, &Running::id); request != running_.end()) {
         request->awaited = true;
-    } else if (const auto reply = replies_.find(id)) {
-        connection_->send({*reply});
+    } else if (const auto kept = replies_.find(id)) {
+        connection_->send({kept->is_result ? codec.reply(id, kept->bytes) : std::string(kept->bytes)});
     } else {
         connection_->send(
-            {codec_.refusal(id, "stale_request", "no reply is kept for this id (a new request needs a higher one)")});
+            {codec.refusal(id, "stale_request", "no reply is kept for this id (a new request needs a higher one)")});
     }
 }
 
@@ -118,8 +185,8 @@ void Login::acknowledge(codec::Envelope::Ack ack) {
 bool Login::push(const PushBody& body) {
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
-    const std::int64_t seq = pushes_.add(body);
-    if (connection_) connection_->send({codec_.push_head(seq), *body});
+    const std::int64_t seq = pushes_.add(body, limits().kept_pushes);
+    if (connection_) connection_->send({venue_->codec.push_head(seq), *body});
     return true;
 }
 

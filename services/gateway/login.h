@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
-#include "framework/core/node.h"
 #include "services/agent/request.h"
 #include "services/gateway/history.h"
+#include "services/gateway/venue.h"
 
 namespace skyloom::net {
 class Connection;
@@ -14,22 +15,19 @@ namespace skyloom::gateway {
 
 using agent::PlayerId;
 
+/// Sends a push that has no `seq`. With no `data`, that is an empty object.
+void notify(net::Connection& connection, const codec::Codec& codec, std::string_view name, std::string_view data = {});
+
 /// One player's presence, from logging in until a logout, a second login or the end of the grace time. It outlives
 /// its connections: requests go in through it, and every reply and push comes out through it. Any thread.
 class Login : public std::enable_shared_from_this<Login> {
 public:
-    enum class Ending { logged_out, replaced, evicted };
+    /// `older` is the login whose place this one takes, or null.
+    Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string session, Address agent, const Login* older);
 
-    struct Route {
-        Address gateway;
-        Address agent;
-    };
-
-    Login(Node& node, const codec::Codec& codec, PlayerId player, std::string session, Route route)
-        : node_(node), codec_(codec), player_(player), session_(std::move(session)), route_(route) {}
-
+    const Limits& limits() const { return venue_->limits; }
     PlayerId player() const { return player_; }
-    Address agent() const { return route_.agent; }
+    Address agent() const { return agent_; }
     std::string_view session() const { return session_; }
 
     /// Moves the login to `connection`, which gets `greeting`, unless that is empty, and every push after `seq`.
@@ -39,10 +37,24 @@ public:
     void detach(const net::Connection& connection);
     /// The node's time at which the login lost its connection. Nothing while it has one.
     std::optional<Nanoseconds> detached_at() const;
-    void end(Ending ending);
+    /// The address of its client. Nothing while it has no connection.
+    std::optional<std::string> address() const;
+    /// Ends the login, and closes its connection with that code.
+    void end(std::uint16_t close_code);
+    /// The same, behind the push `sys.kicked` with `data`.
+    void kick(std::string_view data = {});
 
-    /// Sends a request that came on `connection` to the agent; one whose id has been seen is not run again.
-    void submit(const net::Connection& connection, codec::Envelope envelope, std::unique_ptr<Receipt> credit);
+    /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one, whose connection lives.
+    bool takes_resume(std::optional<std::int64_t> id);
+
+    /// Sends a request of `size` bytes that came on `connection` to the agent, if it may `begin`.
+    void submit(net::Connection& connection, codec::Envelope envelope, std::size_t size);
+    /// Answers a request with `rate_limited`, if it may `begin`.
+    void turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why);
+    /// Whether a request is to run, and then be given to `answer`. One whose id has been seen gets its first reply.
+    bool begin(const net::Connection& connection, std::optional<std::int64_t> id);
+    /// `result` is the value in `reply`, and empty for a refusal.
+    void answer(std::int64_t id, std::string_view reply, std::string_view result);
     void acknowledge(codec::Envelope::Ack ack);
     /// False if the login has ended.
     bool push(const PushBody& body);
@@ -57,22 +69,24 @@ private:
         bool awaited;
     };
 
-    void answer(std::int64_t id, std::string_view reply);
     // With the mutex held.
+    bool begin_locked(const net::Connection& connection, std::optional<std::int64_t> id);
     void answer_again(std::int64_t id);
-    void kick();
+    void end_locked(std::uint16_t close_code);
 
-    Node& node_;
-    const codec::Codec& codec_;
+    const std::shared_ptr<const Venue> venue_;
     const PlayerId player_;
     const std::string session_;
-    const Route route_;
+    const Address agent_;
+    /// What the player's waiting requests cost, whichever of its logins and connections they came through.
+    const std::shared_ptr<std::atomic<std::size_t>> backlog_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<net::Connection> connection_;
     Nanoseconds detached_at_{};
     bool ended_ = false;
     std::int64_t highest_id_ = -1;
+    std::int64_t resume_id_ = -1;
     std::vector<Running> running_;
     ReplyHistory replies_;
     PushHistory pushes_;

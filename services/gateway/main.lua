@@ -2,6 +2,7 @@
 -- logged in do not come here; its native login takes them straight to an agent.
 local skynet = require "skynet"
 require "skynet.manager"
+local logins = require "skyloom.internal.logins"
 local node = require "skyloom.internal.node"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
@@ -9,67 +10,102 @@ local ports = require "skyloom.internal.ports"
 local storage = require "skyloom.internal.storage"
 local accounts = require "accounts"
 local agents = require "agents"
+local hooks = require "hooks"
+local limits = require "limits"
+local listeners = require "listeners"
 local presence = require "presence"
 
 local PROTOCOL = 1
 local MAX_AGENTS = 1024
+local FOR_EVER_MS = 1 << 60
 
+---@type table<string, fun(ticket: integer, args: table, from: skyloom.Origin)> for a connection that has no login
 local log_in = {}
 
-log_in["sys.guest"] = function(ticket)
-	presence.enter(ticket, accounts.add_guest())
+log_in["sys.guest"] = function(ticket, _, from)
+	presence.enter(ticket, accounts.add_guest(from))
 end
 
-log_in["sys.register"] = function(ticket, args)
-	presence.enter(ticket, accounts.register(args.name, args.password), true)
+log_in["sys.register"] = function(ticket, args, from)
+	presence.enter(ticket, accounts.register(from, args.name, args.password), true)
 end
 
-log_in["sys.login"] = function(ticket, args)
-	presence.enter(ticket, accounts.log_in(args.name, args.password))
+log_in["sys.login"] = function(ticket, args, from)
+	presence.enter(ticket, accounts.log_in(from, args.name, args.password))
+end
+
+log_in["sys.login_with"] = function(ticket, args, from)
+	presence.enter(ticket, accounts.log_in_with(from, args.provider, args.proof))
 end
 
 log_in["sys.resume"] = function(ticket, args)
-	local session, seq = args.session, args.seq or 0
+	local token, session, seq = args.token, args.session, args.seq or 0
+	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
 	if session ~= nil and type(session) ~= "string" then refusal.raise("bad_request", '"session" must be a string') end
 	if math.type(seq) ~= "integer" or seq < 0 then refusal.raise("bad_request", '"seq" must be an integer, 0 or more') end
-	local pass = accounts.redeem(args.token)
+	-- The usual resume needs no database, so it neither waits behind new logins nor fails in an outage.
+	local known = session and presence.recall(token)
+	if known and presence.resume(ticket, known, session, seq) then return end
+	local pass = accounts.redeem(token)
 	if session and presence.resume(ticket, pass, session, seq) then return end
 	pass.replayed = false
 	presence.enter(ticket, pass)
+end
+
+---@type table<string, fun(ticket: integer, args: table, from: skyloom.Origin, player: integer)> for one that has
+local logged_in = {}
+
+logged_in["sys.logout"] = function(ticket, _, _, player)
+	presence.log_out(ticket, player)
+end
+
+logged_in["sys.link"] = function(ticket, args, from, player)
+	accounts.link(from, player, args)
+	requests.reply(ticket, {})
+end
+
+logged_in["sys.change_password"] = function(ticket, args, from, player)
+	local own = presence.digest_of(player)
+	accounts.change_password(from, player, args, own)
+	presence.bar(player, { reason = "revoked" }, own)
+	requests.reply(ticket, {})
 end
 
 ---@param ticket integer
 ---@param player integer 0 if the connection has not logged in
 local function serve(ticket, player)
 	local name, args = requests.open(ticket)
-	if name == "sys.logout" then
-		if player == 0 then refusal.raise("not_logged_in", "log in first") end
-		return presence.log_out(ticket, player)
+	local address, subscriber = logins.origin(ticket)
+	local from = { address = address, subscriber = subscriber }
+	if logged_in[name] then
+		if not logins.is_current(ticket) then refusal.raise("not_logged_in", "log in first") end
+		return logged_in[name](ticket, args, from, player)
 	end
 	if not log_in[name] then refusal.raise("unknown_command", ('there is no command "%s"'):format(name)) end
 	if player ~= 0 then refusal.raise("bad_request", "this connection has logged in already") end
 	if args.protocol ~= nil and args.protocol ~= PROTOCOL then
 		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
 	end
-	log_in[name](ticket, args)
+	presence.attempt(ticket, log_in[name], args, from)
 end
+
+---@param operation string
+---@return any
+local function store(operation, ...)
+	local ok, result = storage.try(operation, ...)
+	if not ok then error(result, 0) end
+	return result
+end
+
+-- What skyloom.gateway asks for. Each gives a result or raises.
+local api = { route = hooks.add_route, identity = hooks.add_provider }
+local is_open = false
 
 ---@param options skyloom.GatewayOptions
 ---@return string[] urls
-local function check(options)
-	local urls = options.listen or {}
-	if type(urls) == "string" then urls = { urls } end
+function api.open(options)
 	if not options.agent then error('gateway.open needs "agent", the service that calls agent.start', 0) end
-	if #urls == 0 then error('gateway.open needs "listen", such as { "ws://127.0.0.1:8080" }', 0) end
-	local websocket = false
-	for _, url in ipairs(urls) do
-		local scheme = type(url) == "string" and url:match "^(%a+)://"
-		if scheme ~= "ws" and scheme ~= "tcp" then
-			error(('cannot listen on "%s": an address in "listen" starts with ws:// or tcp://'):format(url), 0)
-		end
-		websocket = websocket or scheme == "ws"
-	end
-	if options.static and not websocket then error('gateway.open: "static" needs a ws:// address in "listen"', 0) end
+	local urls = listeners.check(options)
 	local count = options.agents or 1
 	if math.type(count) ~= "integer" or count < 1 or count > MAX_AGENTS then
 		error(('gateway.open: "agents" must be an integer from 1 to %d, not %s'):format(MAX_AGENTS, count), 0)
@@ -77,47 +113,40 @@ local function check(options)
 	if options.grace and not (options.grace >= 0 and options.grace <= 86400) then
 		error(('gateway.open: "grace" must be from 0 to 86400 seconds, not %s'):format(options.grace), 0)
 	end
-	return urls
-end
-
----@param urls string[]
----@param static? string
----@return string[] bound
-local function listen(urls, static)
-	local opened, bound = {}, {}
-	for index, url in ipairs(urls) do
-		local ok, port, address = pcall(ports.listen, url, static)
-		if not ok then
-			for _, each in ipairs(opened) do
-				ports.unlisten(each)
-			end
-			local reason = tostring(port)
-			error(reason:find "in use$" and reason .. ' (set another port in "listen")' or reason, 0)
-		end
-		opened[index], bound[index] = port, url:match "^%a+://" .. address
+	if not is_open then
+		limits.set(options.limits or {})
+		ports.set_limits(limits.values)
+	elseif options.limits then
+		error('the gateway is open already: give "limits" to the first gateway.open', 0)
 	end
-	for _, url in ipairs(bound) do
-		skynet.error("listening on " .. url)
-	end
-	return bound
-end
-
----@param options skyloom.GatewayOptions
----@return string[] urls
-local function open(options)
-	local urls = check(options)
-	local ok, reason = storage.try "open"
-	if not ok then error(reason, 0) end
+	store "open"
 	agents.start(options.agent, options.agents, presence.evict_all)
-	local bound = listen(urls, options.static)
+	local bound = listeners.open(urls, options)
+	is_open = true
 	if options.grace then presence.set_grace(options.grace) end
 	return bound
 end
 
-local command = { dropped = presence.dropped, evict = presence.evict }
+---@param player integer
+---@param reason string
+---@param seconds number 0 lifts a ban
+---@return boolean exists
+function api.ban(player, reason, seconds)
+	local exists = store("set_ban", math.ceil(math.min(seconds * 1000.0, FOR_EVER_MS)), reason, player)
+	if seconds > 0 then presence.bar(player, { reason = "banned", message = reason }) end
+	return exists
+end
 
-function command.open(options)
-	skynet.retpack(pcall(open, options))
+---@param player integer
+function api.revoke(player)
+	store("revoke_tokens", player, "none")
+	presence.bar(player, { reason = "revoked" })
+end
+
+local command = { dropped = presence.dropped, evict = presence.evict, http = hooks.serve }
+
+function command.run(name, ...)
+	skynet.retpack(pcall(api[name], ...))
 end
 
 skynet.register_protocol {

@@ -1,6 +1,7 @@
 -- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded for as long as
 -- it is held. A new login takes its hold before the old one gives up its own, so a takeover runs no hook.
 local skynet = require "skynet"
+local groups = require "skyloom.internal.groups"
 local logins = require "skyloom.internal.logins"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
@@ -13,14 +14,62 @@ local SESSION_BYTES = 12
 local presence = {}
 
 local grace_ms = 30 * 1000
----@type table<integer, string> by player, the token with which its login was made or last resumed
-local tokens = {}
+---@type table<integer, string> by player, the digest of the token with which its login was made or last resumed
+local digests = {}
+---@type table<string, integer> the same, the other way round
+local holders = {}
+---@type table<integer, table<integer, true>> by the ticket of a login under way, the players barred since it began
+local attempts = {}
 ---@type table<integer, true> the players whose grace time is being counted
 local missed = {}
 
 ---@param seconds number
 function presence.set_grace(seconds)
 	grace_ms = seconds * 1000
+end
+
+---@param player integer
+---@param token? string
+local function note_token(player, token)
+	local old, new = digests[player], token and secrets.digest(token)
+	if old then holders[old] = nil end
+	if new then holders[new] = player end
+	digests[player] = new
+end
+
+---@param token string
+---@return skyloom.Pass? pass if a login has that token
+function presence.recall(token)
+	local player = holders[secrets.digest(token)]
+	return player and { player = player, token = token }
+end
+
+---@param player integer one that is logged in
+---@return string
+function presence.digest_of(player)
+	return digests[player]
+end
+
+---Runs `log_in(ticket, ...)`, which may call `enter` and `resume`.
+---@param ticket integer
+---@param log_in function
+function presence.attempt(ticket, log_in, ...)
+	attempts[ticket] = {}
+	local ok, failure = pcall(log_in, ticket, ...)
+	attempts[ticket] = nil
+	if not ok then error(failure, 0) end
+end
+
+---For when the database has stopped letting a player in. It ends the player's login, and fails those under way, which
+---may have asked the database before the change.
+---@param player integer
+---@param notice table the data of `sys.kicked`
+---@param spared? string the digest of a token whose login goes on
+function presence.bar(player, notice, spared)
+	for _, barred in pairs(attempts) do
+		barred[player] = true
+	end
+	if digests[player] ~= spared then presence.evict(player, notice) end
 end
 
 ---@param player integer
@@ -41,8 +90,14 @@ function presence.enter(ticket, pass, registered)
 	local agent = hold(player)
 	if not agent and registered then return refusal.raise("unconfirmed", "the account is made: log in to it later") end
 	if not agent then return refusal.raise("unavailable", "the player cannot be loaded now") end
+	-- A connection that has gone must not take the player from the one that its client has made since.
+	if attempts[ticket][player] or not logins.is_connected(ticket) then
+		skynet.send(agent, "lua", "release", player)
+		return refusal.raise("unavailable", "the account has changed meanwhile")
+	end
 
-	pass.session, tokens[player] = secrets.random_hex(SESSION_BYTES), pass.token
+	pass.session = secrets.random_hex(SESSION_BYTES)
+	note_token(player, pass.token)
 	if logins.admit(ticket, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)
 	-- The connection is read again from here, so its requests reach the agent behind "arrive".
@@ -57,8 +112,10 @@ end
 ---@return boolean resumed
 function presence.resume(ticket, pass, session, seq)
 	pass.session, pass.replayed = session, true
-	if not logins.resume(ticket, pass.player, session, seq, pass) then return false end
-	tokens[pass.player] = pass.token
+	local outcome = not attempts[ticket][pass.player] and logins.resume(ticket, pass.player, session, seq, pass)
+	if outcome == "overtaken" then refusal.raise("stale_request", "a later sys.resume has taken this login") end
+	if outcome ~= "resumed" then return false end
+	note_token(pass.player, pass.token)
 	requests.close(ticket)
 	return true
 end
@@ -70,10 +127,10 @@ function presence.log_out(ticket, player)
 	-- The requests that came first still have a login to push to.
 	if agent then skynet.call(agent, "lua", "catch_up", player) end
 	if not agent or not logins.log_out(ticket) then return refusal.raise("not_logged_in", "the login has ended") end
-	local token = tokens[player]
-	tokens[player] = nil
+	local digest = digests[player]
+	note_token(player, nil)
 	local saved, still_saving = skynet.call(agent, "lua", "log_out", player)
-	local retired = accounts.retire(token)
+	local retired = accounts.retire(digest)
 	if not (saved or still_saving) then refusal.raise("internal", "the player could not be saved") end
 	if not (saved and retired) then refusal.raise("unconfirmed", "the database has not confirmed the logout") end
 	requests.reply(ticket, {})
@@ -81,18 +138,22 @@ end
 
 ---Ends a player's login, if it has one, and closes its connection.
 ---@param player integer
-function presence.evict(player)
+---@param notice? table the data of a `sys.kicked` that goes first
+function presence.evict(player, notice)
 	local agent = logins.agent_of(player)
 	if not agent then return end
-	logins.evict(player)
-	tokens[player] = nil
+	logins.evict(player, notice)
+	note_token(player, nil)
 	skynet.send(agent, "lua", "release", player)
 end
 
 ---@param agent? integer only the players of this one
 function presence.evict_all(agent)
-	for player in pairs(tokens) do
-		if not agent or logins.agent_of(player) == agent then presence.evict(player) end
+	for player in pairs(digests) do
+		if not agent or logins.agent_of(player) == agent then
+			presence.evict(player)
+			groups.leave_all(player) -- an agent that has ended cannot see to it
+		end
 	end
 end
 

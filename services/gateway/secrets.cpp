@@ -104,11 +104,6 @@ void Secrets::hash_later(Caller caller, std::function<void(PackWriter&)> work) {
         const unsigned threads = std::max(1U, std::thread::hardware_concurrency() / 4);
         threads_ = node_.executor().make_job_queue("passwords", static_cast<int>(threads));
     });
-    if (++backlog_ > max_backlog) {
-        --backlog_;
-        node_.reply(caller.address, caller);
-        return;
-    }
     threads_->post([this, caller, work = std::move(work)] {
         try {
             PackWriter answer;
@@ -117,7 +112,6 @@ void Secrets::hash_later(Caller caller, std::function<void(PackWriter&)> work) {
         } catch (const std::exception& error) {
             node_.fail(caller.address, caller, error.what());
         }
-        --backlog_;
     });
 }
 

@@ -18,18 +18,14 @@ namespace skyloom::gateway {
 /// threads of their own. Any thread.
 class Secrets {
 public:
-    /// Hashes that may wait or run at once.
-    static constexpr int max_backlog = 128;
-
     Secrets(Node& node, lua::Runtime& runtime);
     ~Secrets();
 
-    /// Replies to `caller` with what `work` writes; or at once, with nothing, if the backlog is full.
+    /// Replies to `caller` with what `work` writes; or with nothing, if the node is closing.
     void hash_later(Caller caller, std::function<void(PackWriter&)> work);
 
 private:
     Node& node_;
-    std::atomic<int> backlog_ = 0;
     std::atomic<bool> closing_ = false;
     std::once_flag started_;
     std::unique_ptr<JobQueue> threads_;

@@ -152,21 +152,24 @@ TEST_F(SteppedGame, AShutdownClosesClientsAndSucceeds) {
 
 TEST(ReplyHistory, KeepsTheLatestRepliesThatFit) {
     std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+    constexpr Bound bound{128, 128 << 10};
     ReplyHistory history;
     std::vector<std::string> replies;
     std::int64_t acknowledged = -1;
     for (std::int64_t id = 0; id < 3000; ++id) {
         replies.emplace_back(random() % (id % 1000 < 500 ? 50 : 9000), static_cast<char>(id));
-        history.add(id, replies.back());
+        history.add({id, id % 3 == 0, replies.back()}, bound);
         if (random() % 300 == 0) {
             acknowledged = std::max(acknowledged, id - static_cast<std::int64_t>(random() % 3));
             history.forget_through(acknowledged);
         }
         const std::int64_t asked = std::max<std::int64_t>(id - static_cast<std::int64_t>(random() % 140), 0);
         std::size_t bytes = 0;
-        for (std::int64_t later = asked; later <= id; ++later) bytes += replies[later].size() + 12;
-        const bool kept = asked > acknowledged && id - asked < 128 && bytes <= ReplyHistory::max_bytes;
-        ASSERT_EQ(history.find(asked), kept ? std::optional<std::string_view>(replies[asked]) : std::nullopt) << id;
+        for (std::int64_t later = asked; later <= id; ++later) bytes += replies[later].size();
+        const bool kept = asked > acknowledged && id - asked < 128 && bytes <= bound.bytes;
+        const auto found = history.find(asked);
+        ASSERT_EQ(found.has_value(), kept) << id;
+        ASSERT_TRUE(!found || (found->bytes == replies[asked] && found->is_result == (asked % 3 == 0))) << id;
     }
 }
 

@@ -12,13 +12,13 @@ from services.game import dig, lua
 @pytest.mark.parametrize(
     ("options", "text"),
     [
-        ("lisen = {}", 'no option "lisen" (it has agent, agents, grace, listen, static)'),
+        ("lisen = {}", 'no option "lisen" (it has agent, agents, certificate, grace, key, limits, listen, '),
         ("agent = 1", '"agent" must be a string, not a number'),
         ("agent = nil", 'needs "agent"'),
         ('agent = "nobody"', 'cannot start the agent "nobody"'),
         ('agent = "chat"', "it must call agent.start"),
         ("listen = {}", 'needs "listen"'),
-        ('listen = "http://127.0.0.1:0"', "starts with ws:// or tcp://"),
+        ('listen = "http://127.0.0.1:0"', "starts with ws://, wss://, tcp:// or tls://"),
         ('listen = "ws://127.0.0.1"', "127.0.0.1"),
         ("agents = 0", '"agents" must be an integer from 1'),
         ("grace = -1", '"grace" must be from 0'),

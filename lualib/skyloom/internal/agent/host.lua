@@ -2,6 +2,8 @@
 local skynet = require "skynet"
 local Record = require "skyloom.internal.agent.record"
 local Seat = require "skyloom.internal.agent.seat"
+local arguments = require "skyloom.internal.agent.arguments"
+local groups = require "skyloom.internal.groups"
 local mailbox = require "skyloom.internal.agent.mailbox"
 local players = require "skyloom.internal.agent.player"
 local refusal = require "skyloom.internal.refusal"
@@ -33,6 +35,7 @@ local function run_command(seat, ticket)
 	if type(command) ~= "function" then
 		return requests.refuse(ticket, "unknown_command", ('there is no command "%s"'):format(name))
 	end
+	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
 	requests.reply(ticket, (command(seat.player, args)))
 end
 
@@ -122,6 +125,7 @@ local function leave(seat)
 		seat:autosave() -- in case the hook never returns
 		run_hook(seat, "on_logout")
 	end
+	groups.leave_all(seat.id)
 	local storable = seat:snapshot()
 	local stored = seat:commit()
 	if stored or seat.record.lost then seat:unload() end

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.logins
--- services/gateway/gateway.cpp. Any service may call `push` and `agent_of`; the rest are the gateway's.
+-- services/gateway/gateway.cpp. Any service may call `push`, `agent_of` and `address_of`; the rest are the gateway's.
 
 local logins = {}
 
@@ -12,6 +12,23 @@ function logins.push(player, name, data) end
 ---@param player integer
 ---@return integer? agent nil if the player is not logged in
 function logins.agent_of(player) end
+
+---@param player integer
+---@return string? address nil if the player has no connection
+function logins.address_of(player) end
+
+---@param ticket integer
+---@return string address the client's
+---@return string subscriber the name under which limits count it
+function logins.origin(ticket) end
+
+---@param ticket integer
+---@return boolean open whether the request's connection is
+function logins.is_connected(ticket) end
+
+---@param ticket integer
+---@return boolean current whether the request came through the login that its player has now
+function logins.is_current(ticket) end
 
 ---Makes a login on the request's connection, and replies with `result`.
 ---@param ticket integer
@@ -28,7 +45,7 @@ function logins.admit(ticket, player, agent, session, result) end
 ---@param session string
 ---@param seq integer
 ---@param result table
----@return boolean resumed if not, nothing has been sent
+---@return "resumed"|"lost"|"overtaken" outcome unless it is the first, nothing has been sent
 function logins.resume(ticket, player, session, seq, result) end
 
 ---Unlists the request's login, which ends when the request is answered.
@@ -37,7 +54,8 @@ function logins.resume(ticket, player, session, seq, result) end
 function logins.log_out(ticket) end
 
 ---@param player integer
-function logins.evict(player) end
+---@param notice? table the data of a `sys.kicked` that goes first
+function logins.evict(player, notice) end
 
 ---@param player integer
 ---@return integer? milliseconds since its login lost its connection; nil if it has one, or there is no login

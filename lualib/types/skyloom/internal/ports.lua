@@ -1,13 +1,36 @@
 ---@meta skyloom.internal.ports
--- services/gateway/gateway.cpp. For the gateway service alone.
+-- services/gateway/ports.cpp. For the gateway service alone.
 
 local ports = {}
 
+---For the ports that are opened from now on.
+---@param limits skyloom.Limits
+function ports.set_limits(limits) end
+
+---Called again with the same certificate, it renews that of the ports that have it.
+---@param certificate string
+---@param key string
+function ports.load_certificate(certificate, key) end
+
 ---@param url string
 ---@param static? string
+---@param certificate? string one that has been loaded
+---@param proxy_protocol? boolean
+---@param proxies string packed strings
+---@param origins? string packed strings
 ---@return integer handle
 ---@return string address with the port that the system chose
-function ports.listen(url, static) end
+function ports.listen(url, static, certificate, proxy_protocol, proxies, origins) end
+
+---Requests for `path` then come to this service as the command "http".
+---@param path string
+function ports.add_route(path) end
+
+---@param exchange integer
+---@param status integer
+---@param body string
+---@param headers string packed names and values in turn
+function ports.respond(exchange, status, body, headers) end
 
 ---Closes the port and its connections.
 ---@param handle integer

@@ -12,12 +12,12 @@ function secrets.random_hex(bytes) end
 function secrets.digest(token) end
 
 ---@param password string
----@return string? hash nil if too many are waiting
+---@return string? hash nil if the node is closing
 function secrets.hash_password(password) end
 
 ---@param password string
 ---@param hash string
----@return boolean? matches nil if too many are waiting
+---@return boolean? matches nil if the node is closing
 function secrets.check_password(password, hash) end
 
 return secrets

@@ -1,0 +1,56 @@
+-- How the gateway calls a game's routes and identity checks. They have a protocol of their own, which leaves "lua" to
+-- the service that they are in.
+local skynet = require "skynet"
+local json = require "skyloom.json"
+local refusal = require "skyloom.internal.refusal"
+
+local hooks = { name = "skyloom.hook" }
+
+---@type table<string, function> by a route's method and path, or by "identity" and a provider
+hooks.handlers = {}
+
+---@param status any
+---@param body any
+---@param headers any
+---@return integer status, string body, string packed_headers
+local function make_response(status, body, headers)
+	if math.type(status) ~= "integer" or status < 200 or status > 599 then
+		error(("a route returns a status from 200 to 599 first, not %s"):format(status), 0)
+	end
+	local content_type = "text/plain; charset=utf-8"
+	if body ~= nil and type(body) ~= "string" then body, content_type = json.encode(body), "application/json" end
+	local fields = {}
+	for name, value in pairs(headers or {}) do
+		if name:lower() == "content-type" then
+			content_type = tostring(value)
+		else
+			table.move({ name, tostring(value) }, 1, 2, #fields + 1, fields)
+		end
+	end
+	return status, body or "", skynet.packstring("Content-Type", content_type, table.unpack(fields))
+end
+
+---@param key string
+---@return any ...
+local function run(key, ...)
+	if key:find "^identity " then return (hooks.handlers[key](...)) end
+	return make_response(hooks.handlers[key](...))
+end
+
+---@param ok boolean
+---@param first any
+local function answer(ok, first, ...)
+	if ok then return skynet.retpack("done", first, ...) end
+	if type(first) == "table" then return skynet.retpack("refused", first.code, first.message) end
+	skynet.retpack("failed", first)
+end
+
+skynet.register_protocol {
+	name = hooks.name,
+	id = 250,
+	pack = skynet.pack,
+	unpack = skynet.unpack,
+	dispatch = function(_, _, ...) answer(xpcall(run, refusal.trace, ...)) end,
+}
+
+return hooks

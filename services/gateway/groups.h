@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "services/gateway/login_table.h"
+
+namespace skyloom::gateway {
+
+/// Named sets of players. A group exists while it has a member. Any thread.
+class Groups {
+public:
+    static constexpr std::size_t max_name_size = 128;
+
+    explicit Groups(LoginTable& logins) : logins_(logins) {}
+
+    /// False if the player is not logged in. Throws at a bad name, or if the player is in too many groups.
+    bool join(PlayerId player, std::string_view group);
+    void leave(PlayerId player, std::string_view group);
+    /// For a player who has no login any more.
+    void leave_all(PlayerId player);
+
+    std::vector<PlayerId> members(std::string_view group);
+    /// Gives the number of logins that got it. All of them get a group's pushes in the same order.
+    std::size_t push(std::string_view group, const PushBody& body, PlayerId except);
+
+private:
+    // A player's shard is locked before a group's, and a group's before a login.
+    struct PlayerShard {
+        std::mutex mutex;
+        std::unordered_map<PlayerId, std::set<std::string, std::less<>>> groups;
+    };
+
+    struct GroupShard {
+        std::mutex mutex;
+        std::map<std::string, std::unordered_set<PlayerId>, std::less<>> members;
+    };
+
+    PlayerShard& shard_of(PlayerId player) { return players_[static_cast<std::uint64_t>(player) % players_.size()]; }
+    GroupShard& shard_of(std::string_view group) {
+        return groups_[std::hash<std::string_view>()(group) % groups_.size()];
+    }
+
+    void remove_member(std::string_view group, PlayerId player);
+
+    LoginTable& logins_;
+    std::array<PlayerShard, 64> players_;
+    std::array<GroupShard, 256> groups_;
+};
+
+}  // namespace skyloom::gateway

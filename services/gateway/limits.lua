@@ -1,0 +1,65 @@
+-- The gateway's limits, with their defaults. The table in docs/gateway.md says what each one bounds.
+local KIB, MIB, DAY = 1 << 10, 1 << 20, 86400
+
+---One that ends in `_seconds` may have a fraction.
+---@class skyloom.Limits
+local values = {
+	message_bytes = 256 * KIB,
+	nesting = 32,
+	requests_per_second = 1000,
+	request_burst = 2000,
+	flood = 10000,
+	requests_waiting = 128,
+	waiting_bytes = 256 * KIB,
+	unsent_bytes = 4 * MIB,
+	connections = 100000,
+	connections_per_address = 2000,
+	handshake_seconds = 10,
+	login_seconds = 60,
+	idle_seconds = 90,
+	kept_pushes = 1024,
+	kept_push_bytes = 256 * KIB,
+	kept_replies = 128,
+	kept_reply_bytes = 128 * KIB,
+	guesses_per_name = 10,
+	guesses_per_address = 100,
+	accounts_per_address = 3000,
+	throttle_seconds = 600,
+	token_seconds = 365 * DAY,
+	logins_at_once = 64,
+	logins_waiting = 10000,
+	passwords_waiting = 128,
+	queue_seconds = 10,
+	groups_per_player = 256,
+	http_requests = 1024,
+	hook_seconds = 30,
+}
+
+local MOST = 1000000000
+local MOST_OF = { nesting = 100 }
+
+local limits = { values = values }
+
+---@param name string
+---@param value any
+local function check(name, value)
+	if not values[name] then error(('there is no limit "%s" (docs/gateway.md lists them)'):format(name), 0) end
+	local most, is_time = MOST_OF[name] or MOST, name:find "_seconds$"
+	if type(value) ~= "number" or not (value > 0 and value <= most and (is_time or value % 1 == 0)) then
+		local kind = is_time and "a number above 0, up to" or "an integer from 1 to"
+		error(('the limit "%s" must be %s %d, not %s'):format(name, kind, most, value), 0)
+	end
+end
+
+---Raises, and changes nothing, at a bad name or value.
+---@param given table<string, number>
+function limits.set(given)
+	for name, value in pairs(given) do
+		check(name, value)
+	end
+	for name, value in pairs(given) do
+		values[name] = value
+	end
+end
+
+return limits

@@ -1,0 +1,142 @@
+#include "services/gateway/ports.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "framework/core/packed.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+#include "net/http/static_files.h"
+#include "net/http/upgrade.h"
+#include "net/network.h"
+#include "net/tls.h"
+#include "services/gateway/client.h"
+
+namespace skyloom::gateway {
+
+namespace {
+
+using Self = lua::Context<Ports>;
+using Text = std::optional<std::string_view>;
+
+std::vector<std::string> unpack_strings(std::string_view packed) {
+    std::vector<std::string> strings;
+    for (PackReader reader(packed); !reader.at_end();) strings.emplace_back(reader.string());
+    return strings;
+}
+
+/// The argument is the table of limits.lua.
+void set_limits(lua_State* L, Self ports, Service& service) {
+    const auto number = [L](const char* name) {
+        lua_getfield(L, 1, name);
+        const double value = luaL_checknumber(L, -1);
+        lua_pop(L, 1);
+        return value;
+    };
+    const auto count = [&](const char* name) { return static_cast<std::size_t>(number(name)); };
+    const auto time = [&](const char* name) { return Milliseconds(std::llround(std::ceil(number(name) * 1000))); };
+    const Nanoseconds interval(std::llround(1e9 / number("requests_per_second")));
+    const Limits limits{
+        .message_bytes = count("message_bytes"),
+        .nesting = static_cast<int>(number("nesting")),
+        .requests = {interval, std::llround(number("request_burst"))},
+        .flood = {interval, std::llround(number("flood"))},
+        .waiting = {count("requests_waiting"), count("waiting_bytes")},
+        .unsent_bytes = count("unsent_bytes"),
+        .handshake_time = time("handshake_seconds"),
+        .login_time = time("login_seconds"),
+        .idle_time = time("idle_seconds"),
+        .kept_pushes = {count("kept_pushes"), count("kept_push_bytes")},
+        .kept_replies = {count("kept_replies"), count("kept_reply_bytes")},
+        .groups_per_player = count("groups_per_player"),
+        .http_requests = count("http_requests"),
+        .hook_time = time("hook_seconds"),
+    };
+    ports->quota = std::make_shared<net::ConnectionQuota>(count("connections"), count("connections_per_address"));
+    ports->venue = std::make_shared<const Venue>(Venue{service.node(), ports->codec, service.address(), limits});
+}
+
+void load_certificate(Self ports, std::string_view certificate, std::string_view key) {
+    std::shared_ptr<net::TlsContext>& context = ports->certificates[std::string(certificate)];
+    if (!context) context = std::make_shared<net::TlsContext>();
+    context->set_certificate(certificate, key);
+}
+
+net::HttpHandler files_or_refusal(net::Network& network, Text folder) {
+    if (folder) return net::static_files(network, network.node().settings().folder() / *folder);
+    return [](const net::HttpRequest& request, const net::HttpResponder& respond) {
+        respond(net::answer_upgrade(request));
+    };
+}
+
+net::Server::Accept accept_clients(std::shared_ptr<const Venue> venue, Text packed_origins) {
+    return
+        [venue = std::move(venue), any_origin = !packed_origins, origins = unpack_strings(packed_origins.value_or(""))](
+            const std::shared_ptr<net::Connection>& connection,
+            const net::HttpRequest* upgrade) -> std::shared_ptr<net::ConnectionHandler> {
+            // Only browsers send an origin, and only they cannot lie about it.
+            const Text origin = upgrade != nullptr ? net::find_header(upgrade->headers, "origin") : std::nullopt;
+            if (origin && !any_origin && std::ranges::find(origins, *origin) == origins.end()) return nullptr;
+            auto client = std::make_shared<Client>(venue, upgrade != nullptr, connection->loop().rough_time());
+            client->watch(*connection);
+            return client;
+        };
+}
+
+/// Gives a number for `unlisten`, and the address with the port that the system chose.
+std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folder, Text certificate,
+                                    bool proxy_protocol, std::string_view packed_proxies, Text packed_origins) {
+    const Limits& limits = ports->venue->limits;
+    net::ServerOptions options{
+        .max_message = limits.message_bytes,
+        .limits = {.unsent = limits.unsent_bytes, .credit = limits.waiting.bytes},
+        .quota = ports->quota,
+        .proxy_protocol = proxy_protocol,
+        .handshake_timeout = limits.handshake_time,
+        // A route that is late gets its 504 first.
+        .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
+        .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
+        .http = ports->routes.before(ports->venue, files_or_refusal(ports->network, folder)),
+    };
+    for (const std::string& range : unpack_strings(packed_proxies)) options.trusted_proxies.add(range);
+    const auto port = ports->servers.try_emplace(++ports->last_number, ports->network, url, std::move(options),
+                                                 accept_clients(ports->venue, packed_origins));
+    return {port.first->first, port.first->second.endpoint().text()};
+}
+
+void unlisten(Self ports, int number) { ports->servers.erase(number); }
+
+void stop_accepting(Self ports) {
+    for (auto& [number, server] : ports->servers) server.stop_accepting();
+}
+
+void add_route(Self ports, std::string_view path) { ports->routes.add(path); }
+
+void respond(Self ports, std::int64_t exchange, unsigned status, std::string_view body,
+             std::string_view packed_headers) {
+    net::HttpResponse response{.status = status, .body = std::string(body)};
+    for (PackReader reader(packed_headers); !reader.at_end();) {
+        const std::string_view name = reader.string();
+        response.headers.emplace_back(name, reader.string());
+    }
+    ports->routes.respond(exchange, std::move(response));
+}
+
+constexpr std::array functions{
+    luaL_Reg{"set_limits", lua::bind<set_limits>},
+    luaL_Reg{"load_certificate", lua::bind<load_certificate>},
+    luaL_Reg{"listen", lua::bind<listen>},
+    luaL_Reg{"unlisten", lua::bind<unlisten>},
+    luaL_Reg{"stop_accepting", lua::bind<stop_accepting>},
+    luaL_Reg{"add_route", lua::bind<add_route>},
+    luaL_Reg{"respond", lua::bind<respond>},
+};
+
+}  // namespace
+
+Ports::Ports(net::Network& given_network, const codec::Codec& given_codec, lua::Runtime& runtime)
+    : network(given_network), codec(given_codec) {
+    runtime.add_module("skyloom.internal.ports", functions, this);
+}
+
+}  // namespace skyloom::gateway

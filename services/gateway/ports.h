@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "net/server.h"
+#include "services/gateway/http_routes.h"
+
+namespace skyloom::lua {
+class Runtime;
+}
+
+namespace skyloom::gateway {
+
+/// The module `skyloom.internal.ports`, and what it has opened. The gateway service only.
+struct Ports {
+    Ports(net::Network& given_network, const codec::Codec& given_codec, lua::Runtime& runtime);
+
+    net::Network& network;
+    const codec::Codec& codec;
+    /// Both are null until the limits have been set.
+    std::shared_ptr<const Venue> venue;
+    std::shared_ptr<net::ConnectionQuota> quota;
+    /// By the certificate's path.
+    std::map<std::string, std::shared_ptr<net::TlsContext>, std::less<>> certificates;
+    HttpRoutes routes;
+    /// By the number that `listen` gives.
+    std::map<int, net::Server> servers;
+    int last_number = 0;
+};
+
+}  // namespace skyloom::gateway
