@@ -12,6 +12,7 @@ endif()
 
 set(SKYLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 option(SKYLOOM_TESTS "Build the C++ tests" ON)
+option(SKYLOOM_FUZZ "Build the fuzzers, with Clang" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(SKYLOOM_SANITIZE)
@@ -27,6 +28,7 @@ add_subdirectory(net)
 add_subdirectory(services)
 add_subdirectory(tools)
 add_subdirectory(tools/bench)
+add_subdirectory(tests/fuzz)
 
 if(SKYLOOM_TESTS)
     enable_testing()

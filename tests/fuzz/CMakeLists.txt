@@ -1,0 +1,22 @@
+# Outside the fuzz preset nothing builds these, but the linter learns from here how they compile.
+add_custom_target(fuzzers)
+
+# Each takes just the sources that it tries, so that the instrumented build is short.
+function(skyloom_fuzzer name)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+    add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+    target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(fuzz_${name} PRIVATE fmt::fmt lua Boost::json OpenSSL::Crypto)
+    if(SKYLOOM_FUZZ)
+        target_sources(fuzz_${name} PRIVATE ${ARGN})
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+        add_dependencies(fuzzers fuzz_${name})
+    endif()
+endfunction()
+
+skyloom_fuzzer(frames net/framing.cpp net/websocket_framer.cpp)
+skyloom_fuzzer(proxy net/proxy.cpp net/endpoint.cpp)
+skyloom_fuzzer(cluster net/cluster/codec.cpp)
+skyloom_fuzzer(serializer framework/lua/serializer.cpp framework/core/packed.cpp framework/core/message.cpp)
+skyloom_fuzzer(requests services/codec/envelope.cpp services/codec/json_reader.cpp services/codec/json_writer.cpp
+               services/codec/value.cpp net/websocket_framer.cpp)
