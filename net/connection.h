@@ -185,6 +185,8 @@ private:
     std::unique_ptr<Framer> framer_;
     std::string unread_;
     IntrusiveQueue<Message> deliveries_;
+    /// Owned by the deliveries.
+    Credit* delivery_credit_ = nullptr;
     Address deliver_to_ = Address::none;
     /// `unread_` may hold whole frames, so nothing more is read until they have been cut.
     bool stalled_ = false;

@@ -14,26 +14,49 @@ constexpr std::size_t message_cost = 512;
 
 }  // namespace
 
+/// The receipt of one message, or of several that are posted together: each that deletes it returns an equal share,
+/// and only the last destroys it. That spares a burst an allocation for each message, freed on another thread.
 class Connection::Credit final : public Receipt {
 public:
-    Credit(std::shared_ptr<Connection> connection, std::size_t cost)
-        : connection_(std::move(connection)), cost_(cost) {}
-    Credit(const Credit&) = delete;
-    Credit& operator=(const Credit&) = delete;
-    ~Credit() override { connection_->refund(cost_); }
+    explicit Credit(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+    /// Before `spend`: gives one more message a share.
+    std::unique_ptr<Receipt> share(std::size_t cost) {
+        cost_ += cost;
+        ++shares_;
+        return std::unique_ptr<Receipt>(this);
+    }
+
+    std::size_t cost() const { return cost_; }
+
+    /// Before any share is deleted.
+    void spend() {
+        shares_out_.store(shares_, std::memory_order_relaxed);
+        cost_ /= shares_;
+        if ((connection_->owed_ += cost_ * shares_) < connection_->limits_.credit) return;
+        connection_->starved_ = true;
+        connection_->refund(0);  // The other receipts may have come back before they could see the flag.
+    }
+
+    static void operator delete(Credit* credit, std::destroying_delete_t /*tag*/) {
+        credit->connection_->refund(credit->cost_);
+        if (--credit->shares_out_ != 0) return;
+        credit->~Credit();
+        ::operator delete(credit);
+    }
 
 private:
     std::shared_ptr<Connection> connection_;
-    std::size_t cost_;
+    std::size_t cost_ = 0;
+    std::size_t shares_ = 0;
+    std::atomic<std::size_t> shares_out_ = 0;
 };
 
 std::unique_ptr<Receipt> Connection::charge(std::size_t cost) {
-    auto credit = std::make_unique<Credit>(shared(), cost);
-    if ((owed_ += cost) >= limits_.credit) {
-        starved_ = true;
-        refund(0);  // The other receipts may have come back before they could see the flag.
-    }
-    return credit;
+    auto* credit = ::new Credit(shared());
+    auto receipt = credit->share(cost);
+    credit->spend();
+    return receipt;
 }
 
 void Connection::refund(std::size_t cost) {
@@ -203,11 +226,16 @@ void Connection::start_tls(std::unique_ptr<TlsSession> session) {
 void Connection::deliver(Address to, MessagePtr message) {
     if (to != deliver_to_) post_deliveries();
     deliver_to_ = to;
-    if (!message->receipt) message->receipt = charge(message_cost + message->bytes().size());
+    if (!message->receipt) {
+        if (delivery_credit_ == nullptr) delivery_credit_ = ::new Credit(shared());
+        message->receipt = delivery_credit_->share(message_cost + message->bytes().size());
+    }
     deliveries_.push(*message.release());
+    if (delivery_credit_ != nullptr && owed_ + delivery_credit_->cost() >= limits_.credit) post_deliveries();
 }
 
 void Connection::post_deliveries() {
+    if (delivery_credit_ != nullptr) std::exchange(delivery_credit_, nullptr)->spend();
     if (deliveries_.empty() || network_.node().post(deliver_to_, deliveries_)) return;
     while (Message* message = deliveries_.pop()) DeleteMessage()(message);
 }

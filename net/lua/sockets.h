@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -34,7 +35,9 @@ public:
         std::string key;
         std::string ciphers;
 
-        auto operator<=>(const TlsRecipe&) const = default;
+        bool operator<(const TlsRecipe& other) const {
+            return std::tie(certificate, key, ciphers) < std::tie(other.certificate, other.key, other.ciphers);
+        }
     };
 
     /// Throws on a bad setting.
