@@ -13,6 +13,8 @@ namespace {
 constexpr int patience_seconds = 30;
 constexpr int farewell_seconds = 2;
 
+constexpr Milliseconds first_deadline_check(1000);
+
 }  // namespace
 
 void ConnectionHandler::on_input_end(Connection& connection) { connection.close(); }
@@ -61,8 +63,29 @@ void Connection::after(Milliseconds delay, Task task) {
 }
 
 void Connection::set_deadline(Milliseconds limit, const char* error) {
-    after(limit, [this, error, deadline = ++deadline_] {
-        if (deadline == deadline_ && is_open()) abort(error);
+    const std::lock_guard lock(mutex_);
+    deadline_ = network_.node().clock().now() + limit;
+    deadline_error_ = error;
+    if (deadline_ < deadline_check_) check_deadline_after(std::min(limit, first_deadline_check));
+}
+
+void Connection::clear_deadline() {
+    const std::lock_guard lock(mutex_);
+    deadline_ = Nanoseconds::max();
+}
+
+// A timer cannot be cancelled. So one serves however many deadlines a client makes us set, and its waits start short
+// and double, so that a connection which comes and goes leaves nothing behind for long.
+void Connection::check_deadline_after(Milliseconds delay) {
+    deadline_check_ = network_.node().clock().now() + delay;
+    after(delay, [this, delay, check = deadline_check_] {
+        const std::lock_guard lock(mutex_);
+        if (check != deadline_check_) return;
+        deadline_check_ = Nanoseconds::max();
+        if (deadline_ == Nanoseconds::max() || !is_open()) return;
+        const auto left = std::chrono::ceil<Milliseconds>(deadline_ - network_.node().clock().now());
+        if (left <= Milliseconds::zero()) return abort_locked(deadline_error_);
+        check_deadline_after(std::min(left, std::max(2 * delay, first_deadline_check)));
     });
 }
 

@@ -109,7 +109,7 @@ public:
     void after(Milliseconds delay, Task task);
     /// Aborts the connection with `error`, a literal, unless the deadline is cleared or set again within `limit`.
     void set_deadline(Milliseconds limit, const char* error);
-    void clear_deadline() { ++deadline_; }
+    void clear_deadline();
 
     // The rest is for the connection's socket thread: a handler's calls, and posted tasks.
 
@@ -159,6 +159,8 @@ private:
     void abort_locked(std::string_view error);
 
     // The end.
+    /// With the mutex held.
+    void check_deadline_after(Milliseconds delay);
     void close_with(std::string_view close_payload, std::string_view error);
     /// What the peer has yet to confirm.
     std::size_t undelivered() const;
@@ -174,7 +176,6 @@ private:
     std::atomic<Framing> framing_ = Framing::none;
     std::atomic<bool> paused_ = true;
     std::atomic<bool> starved_ = false;
-    std::atomic<std::uint32_t> deadline_ = 0;
     std::atomic<std::size_t> owed_ = 0;
     std::atomic<std::uint64_t> bytes_read_ = 0;
     std::atomic<Nanoseconds> read_at_{};
@@ -206,6 +207,9 @@ private:
     std::size_t reported_backlog_ = 0;
     BufferBudget::Share share_;
     Task drained_;
+    Nanoseconds deadline_ = Nanoseconds::max();
+    Nanoseconds deadline_check_ = Nanoseconds::max();
+    const char* deadline_error_ = nullptr;
     std::uint64_t bytes_written_ = 0;
     Nanoseconds written_at_{};
 };

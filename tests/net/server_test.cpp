@@ -292,6 +292,22 @@ TEST(Server, OnlyAnUnfinishedHandshakeIsTimedOut) {
     EXPECT_FALSE(quick->closed);
 }
 
+TEST(Server, TheLastDeadlineSetCountsWhetherItIsLaterOrSooner) {
+    InMemory rig;
+    rig.serve("tcp");
+    const auto client = rig.dial();
+    Connection& connection = *rig.served()->connection;
+    for (int round = 0; round < 20; ++round) {
+        connection.set_deadline(std::chrono::seconds(60), "renewed");
+        rig.executor.run_for(std::chrono::seconds(50));
+    }
+    connection.set_deadline(Milliseconds(300), "shortened");
+    rig.executor.run_for(Milliseconds(290));
+    EXPECT_TRUE(connection.is_open());
+    rig.executor.run_for(Milliseconds(20));
+    EXPECT_EQ(rig.served()->error, "shortened");
+}
+
 TEST(Server, AClosingConnectionGivesUpOnAPeerThatTakesNothing) {
     InMemory rig;
     rig.serve("tcp");
