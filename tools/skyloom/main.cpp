@@ -1,14 +1,69 @@
 #include <CLI/CLI.hpp>
 
-#include "tools/skyloom/server.h"
+#include "tools/skyloom/commands.h"
+
+namespace {
+
+using skyloom::Invocation;
+
+/// Adds a command, which `body` carries out if it is the one that was typed.
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& summary, Invocation& typed,
+                      skyloom::CommandBody body) {
+    return *parent.add_subcommand(name, summary)->callback([&typed, body = std::move(body)] { typed.body = body; });
+}
+
+/// Adds an option, or with a name like "FILE" a positional one, that goes to `Invocation::arguments[key]`.
+[[maybe_unused]] CLI::Option* add_argument(CLI::App& command, const std::string& name, const std::string& key,
+                                           const std::string& help, Invocation& typed) {
+    return command.add_option_function<std::string>(
+        name, [&typed, key](const std::string& value) { typed.arguments[key] = value; }, help);
+}
+
+/// The same for a flag, whose value is "true".
+[[maybe_unused]] CLI::Option* add_flag(CLI::App& command, const std::string& name, const std::string& key,
+                                       const std::string& help, Invocation& typed) {
+    return command.add_flag_callback(
+        name, [&typed, key] { typed.arguments[key] = "true"; }, help);
+}
+
+/// `name` is "CONFIG", or "-c,--config" for a command that has positional arguments of its own.
+void add_config(CLI::App& command, const std::string& name, Invocation& typed) {
+    command.add_option(name, typed.config_file, "The game's config file")->type_name("FILE")->capture_default_str();
+    command.add_option("--set", typed.overrides, "Give a config key this value, whatever the file says")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void add_commands(CLI::App& app, Invocation& typed) {
+    CLI::App& run = add_command(app, "run", "Run a game", typed, skyloom::run_game);
+    add_config(run, "CONFIG", typed);
+    run.add_flag_callback(
+        "--watch", [&typed] { typed.overrides.emplace_back("watch=true"); }, "Reload Lua files when they are saved");
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
     CLI::App app("Skyloom, a game server for Lua programs", "skyloom");
-    std::string config;
-    app.add_option("CONFIG", config, "The config file, a Lua program that sets keys such as `start`")->required();
     app.set_version_flag("--version", "skyloom " SKYLOOM_VERSION);
-    CLI11_PARSE(app, argc, argv);
-    return skyloom::run_server(config, SKYLOOM_HOME);
+    app.footer("`skyloom CONFIG` is short for `skyloom run CONFIG`. Each command has a --help of its own.");
+    app.require_subcommand(1);
+    Invocation typed{.home = SKYLOOM_HOME};
+    add_commands(app, typed);
+
+    std::vector<std::string> words(argv + 1, argv + argc);
+    if (words.empty()) {
+        std::fputs(app.help().c_str(), stderr);
+        return 1;
+    }
+    const auto is_named = [&](const CLI::App* command) { return command->check_name(words.front()); };
+    if (!words.front().starts_with('-') && app.get_subcommands(is_named).empty()) words.insert(words.begin(), "run");
+    try {
+        app.parse(std::vector(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 1;
+    }
+    return typed.body(typed);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "skyloom: %s\n", error.what());
     return 1;

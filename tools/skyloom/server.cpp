@@ -6,7 +6,6 @@
 #include "framework/core/names.h"
 #include "framework/core/node.h"
 #include "framework/core/threaded_executor.h"
-#include "framework/lua/config_file.h"
 #include "framework/lua/runtime.h"
 #include "net/cluster/lua_functions.h"
 #include "net/lua/modules.h"
@@ -15,13 +14,13 @@
 #include "services/crypt/crypt.h"
 #include "services/shared/store.h"
 #include "tools/skyloom/boot.h"
+#include "tools/skyloom/commands.h"
 #include "tools/skyloom/daemon.h"
 #include "tools/skyloom/signals.h"
 
 namespace skyloom {
 
-int run_server(const std::filesystem::path& config_file, const std::filesystem::path& home) {
-    Config config = lua::read_config(config_file, home);
+int run_server(Config config, const std::filesystem::path& home) {
     std::optional<Daemon> daemon;
     if (const auto pid_file = config.values.find("daemon"); pid_file != config.values.end()) {
         daemon.emplace(pid_file->second);
@@ -33,6 +32,7 @@ int run_server(const std::filesystem::path& config_file, const std::filesystem::
     ThreadedExecutor executor;
     Node node(std::move(config), clock, executor);
     node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
+    node.add_kind("skyloom.stderr", [](std::string_view) { return make_command_log(); });
     lua::Runtime runtime(node, home);
     shared::Store shared_tables(node);
     runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);

@@ -1,0 +1,53 @@
+#include "tools/skyloom/commands.h"
+
+#include <cstdio>
+
+#include "framework/core/error.h"
+#include "framework/core/service.h"
+#include "framework/lua/config_file.h"
+#include "tools/skyloom/server.h"
+
+namespace skyloom {
+
+namespace {
+
+class CommandLog final : public Service {
+public:
+    void receive(MessagePtr& message) override {
+        if (message->type != MessageType::text || message->bytes().starts_with("LAUNCH ")) return;
+        std::fputs(fmt::format("{}\n", message->bytes()).c_str(), stderr);
+    }
+};
+
+}  // namespace
+
+Config Invocation::read_config() const {
+    Config config = lua::read_config(config_file, home);
+    for (const std::string& pair : overrides) {
+        const std::size_t equals = pair.find('=');
+        if (equals == 0 || equals == std::string::npos) throw Error(R"(--set takes KEY=VALUE, not "{}")", pair);
+        config.values.insert_or_assign(pair.substr(0, equals), pair.substr(equals + 1));
+    }
+    return config;
+}
+
+int run_game(const Invocation& typed) { return run_server(typed.read_config(), typed.home); }
+
+CommandBody lua_command(std::string name, Needs needs) {
+    return [name = std::move(name), needs](const Invocation& typed) {
+        Config config = needs == Needs::config ? typed.read_config() : Config{};
+        for (const char* key : {"daemon", "logger", "preload", "watch", "handler_timeout"}) config.values.erase(key);
+        std::string line = "snlua skyloom.command " + name;
+        for (const auto& [key, value] : typed.arguments) {
+            line += " " + key;
+            config.values["skyloom.argument." + key] = value;
+        }
+        config.values["bootstrap"] = line;
+        config.values["logservice"] = "skyloom.stderr";
+        return run_server(std::move(config), typed.home);
+    };
+}
+
+std::unique_ptr<Service> make_command_log() { return std::make_unique<CommandLog>(); }
+
+}  // namespace skyloom

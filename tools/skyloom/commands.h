@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "framework/core/settings.h"
+
+namespace skyloom {
+
+class Service;
+struct Invocation;
+
+/// Carries out a command, and gives the exit status. It throws to refuse.
+using CommandBody = std::function<int(const Invocation&)>;
+
+/// What was typed on the command line.
+struct Invocation {
+    /// Holds our `lualib/` and `services/`.
+    std::filesystem::path home;
+    CommandBody body;
+    std::string config_file = "config.lua";
+    /// Each is "key=value".
+    std::vector<std::string> overrides;
+    std::map<std::string, std::string> arguments;
+
+    /// The file's keys, with the overrides.
+    Config read_config() const;
+};
+
+int run_game(const Invocation& typed);
+
+enum class Needs { nothing, config };
+
+/// A command whose body is the function that `skyloom.internal.commands.NAME` returns. It runs in a service, on a
+/// node that does not start the game, and gets the arguments as a table of strings. It returns the exit status, or
+/// nothing for 0. An error that it raises is shown after "skyloom: ", and the status is 1.
+CommandBody lua_command(std::string name, Needs needs = Needs::config);
+
+/// The log service of such a node: lines go to the standard error stream, and launches are left out.
+std::unique_ptr<Service> make_command_log();
+
+}  // namespace skyloom
