@@ -35,3 +35,9 @@ def test_writing_again_replaces_the_figures_and_keeps_the_prose(tmp_path):
 )
 def test_the_load_client_gets_right_answers(skyloom, run):
     assert measure(run, skyloom.binary, skyloom.binary.with_name("skyloom_load"))["rate"].value > 0
+
+
+def test_guests_keep_their_pace(skyloom, monkeypatch):
+    monkeypatch.setattr("bench.measure.GUEST_SECONDS", 1)
+    figures = measure(Run(GAME, ("guests", 60, 2)), skyloom.binary, skyloom.binary.with_name("skyloom_load"))
+    assert 0 < figures["rate"].value <= 121 and figures["memory"].value > 0

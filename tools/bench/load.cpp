@@ -1,9 +1,11 @@
-// A closed-loop load client for a server on 127.0.0.1. It shares no code with the server, checks every reply, and
+// A load client for a server on 127.0.0.1. It shares no code with the server, checks every reply, and
 // stops by itself.
 //
 //   tcp, ws    Each connection keeps IN_FLIGHT 64-byte messages going to an echo server. With 0, all stay idle.
 //   broadcast  The first 8 connections each keep IN_FLIGHT "B" messages going; every delivery counts.
 //   game       Each connection logs in to the example game as a guest, and digs. IN_FLIGHT is 1.
+//   guests     The same guests fill the server's cache of replies, which they never acknowledge. Then each digs
+//              IN_FLIGHT times a second, answered or not. A round trip counts from when its request was due.
 //
 // The client takes a core for itself, so on a small machine the figure to compare is messages per CPU-second.
 #include <arpa/inet.h>
@@ -18,6 +20,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <fstream>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -32,7 +35,7 @@ constexpr int longest_run_seconds = 600;
 constexpr char text_frame = '\x81';
 constexpr char binary_frame = '\x82';
 
-enum class Mode { tcp, ws, broadcast, game };
+enum class Mode { tcp, ws, broadcast, game, guests };
 
 struct Payload {
     char kind;
@@ -134,18 +137,25 @@ private:
     size_t taken_ = 0;
 };
 
-/// One connection's side of the exchange. Once made, it has had an answer, so the server has finished setting it up.
+/// One connection's side of the exchange.
 class Caller {
 public:
     Caller(Mode mode, int port, int number) : link(port, mode != Mode::tcp), mode_(mode), number_(number) {
-        if (mode == Mode::game) {
-            link.queue(R"({"id":1,"cmd":"sys.guest"})", text_frame);
+        if (mode == Mode::game) link.queue(R"({"id":1,"cmd":"sys.guest"})", text_frame);
+        request('E');
+        link.flush();
+    }
+
+    /// Waits for the first answer, after which the server has finished setting the connection up.
+    void settle() {
+        if (mode_ == Mode::game) {
             const std::string reply(link.await_message());
             expect(reply.find(R"("ok":true)") != std::string::npos, "the login failed: " + reply);
         }
-        request('E');
         check(link.await_message(), 'E');
     }
+
+    long gold() const { return gold_; }
 
     void request(char kind) {
         if (mode_ == Mode::game) {
@@ -159,9 +169,9 @@ public:
     }
 
     /// When the request that `message` answers was sent; nothing for another connection's broadcast.
-    std::optional<double> check(std::string_view message, char kind) const {
+    std::optional<double> check(std::string_view message, char kind) {
         if (mode_ == Mode::game) {
-            if (message.find(R"({"gold":)" + std::to_string(digs_) + "}") != message.npos) return dug_at_;
+            if (message.find(R"({"gold":)" + std::to_string(++gold_) + "}") != message.npos) return dug_at_;
             throw std::runtime_error("a wrong reply to dig: " + std::string(message));
         }
         Payload payload{};
@@ -179,55 +189,63 @@ private:
     Mode mode_;
     int number_;
     long digs_ = 0;
+    long gold_ = 0;
     double dug_at_ = 0;
 };
 
 Mode parse_mode(std::string_view name) {
-    constexpr std::array<std::string_view, 4> names{"tcp", "ws", "broadcast", "game"};
+    constexpr std::array<std::string_view, 5> names{"tcp", "ws", "broadcast", "game", "guests"};
     const auto* found = std::find(names.begin(), names.end(), name);
-    expect(found != names.end(), "the mode is one of tcp, ws, broadcast and game");
+    expect(found != names.end(), "the mode is one of tcp, ws, broadcast, game and guests");
     return Mode(found - names.begin());
 }
 
-void run(Mode mode, int port, pid_t server, int connections, int in_flight, int seconds) {
-    clockid_t server_cpu{};
-    expect(clock_getcpuclockid(server, &server_cpu) == 0, "there is no such server process");
-
-    const int poller = checked(epoll_create1(0), "epoll_create1");
-    std::vector<Caller> callers;
-    callers.reserve(size_t(connections));
-    for (int i = 0; i < connections; ++i) {
-        epoll_event event{EPOLLIN, {.ptr = &callers.emplace_back(mode, port, i)}};
-        checked(epoll_ctl(poller, EPOLL_CTL_ADD, callers.back().link.fd(), &event), "epoll_ctl");
+/// All the connections.
+class Crowd {
+public:
+    Crowd(Mode mode, int port, int size) {
+        // Logins that arrive together share a commit.
+        const int together = mode == Mode::game ? 50 : 1;
+        callers.reserve(size_t(size));
+        for (int i = 0, settled = 0; i < size; ++i) {
+            epoll_event event{EPOLLIN, {.ptr = &callers.emplace_back(mode, port, i)}};
+            checked(epoll_ctl(poller_, EPOLL_CTL_ADD, callers.back().link.fd(), &event), "epoll_ctl");
+            if ((i + 1) % together != 0 && i + 1 != size) continue;
+            while (settled <= i) callers[settled++].settle();
+        }
     }
 
-    const char kind = mode == Mode::broadcast ? 'B' : 'E';
-    const double start = read_clock(), cpu_before = read_clock(server_cpu);
-    for (int i = 0; i < (mode == Mode::broadcast ? std::min(broadcasters, connections) : connections); ++i) {
-        for (int k = 0; k < in_flight; ++k) callers[i].request(kind);
-        callers[i].link.flush();
-    }
-
-    std::vector<double> round_trips;
-    double delivered = 0;
-    for (std::array<epoll_event, 256> ready{}; read_clock() - start < seconds;) {
-        const int count = epoll_wait(poller, ready.data(), ready.size(), 100);
+    /// Calls `use(caller, message)` for what arrives within that time, and sends what it has queued.
+    void receive(int milliseconds, auto use) {
+        const int count = epoll_wait(poller_, ready_.data(), int(ready_.size()), milliseconds);
         for (int i = 0; i < count; ++i) {
-            Caller& caller = *static_cast<Caller*>(ready[i].data.ptr);
+            Caller& caller = *static_cast<Caller*>(ready_[i].data.ptr);
             caller.link.fill();
-            for (; const auto message = caller.link.take(); ++delivered) {
-                if (const auto sent_at = caller.check(*message, kind)) {
-                    round_trips.push_back(read_clock() - *sent_at);
-                    caller.request(kind);
-                }
-            }
+            while (const auto message = caller.link.take()) use(caller, *message);
             caller.link.flush();
         }
     }
 
-    const double cpu = read_clock(server_cpu) - cpu_before, elapsed = read_clock() - start;
-    std::printf("RESULT cpu %.4f %%core\n", 100 * cpu / elapsed);
-    if (in_flight == 0) return;
+    std::vector<Caller> callers;
+
+private:
+    int poller_ = checked(epoll_create1(0), "epoll_create1");
+    std::array<epoll_event, 256> ready_{};
+};
+
+double cpu_seconds(pid_t process) {
+    clockid_t clock{};
+    expect(clock_getcpuclockid(process, &clock) == 0, "there is no such server process");
+    return read_clock(clock);
+}
+
+double resident_kib(pid_t process) {
+    double size = 0, resident = 0;
+    expect(bool(std::ifstream("/proc/" + std::to_string(process) + "/statm") >> size >> resident), "no server process");
+    return resident * double(sysconf(_SC_PAGESIZE)) / 1024;
+}
+
+void report(std::vector<double>& round_trips, double delivered, double elapsed, double cpu) {
     expect(!round_trips.empty(), "no reply came");
     std::sort(round_trips.begin(), round_trips.end());
     std::printf("RESULT rate %.0f msgs/s\n", delivered / elapsed);
@@ -235,10 +253,68 @@ void run(Mode mode, int port, pid_t server, int connections, int in_flight, int 
     std::printf("RESULT p99 %.1f us\n", round_trips[round_trips.size() * 99 / 100] * 1e6);
 }
 
+void run_guests(int port, pid_t server, int connections, int per_second, int seconds) {
+    constexpr long cached_replies = 128, burst = 16;
+    const double empty = resident_kib(server);
+    Crowd crowd(Mode::game, port, connections);
+    for (long sent = 0; sent < cached_replies; sent += burst) {
+        for (Caller& caller : crowd.callers) {
+            for (long k = 0; k < burst; ++k) caller.request('E');
+            for (long k = 0; k < burst; ++k) caller.check(caller.link.await_message(), 'E');
+        }
+    }
+
+    const long total = long{connections} * per_second * seconds, gold = crowd.callers.front().gold();
+    const double start = read_clock(), cpu_before = cpu_seconds(server);
+    const auto due = [&](long request) { return start + double(request) / connections / per_second; };
+    std::vector<double> round_trips;
+    for (long sent = 0; std::ssize(round_trips) < total;) {
+        for (; sent < total && due(sent) <= read_clock(); ++sent) {
+            crowd.callers[sent % connections].request('E');
+            crowd.callers[sent % connections].link.flush();
+        }
+        crowd.receive(1, [&](Caller& caller, std::string_view message) {
+            const long request = (caller.gold() - gold) * connections + (&caller - crowd.callers.data());
+            caller.check(message, 'E');
+            round_trips.push_back(read_clock() - due(request));
+        });
+        expect(read_clock() - start < seconds + 30, "a reply never came");
+    }
+    std::printf("RESULT memory %.2f KiB\n", (resident_kib(server) - empty) / connections);
+    report(round_trips, double(total), read_clock() - start, cpu_seconds(server) - cpu_before);
+}
+
+void run(Mode mode, int port, pid_t server, int connections, int in_flight, int seconds) {
+    if (mode == Mode::guests) return run_guests(port, server, connections, in_flight, seconds);
+    Crowd crowd(mode, port, connections);
+    const char kind = mode == Mode::broadcast ? 'B' : 'E';
+    const double start = read_clock(), cpu_before = cpu_seconds(server);
+    for (int i = 0; i < (mode == Mode::broadcast ? std::min(broadcasters, connections) : connections); ++i) {
+        for (int k = 0; k < in_flight; ++k) crowd.callers[i].request(kind);
+        crowd.callers[i].link.flush();
+    }
+
+    std::vector<double> round_trips;
+    double delivered = 0;
+    while (read_clock() - start < seconds) {
+        crowd.receive(100, [&](Caller& caller, std::string_view message) {
+            ++delivered;
+            if (const auto sent_at = caller.check(message, kind)) {
+                round_trips.push_back(read_clock() - *sent_at);
+                caller.request(kind);
+            }
+        });
+    }
+
+    const double cpu = cpu_seconds(server) - cpu_before, elapsed = read_clock() - start;
+    std::printf("RESULT cpu %.4f %%core\n", 100 * cpu / elapsed);
+    if (in_flight > 0) report(round_trips, delivered, elapsed, cpu);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
-    expect(argc == 7, "usage: skyloom_load tcp|ws|broadcast|game PORT SERVER_PID CONNECTIONS IN_FLIGHT SECONDS");
+    expect(argc == 7, "usage: skyloom_load tcp|ws|broadcast|game|guests PORT SERVER_PID CONNECTIONS IN_FLIGHT SECONDS");
     run(parse_mode(argv[1]), std::stoi(argv[2]), std::stoi(argv[3]), std::stoi(argv[4]), std::stoi(argv[5]),
         std::min(std::stoi(argv[6]), longest_run_seconds));
 } catch (const std::exception& error) {

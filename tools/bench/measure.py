@@ -13,6 +13,7 @@ from harness import HOME, MIB, Launcher, Node
 PROGRAMS = Path(__file__).with_name("programs")
 GAME = "game_example"
 LOAD_SECONDS = 3
+GUEST_SECONDS = 8  # two rounds of autosaves
 LONGEST_RUN_SECONDS = 300
 
 
@@ -55,7 +56,8 @@ def skynet_paths(binary: Path) -> dict[str, object]:
 
 
 def apply_load(client: Path, node: Node, mode: str, connections: int, in_flight: int) -> str:
-    words = [client, mode, node.wait_for_port().port, node.process.pid, connections, in_flight, LOAD_SECONDS]
+    seconds = GUEST_SECONDS if mode == "guests" else LOAD_SECONDS
+    words = [client, mode, node.wait_for_port().port, node.process.pid, connections, in_flight, seconds]
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=LONGEST_RUN_SECONDS)
     return done.stdout + done.stderr
 
@@ -67,6 +69,7 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     with tempfile.TemporaryDirectory() as scratch, Launcher(binary, Path(scratch), [PROGRAMS]) as launcher:
         if run.program == GAME:
             launcher.copy(HOME / GAME)
+            launcher.write("main.lua", (PROGRAMS / "serve_game.lua").read_text())
             node = launcher.play(**keys)
         else:
             node = launcher.start(run.program, **keys)

@@ -48,6 +48,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
         return Run("serve_ws", ("ws", count, in_flight))
 
     dig = Run(GAME, ("game", 200, 1))
+    guests = Run(GAME, ("guests", idlers, 1))
     return {
         **{name: [against_peer(title, Run(name), target)] for name, (title, target) in messaging.items()},
         "call_table": [against_peer("Calls carrying a table", Run("call_table"), 2.5)],
@@ -88,6 +89,10 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
                 ws(connections // 10, 1),
                 0.5,
             )
+        ],
+        "guests": [
+            Row(f"Memory for each of {idlers:,} guests", guests, "memory", 12, 1),
+            Row("Their p99, at a request a second each", guests, "p99", 20_000, 1),
         ],
         "game": [
             Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
