@@ -105,9 +105,14 @@ bool AddressRanges::contains(const Endpoint& address) const {
     });
 }
 
+Endpoint unmapped(const Endpoint& address) {
+    const std::string_view number = address.number();
+    return number.starts_with(mapped_prefix) ? Endpoint(number.substr(mapped_prefix.size()), address.port()) : address;
+}
+
 std::string subscriber_of(const Endpoint& address) {
-    std::string number = as_ipv6(address);
-    if (number.starts_with(mapped_prefix)) return Endpoint(number.substr(mapped_prefix.size()), 0).host();
+    if (const Endpoint plain = unmapped(address); plain.family() == AF_INET) return plain.host();
+    std::string number(address.number());
     std::fill(number.begin() + 8, number.end(), '\0');
     return Endpoint(number, 0).host() + "/64";
 }
@@ -130,7 +135,7 @@ Endpoint forwarded_client(const Endpoint& peer, const HttpHeaders& headers, cons
     for (; !hops.empty() && trusted.contains(client); hops.pop_back()) {
         const std::optional<Endpoint> earlier = read_hop(hops.back());
         if (!earlier) break;
-        client = *earlier;
+        client = unmapped(*earlier);
     }
     return client;
 }

@@ -23,6 +23,9 @@ private:
     std::vector<Range> ranges_;
 };
 
+/// A port on [::] sees an IPv4 client as ::ffff:192.0.2.1. This gives 192.0.2.1, and any other address as it is.
+Endpoint unmapped(const Endpoint& address);
+
 /// What limits by address count as one client: an IPv4 address, or the /64 that an IPv6 subscriber is given.
 std::string subscriber_of(const Endpoint& address);
 

@@ -168,7 +168,7 @@ private:
 
     /// Makes `client` the connection's peer. False if it has all the connections that it may.
     bool count_for(Connection& connection, const Endpoint& client) {
-        connection.set_peer(client);
+        connection.set_peer(unmapped(client));
         if (options_.trusted_proxies.contains(client)) return true;
         const std::lock_guard lock(count_mutex_);
         std::string& counted = connections_.at(&connection);

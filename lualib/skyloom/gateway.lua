@@ -77,6 +77,21 @@ gateway.members = groups.members
 ---@type fun(group: string, name: string, data: any, except?: integer): integer how many got it
 gateway.broadcast = groups.broadcast
 
+---@param reason any
+---@return any
+local function is_text(reason)
+	return type(reason) == "string" and utf8.len(reason) and not reason:find "\0"
+end
+
+---Ends a player's login, if it has one. The player may log in again.
+---@param player integer
+---@param reason string the player's client is told it
+function gateway.kick(player, reason)
+	expect(math.type(player) == "integer", "gateway.kick: a player's id is an integer")
+	expect(is_text(reason), "gateway.kick: the reason must be text")
+	ask("kick", player, reason)
+end
+
 ---Kicks a player, and refuses its logins. It returns once the ban is stored, and raises if that fails.
 ---@param player integer
 ---@param reason string the player's client is told it
@@ -84,7 +99,7 @@ gateway.broadcast = groups.broadcast
 ---@return boolean exists whether there is such a player
 function gateway.ban(player, reason, seconds)
 	expect(math.type(player) == "integer", "gateway.ban: a player's id is an integer")
-	expect(type(reason) == "string" and utf8.len(reason) and not reason:find "\0", "gateway.ban: the reason must be text")
+	expect(is_text(reason), "gateway.ban: the reason must be text")
 	expect(seconds == nil or type(seconds) == "number" and seconds > 0, "gateway.ban: the seconds must be above 0")
 	return (ask("ban", player, reason, seconds or math.huge))
 end

@@ -18,10 +18,11 @@ function json.encode(value)
 	return values.to_json(value)
 end
 
----`null` becomes nil, and arrays are marked. Raises if the text is not JSON.
+---`null` becomes nil, and arrays are marked. Raises if the text, past any byte order mark, is not JSON.
 ---@param text string
 ---@return any
 function json.decode(text)
+	if type(text) == "string" and text:find "^\u{FEFF}" then text = text:sub(4) end
 	return values.from_json(text)
 end
 

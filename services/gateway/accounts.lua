@@ -80,10 +80,20 @@ local function issue_pass(player)
 	return { player = player, token = token }
 end
 
+---@param player? integer
+---@return boolean
+local function was_made(player)
+	return player ~= nil
+end
+
+---Only an account that has been made counts against the address, so a client that is turned away can try again.
 ---@param from skyloom.Origin
-local function count_new_account(from)
-	new_accounts:check(from.subscriber)
-	new_accounts:spend(from.subscriber, 1)
+---@param add fun(digest: string): integer? stores it, with the digest of its first token
+---@return skyloom.Pass? pass nil if `add` gives no player
+local function new_account(from, add)
+	local token, digest = new_token()
+	local player = new_accounts:run(from.subscriber, was_made, add, digest)
+	return player and { player = player, token = token }
 end
 
 ---@param from skyloom.Origin
@@ -93,18 +103,19 @@ end
 local function identify(from, provider, proof)
 	if type(provider) ~= "string" then refusal.raise("bad_request", '"provider" must be a string') end
 	if proof == nil then refusal.raise("bad_request", '"proof" is missing') end
+	local code, message
 	local identity = passwords.guess(from.subscriber, nil, function()
-		return hooks.identify(provider, proof, from.address)
+		local found
+		found, code, message = hooks.identify(provider, proof, from.address)
+		return found
 	end)
-	return "identity:" .. provider, identity or refusal.raise("bad_credentials", "the proof is not accepted")
+	return "identity:" .. provider, identity or refusal.raise(code, message)
 end
 
 ---@param from skyloom.Origin
 ---@return skyloom.Pass
 function accounts.add_guest(from)
-	count_new_account(from)
-	local token, digest = new_token()
-	return { player = ask("add_guest", digest), token = token }
+	return assert(new_account(from, function(digest) return ask("add_guest", digest) end))
 end
 
 ---@param from skyloom.Origin
@@ -113,13 +124,11 @@ end
 ---@return skyloom.Pass
 function accounts.register(from, name, password)
 	check_credentials(name, password)
-	if not ask("find_credential", "password", name) then
-		count_new_account(from)
-		local token, digest = new_token()
-		local player = ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest)
-		if player then return { player = player, token = token } end
-	end
-	return refusal.raise("name_taken", "somebody has that name")
+	local pass = not ask("find_credential", "password", name)
+		and new_account(from, function(digest)
+			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest)
+		end)
+	return pass or refusal.raise("name_taken", "somebody has that name")
 end
 
 ---@param from skyloom.Origin
@@ -143,11 +152,9 @@ function accounts.log_in_with(from, provider, proof)
 	local kind, identity = identify(from, provider, proof)
 	local player = ask("find_credential", kind, identity)
 	if player then return issue_pass(player) end
-	count_new_account(from)
-	local token, digest = new_token()
-	player = ask("add_account", kind, identity, "", digest)
+	local pass = new_account(from, function(digest) return ask("add_account", kind, identity, "", digest) end)
 	-- If not, another first login has been quicker.
-	return player and { player = player, token = token } or issue_pass((ask("find_credential", kind, identity)))
+	return pass or issue_pass((ask("find_credential", kind, identity)))
 end
 
 ---@param token string

@@ -96,6 +96,9 @@ void Client::look_for_life(net::Connection& connection) {
     }
     Nanoseconds next = asked_at_.value_or(heard_at_) + half;
     if (!logged_in) next = std::min(next, opened_at_ + venue_->limits.login_time);
+    // A timer outlives its connection, so a young one gets a short one: else a flood of brief visits would pile them
+    // up.
+    next = std::min(next, now + std::max<Nanoseconds>(now - opened_at_, std::chrono::seconds(1)));
     watch(connection, std::max(next - now, shortest_wait));
 }
 

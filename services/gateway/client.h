@@ -53,7 +53,7 @@ public:
 
     /// Null if the connection had not logged in.
     const std::shared_ptr<Login>& login() const { return login_; }
-    const net::Connection& connection() const { return *connection_; }
+    net::Connection& connection() const { return *connection_; }
 
     /// Replies with `result`, and moves `login` to this connection. False, with no reply, if `Login::attach` is.
     bool grant(const std::shared_ptr<Login>& login, std::string_view result, std::int64_t seq);

@@ -63,6 +63,14 @@ bool admit(lua_State* L, Parts parts, Ticket ticket, PlayerId player, Address ag
     return older != nullptr;
 }
 
+/// The second argument is the result. To the client, this login is made and at once taken over.
+void admit_and_kick(lua_State* L, Ticket ticket) {
+    Petition& petition = petition_of(L, ticket);
+    petition.reply(codec::value_at(L, 2));
+    notify(petition.connection(), petition.codec(), "sys.kicked");
+    petition.connection().close();
+}
+
 /// The fifth argument is the result.
 std::string_view resume(lua_State* L, Parts parts, Ticket ticket, PlayerId player, std::string_view session,
                         std::int64_t seq) {
@@ -153,6 +161,7 @@ constexpr std::array login_functions{
     luaL_Reg{"is_connected", lua::bind<is_connected>},
     luaL_Reg{"is_current", lua::bind<is_current>},
     luaL_Reg{"admit", lua::bind<admit>},
+    luaL_Reg{"admit_and_kick", lua::bind<admit_and_kick>},
     luaL_Reg{"resume", lua::bind<resume>},
     luaL_Reg{"log_out", lua::bind<log_out>},
     luaL_Reg{"evict", lua::bind<evict>},

@@ -61,6 +61,7 @@ end
 ---@param fields string[] the headers' names and values in turn
 function hooks.serve(exchange, method, target, body, address, fields)
 	local path, query = target:match "^([^?]*)%??(.*)"
+	if method == "HEAD" and not routes[path].HEAD and routes[path].GET then method = "GET" end
 	local service = routes[path][method]
 	if not service then
 		local allowed = {}
@@ -87,12 +88,14 @@ end
 ---@param proof any
 ---@param address string
 ---@return string|false identity false if the proof is no good
+---@return string? code for the client, in that case
+---@return string? message
 function hooks.identify(provider, proof, address)
 	local service = providers[provider] or refusal.raise("bad_request", '"provider" is not one that this game knows')
 	local outcome, first, message = call(service, "identity " .. provider, proof, address)
-	if outcome == "refused" then refusal.raise(first, message) end
+	if outcome == "refused" then return false, first, message end
 	if outcome == "done" then
-		if not first then return false end
+		if not first then return false, "bad_credentials", "the proof is not accepted" end
 		local identity = math.type(first) == "integer" and tostring(first) or first
 		local length = type(identity) == "string" and not identity:find "\0" and utf8.len(identity) or 0
 		if length > 0 and length <= MAX_IDENTITY then return identity end

@@ -1,4 +1,6 @@
 -- The gateway's limits, with their defaults. The table in docs/gateway.md says what each one bounds.
+local check_options = require "skyloom.internal.options"
+
 local KIB, MIB, DAY = 1 << 10, 1 << 20, 86400
 
 ---One that ends in `_seconds` may have a fraction.
@@ -41,11 +43,10 @@ local MOST_OF = { nesting = 100 }
 local limits = { values = values }
 
 ---@param name string
----@param value any
+---@param value number
 local function check(name, value)
-	if not values[name] then error(('there is no limit "%s" (docs/gateway.md lists them)'):format(name), 0) end
 	local most, is_time = MOST_OF[name] or MOST, name:find "_seconds$"
-	if type(value) ~= "number" or not (value > 0 and value <= most and (is_time or value % 1 == 0)) then
+	if not (value > 0 and value <= most and (is_time or value % 1 == 0)) then
 		local kind = is_time and "a number above 0, up to" or "an integer from 1 to"
 		error(('the limit "%s" must be %s %d, not %s'):format(name, kind, most, value), 0)
 	end
@@ -54,6 +55,11 @@ end
 ---Raises, and changes nothing, at a bad name or value.
 ---@param given table<string, number>
 function limits.set(given)
+	local types = {}
+	for name in pairs(values) do
+		types[name] = "number"
+	end
+	check_options('"limits" in gateway.open', given, types)
 	for name, value in pairs(given) do
 		check(name, value)
 	end

@@ -38,8 +38,15 @@ function listeners.check(options)
 	if options.proxy_protocol and not (options.trusted_proxies or {})[1] then
 		error('gateway.open: "proxy_protocol" needs "trusted_proxies", such as { "10.0.0.0/8" }', 0)
 	end
+	for _, list in ipairs { "trusted_proxies", "origins" } do
+		for index, item in pairs(options[list] or {}) do
+			if math.type(index) ~= "integer" or type(item) ~= "string" then
+				error(('gateway.open: "%s" must be a list of strings'):format(list), 0)
+			end
+		end
+	end
 	for _, origin in ipairs(options.origins or {}) do
-		if type(origin) ~= "string" or not (origin == "null" or origin:find "^[%l%d+.-]+://[^%u%s/*]+$") then
+		if not (origin == "null" or origin:find "^[%l%d+.-]+://[^%u%s/*]+$") then
 			error(('gateway.open: "%s" is not an origin such as "https://example.com:8443"'):format(origin), 0)
 		end
 	end

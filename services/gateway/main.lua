@@ -138,6 +138,12 @@ function api.ban(player, reason, seconds)
 end
 
 ---@param player integer
+---@param reason string
+function api.kick(player, reason)
+	presence.evict(player, { reason = "kicked", message = reason })
+end
+
+---@param player integer
 function api.revoke(player)
 	store("revoke_tokens", player, "none")
 	presence.bar(player, { reason = "revoked" })

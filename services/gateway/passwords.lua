@@ -27,24 +27,20 @@ local function in_turn(address, work, ...)
 	return answer
 end
 
----Counts a wrong guess while `try` runs, so that guesses made at once count too, and for good if it gives false.
+---@param outcome any
+---@return boolean
+local function is_wrong(outcome)
+	return not outcome
+end
+
+---Counts a wrong guess if `try` gives false.
 ---@param address string
 ---@param name? string
 ---@param try fun(): any
 ---@return any
 function passwords.guess(address, name, try)
-	---@param times integer
-	local function spend(times)
-		by_address:spend(address, times)
-		if name then by_name:spend(name, times) end
-	end
-	by_address:check(address)
-	if name then by_name:check(name) end
-	spend(1)
-	local ok, outcome = pcall(try)
-	if not ok or outcome then spend(-1) end
-	if not ok then error(outcome, 0) end
-	return outcome
+	if not name then return by_address:run(address, is_wrong, try) end
+	return by_address:run(address, is_wrong, by_name.run, by_name, name, is_wrong, try)
 end
 
 ---@param address string

@@ -18,8 +18,12 @@ local grace_ms = 30 * 1000
 local digests = {}
 ---@type table<string, integer> the same, the other way round
 local holders = {}
----@type table<integer, table<integer, true>> by the ticket of a login under way, the players barred since it began
+---@type table<integer, { number: integer, [integer]: true }> by the ticket of a login under way: its place in the
+---order of arrival, and the players barred since it began
 local attempts = {}
+local last_number = 0
+---@type table<integer, integer> by player, the number of the attempt that made its login
+local numbers = {}
 ---@type table<integer, true> the players whose grace time is being counted
 local missed = {}
 
@@ -33,7 +37,7 @@ end
 local function note_token(player, token)
 	local old, new = digests[player], token and secrets.digest(token)
 	if old then holders[old] = nil end
-	if new then holders[new] = player end
+	if new then holders[new] = player else numbers[player] = nil end
 	digests[player] = new
 end
 
@@ -54,7 +58,8 @@ end
 ---@param ticket integer
 ---@param log_in function
 function presence.attempt(ticket, log_in, ...)
-	attempts[ticket] = {}
+	last_number = last_number + 1
+	attempts[ticket] = { number = last_number }
 	local ok, failure = pcall(log_in, ticket, ...)
 	attempts[ticket] = nil
 	if not ok then error(failure, 0) end
@@ -86,17 +91,23 @@ end
 ---@param pass skyloom.Pass
 ---@param registered? boolean the request has taken a name, so it is too late to say that nothing ran
 function presence.enter(ticket, pass, registered)
-	local player = pass.player
+	local player, attempt = pass.player, attempts[ticket]
 	local agent = hold(player)
 	if not agent and registered then return refusal.raise("unconfirmed", "the account is made: log in to it later") end
 	if not agent then return refusal.raise("unavailable", "the player cannot be loaded now") end
-	-- A connection that has gone must not take the player from the one that its client has made since.
-	if attempts[ticket][player] or not logins.is_connected(ticket) then
+	if attempt[player] or not logins.is_connected(ticket) then
 		skynet.send(agent, "lua", "release", player)
 		return refusal.raise("unavailable", "the account has changed meanwhile")
 	end
 
 	pass.session = secrets.random_hex(SESSION_BYTES)
+	-- A client that tires of a slow login starts another. The one that was asked for last stays, whichever ends first.
+	if attempt.number < (numbers[player] or 0) then
+		skynet.send(agent, "lua", "release", player)
+		logins.admit_and_kick(ticket, pass)
+		return requests.close(ticket)
+	end
+	numbers[player] = attempt.number
 	note_token(player, pass.token)
 	if logins.admit(ticket, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)

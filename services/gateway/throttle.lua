@@ -29,22 +29,39 @@ function Throttle:look_up(key)
 	return now, math.max((self.recent[key] or self.older[key] or now) - now, 0), period / limits[self.limit]
 end
 
----Raises `rate_limited` if `key` has nothing left.
+---@private
 ---@param key string
 function Throttle:check(key)
 	local _, owed, step = self:look_up(key)
 	local wait = owed - step * (limits[self.limit] - 1)
 	-- What is less than this is an error of rounding.
 	if wait > step / 1000 then
-		refusal.raise("rate_limited", ("%s (try again in %d s)"):format(self.complaint, math.ceil(wait / 1000)))
+		local seconds = math.ceil(wait / 1000)
+		refusal.raise("rate_limited", ("%s (the limit %s; try again in %d s)"):format(self.complaint, self.limit, seconds))
 	end
 end
 
+---@private
 ---@param key string
 ---@param times integer negative to give some back
 function Throttle:spend(key, times)
 	local now, owed, step = self:look_up(key)
 	self.recent[key] = now + owed + times * step
+end
+
+---Gives what `work(...)` does; or raises `rate_limited`, without calling it, if `key` has nothing left. The work counts
+---while it runs, so that many at once are held too, and afterwards only if `counts` says so of its result.
+---@param key string
+---@param counts fun(result: any): any
+---@param work function
+---@return any result
+function Throttle:run(key, counts, work, ...)
+	self:check(key)
+	self:spend(key, 1)
+	local ok, result = pcall(work, ...)
+	if not (ok and counts(result)) then self:spend(key, -1) end
+	if not ok then error(result, 0) end
+	return result
 end
 
 return Throttle

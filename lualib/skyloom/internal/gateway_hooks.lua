@@ -4,6 +4,9 @@ local skynet = require "skynet"
 local json = require "skyloom.json"
 local refusal = require "skyloom.internal.refusal"
 
+-- A route that passes on another server's headers has these too. The gateway writes its own.
+local FRAMING_HEADERS = { ["content-length"] = true, ["transfer-encoding"] = true, connection = true }
+
 local hooks = { name = "skyloom.hook" }
 
 ---@type table<string, function> by a route's method and path, or by "identity" and a provider
@@ -23,7 +26,7 @@ local function make_response(status, body, headers)
 	for name, value in pairs(headers or {}) do
 		if name:lower() == "content-type" then
 			content_type = tostring(value)
-		else
+		elseif not FRAMING_HEADERS[name:lower()] then
 			table.move({ name, tostring(value) }, 1, 2, #fields + 1, fields)
 		end
 	end

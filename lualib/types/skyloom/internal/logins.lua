@@ -39,6 +39,11 @@ function logins.is_current(ticket) end
 ---@return boolean kicked whether the player had a login
 function logins.admit(ticket, player, agent, session, result) end
 
+---Replies with `result`, makes no login, and closes the connection behind a `sys.kicked`.
+---@param ticket integer
+---@param result table
+function logins.admit_and_kick(ticket, result) end
+
 ---Moves a login to the request's connection, replies with `result`, and sends the pushes after `seq`.
 ---@param ticket integer
 ---@param player integer
