@@ -95,4 +95,6 @@ case("what_is_not_json_is_refused", function()
 	end
 end)
 
+case("a_byte_order_mark_is_passed_over", function() case.equal(json.decode "\u{FEFF}[1]", { 1 }) end)
+
 case.run()

@@ -24,6 +24,12 @@ from services.game import dig, lua
         ("grace = -1", '"grace" must be from 0'),
         ('static = "no such folder"', "no such folder"),
         ('static = ".", listen = "tcp://127.0.0.1:0"', '"static" needs a ws://'),
+        ('listen = "wss://127.0.0.1:0"', 'need "certificate" and "key"'),
+        ('certificate = "a.pem", key = "a.key"', "need a wss:// or tls:// address"),
+        ("proxy_protocol = true", 'needs "trusted_proxies"'),
+        ('trusted_proxies = { "192.0.2.0/33" }', '"192.0.2.0/33" is not an address or a range'),
+        ('trusted_proxies = { ["192.0.2.1"] = true }', '"trusted_proxies" must be a list of strings'),
+        ('origins = { "https://game.example/" }', '"https://game.example/" is not an origin'),
     ],
 )
 def test_a_bad_option_ends_the_start_and_is_named(game, options, text):
