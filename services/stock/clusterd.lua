@@ -5,6 +5,9 @@ local sender_name = require "skyloom.internal.cluster_sender_name"
 local skynet = require "skynet.manager"
 local socket = require "skynet.socket"
 
+-- A bad value stops the start, and not the first call.
+require "skyloom.internal.cluster_timeout"
+
 local DEFAULT_MAX_LINKS = 1024
 
 ---@type table<string, string|false> "host:port", or false for a node that is down

@@ -7,6 +7,9 @@ local sockethelper = require "http.sockethelper"
 
 local CONNECT_TIMEOUT = 1000
 local LAST_SESSION = 0x7fffffff
+local PATIENCE = require "skyloom.internal.cluster_timeout"
+-- A silent node is asked for a sign of life after the first of these parts of the patience.
+local PARTS = 4
 
 local node = table.concat({ ... }, " ")
 
@@ -21,6 +24,8 @@ local refusal
 ---@field unsent string[] what waits for that
 ---@field calls table<integer, { succeeded: boolean?, payload: string? }> by session
 ---@field session integer the next
+---@field silence integer parts of the patience since the node was heard
+---@field watched? boolean
 
 ---@type skyloom.internal.ClusterLink?
 local link
@@ -38,6 +43,45 @@ local function drop(ended, reason)
 	if ended.id then skynet.fork(socket.close, ended.id) end
 end
 
+---@param id integer
+---@return integer? bytes what the system has taken so far; nil if nothing waits for it
+local function upload_progress(id)
+	for _, each in ipairs(socket.netstat()) do
+		if each.id == id and each.wbuffer > 0 then return each.write end
+	end
+end
+
+---Fails the calls to a node that has gone without closing. The sign of life is the answer to a `cluster.query`, which
+---a Skynet node gives too, however long its services take.
+---@param own skyloom.internal.ClusterLink
+local function watch(own)
+	local uploaded
+	while link == own and next(own.calls) do
+		if own.silence == 1 then
+			socket.write(own.id, (codec.encode_request(own.session, false, nil, 0, skynet.packstring "")))
+			own.session = own.session % LAST_SESSION + 1
+		elseif own.silence >= PARTS then
+			-- The question may stand behind a long message that is still on its way.
+			local progress = upload_progress(own.id)
+			if not progress or progress == uploaded then
+				socket.shutdown(own.id)
+				return drop(own, ("it has been silent for %g s (the config key cluster_timeout)"):format(PATIENCE))
+			end
+			uploaded, own.silence = progress, 0
+		end
+		own.silence = own.silence + 1
+		skynet.sleep(PATIENCE * 100 / PARTS)
+	end
+	own.watched = false
+end
+
+---@param own skyloom.internal.ClusterLink
+local function keep_watch(own)
+	if own.watched or not own.id or PATIENCE == 0 then return end
+	own.watched, own.silence = true, 0
+	skynet.fork(watch, own)
+end
+
 ---@param own skyloom.internal.ClusterLink
 local function carry(own)
 	if link ~= own then return end
@@ -45,8 +89,10 @@ local function carry(own)
 	if link ~= own then return socket.close(id) end
 	socket.write(id, own.unsent)
 	own.id, own.unsent = id, {}
+	keep_watch(own)
 	local decode = codec.response_decoder()
 	for bytes in function() return link == own and socket.read(id) or nil end do
+		own.silence = 0
 		local session, succeeded, payload = decode(bytes)
 		while session do
 			local call = own.calls[session]
@@ -88,7 +134,7 @@ local function submit(call, target, payload, size)
 	local session = link and link.session or 1
 	local packets, used_session = codec.encode_request(session, not call, call and outgoing_trace_tag(), target, bytes)
 	if not link then
-		link = { unsent = {}, calls = {}, session = session }
+		link = { unsent = {}, calls = {}, session = session, silence = 0 }
 		if host then connect(link) else skynet.error(("waiting for the address of cluster node %q"):format(node)) end
 	end
 	if used_session then link.session = session % LAST_SESSION + 1 end
@@ -97,7 +143,9 @@ local function submit(call, target, payload, size)
 	elseif not socket.write(link.id, packets) then
 		error("the connection was closed", 0)
 	end
-	if call then link.calls[session] = call end
+	if not call then return end
+	link.calls[session] = call
+	keep_watch(link)
 end
 
 ---@type table<string, function>
