@@ -24,11 +24,11 @@ FLAGS = [
 class Browser:
     """Each has a fresh profile, so two of them share no storage. Elements are named by CSS selectors."""
 
-    def __init__(self) -> None:
+    def __init__(self, *flags: str) -> None:
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium") or "chromium"
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-        for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        for flag in FLAGS + list(flags) + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
         self.driver = webdriver.Chrome(service=Service("chromedriver"), options=options)
 

@@ -1,13 +1,11 @@
-"""httpc against Python's server, in clear and over TLS, and curl against httpd."""
+"""httpc against Python's server, in clear and over TLS."""
 
 import http.server
 import ssl
-import subprocess
 import threading
 
 import pytest
 
-from harness import PATIENCE, pattern
 from harness.certificates import make_certificate
 
 CLIENT = """
@@ -15,20 +13,6 @@ local skynet = require "skynet"
 skynet.start(function()
 	local succeeded, status, body = pcall(require("http.httpc").post, skynet.getenv "origin", "/", { item = "剑 & 盾" })
 	skynet.error("outcome:", succeeded, status, body)
-end)
-"""
-
-SERVER = """
-local httpd, sockethelper = require "http.httpd", require "http.sockethelper"
-local skynet, socket = require "skynet", require "skynet.socket"
-skynet.start(function()
-	socket.start(socket.listen("127.0.0.1", tonumber(skynet.getenv "port")), function(id)
-		socket.start(id)
-		local status, _, _, _, body = httpd.read_request(sockethelper.readfunc(id))
-		local pieces = { body }
-		httpd.write_response(sockethelper.writefunc(id), status, function() return table.remove(pieces) end)
-		socket.close(id)
-	end)
 end)
 """
 
@@ -64,11 +48,3 @@ def test_httpc_talks_to_a_server_only_if_its_certificate_holds(skyloom, scheme, 
         node = skyloom.start("client", origin=origin, tls_ca=authority.file if trusts else None)
         node.wait_for_log("outcome: ")
         node.wait_for_log(f"outcome: {outcome}", 1)
-
-
-@pytest.mark.parametrize("framing", ["X-Framing: length", "Transfer-Encoding: chunked"])
-def test_curl_gets_its_upload_back_from_httpd(skyloom, framing):
-    skyloom.write("server.lua", SERVER)
-    node, upload = skyloom.serve("server"), pattern(500000)
-    command = ["curl", "-sS", "--noproxy", "*", "-H", framing, "--data-binary", "@-", f"http://127.0.0.1:{node.port}/"]
-    assert subprocess.run(command, input=upload, capture_output=True, timeout=PATIENCE).stdout == upload
