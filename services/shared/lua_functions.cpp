@@ -170,6 +170,25 @@ Pushed copy(const Document& document, TableId id, lua_State* L) {
     return {1};
 }
 
+/// A proxy's read, in one step. After the id come `made_tables`, `metatable`, the key, and the weight up to which a
+/// table is copied. Gives the value and its weight; or nil and the id of a heavier table.
+Pushed fetch(const Document& document, TableId id, lua_State* L) {
+    enum { key = metatable + 1, most_weight };
+    const Document::Table& table = document.table(id);
+    const auto place = document.find(table, Item::key_at(L, key));
+    if (!place) return {0};
+    const Item value = document.value(table, *place);
+    if (value.kind != Kind::table) {
+        push_item(L, value);
+        return {value.kind == Kind::nil ? 1 : 1 + lua::push(L, value.text.size())};
+    }
+    const std::uint32_t weight = document.table(value.table()).weight;
+    if (weight > luaL_checkinteger(L, most_weight))
+        return {lua::push(L, std::tuple(std::optional<bool>(), value.table()))};
+    push_copy(L, document, value.table(), 0);
+    return {1 + lua::push(L, weight)};
+}
+
 }  // namespace
 
 std::span<const luaL_Reg> lua_functions() {
@@ -185,6 +204,7 @@ std::span<const luaL_Reg> lua_functions() {
         {"next_key", bind<next_key>},
         {"counterpart", bind<counterpart>},
         {"copy", bind<copy>},
+        {"fetch", bind<fetch>},
     });
     return functions;
 }

@@ -26,10 +26,7 @@ local REAL_TABLE = { __newindex = refuse_write, __metatable = SHOWN_METATABLE }
 local proxy_metatables = setmetatable({}, { __mode = "k" })
 local recent_weight = 0
 
----@param weight integer
-local function count_read(weight)
-	recent_weight = recent_weight + weight
-	if recent_weight < RECENT_READS_KEPT then return end
+local function forget_recent_reads()
 	for metatable in pairs(proxy_metatables) do
 		metatable.__index = setmetatable({}, getmetatable(metatable.__index))
 	end
@@ -59,16 +56,16 @@ function View.is_proxy(value) return type(value) == "table" and rawget(value, PR
 ---@param proxy table an empty one
 ---@return table proxy
 function View:make_proxy(id, proxy)
-	local document = self.document
+	local document, made, fetch_entry = self.document, self.made, store.fetch
 	local _, length = store.measure(document, id)
 
 	local function fetch(recent, key)
-		local value, inner = store.get(document, id, key)
-		local weight = type(value) == "string" and #value or 0
-		if inner then value, weight = self:table(inner) end
-		if value == nil then return nil end
+		local value, weight = fetch_entry(document, id, made, REAL_TABLE, key, LARGEST_REAL_TABLE)
+		if not weight then return nil end
+		if value == nil then value, weight = self:table(weight) end
 		recent[key] = value
-		count_read(ENTRY_WEIGHT + weight)
+		recent_weight = recent_weight + ENTRY_WEIGHT + weight
+		if recent_weight >= RECENT_READS_KEPT then forget_recent_reads() end
 		return value
 	end
 

@@ -65,4 +65,14 @@ function store.counterpart(document, id, other) end
 ---@return table
 function store.copy(document, id, made, metatable, target) end
 
+---`get` and `copy` in one step.
+---@param document skyloom.internal.Document
+---@param id integer
+---@param made table<integer, table>
+---@param metatable table
+---@param key any
+---@param most_weight integer of a table that is copied
+---@return any value, integer? weight or, after nil, the id of a heavier table
+function store.fetch(document, id, made, metatable, key, most_weight) end
+
 return store
