@@ -97,15 +97,28 @@ Library::Library(const Settings& settings, const fs::path& home)
         fmt::format("{0}/?.lua;{0}/lualib/?.lua;{0}/lualib/?/init.lua;./lualib/?.lua;./lualib/?/init.lua", folder));
     games_cpath_ = settings.text("lua_cpath", fmt::format("{}/luaclib/?.so;./luaclib/?.so", folder));
     package_cpath_ = games_cpath_ + ";" LUA_CPATH_DEFAULT;
+    const File loader{settings.text("lualoader", ""), ""};
+    if (lua::exists(loader.path) && !place_in_checkout(loader)) loader_ = loader.path;
 }
 
-File Library::find_service(std::string_view name) const {
-    const auto file = remembered(std::string(name), [&] {
+std::optional<File> Library::look_for_service(std::string_view name) const {
+    return remembered(std::string(name), [&] {
         const auto ours = name.starts_with(our_prefix) ? first_of(our_services_, name.substr(our_prefix.size()))
                                                        : first_of(stock_services_, name);
         const auto games = first_of(service_path_, name, ours.has_value());
         return games ? games : ours;
     });
+}
+
+std::string Library::service_path_for(std::string_view name) const {
+    const auto file = look_for_service(name);
+    if (!file) return service_path_;
+    if (name.starts_with(our_prefix)) return file->path;
+    return file->pattern == stock_services_ ? stock_services_ : service_path_;
+}
+
+File Library::find_service(std::string_view name) const {
+    const auto file = look_for_service(name);
     if (!file) {
         throw Error("there is no service \"{}\" (the config key \"luaservice\" says where to look):\n\t{}", name,
                     list_places(service_path_, name));
@@ -125,6 +138,7 @@ std::optional<File> Library::find_module(std::string_view name, std::string_view
             if (!counterpart) return games;
             return is_old_name ? ours : counterpart;
         }
+        if (name == "cjson" || name == "cjson.safe") return first_of(our_modules_, "skyloom/internal/shared/cjson");
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
         if (ours) return ours;

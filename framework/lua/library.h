@@ -27,6 +27,8 @@ public:
 
     /// Throws, with the places that were tried, if there is none.
     File find_service(std::string_view name) const;
+    /// A search path on which a loader of the game's finds what `find_service` would.
+    std::string service_path_for(std::string_view name) const;
     std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
     /// The places of the game's where `find_module` looks, in the form of `require`'s message.
     static std::string places_tried(std::string_view name, std::string_view package_path);
@@ -36,8 +38,11 @@ public:
     const std::string& package_path() const { return package_path_; }
     const std::string& package_cpath() const { return package_cpath_; }
     const std::optional<std::string>& preload() const { return preload_; }
+    /// The file that "lualoader" names, if it is the game's own.
+    const std::optional<std::string>& loader() const { return loader_; }
 
 private:
+    std::optional<File> look_for_service(std::string_view name) const;
     std::optional<File> remembered(const std::string& key, const std::function<std::optional<File>()>& find) const;
 
     std::string service_path_;
@@ -48,6 +53,7 @@ private:
     std::string our_services_;
     std::string stock_services_;
     std::optional<std::string> preload_;
+    std::optional<std::string> loader_;
     mutable std::mutex mutex_;
     mutable std::unordered_map<std::string, File> found_;
 };

@@ -60,6 +60,22 @@ Pushed load_preload(lua_State* L) {
     return {1};
 }
 
+/// Sets the globals that Skynet gives a loader, and pushes the function of the game's own.
+Pushed load_games_loader(std::string_view name, lua_State* L) {
+    const Library& library = Host::of(L).runtime().library();
+    const std::string service_path = library.service_path_for(name);
+    protect(L, [&] {
+        lua_pushglobaltable(L);
+        set_string_field(L, "LUA_SERVICE", service_path);
+        set_string_field(L, "LUA_PATH", library.package_path());
+        set_string_field(L, "LUA_CPATH", library.package_cpath());
+        if (library.preload()) set_string_field(L, "LUA_PRELOAD", *library.preload());
+        lua_settop(L, 0);
+    });
+    load_or_throw(L, *library.loader());
+    return {1};
+}
+
 }  // namespace
 
 int run_service_file(lua_State* L) {
@@ -75,7 +91,8 @@ int run_service_file(lua_State* L) {
     const int words = push_words(L, command);
     if (words == 0) return luaL_error(L, "a Lua service needs a name");
     luaL_checkstack(L, words + LUA_MINSTACK, "too many arguments for a service");
-    lua_pushcfunction(L, bind<load_service>);
+    const bool has_loader = Host::of(L).runtime().library().loader().has_value();
+    lua_pushcfunction(L, has_loader ? bind<load_games_loader> : bind<load_service>);
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
     // Little of what is made at the start is garbage. A negative step puts the first collection off by so many KiB.
@@ -83,6 +100,11 @@ int run_service_file(lua_State* L) {
     lua_gc(L, LUA_GCRESTART);
     lua_gc(L, LUA_GCSTEP, -grace);
 
+    if (has_loader) {
+        push(L, command);
+        lua_call(L, 1, 0);
+        return 0;
+    }
     if (Host::of(L).runtime().library().preload()) {
         lua_pushcfunction(L, bind<load_preload>);
         lua_call(L, 0, 1);

@@ -2,6 +2,7 @@
 local next = next
 local case = require "case"
 local encode_early = require("cjson.safe").encode
+local raw_encode = package.loadlib(package.searchpath("cjson", package.cpath), "luaopen_cjson_safe")().encode
 local sharetable = require "skynet.sharetable"
 
 local large = {}
@@ -15,8 +16,13 @@ case("a_next_that_was_kept_before_the_module_loaded_sees_into_proxies", function
 end)
 
 case("a_c_module_walks_a_small_subtable_and_fails_on_a_proxy", function()
-	case.equal(encode_early(shared.small), '{"list":[1,["two"]]}')
-	case.equal((encode_early(shared.large)), nil)
+	case.equal(raw_encode(shared.small), '{"list":[1,["two"]]}')
+	case.equal((raw_encode(shared.large)), nil)
+end)
+
+case("an_encode_that_was_kept_before_the_module_loaded_takes_proxies_and_so_does_a_new_cjson", function()
+	case.equal(encode_early(shared.large), raw_encode(large))
+	case.equal(require("cjson").new().encode(shared.large), raw_encode(large))
 end)
 
 case("cjson_and_our_json_encode_proxies_wherever_they_are", function()

@@ -92,3 +92,40 @@ def test_a_service_with_its_own_socket_protocol_can_load_the_modules_that_need_n
     code = f"""skynet.register_protocol {{ name = "socket", id = skynet.PTYPE_SOCKET }}
         for name in ("{names}"):gmatch "%S+" do require(name) end return "all" """
     assert result(skyloom, code) == "all"
+
+
+LOADER = """
+local name = (...):match "%S+"
+local main = assert(loadfile(package.searchpath(name, LUA_SERVICE, "") or error("no service " .. name)))
+package.path, package.cpath, STARTED_BY = "extra/?.lua;" .. LUA_PATH, LUA_CPATH, ...
+main()
+"""
+
+
+def test_a_games_own_lualoader_starts_its_services_and_ours(skyloom):
+    skyloom.write("boot/loader.lua", LOADER)
+    skyloom.write("extra/hidden.lua", 'return "found"')
+    code = 'skynet.newservice "gate" return STARTED_BY .. " " .. require "hidden"'
+    assert result(skyloom, code, lualoader="boot/loader.lua") == "probe found"
+
+
+def test_a_checkouts_lualoader_is_not_run(skyloom):
+    for name in ("skynet", "loader"):
+        skyloom.write(f"skynet/lualib/{name}.lua", 'error "checkout"')
+    assert result(skyloom, "return SERVICE_NAME", lualoader="skynet/lualib/loader.lua") == "probe"
+
+
+def test_init_all_runs_the_waiting_init_functions_once(skyloom):
+    skyloom.write(
+        "early.lua",
+        """local skynet, runs = require "skynet", 0
+        skynet.init(function() runs = runs + 1 end)
+        require("skynet.require").init_all()
+        local before_start = runs
+        skynet.start(function() skynet.error("runs:", before_start, runs) end)""",
+    )
+    assert skyloom.start("early").wait_for_log("runs: (.*)\n")[1] == "1 1"
+
+
+def test_a_cjson_that_is_not_there_is_named(skyloom):
+    assert result(skyloom, 'package.cpath = "?.so" require "cjson"').startswith("module 'cjson' not found")

@@ -1,5 +1,6 @@
--- cjson walks tables raw, and so fails on a proxy. In a service that uses shared tables, it then gets a copy.
-local is_proxy = require("skyloom.internal.shared.view").is_proxy
+-- What `require "cjson"` and `require "cjson.safe"` run. cjson walks tables raw, and so fails on the proxy of a shared
+-- table. It then gets a copy.
+local name = ...
 
 ---@param value any
 ---@param copies table<table, table>
@@ -9,7 +10,8 @@ local function without_proxies(value, copies)
 	if not copies[value] then
 		copies[value] = {}
 		for key, item in next, value do copies[value][key] = without_proxies(item, copies) end
-		if not is_proxy(value) then debug.setmetatable(copies[value], debug.getmetatable(value)) end
+		local metatable = debug.getmetatable(value)
+		if metatable and not rawget(metatable, "__shared_next") then debug.setmetatable(copies[value], metatable) end
 	end
 	return copies[value]
 end
@@ -17,30 +19,23 @@ end
 ---@param cjson any
 ---@return any cjson
 local function teach(cjson)
-	local encode = type(cjson) == "table" and cjson.encode
-	if not encode then return cjson end
-	cjson.encode = function(value, ...)
+	if type(cjson) ~= "table" or not cjson.encode then return cjson end
+	local encode, new = cjson.encode, cjson.new
+	function cjson.encode(value, ...)
 		local succeeded, text = pcall(encode, value, ...)
 		if succeeded and text then return text end
-		return encode(without_proxies(value, {}), ...)
+		if package.loaded["skyloom.internal.shared.view"] then value = without_proxies(value, {}) end
+		return encode(value, ...)
 	end
+	cjson.new = new and function() return teach(new()) end
 	return cjson
 end
 
----A searcher that finds cjson through all the others.
----@param name string
----@return function? open, any detail
-local function search(name)
-	if name ~= "cjson" and name ~= "cjson.safe" then return nil end
-	for _, searcher in ipairs(package.searchers) do
-		if searcher ~= search then
-			local open, detail = searcher(name)
-			if type(open) == "function" then return function(...) return teach(open(...)) end, detail end
-		end
-	end
+-- The second searcher is the one that gave this file.
+local misses = {}
+for at = 3, #package.searchers do
+	local open, detail = package.searchers[at](name)
+	if type(open) == "function" then return teach(open(name, detail)) end
+	misses[#misses + 1] = open
 end
-
-teach(package.loaded.cjson)
-teach(package.loaded["cjson.safe"])
--- It stands before the searcher of C modules.
-table.insert(package.searchers, 3, search)
+error(("module '%s' not found:\n\t%s"):format(name, table.concat(misses, "\n\t")), 0)

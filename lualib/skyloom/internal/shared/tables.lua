@@ -3,8 +3,6 @@ local skynet = require "skynet"
 local store = require "skyloom.internal.shared.store"
 local View = require "skyloom.internal.shared.view"
 
-require "skyloom.internal.shared.cjson"
-
 -- After a table of this many bytes has been shared, the collector runs, since a quiet service would keep the original.
 local WORTH_A_COLLECTION = 1024 * 1024
 
