@@ -77,7 +77,7 @@ std::string_view resume(lua_State* L, Parts parts, Ticket ticket, PlayerId playe
     Petition& petition = petition_of(L, ticket);
     const std::shared_ptr<Login> login = parts->logins.find(player);
     if (!login || login->session() != session) return "lost";
-    if (!petition.connection().is_open() || !login->takes_resume(petition.envelope().id)) return "overtaken";
+    if (!petition.connection().is_open() || !login->takes_resume(petition.envelope().id, seq)) return "overtaken";
     return petition.grant(login, codec::value_at(L, 5), seq) ? "resumed" : "lost";
 }
 

@@ -109,10 +109,10 @@ void Login::end_locked(std::uint16_t close_code) {
     pushes_ = {};
 }
 
-bool Login::takes_resume(std::optional<std::int64_t> id) {
+bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {
     const std::lock_guard lock(mutex_);
-    if (id && connection_ && *id < resume_id_) return false;
-    resume_id_ = id.value_or(resume_id_);
+    if (id && *id < resume_id_ && (connection_ || !pushes_.after(seq))) return false;
+    resume_id_ = std::max(resume_id_, id.value_or(0));
     return true;
 }
 

@@ -44,8 +44,9 @@ public:
     /// The same, behind the push `sys.kicked` with `data`.
     void kick(std::string_view data = {});
 
-    /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one, whose connection lives.
-    bool takes_resume(std::optional<std::int64_t> id);
+    /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one and would do harm: take a live
+    /// connection's place, or end the login by asking for pushes that have been acknowledged since.
+    bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
 
     /// Sends a request of `size` bytes that came on `connection` to the agent, if it may `begin`.
     void submit(net::Connection& connection, codec::Envelope envelope, std::size_t size);

@@ -2,7 +2,7 @@
 
 import random
 
-from harness import code_of, expect_same
+from harness import code_of, expect_same, wait_until
 from services.game import dig, expect_chat, expect_gift, expect_kicked, expect_next_seq, expect_state, lua, start_lua
 
 
@@ -152,3 +152,15 @@ def test_through_hundreds_of_cuts_nothing_is_lost_or_repeated(game):
     assert results == list(range(1, len(results) + 1)) and len(results) > 500
     assert pushes == [(result, result) for result in results]
     expect_state(player, len(results))
+
+
+def test_a_resume_that_was_overtaken_does_not_end_a_login_that_is_between_connections(game):
+    player, sender = game.start().guest(), game.guest()
+    late = player.request("sys.resume", token=player.token, session=player.session, seq=0)
+    player = game.resume(player, seq=0, replayed=True)
+    expect_next_seq(player, 1)
+    player.send(player.request("sys.ping") | {"ack": {"seq": 1}}).reply()
+    player.drop()
+    wait_until(lambda: lua(sender, "return not gateway.address(args.of)", of=player.id))
+    assert code_of(game.node.player().send(late).reply()) == "stale_request"
+    game.resume(player, seq=1, replayed=True)
