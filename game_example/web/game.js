@@ -1,9 +1,9 @@
 // Ties the page to the commands of player.lua. Whatever comes from the server is shown through textContent.
 
-import { Connection, Refusal } from "./connection.js";
+import { Client, SkyloomError } from "/skyloom.js";
 
 const KEPT_LINES = 200;
-const STATUS_TEXT = { connecting: "Connecting…", online: "Online", kicked: "Playing in another tab" };
+const STATUS_TEXT = { connecting: "Connecting…", online: "Online", reconnecting: "Reconnecting…", offline: "Offline" };
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -13,24 +13,38 @@ const input = (id) => /** @type {HTMLInputElement} */ (element(id));
 /** @type {NodeListOf<HTMLElement>} */
 const wares = document.querySelectorAll("[data-item]");
 
-const server = new Connection(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/`, {
-  status(status) {
-    document.body.dataset.status = status;
-    element("status").textContent = STATUS_TEXT[status];
-    element("return").hidden = status !== "kicked";
-    element("game").toggleAttribute("disabled", status !== "online");
-    if (status !== "online") return;
-    element("player").textContent = String(server.player);
-    act("look");
-  },
-  push(name, data) {
-    if (name === "chat") addLine(data.from === server.player ? "You" : `Miner ${data.from}`, data.text);
-    if (name === "gift") {
-      addLine(`Miner ${data.from}`, `gave you ${data.amount} gold`).className = "gift";
-      act("look");
-    }
-  },
+const client = new Client();
+
+client.onStatus((status, reason) => {
+  document.body.dataset.status = status;
+  element("status").textContent = reason?.code === "kicked" ? "Playing in another tab" : STATUS_TEXT[status];
+  element("return").hidden = status !== "offline";
+  element("game").toggleAttribute("disabled", status !== "online");
+  if (reason && reason.code !== "kicked") notify(reason.message, "bad");
 });
+
+// After a short break the client gets the pushes that it missed. After a long one it logs in anew, and so comes here.
+client.onLogin(() => {
+  element("player").textContent = String(client.player);
+  act("look");
+});
+
+client.on("chat", (/** @type {{ from: number, text: string }} */ { from, text }) => {
+  addLine(from === client.player ? "You" : `Miner ${from}`, text);
+});
+
+client.on("gift", (/** @type {{ from: number, amount: number }} */ { from, amount }) => {
+  addLine(`Miner ${from}`, `gave you ${amount} gold`).className = "gift";
+  act("look");
+});
+
+async function enter() {
+  try {
+    if (!(await client.resume())) await client.guest();
+  } catch (error) {
+    if (!(error instanceof SkyloomError)) throw error; // onStatus has shown the others
+  }
+}
 
 /**
  * Runs a command, and shows the state in its result or why it failed. Gives whether it succeeded.
@@ -38,10 +52,10 @@ const server = new Connection(`${location.protocol === "https:" ? "wss" : "ws"}:
  */
 async function act(cmd, args) {
   try {
-    showState(await server.call(cmd, args));
+    showState(await client.call(cmd, args));
     return true;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof SkyloomError)) throw error;
     notify(error.message, "bad");
     return false;
   }
@@ -77,7 +91,7 @@ function addLine(speaker, text) {
 }
 
 element("dig").onclick = () => act("dig");
-element("return").onclick = () => location.reload();
+element("return").onclick = enter;
 
 for (const ware of wares) {
   ware.onclick = async () => {
@@ -100,4 +114,4 @@ element("say").onsubmit = async (event) => {
   if (!(await act("say", { text }))) field.value ||= text;
 };
 
-server.open();
+enter();

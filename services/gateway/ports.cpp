@@ -11,6 +11,7 @@
 #include "net/network.h"
 #include "net/tls.h"
 #include "services/gateway/client.h"
+#include "services/gateway/client_library.h"
 
 namespace skyloom::gateway {
 
@@ -96,7 +97,7 @@ std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folde
         // A route that is late gets its 504 first.
         .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
         .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
-        .http = ports->routes.before(ports->venue, files_or_refusal(ports->network, folder)),
+        .http = ports->routes.before(ports->venue, with_client_library(files_or_refusal(ports->network, folder))),
     };
     for (const std::string& range : unpack_strings(packed_proxies)) options.trusted_proxies.add(range);
     const auto port = ports->servers.try_emplace(++ports->last_number, ports->network, url, std::move(options),

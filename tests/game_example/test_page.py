@@ -47,7 +47,7 @@ def test_progress_outlives_a_server_restart_and_a_page_reload(server, page):
     dig(page, 2)  # only the shutdown saves these
 
     server.stop()
-    page.expect("#status", "Connecting…")
+    page.expect("#status", "Reconnecting…")
     server.restart()
     page.expect("#status", "Online")
     page.click("#dig")

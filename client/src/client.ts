@@ -1,0 +1,139 @@
+import type { Dial } from "./connection.js";
+import { SkyloomError } from "./error.js";
+import { Handlers } from "./handlers.js";
+import {
+  type CallOptions,
+  type ClientOptions,
+  checkNumber,
+  type Settings,
+  settle,
+  type TokenStore,
+} from "./options.js";
+import { Session, type Status } from "./session.js";
+import { encode } from "./wire.js";
+
+/** All of `Client` that is the same in a browser and in Node. */
+export class BaseClient {
+  readonly #settings: Settings;
+  readonly #tokens: TokenStore;
+  readonly #session: Session;
+  readonly #onStatus = new Handlers<[Status, SkyloomError | undefined]>();
+  readonly #onLogin = new Handlers<[]>();
+  readonly #onPush = new Map<string, Handlers<[unknown]>>();
+
+  protected constructor(url: string, dial: Dial, tokens: TokenStore, options: ClientOptions) {
+    this.#settings = settle(options);
+    this.#tokens = options.tokens ?? tokens;
+    this.#session = new Session(url, dial, this.#settings, {
+      status: (status, reason) => this.#onStatus.emit(status, reason),
+      push: (name, data) => this.#onPush.get(name)?.emit(data),
+      login: () => this.#onLogin.emit(),
+    });
+  }
+
+  get status(): Status {
+    return this.#session.status;
+  }
+
+  /** The player's id, from the login until the client is offline. */
+  get player(): number | undefined {
+    return this.#session.welcome?.player;
+  }
+
+  /** Logs in with the stored token. Gives false if there is none, or the server no longer takes it. */
+  async resume(): Promise<boolean> {
+    const token = this.#tokens.load();
+    if (!token) return false;
+    try {
+      await this.#session.logIn("sys.resume", { token });
+      return true;
+    } catch (error) {
+      if (error instanceof SkyloomError && error.code === "bad_token") return false;
+      throw error;
+    }
+  }
+
+  /** Makes a new player with no name, and logs in. Its token replaces the stored one, so try `resume` first. */
+  guest(): Promise<void> {
+    return this.#logIn("sys.guest", {});
+  }
+
+  /** Makes a new player, and logs in. */
+  register(name: string, password: string): Promise<void> {
+    return this.#logIn("sys.register", { name, password });
+  }
+
+  login(name: string, password: string): Promise<void> {
+    return this.#logIn("sys.login", { name, password });
+  }
+
+  /** Logs in with an outside identity, which the game checks in `gateway.identity`. */
+  loginWith(provider: string, proof: unknown): Promise<void> {
+    return this.#logIn("sys.login_with", { provider, proof });
+  }
+
+  /** Lets the present player use `login` from now on. */
+  async link(name: string, password: string): Promise<void> {
+    await this.call("sys.link", { name, password });
+  }
+
+  /** Lets the present player use `loginWith` from now on. */
+  async linkWith(provider: string, proof: unknown): Promise<void> {
+    await this.call("sys.link", { provider, proof });
+  }
+
+  /** The server revokes every token of the player but this client's. */
+  async changePassword(password: string, newPassword: string): Promise<void> {
+    await this.call("sys.change_password", { password, new_password: newPassword });
+  }
+
+  /** Ends the login behind the calls made so far, once the player is saved. Even if that fails, it goes offline. */
+  logout(): Promise<void> {
+    return this.#session.logOut();
+  }
+
+  /** Goes offline at once. The server keeps the player for the grace time, and the token stays good. */
+  close(): void {
+    this.#session.end();
+  }
+
+  /** Runs a command at most once, behind the calls before it. Gives its result, or throws a `SkyloomError`. */
+  async call<Result = unknown>(cmd: string, args?: object, options: CallOptions = {}): Promise<Result> {
+    const { timeout, maxCalls, maxMessageBytes } = this.#settings;
+    if (this.status === "offline" || this.#session.leaving) {
+      throw new SkyloomError("not_sent", `"${cmd}" was not sent: the client is not logged in`);
+    }
+    if (this.#session.calls.count >= maxCalls) {
+      throw new SkyloomError("not_sent", `"${cmd}" was not sent: ${maxCalls} calls are unanswered (maxCalls)`);
+    }
+    const body = encode({ cmd, args }, maxMessageBytes);
+    return this.#session.calls.add(body, checkNumber("timeout", options.timeout ?? timeout)) as Promise<Result>;
+  }
+
+  /** Sends a command that gets no reply and may be lost. Gives false, and drops it, if it cannot go at once. */
+  send(cmd: string, args?: object): boolean {
+    return this.#session.sendNow(encode({ cmd, args }, this.#settings.maxMessageBytes));
+  }
+
+  /** Handles the pushes of that name. Gives a function that removes the handler. */
+  on<Data = unknown>(push: string, handler: (data: Data) => void): () => void {
+    const handlers = this.#onPush.get(push) ?? new Handlers();
+    this.#onPush.set(push, handlers);
+    return handlers.add(handler as (data: unknown) => void);
+  }
+
+  /** `reason` comes with "offline", unless `logout` or `close` was the cause. */
+  onStatus(handler: (status: Status, reason: SkyloomError | undefined) => void): () => void {
+    return this.#onStatus.add(handler);
+  }
+
+  /** Runs at each new login: the first, and each reconnect that could not replay what was missed. Fetch state here. */
+  onLogin(handler: () => void): () => void {
+    return this.#onLogin.add(handler);
+  }
+
+  async #logIn(cmd: string, args: object): Promise<void> {
+    const { token } = await this.#session.logIn(cmd, args);
+    this.#tokens.save(token);
+  }
+}

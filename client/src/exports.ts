@@ -1,0 +1,5 @@
+// What browser.ts and node.ts both export beside their `Client`.
+
+export { type ErrorCode, SkyloomError } from "./error.js";
+export type { CallOptions, ClientOptions, TokenStore } from "./options.js";
+export type { Status } from "./session.js";

@@ -1,0 +1,19 @@
+/**
+ * Each handler runs in a microtask of its own. So one that throws is reported as uncaught and stops nothing here, and
+ * one that calls the client finds it in a settled state.
+ */
+export class Handlers<Arguments extends unknown[]> {
+  readonly #handlers = new Set<{ run: (...values: Arguments) => void }>();
+
+  /** Gives a function that removes the handler. */
+  add(run: (...values: Arguments) => void): () => void {
+    if (typeof run !== "function") throw new TypeError(`a handler must be a function, not ${String(run)}`);
+    const handler = { run };
+    this.#handlers.add(handler);
+    return () => void this.#handlers.delete(handler);
+  }
+
+  emit(...values: Arguments): void {
+    for (const handler of this.#handlers) queueMicrotask(() => this.#handlers.has(handler) && handler.run(...values));
+  }
+}

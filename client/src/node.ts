@@ -1,0 +1,13 @@
+import { BaseClient } from "./client.js";
+import { dialerFor } from "./node_sockets.js";
+import { type ClientOptions, tokenInMemory } from "./options.js";
+
+export * from "./exports.js";
+
+/** One player's link to a Skyloom server. It connects when it is asked to log in. */
+export class Client extends BaseClient {
+  /** @param url ws://, wss://, tcp:// or tls:// */
+  constructor(url: string, options: ClientOptions = {}) {
+    super(url, dialerFor(url), tokenInMemory(), options);
+  }
+}

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "net/http/message.h"
+
+namespace skyloom::gateway {
+
+/// The browser module that the build makes of client/.
+extern const std::string_view client_library_text;
+
+/// Serves that as /skyloom.js, and passes all other requests to `next`.
+net::HttpHandler with_client_library(net::HttpHandler next);
+
+}  // namespace skyloom::gateway

@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { afterEach } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client, SkyloomError } from "skyloom-client";
+import { startProxy } from "./proxy.mjs";
+
+export const { WS, TCP, WSS, TLS } = process.env;
+
+const endings = [];
+afterEach(() => {
+  for (const end of endings.splice(0)) end();
+});
+
+/** Its `events` list each status, with the reason's code, and each "login". Its `notes` list the pushes "note". */
+export function newClient(url = WS, options = {}) {
+  const client = Object.assign(new Client(url, { backoff: 5, maxBackoff: 20, ...options }), { events: [], notes: [] });
+  client.onStatus((status, reason) => client.events.push(reason ? `${status}: ${reason.code}` : status));
+  client.onLogin(() => client.events.push("login"));
+  client.on("note", (note) => client.notes.push(note));
+  endings.push(() => client.close());
+  return client;
+}
+
+export async function newGuest(url, options) {
+  const client = newClient(url, options);
+  await client.guest();
+  client.events.length = 0;
+  return client;
+}
+
+export async function newProxy(url = TCP) {
+  const proxy = await startProxy(url);
+  endings.push(proxy.stop);
+  return proxy;
+}
+
+export function newStore(token) {
+  return {
+    load: () => token,
+    save(given) {
+      token = given;
+    },
+  };
+}
+
+export function fails(promise, code, message = /./) {
+  return assert.rejects(promise, (error) => {
+    assert.ok(error instanceof SkyloomError, error);
+    assert.equal(error.code, code, error);
+    assert.match(error.message, message);
+    return true;
+  });
+}
+
+export async function until(condition) {
+  for (const deadline = Date.now() + 30_000; !condition(); await sleep(2)) {
+    assert.ok(Date.now() < deadline, `never true: ${condition}`);
+  }
+}
+
+/** Resolves when the server next writes to the link. The client gets none of it. */
+export function swallowAnswer(link) {
+  link.budget.down = 0;
+  return new Promise((resolve) => {
+    link.onSpent = resolve;
+  });
+}
+
+/** The answer to the first request on the next connection is lost, along with that connection. */
+export function loseFirstAnswer(proxy) {
+  proxy.onLink = (link) => {
+    proxy.mend();
+    swallowAnswer(link).then(() => link.close());
+  };
+}
+
+export const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);

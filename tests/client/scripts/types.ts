@@ -1,0 +1,16 @@
+// Compiled against the installed package, as a user's code would be. It never runs.
+
+import { Client, type ClientOptions, SkyloomError, type Status } from "skyloom-client";
+
+export async function play(options: ClientOptions): Promise<number | Status> {
+  const client = new Client("ws://127.0.0.1:8080", options);
+  client.on<{ text: string }>("chat", ({ text }) => text.length);
+  // @ts-expect-error: a time is a number
+  await client.call("dig", {}, { timeout: "long" });
+  try {
+    return (await client.call<{ gold: number }>("dig")).gold;
+  } catch (error) {
+    if (error instanceof SkyloomError && error.code === "too_poor") return client.status;
+    throw error;
+  }
+}
