@@ -1,5 +1,7 @@
 #include "tools/skyloom/commands.h"
 
+#include <sys/resource.h>
+
 #include <cstdio>
 
 #include "framework/core/error.h"
@@ -19,10 +21,7 @@ public:
     }
 };
 
-}  // namespace
-
-Config Invocation::read_config() const {
-    Config config = lua::read_config(config_file, home);
+Config overridden(Config config, const std::vector<std::string>& overrides) {
     for (const std::string& pair : overrides) {
         const std::size_t equals = pair.find('=');
         if (equals == 0 || equals == std::string::npos) throw Error(R"(--set takes KEY=VALUE, not "{}")", pair);
@@ -31,11 +30,24 @@ Config Invocation::read_config() const {
     return config;
 }
 
+}  // namespace
+
+Config Invocation::read_config() const { return overridden(lua::read_config(config_file, home), overrides); }
+
+int run_bots(const Invocation& typed) {
+    // Each bot is a socket, and a shell usually allows 1,024 until it is asked for more.
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    return lua_command("bots", Needs::nothing)(typed);
+}
+
 int run_game(const Invocation& typed) { return run_server(typed.read_config(), typed.home); }
 
 CommandBody lua_command(std::string name, Needs needs) {
     return [name = std::move(name), needs](const Invocation& typed) {
-        Config config = needs == Needs::config ? typed.read_config() : Config{};
+        Config config = needs == Needs::config ? typed.read_config() : overridden({}, typed.overrides);
         for (const char* key : {"daemon", "logger", "preload", "watch", "handler_timeout"}) config.values.erase(key);
         std::string line = "snlua skyloom.command " + name;
         for (const auto& [key, value] : typed.arguments) {

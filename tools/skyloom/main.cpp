@@ -34,11 +34,29 @@ void add_config(CLI::App& command, const std::string& name, Invocation& typed) {
         ->allow_extra_args(false);
 }
 
+void add_bots(CLI::App& app, Invocation& typed) {
+    CLI::App& bots = add_command(app, "bots", "Drive a running game with scripted clients", typed, skyloom::run_bots);
+    const auto add = [&](const std::string& key, const char* type, const char* help) {
+        add_argument(bots, "--" + key, key, help, typed)->type_name(type);
+    };
+    add_argument(bots, "SCRIPT", "script", "A Lua file that returns what each bot does", typed)->required();
+    add("url", "URL", "The gateway, or several with commas between (ws://127.0.0.1:8080)");
+    add("count", "N", "How many bots (10)");
+    add("ramp", "SECONDS", "The time over which they start (0)");
+    add("duration", "SECONDS", "How long they play after that (10)");
+    add("timeout", "SECONDS", "How long a bot waits for the server (10)");
+    add("json", "FILE", "Write the figures there too. With -, print them in place of the table");
+    bots.add_option("--set", typed.overrides, "A config key of the bots' node, such as thread or tls_ca")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
 void add_commands(CLI::App& app, Invocation& typed) {
     CLI::App& run = add_command(app, "run", "Run a game", typed, skyloom::run_game);
     add_config(run, "CONFIG", typed);
     run.add_flag_callback(
         "--watch", [&typed] { typed.overrides.emplace_back("watch=true"); }, "Reload Lua files when they are saved");
+    add_bots(app, typed);
 }
 
 }  // namespace
