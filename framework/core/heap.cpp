@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include "framework/core/block_cache.h"
+
 namespace skyloom {
 
 namespace {
@@ -30,6 +32,7 @@ EagerRelease::~EagerRelease() {
 
 void release_free_memory() {
     const EagerRelease eager;
+    BlockCache::of_this_thread().clear();
     mi_collect(true);
 }
 

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <thread>
 
+#include "framework/core/block_cache.h"
 #include "framework/core/error.h"
 #include "framework/core/flush_scope.h"
 #include "framework/core/heap.h"
@@ -184,6 +185,7 @@ void Scheduler::work(Worker& worker) {
         }
         run_turn(worker, *slot);
     }
+    BlockCache::of_this_thread().clear();
 }
 
 void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {

@@ -12,6 +12,18 @@
 
 namespace skyloom {
 
+namespace {
+
+/// A message was written on another core, and fetching it takes as long as handling one.
+void prefetch(const Message* message) {
+    constexpr std::uintptr_t line = 64;
+    for (std::uintptr_t at = 0; at < 3 * line; at += line) {
+        __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(message) + at), 1);
+    }
+}
+
+}  // namespace
+
 ServiceSlot::ServiceSlot(Node& node) : node_(node) {}
 
 ServiceSlot::~ServiceSlot() = default;
@@ -43,6 +55,7 @@ void ServiceSlot::run_turn(int weight) {
     for (; batch > 0 && mailbox.owner() != Address::none; --batch) {
         MessagePtr message = mailbox.pop();
         if (!message) break;
+        if (message->next_in_queue != nullptr) prefetch(message->next_in_queue);
         deliver(message);
     }
     if (mailbox.owner() == Address::none) finish();

@@ -73,6 +73,7 @@ void Host::receive(MessagePtr& message) {
     dispatcher_.running.store(L, std::memory_order_relaxed);
     in_hand_ = message.get();
     const bool tidies = message->session == tidying_session && message->type == MessageType::response;
+    const bool more_is_in_hand = message->next_in_queue != nullptr;
     try {
         if (tidies) {
             tidy();
@@ -82,6 +83,7 @@ void Host::receive(MessagePtr& message) {
         } else {
             run_callback(*message);
         }
+        if (more_is_in_hand || burst_length_ > 0) collect_after_burst(more_is_in_hand);
     } catch (const Raised&) {
         after_work(true);
         throw Error("{}", pop_error(L));
@@ -102,6 +104,23 @@ void Host::tidy() {
     } else if (held_requests_ > 0) {
         lua_gc(L, LUA_GCSTEP, 0);
     }
+    dispatcher_.drain();
+}
+
+// Among many small services, each is out of the cache by its next turn. Sweeping a burst's garbage then takes several
+// times as long as it does now.
+void Host::collect_after_burst(bool more_is_in_hand) {
+    constexpr std::uint32_t long_burst = 8;
+    constexpr std::size_t small_heap = std::size_t{256} << 10U;
+    constexpr std::size_t least_garbage = 1024;
+    const std::size_t memory = vm_.memory();
+    if (burst_length_++ == 0) memory_before_burst_ = memory;
+    if (more_is_in_hand || std::exchange(burst_length_, 0) < long_burst) return;
+    if (memory > small_heap || memory < memory_before_burst_ + least_garbage) return;
+    lua_State* L = vm_.main();
+    if (has_exited_ || lua_gc(L, LUA_GCISRUNNING) == 0) return;
+    // A step of size 0 would never grow into a major collection.
+    lua_gc(L, LUA_GCSTEP, static_cast<int>(memory >> 10U));
     dispatcher_.drain();
 }
 

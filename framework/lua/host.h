@@ -63,6 +63,7 @@ private:
     void run_callback(Message& message);
     void after_work(bool may_have_dropped_requests);
     void tidy();
+    void collect_after_burst(bool more_is_in_hand);
     bool is_interrupted() const;
     static void on_hook(lua_State* L, lua_Debug* event);
 
@@ -73,6 +74,8 @@ private:
     bool tidying_is_due_ = false;
     bool is_interrupting_ = false;
     int held_requests_ = 0;
+    std::uint32_t burst_length_ = 0;
+    std::size_t memory_before_burst_ = 0;
     Vm vm_;
     Dispatcher dispatcher_;
     Runtime& runtime_;

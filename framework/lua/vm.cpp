@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <new>
 #include <utility>
 
+#include "framework/core/block_cache.h"
 #include "framework/core/service_slot.h"
 
 namespace skyloom::lua {
@@ -45,11 +45,12 @@ void* Vm::allocate(void* self, void* block, std::size_t old_size, std::size_t si
     if (block == nullptr) old_size = 0;
     const std::size_t after = vm.memory_ - old_size + size;
     void* result = nullptr;
+    BlockCache& cache = BlockCache::of_this_thread();
     if (size == 0) {
-        std::free(block);
+        if (block != nullptr) cache.free(block, old_size);
     } else {
         if (after > vm.threshold_ && size > old_size && !vm.may_grow_to(after)) return nullptr;
-        result = block == nullptr ? std::malloc(size) : std::realloc(block, size);
+        result = block == nullptr ? cache.allocate(size) : cache.resize(block, old_size, size);
         if (result == nullptr) return nullptr;
     }
     vm.memory_ = after;
