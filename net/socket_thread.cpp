@@ -4,7 +4,6 @@
 #include "net/socket_thread.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <sys/epoll.h>
 
 #include <array>
@@ -29,29 +28,43 @@ Nanoseconds coarse_time() {
     return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 
-/// At a high rate of events, taking a busy core for every few of them costs a tenth of the throughput. So then, and
-/// only then, the thread wakes as a batch task: at once if a core is idle, and else when one comes free. Its own
-/// thread only.
-class WakePolicy {
+/// Waking for every few events costs a busy node a tenth of its CPU time. So when a crowd of peers sends at a high rate,
+/// the thread pauses between rounds and takes more at once. It never does while any peer is quick enough to feel that,
+/// such as one that waits for each answer and asks again. Its own thread only.
+class Pacer {
 public:
-    void count(std::size_t events) {
-        constexpr Nanoseconds period = Milliseconds(20);
-        constexpr Nanoseconds high_rate_gap = std::chrono::microseconds(10);
-        events_ += static_cast<std::int64_t>(events);
-        const Nanoseconds now = coarse_time();
-        if (now - since_ < period) return;
-        const bool is_high = std::exchange(events_, 0) * high_rate_gap > now - std::exchange(since_, now);
-        if (is_high == std::exchange(was_high_, is_high) || !is_default_) return;
-        const sched_param no_priority{};
-        sched_setscheduler(0, is_high ? SCHED_BATCH : SCHED_OTHER, &no_priority);
+    void pause_after(std::span<const epoll_event> round) {
+        const Nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+        for (const epoll_event& event : round) {
+            Sighting& last = sightings_[(event.data.u64 * hash_factor) >> (64U - sighting_bits)];
+            if (last.watcher == event.data.ptr && now - last.time < quick) calm_from_ = now + period;
+            last = {event.data.ptr, now};
+        }
+        events_ += static_cast<std::int64_t>(round.size());
+        if (now - since_ >= period) is_busy_ = std::exchange(events_, 0) * busy_gap > now - std::exchange(since_, now);
+        if (is_busy_ && now >= calm_from_ && round.size() < full_round) std::this_thread::sleep_for(pause);
     }
 
 private:
-    /// A policy that the operator chose stays.
-    bool is_default_ = sched_getscheduler(0) == SCHED_OTHER;
-    bool was_high_ = false;
-    std::int64_t events_ = 0;
+    static constexpr Nanoseconds pause = std::chrono::microseconds(200);
+    static constexpr Nanoseconds quick = std::chrono::microseconds(600);
+    static constexpr Nanoseconds period = Milliseconds(1);
+    static constexpr Nanoseconds busy_gap = std::chrono::microseconds(50);
+    static constexpr std::size_t full_round = 64;
+    static constexpr unsigned sighting_bits = 8;
+    static constexpr std::uint64_t hash_factor = 0x9E3779B97F4A7C15;
+
+    struct Sighting {
+        const void* watcher = nullptr;
+        Nanoseconds time{};
+    };
+
+    /// A peer may lose its place to another, but hardly in the short time that makes it quick.
+    std::array<Sighting, std::size_t{1} << sighting_bits> sightings_{};
+    Nanoseconds calm_from_{};
     Nanoseconds since_{};
+    std::int64_t events_ = 0;
+    bool is_busy_ = false;
 };
 
 }  // namespace
@@ -78,6 +91,7 @@ private:
         while (context.run_one() != 0) {
             flushes.flush();
             wakes.release();
+            if (!round_.empty()) pacer_.pause_after(std::exchange(round_, {}));
         }
     }
 
@@ -92,8 +106,8 @@ private:
     void report_readiness() {
         const int count = epoll_wait(epoll.get(), events_.data(), static_cast<int>(events_.size()), 0);
         if (count <= 0) return;
-        wake_policy_.count(count);
-        for (const epoll_event& event : std::span(events_).first(count)) {
+        round_ = std::span(events_).first(count);
+        for (const epoll_event& event : round_) {
             static_cast<Watcher*>(event.data.ptr)
                 ->on_ready({.read = (event.events & EPOLLIN) != 0,
                             .write = (event.events & EPOLLOUT) != 0,
@@ -102,7 +116,8 @@ private:
     }
 
     std::array<epoll_event, 256> events_{};
-    WakePolicy wake_policy_;
+    std::span<const epoll_event> round_;
+    Pacer pacer_;
 };
 
 SocketThread::SocketThread(Node& node)
