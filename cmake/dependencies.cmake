@@ -5,6 +5,12 @@ find_package(Boost 1.81 REQUIRED COMPONENTS json url)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 REQUIRED)
 
+find_package(PostgreSQL 14 QUIET)
+option(SKYLOOM_POSTGRESQL "Support postgresql:// databases, with libpq" ${PostgreSQL_FOUND})
+if(SKYLOOM_POSTGRESQL)
+    find_package(PostgreSQL 14 REQUIRED)
+endif()
+
 # Lua built as C, where a yield is a longjmp; built as C++, each yield throws, and calls are ten times slower.
 # The archive is a fifth faster than the shared library. It is linked whole, for the C modules that games load.
 find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)

@@ -19,3 +19,12 @@ add_custom_command(
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/client
     VERBATIM)
 target_sources(skyloom_services PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/client_library_text.cpp)
+
+if(SKYLOOM_POSTGRESQL)
+    target_link_libraries(skyloom_services PRIVATE PostgreSQL::PostgreSQL)
+    set_source_files_properties(db/location.cpp db/commands/backup.cpp PROPERTIES COMPILE_DEFINITIONS SKYLOOM_POSTGRESQL)
+else()
+    file(GLOB postgres_sources db/postgres/*.cpp)
+    list(FILTER postgres_sources EXCLUDE REGEX "/sql.cpp$") # the one that needs no libpq
+    set_source_files_properties(${postgres_sources} PROPERTIES HEADER_FILE_ONLY ON)
+endif()

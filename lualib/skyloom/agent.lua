@@ -13,7 +13,9 @@ local agent = {}
 ---@field commands table<string, fun(player: skyloom.Player, args: table): any> what a client may ask for
 ---@field arguments? table<string, skyloom.Arguments> by command, what its arguments must be
 ---@field state? table copied for a new player; a stored one gains the top-level fields that it lacks
----@field mail? table<string, skyloom.MailHandler> what other players may post
+---@field upgrades? skyloom.Upgrade[] each brings a stored state from one version to the next, at its load
+---@field mail? table<string, skyloom.MailHandler> what other players and services may post
+---@field on_returned? fun(player: skyloom.Player, name: string, data: any, to: integer) gets a letter to nobody back
 ---@field on_login? fun(player: skyloom.Player)
 ---@field on_logout? fun(player: skyloom.Player)
 
@@ -21,7 +23,9 @@ local OPTIONS = {
 	commands = "table",
 	arguments = "table",
 	state = "table",
+	upgrades = "table",
 	mail = "table",
+	on_returned = "function",
 	on_login = "function",
 	on_logout = "function",
 }
@@ -38,6 +42,11 @@ function agent.start(options)
 	end
 	arguments.check_declarations(options.arguments or {}, options.commands)
 	values.encode("state", options.state)
+	local count = 0
+	for _ in pairs(options.upgrades or {}) do
+		count = count + 1
+		if type(options.upgrades[count]) ~= "function" then error(('"upgrades" has no function at %d'):format(count), 2) end
+	end
 	host.start(options)
 end
 

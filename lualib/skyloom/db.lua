@@ -1,7 +1,11 @@
 -- The node's database. Each function waits for its answer, and raises if the operation failed. A write returns once
 -- it would survive a power cut. One service's operations take effect in the order that it starts them.
+local db_service = require "skyloom.internal.db_service"
 local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
+
+-- Well within what an index of PostgreSQL takes.
+local MAX_KEY = 1024
 
 local db = {}
 
@@ -13,6 +17,9 @@ local db = {}
 local function run(operation, subject, ...)
 	if type(subject) ~= "string" then
 		error(("db.%s takes a string first, not a %s"):format(operation, type(subject)), 3)
+	end
+	if operation == "set" and #subject > MAX_KEY then
+		error(("db.set takes a key of up to %d bytes, not %d"):format(MAX_KEY, #subject), 3)
 	end
 	local ok, result = storage.try(operation, subject, ...)
 	if not ok then error(("db.%s failed: %s"):format(operation, result), 3) end
@@ -51,5 +58,58 @@ end
 function db.execute(sql, ...)
 	return (run("execute", sql, ...))
 end
+
+---Runs `body(...)` in a transaction, and gives its results once that is committed. The calls that this coroutine
+---makes meanwhile take effect together; if `body` raises or the service ends, none does.
+---@param body function
+---@return any ...
+function db.transaction(body, ...)
+	if type(body) ~= "function" then error(("db.transaction takes a function, not a %s"):format(type(body)), 2) end
+	return storage.transaction("begin", body, ...)
+end
+
+---@alias skyloom.Migration string|string[]|fun() a statement, several, or a function that uses `db`
+
+---@param name string
+---@param number integer
+---@param step skyloom.Migration
+local function apply(name, number, step)
+	local ok, is_ours = storage.try("claim_migration", name, number)
+	if not ok then error(is_ours, 0) end
+	if not is_ours then return end
+	if type(step) == "function" then return step() end
+	for _, sql in ipairs(type(step) == "table" and step or { step }) do
+		db.execute(sql)
+	end
+end
+
+---Applies, in order, the steps that the database has not had under that name. Each is a transaction with no deadline,
+---and takes effect once however many services and nodes ask.
+---@param name string
+---@param steps skyloom.Migration[]
+function db.migrate(name, steps)
+	if type(name) ~= "string" or type(steps) ~= "table" then error("db.migrate takes a name and a list of steps", 2) end
+	local count = 0
+	for _ in pairs(steps) do
+		count = count + 1
+		local kind = type(steps[count])
+		if kind ~= "string" and kind ~= "table" and kind ~= "function" then
+			error(('db.migrate: step %d of "%s" must be SQL or a function, not %s'):format(count, name, kind), 2)
+		end
+	end
+	-- In a migration's transaction, because that waits for as long as another service's takes.
+	local ok, applied = storage.transaction("begin_migration", storage.try, "last_migration", name)
+	if not ok then error("db.migrate failed: " .. applied, 2) end
+	if applied > count then
+		error(('the database has had %d steps of "%s", and this code has %d (update it)'):format(applied, name, count), 2)
+	end
+	for number = applied + 1, count do
+		local done, failure = pcall(storage.transaction, "begin_migration", apply, name, number, steps[number])
+		if not done then error(('step %d of "%s" failed: %s'):format(number, name, failure), 2) end
+	end
+end
+
+---@type fun(): "sqlite"|"postgresql"
+db.engine = db_service.engine
 
 return db

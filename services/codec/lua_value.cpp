@@ -190,12 +190,18 @@ void push_item(lua_State* L, ValueReader& reader, const Item& item) {
     }
 }
 
-std::string encode(lua_State* L, std::string_view root) {
+lua::Pushed encode(lua_State* L, std::string_view root) {
+    lua_settop(L, 3);
+    const std::string_view previous = lua_type(L, 3) == LUA_TSTRING ? lua::view(L, 3) : std::string_view();
+    std::string bytes;
+    bytes.reserve(previous.size() + previous.size() / 8);
     try {
-        return value_at(L, 2);
+        Encoder(L, bytes).write(2);
     } catch (const ValueError& error) {
         throw Error("cannot store the value: {}", error.describe(root));
     }
+    if (bytes != previous) lua::protect(L, [&] { lua::push(L, bytes); });
+    return {1};
 }
 
 lua::Pushed decode(lua_State* L, std::string_view bytes) {

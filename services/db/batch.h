@@ -9,16 +9,23 @@ namespace skyloom::db {
 
 /// One operation that waits for the database.
 struct Task {
-    const Operation* operation;
+    const Operation* operation = nullptr;
     std::string_view arguments;
-    /// Packed: true and the results, or false and the reason.
+    /// Packed: true and the results, or false and the reason. Empty until it has run.
     std::string answer;
+    std::vector<std::int64_t> recipients;
 
     void fail(std::string_view reason);
+    bool has_failed() const { return PackReader(answer).next().integer == 0; }
 };
 
-/// Runs the tasks in order, under one commit, and gives each its answer. One that fails takes no other with it.
-/// If it throws, the engine is of no more use, and a task without an answer has failed.
-void run_batch(Engine& engine, std::span<Task> tasks, std::int64_t now);
+/// Runs the task in the transaction that is open. A failure is its answer, and undoes only what it did, unless the
+/// engine has lost the whole transaction.
+void run_step(Engine& engine, Task& task, std::int64_t now);
+
+/// Runs tasks in order under one commit; one that fails takes no other with it. At least one gets its answer. Those
+/// that get none have had no effect, and have been left so that slow statements do not keep other queues waiting.
+/// It throws only `InDoubt`, and the answers then hold if the commit turns out to have taken effect.
+void run_batch(Engine& engine, std::span<Task* const> tasks, std::int64_t now);
 
 }  // namespace skyloom::db

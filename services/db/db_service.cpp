@@ -1,105 +1,139 @@
 #include "services/db/db_service.h"
 
-#include <vector>
+#include <algorithm>
 
-#include "framework/core/error.h"
 #include "framework/core/names.h"
 #include "framework/core/node.h"
-#include "framework/core/wake_batch.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/runtime.h"
-#include "services/db/batch.h"
+#include "services/db/lane.h"
 
 namespace skyloom::db {
 
 namespace {
 
-constexpr std::string_view service_name = "skyloom.db";
+using Kind = Request::Kind;
 
-/// Hands requests to a thread of its own. What arrives while that thread is busy becomes its next batch.
+constexpr std::string_view service_name = "skyloom.db";
+constexpr Milliseconds tick_interval{50};
+
+Milliseconds timeout_in(const Settings& settings) {
+    return std::chrono::seconds(settings.integer("database_timeout", 5, 1, 3600));
+}
+
+/// A request is an operation's name and its arguments; "begin" or "begin_migration", which give a transaction's id;
+/// or that id, and then an operation, "commit" or "roll_back".
+Request parse(const Message& message) {
+    Request request;
+    PackReader reader(message.bytes());
+    if (PackReader(reader).next().kind == PackedValue::Kind::integer) request.transaction = reader.integer();
+    const std::string_view name = reader.string();
+    if (request.transaction == 0 && (name == "begin" || name == "begin_migration")) {
+        request.kind = name == "begin" ? Kind::begin : Kind::begin_migration;
+    } else if (request.transaction != 0 && (name == "commit" || name == "roll_back")) {
+        request.kind = name == "commit" ? Kind::commit : Kind::roll_back;
+    } else {
+        request.operation = &find_operation(name);
+    }
+    request.arguments = reader.rest();
+    return request;
+}
+
+/// Answers with true and the results; or with false, the reason, and true if the request may yet take effect.
 class DbService final : public Service {
 public:
+    DbService(Database& database, Location location, Milliseconds timeout)
+        : database_(database), location_(std::move(location)), timeout_(timeout) {}
+
     void start(Caller starter) override {
-        location_ = node().settings().text("database", "game.db");
-        thread_ = node().executor().make_job_queue("db", 1);
+        // SQLite has one writer at a time, so its queues share a lane.
+        for (Session lane = 0; lane < (location_.dialect() == Dialect::sqlite ? 1 : 2); ++lane) {
+            const auto wake = [this, lane] {
+                node().post(address(), Message::copy(MessageType::response, address(), lane + 1));
+            };
+            lanes_.emplace_back(*this, location_, timeout_,
+                                Lane::Hooks{wake, [this](const Request& request) { deliver(request); }});
+        }
         node().stop_at(ShutdownStage::storage, address());
         report_started(starter);
     }
 
     void receive(MessagePtr& message) override {
         if (message->type == MessageType::lua) {
-            enqueue(message);
+            Request request = parse(*message);
+            request.message = std::move(message);
+            Lane& lane = request.queue() == Queue::players ? lanes_.front() : lanes_.back();
+            lane.add(std::move(request));
+        } else if (message->type == MessageType::response && message->source == address()) {
+            lanes_.at(message->session - 1).job_ended();
+        } else if (message->type == MessageType::response) {
+            ticking_ = false;
+            for (Lane& lane : lanes_) lane.tick();
         } else if (message->type == MessageType::shutdown) {
-            thread_->post([this, caller = message->caller()] { node().reply(address(), caller); });
+            shutdown_ = message->caller();
         } else {
             fail(message->caller(), R"(the db service takes only "lua" requests)");
         }
+        end_turn();
     }
 
     void stop() override {
-        thread_.reset();
-        engine_.reset();
+        for (Lane& lane : lanes_) lane.close();
+        announce_mail();
     }
 
 private:
-    /// The tasks' arguments lie in the requests.
-    struct Batch {
-        std::vector<MessagePtr> requests;
-        std::vector<Task> tasks;
-    };
-
-    void enqueue(MessagePtr& request) {
-        PackReader reader(request->bytes());
-        const Operation& operation = find_operation(reader.string());
-        std::unique_lock lock(mutex_);
-        waiting_.tasks.push_back({&operation, reader.rest()});
-        waiting_.requests.push_back(std::move(request));
-        if (waiting_.tasks.size() > 1) return;
-        lock.unlock();
-        thread_->post([this] { run_waiting(); });
+    void deliver(const Request& request) {
+        const bool failed = request.has_failed();
+        recipients_.insert(recipients_.end(), request.recipients.begin(), request.recipients.end());
+        if (shutdown_ && failed &&
+            (request.operation != nullptr ? request.operation->writes : request.kind == Kind::commit)) {
+            ++lost_writes_;
+        }
+        if (request.abandoned || reply(request.message->caller(), request.answer) || !failed) return;
+        PackReader reader(request.answer);
+        reader.next();
+        log(fmt::format("a request of {}, which does not wait to hear it, failed: {}", to_text(request.message->source),
+                        reader.string()));
     }
 
-    void run_waiting() {
-        Batch batch;
-        {
-            const std::lock_guard lock(mutex_);
-            std::swap(batch, waiting_);
-        }
-        try {
-            if (!engine_) engine_ = open_engine(location_, node().settings().folder());
-            const auto now = std::chrono::duration_cast<Milliseconds>(node().clock().wall_time().time_since_epoch());
-            run_batch(*engine_, batch.tasks, now.count());
-        } catch (const std::exception& error) {
-            engine_.reset();
-            for (Task& task : batch.tasks) {
-                if (task.answer.empty()) task.fail(error.what());
-            }
-        }
-        const WakeBatch wakes(node().executor());
-        for (std::size_t index = 0; index < batch.tasks.size(); ++index) {
-            answer(*batch.requests[index], batch.tasks[index]);
+    void announce_mail() {
+        if (!recipients_.empty()) database_.announce_mail(address(), std::exchange(recipients_, {}));
+    }
+
+    void end_turn() {
+        announce_mail();
+        if (!std::all_of(lanes_.begin(), lanes_.end(), std::mem_fn(&Lane::is_idle))) {
+            if (!std::exchange(ticking_, true)) set_timer(tick_interval, 1);
+        } else if (shutdown_) {
+            lost_writes_ == 0 ? reply(*shutdown_) : fail(*shutdown_, fmt::format("{} writes failed", lost_writes_));
+            shutdown_.reset();
         }
     }
 
-    void answer(const Message& request, const Task& task) const {
-        if (node().reply(address(), request.caller(), task.answer)) return;
-        if (PackReader reader(task.answer); reader.next().integer == 0) {
-            node().log(address(), fmt::format("{} failed for {}, which does not wait to hear it: {}",
-                                              task.operation->name, to_text(request.source), reader.string()));
-        }
-    }
-
-    std::string location_;
-    std::mutex mutex_;
-    Batch waiting_;
-    /// Only the jobs touch it, until `stop` has waited for them.
-    std::unique_ptr<Engine> engine_;
-    std::unique_ptr<JobQueue> thread_;
+    Database& database_;
+    Location location_;
+    Milliseconds timeout_;
+    std::deque<Lane> lanes_;
+    std::vector<std::int64_t> recipients_;
+    bool ticking_ = false;
+    std::optional<Caller> shutdown_;
+    int lost_writes_ = 0;
 };
 
 Address find_service(lua::Context<Database> database) { return database->address(); }
 
-constexpr std::array functions{luaL_Reg{"address", lua::bind<find_service>}};
+std::string_view engine_name(Service& caller) {
+    return location_in(caller.node().settings()).dialect() == Dialect::sqlite ? "sqlite" : "postgresql";
+}
+
+std::int64_t timeout_ms(Service& caller) { return timeout_in(caller.node().settings()).count(); }
+
+void watch_mail(lua::Context<Database> database, Service& agent) { database->watch_mail(agent.address()); }
+
+constexpr std::array functions{luaL_Reg{"address", lua::bind<find_service>}, luaL_Reg{"engine", lua::bind<engine_name>},
+                               luaL_Reg{"timeout", lua::bind<timeout_ms>},
+                               luaL_Reg{"watch_mail", lua::bind<watch_mail>}};
 
 }  // namespace
 
@@ -111,10 +145,28 @@ Address Database::address() {
     const std::lock_guard lock(mutex_);
     Address address = node_.names().find(service_name);
     if (address == Address::none) {
-        address = node_.launch(std::make_unique<DbService>(), std::string(service_name));
+        const Settings& settings = node_.settings();
+        address = node_.launch(std::make_unique<DbService>(*this, location_in(settings), timeout_in(settings)),
+                               std::string(service_name));
         node_.names().add(service_name, address);
     }
     return address;
+}
+
+void Database::watch_mail(Address agent) {
+    const std::lock_guard lock(watchers_mutex_);
+    watchers_.push_back(agent);
+}
+
+void Database::announce_mail(Address source, std::span<const std::int64_t> recipients) {
+    PackWriter notice;
+    notice.string("mail").begin_table(recipients.size());
+    for (const std::int64_t player : recipients) notice.integer(player);
+    notice.end_table();
+    const std::lock_guard lock(watchers_mutex_);
+    std::erase_if(watchers_, [&](Address agent) {
+        return !node_.post(agent, Message::copy(MessageType::lua, source, 0, notice.bytes()));
+    });
 }
 
 }  // namespace skyloom::db

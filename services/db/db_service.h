@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include "framework/core/address.h"
 
@@ -22,9 +25,15 @@ public:
     /// Launches the service unless it runs.
     Address address();
 
+    /// For as long as it lives, `agent` gets the "lua" message ("mail", {player, ...}) after letters are committed.
+    void watch_mail(Address agent);
+    void announce_mail(Address source, std::span<const std::int64_t> recipients);
+
 private:
     Node& node_;
     std::mutex mutex_;
+    std::mutex watchers_mutex_;
+    std::vector<Address> watchers_;
 };
 
 }  // namespace skyloom::db

@@ -1,51 +1,46 @@
 #include "services/db/engine.h"
 
-#include "framework/core/error.h"
-#include "services/db/sqlite_engine.h"
-
 namespace skyloom::db {
-
-namespace {
-
-void migrate(Engine& engine) {
-    const auto migrations = engine.migrations();
-    engine.control(Engine::Control::begin_writing);
-    engine.run("CREATE TABLE IF NOT EXISTS skyloom_schema (version INTEGER NOT NULL PRIMARY KEY)");
-    std::size_t version = 0;
-    engine.run("SELECT coalesce(max(version), 0) FROM skyloom_schema", {},
-               [&](const Row& row) { version = static_cast<std::size_t>(row.integer(0)); });
-    if (version > migrations.size()) {
-        throw Error("its schema has version {}, and this Skyloom knows only up to {} (run a newer Skyloom)", version,
-                    migrations.size());
-    }
-    while (version < migrations.size()) {
-        for (const std::string_view statement : migrations[version++]) engine.run(statement);
-        engine.run("INSERT INTO skyloom_schema (version) VALUES (?)", {static_cast<std::int64_t>(version)});
-    }
-    engine.control(Engine::Control::commit);
-}
-
-}  // namespace
 
 std::int64_t Row::integer(std::size_t column) const {
     if (const auto* value = std::get_if<std::int64_t>(&cells[column])) return *value;
     throw Error("the column {} does not hold an integer", names[column]);
 }
 
-std::unique_ptr<Engine> open_engine(const std::string& location, const std::filesystem::path& folder) {
-    // The rest of a URL may hold a password, so only its scheme is shown.
-    if (const std::size_t scheme = location.find("://"); scheme != std::string::npos) {
-        throw Error(R"(cannot open the database: {}:// URLs are not supported (set "database" to a SQLite file))",
-                    location.substr(0, scheme));
+std::string_view Row::bytes(std::size_t column) const {
+    if (const auto* text = std::get_if<std::string_view>(&cells[column])) return *text;
+    if (const auto* blob = std::get_if<Blob>(&cells[column])) return blob->bytes;
+    throw Error("the column {} does not hold a string", names[column]);
+}
+
+std::vector<std::int64_t> Engine::execute_each(std::string_view sql, std::size_t width,
+                                               std::span<const Cell> parameters) {
+    std::vector<std::int64_t> changed;
+    for (std::size_t first = 0; first < parameters.size(); first += width) {
+        changed.push_back(execute(sql, parameters.subspan(first, width), {}));
     }
-    const std::string path = location == sqlite_in_memory ? location : absolute(folder / location).string();
-    try {
-        std::unique_ptr<Engine> engine = open_sqlite(path);
-        migrate(*engine);
-        return engine;
-    } catch (const Error& error) {
-        throw Error("cannot open the database {}: {}", path, error.what());
-    }
+    return changed;
+}
+
+std::int64_t Engine::integer(std::string_view sql, std::initializer_list<Cell> parameters) {
+    std::int64_t value = 0;
+    run(sql, parameters, [&](const Row& row) { value = row.is_null(0) ? 0 : row.integer(0); });
+    return value;
+}
+
+Error fault::no_statement() { return Error("the SQL holds no statement"); }
+
+Error fault::several_statements() { return Error("the SQL holds more than one statement (run them one by one)"); }
+
+Error fault::ends_transaction() { return Error("SQL cannot begin or end a transaction (use db.transaction)"); }
+
+Error fault::parameter_count(std::size_t wanted, std::size_t given) {
+    return Error("the SQL takes {} parameters, not {}", wanted, given);
+}
+
+Error fault::too_slow(Milliseconds limit) {
+    return Error(R"(the statement took over {} ms (add an index, or raise the config key "database_timeout"))",
+                 limit.count());
 }
 
 }  // namespace skyloom::db

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <initializer_list>
-#include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
+
+#include "framework/core/clock.h"
+#include "framework/core/error.h"
 
 namespace skyloom::db {
 
@@ -16,45 +17,100 @@ struct Blob {
     std::string_view bytes;
 };
 
-/// A parameter, or one column of a row: NULL, an integer, a float, text or a blob.
-using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob>;
+/// A boolean parameter, which fits an integer column too. A row holds 1 or 0 instead.
+struct Flag {
+    bool value;
+};
 
-/// Valid during the call that it is given to.
+/// A parameter, or one column of a row: NULL, an integer, a float, text, a blob or a flag.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob, Flag>;
+
+/// Valid during the call that it is given to, in which the engine must not be used.
 struct Row {
     std::span<const std::string_view> names;
     std::span<const Cell> cells;
 
-    /// Throws if the column holds something else.
+    /// These throw if the column holds something else.
     std::int64_t integer(std::size_t column) const;
+    std::string_view bytes(std::size_t column) const;
+    bool is_null(std::size_t column) const { return cells[column].index() == 0; }
 };
 
 using RowReader = std::function<void(const Row&)>;
 
+/// A commit was sent, and no answer came. `Engine::settle` must succeed before anything else is asked.
+class InDoubt : public Error {
+public:
+    using Error::Error;
+};
+
+enum class Dialect { sqlite, postgresql };
+
+/// What a connection is for.
+struct Access {
+    /// It may create the database, and brings our schema up to date.
+    bool writes = true;
+    /// No server may be using the database.
+    bool alone = false;
+};
+
+/// As a limit: there is none.
+constexpr Milliseconds unlimited{0};
+
 /// One connection to a database. Every call may block, and throws an `Error` when it fails. One thread at a time.
 class Engine {
 public:
-    /// A step is a part of a transaction that can be undone alone.
-    enum class Control { begin_reading, begin_writing, commit, roll_back, begin_step, keep_step, undo_step };
+    enum class Control {
+        begin_reading,
+        begin_writing,
+        /// The transaction reads one snapshot, and what it writes is as if it had run alone.
+        begin_isolated,
+        commit,
+        /// Never throws, and does nothing outside a transaction.
+        roll_back,
+        /// A step is a part of a transaction that can be undone alone.
+        begin_step,
+        keep_step,
+        undo_step,
+    };
 
     virtual ~Engine() = default;
 
+    virtual Dialect dialect() const = 0;
+
     /// Runs one statement, in which each `?` stands for a parameter. Gives the number of rows that it changed.
     virtual std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) = 0;
+    /// The same for each run of `width` parameters in turn, with as few round trips as can be.
+    virtual std::vector<std::int64_t> execute_each(std::string_view sql, std::size_t width,
+                                                   std::span<const Cell> parameters);
 
-    /// A commit returns once it would survive a power cut.
+    /// A commit returns once it would survive a power cut. If it throws anything but `InDoubt`, nothing was stored.
     virtual void control(Control action) = 0;
     /// False also after a failure that has taken the whole transaction with it.
     virtual bool in_transaction() const = 0;
+    /// Whether the commit that was in doubt took effect. It throws for as long as that cannot be known.
+    virtual bool settle() { return false; }
 
-    /// What each version of our schema adds to the one before, in this engine's dialect. The first is version 1.
-    virtual std::span<const std::span<const std::string_view>> migrations() const = 0;
+    /// How long a statement may take, from the next transaction on.
+    virtual void set_limit(Milliseconds limit) = 0;
 
     std::int64_t run(std::string_view sql, std::initializer_list<Cell> parameters = {}, const RowReader& read = {}) {
         return execute(sql, {parameters.begin(), parameters.size()}, read);
     }
+
+    /// The first column of the last row, or 0.
+    std::int64_t integer(std::string_view sql, std::initializer_list<Cell> parameters = {});
 };
 
-/// Opens what the config key `database` names, and brings our schema up to date. A path is relative to `folder`.
-std::unique_ptr<Engine> open_engine(const std::string& location, const std::filesystem::path& folder);
+/// Faults that both engines report in the same words.
+namespace fault {
+
+Error no_statement();
+Error several_statements();
+Error ends_transaction();
+Error parameter_count(std::size_t wanted, std::size_t given);
+Error too_slow(Milliseconds limit);
+
+}  // namespace fault
 
 }  // namespace skyloom::db

@@ -10,26 +10,23 @@
 #include <system_error>
 #include <vector>
 
-#include "framework/core/error.h"
-#include "services/db/sqlite_schema.h"
-
 namespace skyloom::db {
 
 namespace {
 
-/// How long a write waits for another program's lock.
-constexpr int lock_patience_ms = 2000;
+constexpr int instructions_between_looks_at_the_clock = 1000;
 constexpr std::size_t max_cached_statements = 256;
 
 /// Keeps other servers off a file. SQLite's own locks are of another kind, so its shell and backups still get in.
 class Claim {
 public:
-    explicit Claim(const std::string& path) : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
+    Claim(const std::string& path, bool create)
+        : descriptor_(open(path.c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600)) {
         if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
         const int error = errno;
         if (descriptor_ >= 0) close(descriptor_);
-        throw Error(R"({} (set another file in "database"))",
-                    error == EWOULDBLOCK ? "another server is using it" : std::generic_category().message(error));
+        if (error == EWOULDBLOCK) throw Error("another server is using it (stop that one, or name another file)");
+        throw Error("{}", std::generic_category().message(error));
     }
 
     Claim(const Claim&) = delete;
@@ -56,6 +53,7 @@ struct BindCell {
 
     int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, index); }
     int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
+    int operator()(Flag flag) const { return sqlite3_bind_int(statement, index, flag.value ? 1 : 0); }
     int operator()(double value) const { return sqlite3_bind_double(statement, index, value); }
     int operator()(std::string_view text) const {
         return sqlite3_bind_text64(statement, index, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
@@ -77,18 +75,23 @@ Cell cell_of(sqlite3_stmt* statement, int column) {
 
 class SqliteEngine final : public Engine {
 public:
-    explicit SqliteEngine(const std::string& path) {
-        if (path != sqlite_in_memory) claim_.emplace(path);
+    SqliteEngine(const std::string& path, Access access, Milliseconds limit) : writes_(access.writes), limit_(limit) {
+        if (path != sqlite_in_memory && (access.writes || access.alone)) claim_.emplace(path, access.writes);
         sqlite3* opened = nullptr;
         const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
         connection_.reset(opened);
         check(status);
-        check(sqlite3_busy_timeout(opened, lock_patience_ms));
-        run_trusted("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+        check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));
+        if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
+        run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+        sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
     }
 
+    Dialect dialect() const override { return Dialect::sqlite; }
+
     std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) override {
+        began_ = std::chrono::steady_clock::now();
         const std::unique_ptr<sqlite3_stmt, Release<sqlite3_reset>> statement(prepared(sql));
         bind(statement.get(), parameters);
         const std::int64_t changed_before = sqlite3_total_changes64(connection_.get());
@@ -117,8 +120,9 @@ public:
         switch (action) {
             case Control::begin_reading: return run_trusted("BEGIN");
             case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
+            case Control::begin_isolated: return run_trusted(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
             case Control::commit: return run_trusted("COMMIT");
-            case Control::roll_back: return run_trusted("ROLLBACK");
+            case Control::roll_back: return static_cast<void>(try_trusted("ROLLBACK"));
             case Control::begin_step: return run_trusted("SAVEPOINT step");
             case Control::keep_step: return run_trusted("RELEASE step");
             case Control::undo_step: return run_trusted("ROLLBACK TO step; RELEASE step");
@@ -127,28 +131,39 @@ public:
 
     bool in_transaction() const override { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
-    std::span<const std::span<const std::string_view>> migrations() const override { return sqlite_migrations; }
+    void set_limit(Milliseconds limit) override { limit_ = limit; }
 
 private:
     /// A game's SQL shares its transaction with other services' work, so it must not end it.
     static int authorize(void* engine, int action, const char* /*first*/, const char* /*second*/,
                          const char* /*database*/, const char* /*trigger*/) {
         const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT;
-        return ours_alone && !static_cast<SqliteEngine*>(engine)->trusted_ ? SQLITE_DENY : SQLITE_OK;
+        const auto& self = *static_cast<SqliteEngine*>(engine);
+        // A backup's VACUUM begins a transaction of its own.
+        return ours_alone && !self.trusted_ && self.writes_ ? SQLITE_DENY : SQLITE_OK;
+    }
+
+    static int is_overdue(void* engine) {
+        const auto& self = *static_cast<SqliteEngine*>(engine);
+        const bool limited = !self.trusted_ && self.limit_ != unlimited;
+        return limited && std::chrono::steady_clock::now() - self.began_ > self.limit_ ? 1 : 0;
     }
 
     void check(int status) const {
         if (status == SQLITE_OK) return;
-        if (status == SQLITE_AUTH) throw Error("SQL cannot begin or end a transaction: each statement is one already");
+        if (status == SQLITE_AUTH) throw fault::ends_transaction();
+        if (status == SQLITE_INTERRUPT) throw fault::too_slow(limit_);
         throw Error("{}", sqlite3_errmsg(connection_.get()));
     }
 
-    void run_trusted(const char* sql) {
+    int try_trusted(const char* sql) {
         trusted_ = true;
         const int status = sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
         trusted_ = false;
-        check(status);
+        return status;
     }
+
+    void run_trusted(const char* sql) { check(try_trusted(sql)); }
 
     /// Takes the first statement off `sql`. Null if there are only blanks and comments.
     Statement prepare_first(std::string_view& sql) const {
@@ -164,8 +179,8 @@ private:
         if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
         std::string_view rest = sql;
         Statement statement = prepare_first(rest);
-        if (!statement) throw Error("the SQL holds no statement");
-        if (!is_blank(rest)) throw Error("the SQL holds more than one statement (run them one by one)");
+        if (!statement) throw fault::no_statement();
+        if (!is_blank(rest)) throw fault::several_statements();
         if (statements_.size() == max_cached_statements) statements_.clear();
         return statements_.emplace(sql, std::move(statement)).first->second.get();
     }
@@ -180,7 +195,7 @@ private:
 
     void bind(sqlite3_stmt* statement, std::span<const Cell> parameters) const {
         const auto wanted = static_cast<std::size_t>(sqlite3_bind_parameter_count(statement));
-        if (parameters.size() != wanted) throw Error("the SQL takes {} parameters, not {}", wanted, parameters.size());
+        if (parameters.size() != wanted) throw fault::parameter_count(wanted, parameters.size());
         int index = 0;
         for (const Cell& cell : parameters) check(std::visit(BindCell{statement, ++index}, cell));
     }
@@ -192,10 +207,15 @@ private:
     std::vector<std::string_view> names_;
     std::vector<Cell> cells_;
     bool trusted_ = false;
+    bool writes_;
+    Milliseconds limit_;
+    std::chrono::steady_clock::time_point began_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open_sqlite(const std::string& path) { return std::make_unique<SqliteEngine>(path); }
+std::unique_ptr<Engine> open_sqlite(const std::string& path, Access access, Milliseconds limit) {
+    return std::make_unique<SqliteEngine>(path, access, limit);
+}
 
 }  // namespace skyloom::db

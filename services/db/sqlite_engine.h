@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include "services/db/engine.h"
 
 namespace skyloom::db {
@@ -7,7 +10,7 @@ namespace skyloom::db {
 /// In place of a path: a database that ends with its connection.
 constexpr std::string_view sqlite_in_memory = ":memory:";
 
-/// Creates the file if need be, and keeps other servers off it.
-std::unique_ptr<Engine> open_sqlite(const std::string& path);
+/// A connection that writes is always alone. It waits half of `limit` for another program's lock.
+std::unique_ptr<Engine> open_sqlite(const std::string& path, Access access, Milliseconds limit);
 
 }  // namespace skyloom::db

@@ -11,6 +11,7 @@ local passwords = require "passwords"
 
 local MAX_NAME, MAX_PASSWORD = 64, 1024
 local TOKEN_BYTES = 32
+local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, change_password = true }
 
 ---What a client is told when it has logged in.
 ---@class skyloom.Pass
@@ -36,6 +37,7 @@ local function ask(operation, ...)
 	local ok, first, second = database:pass(limits.logins_at_once, limits.logins_waiting, storage.try, operation, ...)
 	if not ok then
 		skynet.error(("a login failed, in %s: %s"):format(operation, first))
+		if second and CHANGES_AN_ACCOUNT[operation] then refusal.raise("unconfirmed", "the database has not answered") end
 		refusal.raise("unavailable", "the database is not available")
 	end
 	return first, second

@@ -4,6 +4,7 @@ from harness.launcher import HOME, Launcher
 from harness.node import MIB, Node
 from harness.player import Message, Player, code_of, expect_same
 from harness.ports import free_port, listens
+from harness.postgres import Postgres
 from harness.tcp import Client, flooding, packet, pattern
 from harness.waiting import PATIENCE, wait_until
 from harness.websocket import WebSocket
@@ -17,6 +18,7 @@ __all__ = [
     "Message",
     "Node",
     "Player",
+    "Postgres",
     "WebSocket",
     "code_of",
     "expect_same",

@@ -1,4 +1,4 @@
-"""Gives pytest the `skyloom` fixture, and makes a test of each case in a *_test.lua file."""
+"""Gives pytest the `skyloom` and `postgres` fixtures, and makes a test of each case in a *_test.lua file."""
 
 import contextlib
 import json
@@ -14,9 +14,11 @@ from typing import Any
 import pytest
 
 from harness.launcher import HOME, Launcher
+from harness.postgres import Postgres
 
 FILE_SECONDS = 120
 WHOLE_FILE = "(the node)"
+POSTGRES = pytest.StashKey[Postgres]()
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -40,6 +42,19 @@ def skyloom(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Launcher
         yield launcher
 
 
+def shared_postgres(config: pytest.Config) -> Postgres:
+    if POSTGRES not in config.stash:
+        config.stash[POSTGRES] = Postgres()
+        config.add_cleanup(config.stash[POSTGRES].close)
+    return config.stash[POSTGRES].start()
+
+
+@pytest.fixture
+def postgres(request: pytest.FixtureRequest) -> Postgres:
+    """A running server, which this process's tests use in turn. A test may stop it."""
+    return shared_postgres(request.config)
+
+
 @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_runtest_makereport(item: pytest.Item) -> Iterator[None]:
     """Shows what the nodes wrote beside a failure."""
@@ -50,7 +65,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Iterator[None]:
 
 
 class LuaFile(pytest.File):
-    """One node runs all the file's cases. A line such as `-- config: {"thread": 1}` sets its config keys."""
+    """One node runs all the file's cases. A line such as `-- config: {"thread": 1}` sets its config keys,
+    and there `"database": "postgresql"` stands for a new database on a real server."""
 
     @cached_property
     def named_cases(self) -> list[str]:
@@ -80,9 +96,11 @@ class LuaFile(pytest.File):
         with tempfile.TemporaryDirectory() as scratch:
             try:
                 with launcher_for(self.path, Path(scratch)) as launcher:
-                    keys = {"support": self.path.parent / "support", "server": launcher.binary}
+                    keys: dict[str, object] = {"support": self.path.parent / "support", "server": launcher.binary}
                     for line in re.findall(r"^-- config: (.*)$", self.path.read_text(), re.M):
                         keys |= json.loads(line)
+                    if keys.get("database") == "postgresql":
+                        keys["database"] = shared_postgres(self.config).new_database()
                     node = launcher.start(self.path.stem, **keys)
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         node.exit_status(FILE_SECONDS)

@@ -4,8 +4,14 @@ pytest.register_assert_rewrite("services.game")
 
 
 @pytest.fixture
-def game(skyloom):
+def engine():
+    """`on_both_engines` overrides it."""
+    return "sqlite"
+
+
+@pytest.fixture
+def game(skyloom, engine, request):
     """The first game, not yet started."""
     from services.game import Game
 
-    return Game(skyloom)
+    return Game(skyloom, postgres=request.getfixturevalue("postgres") if engine == "postgresql" else None)

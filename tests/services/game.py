@@ -4,10 +4,16 @@ import contextlib
 import sqlite3
 from pathlib import Path
 
-from harness import Launcher, Player, expect_same, wait_until
+import psycopg2
+import pytest
+
+from harness import Launcher, Player, Postgres, expect_same, wait_until
 
 PASSWORD = "Correct-horse-7-battery"
 PRICES = {"lamp": 3, "rope": 5}
+
+on_both_engines = pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+on_postgresql = pytest.mark.parametrize("engine", ["postgresql"])
 
 # `lua` runs a test's code as a command. There, and in anything added, `chat("await", name)` waits until someone has
 # called `chat("signal", name)`.
@@ -28,9 +34,10 @@ end
 
 
 class Game:
-    def __init__(self, launcher: Launcher, probe=True):
+    def __init__(self, launcher: Launcher, probe=True, postgres: Postgres | None = None):
         self.launcher, self.folder = launcher, launcher.folder
-        self.database = self.folder / "game.db"
+        self.postgres = postgres
+        self.database = postgres.new_database() if postgres else self.folder / "game.db"
         launcher.copy(Path(__file__).parent / "first_game")
         if probe:
             self.add(PROBE)
@@ -56,11 +63,11 @@ class Game:
         return self
 
     def start(self, **keys):
-        self.node = self.launcher.play(**{"thread": 2} | keys)
+        self.node = self.launcher.play(**{"thread": 2} | ({"database": self.database} if self.postgres else {}) | keys)
         return self
 
     def refuse_to_start(self, text, **keys):
-        self.launcher.start("main", **{"database": "game.db"} | keys).expect_refusal(text)
+        self.launcher.start("main", **{"database": self.database} | keys).expect_refusal(text)
 
     def crash(self):
         """SIGKILL, and a new start."""
@@ -100,18 +107,26 @@ class Game:
         return player
 
     def sql(self, statement, *parameters):
-        """Runs a statement from outside the server."""
-        with contextlib.closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
-            return connection.execute(statement, parameters).fetchall()
+        return sql(self.database, statement, *parameters)
 
     @contextlib.contextmanager
     def failing_saves(self):
-        self.sql(
-            "CREATE TRIGGER outage BEFORE UPDATE OF state ON skyloom_players "
-            "BEGIN SELECT raise(ABORT, 'the disk is full'); END"
-        )
+        action = "BEGIN SELECT raise(ABORT, 'the disk is full'); END"
+        if self.postgres:
+            self.sql(
+                "CREATE FUNCTION fail() RETURNS trigger AS $$BEGIN RAISE 'the disk is full'; END$$ LANGUAGE plpgsql"
+            )
+            action = "EXECUTE FUNCTION fail()"
+        self.sql(f"CREATE TRIGGER outage BEFORE UPDATE OF state ON skyloom_players {action}")
         yield
-        self.sql("DROP TRIGGER outage")
+        self.sql("DROP FUNCTION fail CASCADE" if self.postgres else "DROP TRIGGER outage")
+
+    @contextlib.contextmanager
+    def locked(self):
+        """Another program keeps the server from writing to its players."""
+        with contextlib.closing(connect(self.database)) as other:
+            other.cursor().execute("LOCK skyloom_players IN EXCLUSIVE MODE" if self.postgres else "BEGIN IMMEDIATE")
+            yield
 
     def stored(self, player):
         """The bytes of the player's state, or None."""
@@ -119,6 +134,19 @@ class Game:
 
     def wait_for_save(self, player, text):
         wait_until(lambda: text.encode() in (self.stored(player) or b""), f"a save that holds {text!r}")
+
+
+def connect(database: str | Path):
+    return psycopg2.connect(database) if isinstance(database, str) else sqlite3.connect(database, timeout=30)
+
+
+def sql(database: str | Path, statement, *parameters):
+    """Runs a statement from outside the server, on a URL or a file."""
+    with contextlib.closing(connect(database)) as connection, connection:
+        cursor = connection.cursor()
+        cursor.execute(statement.replace("?", "%s") if isinstance(database, str) else statement, parameters)
+        rows = cursor.fetchall() if cursor.description else []
+        return [tuple(bytes(cell) if isinstance(cell, memoryview) else cell for cell in row) for row in rows]
 
 
 def lua(player: Player, code, **args):

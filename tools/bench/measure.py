@@ -1,5 +1,6 @@
 """Runs one program once on one server, and reads the figures that it prints."""
 
+import contextlib
 import re
 import resource
 import subprocess
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import HOME, MIB, Launcher, Node
+from harness import HOME, MIB, Launcher, Node, Postgres
 
 PROGRAMS = Path(__file__).with_name("programs")
 GAME = "game_example"
@@ -33,6 +34,7 @@ class Run:
     kind: str | None = None
     size: int | None = None
     on_peer: bool = False
+    on_postgresql: bool = False
 
 
 def raise_descriptor_limit() -> int:
@@ -66,7 +68,11 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     keys: dict[str, object] = {"thread": run.thread, "profile": run.profile, "kind": run.kind, "size": run.size}
     if run.on_peer:
         keys |= skynet_paths(binary)
-    with tempfile.TemporaryDirectory() as scratch, Launcher(binary, Path(scratch), [PROGRAMS]) as launcher:
+    with contextlib.ExitStack() as cleanup:
+        if run.on_postgresql:
+            keys["database"] = cleanup.enter_context(Postgres(durable=True)).start().new_database()
+        scratch = cleanup.enter_context(tempfile.TemporaryDirectory())
+        launcher = cleanup.enter_context(Launcher(binary, Path(scratch), [PROGRAMS]))
         if run.program == GAME:
             launcher.copy(HOME / GAME)
             launcher.write("main.lua", (PROGRAMS / "serve_game.lua").read_text())

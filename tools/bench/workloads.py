@@ -30,6 +30,12 @@ def growth(kind: str, size: int) -> list[Row]:
     ]
 
 
+def saves(engine: str) -> Row:
+    """A lone player's saves cannot share a commit."""
+    crowd = Run("saves", kind="save", size=1000, on_postgresql=engine == "PostgreSQL")
+    return Row(f"Saves on {engine}: 1,000 players, against a commit each", crowd, "rate", replace(crowd, size=1), 10)
+
+
 def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     """The rows of each workload, by the name that selects it."""
     connections = min(descriptor_limit - 200, MOST_CONNECTIONS)
@@ -93,6 +99,16 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
         "guests": [
             Row(f"Memory for each of {idlers:,} guests", guests, "memory", 12, 1),
             Row("Their p99, at a request a second each", guests, "p99", 20_000, 1),
+        ],
+        "saves": [saves("SQLite"), saves("PostgreSQL")],
+        "autosave": [
+            Row(
+                "Longest stall, autosaving 10,000 players",
+                Run("saves", kind="autosave", size=10_000),
+                "stall",
+                10_000,
+                1,
+            )
         ],
         "game": [
             Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),

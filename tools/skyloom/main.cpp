@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/skyloom/commands.h"
+#include "tools/skyloom/db_commands.h"
 
 namespace {
 
@@ -51,12 +52,28 @@ void add_bots(CLI::App& app, Invocation& typed) {
         ->allow_extra_args(false);
 }
 
+void add_db_commands(CLI::App& app, Invocation& typed) {
+    CLI::App& db = *app.add_subcommand("db", "Back up, copy or look into a database")->require_subcommand(1);
+    CLI::App& backup = add_command(db, "backup", "Back up a game, even as it runs", typed, skyloom::back_up_database);
+    add_argument(backup, "FILE", "file", "A new file", typed)->required();
+    CLI::App& copy = add_command(db, "copy", "Move a stopped game to another database", typed, skyloom::copy_database);
+    add_argument(copy, "FROM", "from", "A SQLite file or a postgresql:// URL", typed)->required();
+    add_argument(copy, "TO", "to", "The same; it must have no players", typed)->required();
+    CLI::App& show = add_command(db, "show", "Print what is stored about a player", typed, skyloom::show_player);
+    add_argument(show, "PLAYER", "player", "An id, or an account's name", typed)->required();
+    for (CLI::App* command : {&backup, &show}) {
+        add_config(*command, "-c,--config", typed);
+        add_argument(*command, "--database", "database", "A SQLite file or a URL, in place of a config", typed);
+    }
+}
+
 void add_commands(CLI::App& app, Invocation& typed) {
     CLI::App& run = add_command(app, "run", "Run a game", typed, skyloom::run_game);
     add_config(run, "CONFIG", typed);
     run.add_flag_callback(
         "--watch", [&typed] { typed.overrides.emplace_back("watch=true"); }, "Reload Lua files when they are saved");
     add_bots(app, typed);
+    add_db_commands(app, typed);
 }
 
 }  // namespace

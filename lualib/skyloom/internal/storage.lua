@@ -1,4 +1,4 @@
--- Calls the db service. services/db/operations.cpp lists what it can do.
+-- Calls the db service. services/db/*_operations.cpp list what it can do.
 local skynet = require "skynet"
 local db_service = require "skyloom.internal.db_service"
 
@@ -6,6 +6,8 @@ local storage = {}
 
 ---@type integer?
 local address
+---@type table<thread, integer> the transaction that each coroutine is in
+local transactions = setmetatable({}, { __mode = "k" })
 
 ---@param answered boolean
 ---@param ok boolean|string if there was no answer, the reason
@@ -16,12 +18,53 @@ local function outcome(answered, ok, ...)
 	return false, tostring(ok)
 end
 
+---@return boolean ok, any ...
+local function call(...)
+	address = address or db_service.address()
+	return outcome(pcall(skynet.call, address, "lua", ...))
+end
+
+---The operation joins this coroutine's transaction, if it has one.
 ---@param operation string
 ---@return boolean ok
----@return any ... the results, or the reason for the failure
+---@return any ... the results; or the reason for the failure, and true if the operation may yet take effect
 function storage.try(operation, ...)
-	address = address or db_service.address()
-	return outcome(pcall(skynet.call, address, "lua", operation, ...))
+	local transaction = transactions[coroutine.running()]
+	if transaction then return call(transaction, operation, ...) end
+	return call(operation, ...)
+end
+
+---@return boolean
+function storage.in_transaction()
+	return transactions[coroutine.running()] ~= nil
+end
+
+---@param failure any
+---@return any
+local function trace(failure)
+	return type(failure) == "string" and debug.traceback(failure, 2) or failure
+end
+
+---@param transaction integer
+---@param ok boolean
+---@return any ...
+local function finish(transaction, ok, ...)
+	transactions[coroutine.running()] = nil
+	local ended, failure = call(transaction, ok and "commit" or "roll_back")
+	if not ok then error(..., 0) end
+	if not ended then error("the transaction failed, and changed nothing: " .. failure, 0) end
+	return ...
+end
+
+---@param begin "begin"|"begin_migration"
+---@param body function
+---@return any ... what `body(...)` gives
+function storage.transaction(begin, body, ...)
+	if storage.in_transaction() then error("a transaction or a migration cannot begin inside another", 2) end
+	local ok, transaction = call(begin)
+	if not ok then error("cannot begin a transaction: " .. transaction, 2) end
+	transactions[coroutine.running()] = transaction
+	return finish(transaction, xpcall(body, trace, ...))
 end
 
 return storage

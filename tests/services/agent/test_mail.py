@@ -1,7 +1,9 @@
 """Letters between players."""
 
 from harness import expect_same
-from services.game import expect_gift, expect_next_seq, expect_state, lua
+from services.game import expect_gift, expect_next_seq, expect_state, lua, on_both_engines, start_lua
+
+pytestmark = on_both_engines
 
 CURSE = """function mail.curse(player, _, from)
 	player.state.gold, player.state.items.frog, player.state.cursed = -1, 1, {}
@@ -79,5 +81,68 @@ def test_a_full_mailbox_is_delivered_in_order_after_on_login_and_before_commands
 
 def test_a_letter_that_cannot_be_stored_raises_at_the_post(game):
     player = game.start().guest()
-    for arguments, text in ('1, "gift", { print }', "letter[1] is a function"), ('"1", "gift"', "id is an integer"):
+    for arguments, text in [
+        ('1, "gift", { print }', "letter[1] is a function"),
+        ('"1", "gift"', "id is an integer"),
+        (r'1, "\255"', "name is UTF-8 text"),
+        (r'1, "a\0"', "name is UTF-8 text"),
+    ]:
         assert text in lua(player, f"return select(2, pcall(player.post, player, {arguments}))")
+
+
+def test_a_letter_to_nobody_is_kept_until_its_sender_can_take_it_back(game):
+    player = game.start().guest()
+    lua(player, 'player:post(99, "gift", { amount = 7 })')
+    game.node.wait_for_log('failed and is kept .*there is no player 99, and no "on_returned"')
+    expect_state(player, 0)
+    hook = 'on_returned = function(player, name, data, to) player:push("back", { name, data.amount, to }) end,'
+    game.edit("mail = mail,", f"mail = mail, {hook}").restart()
+    player = game.again(player)
+    player.expect_push("back", 1, ["gift", 7, 99])
+    player.logout()
+    assert game.sql("SELECT * FROM skyloom_mail") == []
+
+
+def test_a_letter_arrives_at_once_though_the_agent_that_posted_it_has_died(game):
+    alice, bob = game.options("agents = 2").start().guest(), game.guest()
+    lua(bob, "player:save()")
+    post = f'player:post({bob.id}, "gift", {{ amount = 1 }})'
+    start_lua(alice, f"{post} skynet.fork(skynet.exit) player:save()")
+    expect_gift(bob, 1, alice, 1)
+
+
+def test_a_letter_that_commits_after_one_with_a_higher_id_is_delivered(game):
+    player = game.start().guest()
+    lua(player, 'for _ = 1, 2 do player:post(player.id, "gift", { amount = 1 }) end')
+    for seq in 1, 2:
+        expect_gift(player, seq, player, 1)
+    body = bytes.fromhex("070506616d6f756e7403080a")  # { amount = 4 }
+    game.sql("INSERT INTO skyloom_mail VALUES (0, ?, ?, NULL, 0, 'gift', ?)", player.id, player.id, body)
+    lua(player, 'player:post(player.id, "gift", { amount = 1 })')
+    expect_gift(player, 3, player, 4)
+    expect_gift(player, 4, player, 1)
+
+
+def test_a_service_posts_once_for_each_key_and_player(game):
+    alice, bob = game.start().guest(), game.guest()
+    post = 'return require("skyloom.mail").post(args.to, "gift", { amount = 5 }, "match 1")'
+    assert [lua(alice, post, to=player.id) for player in (bob, bob, alice)] == [True, False, True]
+    bob.expect_push("gift", 1, {"amount": 5})
+    game.crash()
+    alice = game.again(alice)
+    assert lua(alice, post, to=bob.id) is False
+    expect_state(game.again(bob), 5)
+
+    game.sql("UPDATE skyloom_mail_keys SET posted_at = posted_at - ?", 31 * 86400 * 1000)
+    assert lua(alice, post, to=bob.id) is True
+    for arguments, text in ('99, "gift", 1, "k"', "nobody has that id"), ('1, "gift", 1', "needs a key"):
+        assert text in lua(alice, f'return select(2, pcall(require("skyloom.mail").post, {arguments}))')
+
+
+def test_a_letter_in_a_transaction_goes_only_with_its_commit(game):
+    alice, bob = game.start().guest(), game.guest()
+    post = 'require("skyloom.mail").post(args.to, "gift", { amount = args.amount }, "sale")'
+    lua(alice, f'assert(not pcall(db.transaction, function() {post} error "no" end))', to=bob.id, amount=1)
+    lua(alice, f"db.transaction(function() {post} skynet.sleep(5) end)", to=bob.id, amount=2)
+    bob.expect_push("gift", 1, {"amount": 2})
+    assert "inside db.transaction" in lua(alice, "return select(2, pcall(db.transaction, player.save, player))")

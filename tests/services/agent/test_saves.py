@@ -1,14 +1,11 @@
 """What is on disk, whenever the process ends and whatever the database does."""
 
-import contextlib
-import random
 import signal
-import threading
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 from harness import expect_same, wait_until
-from services.game import PRICES, dig, expect_gift, expect_state, lua, start_lua
+from services.game import dig, expect_gift, expect_state, lua, on_both_engines, start_lua
+
+pytestmark = on_both_engines
 
 
 def test_what_was_acknowledged_survives_a_crash(game):
@@ -48,14 +45,16 @@ def test_changes_are_saved_unasked_and_unchanged_state_is_not_written(game):
     assert game.sql("SELECT revision FROM skyloom_players WHERE id = ?", idle.id) == [(1,)]
 
 
-def test_nothing_of_a_command_is_saved_while_it_runs(game):
+def test_a_command_that_never_ends_saves_nothing_of_its_own_and_holds_back_nothing_before_it(game):
     alice, bob = game.options("agents = 1").start().guest(), game.guest()
-    lua(alice, "player.state.gold = 50 player:save()")
+    for _ in range(150):  # the command waits now and then, so it must never come to be trusted
+        lua(alice, "player.state.gold = player.state.gold + 1 if player.state.gold == 9 then skynet.sleep(0) end")
+    lua(alice, 'player.state.gold, player.state.note = 50, "earlier"')
     pay = f'player.state.gold = 0 player:post({bob.id}, "gift", {{ amount = 50 }})'
     start_lua(alice, f'{pay} chat("signal", "posted") chat("await", "never")')
-    for note in "first round", "second round":  # so that the autosave has passed alice too
-        lua(bob, 'chat("await", "posted") player.state.note = args.note', note=note)
-        game.wait_for_save(bob, note)
+    lua(bob, 'chat("await", "posted") player.state.note = "after the post"')
+    game.wait_for_save(alice, "earlier")
+    game.wait_for_save(bob, "after the post")
     game.crash()
     assert [game.again(player).call("look")["gold"] for player in (alice, bob)] == [50, 0]
 
@@ -127,46 +126,42 @@ def test_while_saves_fail_play_goes_on_and_afterwards_everything_catches_up(game
     expect_state(game.again(bob), 2)
 
 
+def test_a_shutdown_outlasts_a_short_outage(game):
+    player = game.start(database_timeout=20).guest()
+    with game.failing_saves():
+        dig(player)
+        game.node.signal(signal.SIGTERM)
+        game.node.wait_for_log("cannot save player 1")
+    assert game.node.exit_status() == 0
+    game.restart()
+    expect_state(game.again(player), 1)
+
+
 def test_a_shutdown_that_cannot_save_says_so_and_fails(game):
-    player = game.start().guest()
+    player = game.start(database_timeout=2).guest()
     with game.failing_saves():
         dig(player)
         game.node.signal(signal.SIGTERM)
         game.node.expect_refusal("cannot save player 1: the disk is full")
 
 
-def test_crashes_among_trades_neither_lose_nor_make_gold(game):
-    seed, dice = 100_000, random.Random(1)
-    players = [game.start().guest(), *(game.guest(tcp=index % 2 == 0) for index in range(4))]
-    for player in players:
-        lua(player, "player.state.gold = args.gold player:save()", gold=seed)
-    ids, acknowledged = [player.id for player in players], {player.id: Counter() for player in players}
-
-    def trade(player, dice, dealt):
-        with contextlib.suppress(ConnectionError):
-            while True:
-                if dice.random() < 0.6:
-                    player.call("give", to=dice.choice(ids), amount=dice.randint(1, 9))
-                else:
-                    acknowledged[player.id] = Counter(player.call("buy", item=dice.choice(list(PRICES)))["items"])
-                dealt.release()
-
-    for absent in range(len(players)):
-        players[absent].logout()
-        dealt = threading.Semaphore(0)
-        with ThreadPoolExecutor(len(players)) as pool:
-            present = players[:absent] + players[absent + 1 :]
-            trades = [pool.submit(trade, player, random.Random(dice.random()), dealt) for player in present]
-            try:
-                assert all(dealt.acquire(timeout=30) for _ in range(dice.randint(15, 60)))
-            finally:
-                game.node.kill()
-        for each in trades:
-            each.result()
+def test_states_are_upgraded_once_and_never_run_by_older_code(game):
+    veteran = game.start().guest()
+    dig(veteran, 2)
+    upgrades = "function(s) s.gold = s.gold * 10 end, function(s) return { gold = s.gold + 1 } end"
+    game.edit("commands = command,", f"commands = command, upgrades = {{ {upgrades} }},").restart()
+    newcomer = game.guest()
+    for _ in range(2):
+        expect_state(game.again(veteran), 21)
+        expect_state(game.again(newcomer), 0)
         game.restart()
-        players = [game.again(player) for player in players]
-        states = [player.call("look") for player in players]
-        for player, state in zip(players, states, strict=True):
-            assert Counter(state["items"]) >= acknowledged[player.id]
-        spent = sum(PRICES[item] * count for state in states for item, count in state["items"].items())
-        assert spent + sum(state["gold"] for state in states) == seed * len(players)
+
+    good = game.stored(veteran)
+    for old, new, text in [
+        (upgrades, f'{upgrades}, function(s) s.gold = 0 error "oops" end', "upgrade 3 failed: .*oops"),
+        (f'{upgrades}, function(s) s.gold = 0 error "oops" end', "", 'had 2 "upgrades", and this code has 0'),
+    ]:
+        game.edit(old, new).restart()
+        game.node.player().expect_error("unavailable", "sys.resume", token=veteran.token)
+        game.node.wait_for_log(text)
+        assert game.stored(veteran) == good

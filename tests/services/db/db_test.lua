@@ -1,9 +1,12 @@
+-- config: {"database_timeout": 60}
 local skynet = require "skynet"
 local case = require "case"
 local db = require "skyloom.db"
 local json = require "skyloom.json"
 local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
+
+local SQLITE = db.engine() == "sqlite"
 
 local function fails_with(text, ...)
 	local reason = case.fails(...)
@@ -55,35 +58,44 @@ case("a_value_that_cannot_be_stored_is_named_and_the_old_one_stays", function()
 		doubling = { doubling, doubling }
 	end
 	fails_with("past the limit of 16 MiB", db.set, "kept", doubling)
+	fails_with("a key of up to 1024 bytes", db.set, ("k"):rep(1025), 1)
 	fails_with("db.get takes a string", db.get, 1)
 	case.equal(db.get "kept", 1)
 end)
 
 case("sql_parameters_and_columns_keep_their_types", function()
-	db.execute "CREATE TABLE cells (id INTEGER PRIMARY KEY, cell)"
-	for id, cell in ipairs { math.mininteger, 2.0, "", "文'; DROP TABLE cells; --", "\0\255" } do
-		case.equal(db.execute("INSERT INTO cells VALUES (?, ?)", id, cell), 1)
-		case.equal(db.query("SELECT * FROM cells WHERE cell = ?", cell), { { id = id, cell = cell } })
+	db.execute "CREATE TABLE cells (whole BIGINT, fraction DOUBLE PRECISION, words TEXT, bytes BYTEA, flag BOOLEAN)"
+	local samples = {
+		whole = { math.mininteger, math.maxinteger, 0 },
+		fraction = { 2.0, 0.1 + 0.2, -1e300, math.huge },
+		words = { "", "文'; DROP TABLE cells; --", "007", "?" },
+		bytes = { "", "\0\255", "\\x41", "text" },
+	}
+	for column, cells in pairs(samples) do
+		for _, cell in ipairs(cells) do
+			case.equal(db.execute(("INSERT INTO cells (%s) VALUES (?)"):format(column), cell), 1)
+			case.equal(db.query(("SELECT * FROM cells WHERE %s = ?"):format(column), cell), { { [column] = cell } })
+		end
 	end
-	case.equal(db.query("SELECT ? AS yes, ? AS missing", true, nil), { { yes = 1 } })
-	case.equal(db.query("SELECT typeof(?) AS a, typeof(?) AS b", "文", "\255"), { { a = "text", b = "blob" } })
-	case.equal(db.execute "UPDATE cells SET cell = NULL", 5)
-	case.equal(db.execute "CREATE INDEX by_cell ON cells (cell); -- a comment", 0)
-	case.equal(json.encode(db.query "SELECT * FROM cells WHERE id > 9"), "[]")
-	case.equal(db.query "INSERT INTO cells (cell) VALUES (1) RETURNING id", { { id = 6 } })
+	case.equal(db.execute("UPDATE cells SET whole = ?, flag = ?, words = ?", true, false, nil), 15)
+	case.equal(db.query "SELECT DISTINCT whole, flag, words FROM cells", { { whole = 1, flag = 0 } })
+	case.equal(db.query "SELECT sum(whole) AS n, '?' AS mark /* ? */ FROM cells -- ?", { { n = 15, mark = "?" } })
+	case.equal(db.execute "CREATE INDEX by_words ON cells (words); -- a comment", 0)
+	case.equal(json.encode(db.query "SELECT * FROM cells WHERE whole > 9"), "[]")
+	case.equal(db.query "INSERT INTO cells (whole) VALUES (6) RETURNING whole", { { whole = 6 } })
 end)
 
 case("bad_sql_says_why", function()
-	fails_with("no such table: nowhere", db.query, "SELECT * FROM nowhere")
+	fails_with("nowhere", db.query, "SELECT * FROM nowhere")
 	fails_with("takes 2 parameters, not 1", db.query, "SELECT ?, ?", 1)
 	fails_with("parameter 2 is not nil", db.query, "SELECT ?, ?", 1, {})
-	fails_with("more than one statement", db.execute, "CREATE TABLE a (x); INSERT INTO a VALUES (1)")
+	fails_with("more than one statement", db.execute, "CREATE TABLE a (x TEXT); INSERT INTO a VALUES (1)")
 	fails_with("no statement", db.execute, " -- nothing")
 	for _, sql in ipairs { "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT mine", "RELEASE step" } do
 		fails_with("cannot begin or end a transaction", db.execute, sql)
 	end
-	local endless = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT zeroblob(1000000) FROM n"
-	fails_with("more than 64 MiB", db.query, endless)
+	local endless = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT ? FROM n"
+	fails_with("more than 64 MiB", db.query, endless, ("x"):rep(1000000))
 end)
 
 case("more_statements_than_are_cached_all_run", function()
@@ -105,11 +117,12 @@ end)
 
 case("a_failure_takes_nothing_else_in_its_commit_with_it", function()
 	db.execute "CREATE TABLE owners (id INTEGER PRIMARY KEY)"
-	db.execute "CREATE TABLE pets (owner REFERENCES owners DEFERRABLE INITIALLY DEFERRED)"
+	db.execute "CREATE TABLE pets (owner INTEGER REFERENCES owners DEFERRABLE INITIALLY DEFERRED)"
 	local failures = {
-		"INSERT OR FAIL INTO owners VALUES (100), (1)", -- would leave its first row
-		"INSERT OR ROLLBACK INTO owners VALUES (1)", -- ends the transaction
+		"INSERT INTO owners VALUES (100), (1)",
 		"INSERT INTO pets VALUES (100)", -- fails at the commit
+		SQLITE and "INSERT OR FAIL INTO owners VALUES (100), (1)" or nil, -- would leave its first row
+		SQLITE and "INSERT OR ROLLBACK INTO owners VALUES (1)" or nil, -- ends the transaction
 	}
 	for _, failure in ipairs(failures) do
 		db.execute "DELETE FROM owners"
@@ -122,12 +135,103 @@ case("a_failure_takes_nothing_else_in_its_commit_with_it", function()
 	end
 end)
 
+case("a_changed_table_is_seen_by_a_statement_that_ran_before", function()
+	db.execute "CREATE TABLE growing (a BIGINT)"
+	db.execute "INSERT INTO growing VALUES (1)"
+	case.equal(db.query "SELECT * FROM growing", { { a = 1 } })
+	db.execute "ALTER TABLE growing ADD b BIGINT DEFAULT 2"
+	case.equal(db.query "SELECT * FROM growing", { { a = 1, b = 2 } })
+end)
+
+case("a_transaction_gives_its_results_or_changes_nothing", function()
+	local function spend(amount)
+		db.set("purse", db.get "purse" - amount)
+		if db.get "purse" < 0 then error { "too poor" } end
+		return db.get "purse", nil, "left"
+	end
+	db.set("purse", 10)
+	case.equal(table.pack(db.transaction(spend, 3)), { 7, nil, "left", n = 3 })
+	case.equal({ pcall(db.transaction, spend, 8) }, { false, { "too poor" } })
+	fails_with("inside another", db.transaction, function()
+		spend(1)
+		db.transaction(spend, 1)
+	end)
+	fails_with("changed nothing", db.transaction, function()
+		spend(1)
+		db.execute "INSERT INTO pets VALUES (100)"
+	end)
+	case.equal(db.get "purse", 7)
+	db.transaction(function()
+		spend(1)
+		fails_with("nowhere", db.query, "SELECT * FROM nowhere")
+		spend(1)
+	end)
+	case.equal(db.get "purse", 5)
+end)
+
+case("transactions_do_not_see_into_each_other", function()
+	db.set("tally", 0)
+	local jobs = {}
+	for index = 1, 50 do
+		jobs[index] = function()
+			db.transaction(function()
+				local tally = db.get "tally"
+				db.set("tally", "in between")
+				skynet.yield()
+				db.set("tally", tally + 1)
+			end)
+		end
+	end
+	jobs[51] = function() assert(math.type(db.get "tally")) end
+	assert(together(jobs)[51])
+	case.equal(db.get "tally", 50)
+end)
+
+case("a_transaction_is_rolled_back_when_its_service_dies", function()
+	db.set("will", "old")
+	local doomed = require("skynet.service").new("doomed", function()
+		local inner, its_db = require "skynet", require "skyloom.db"
+		inner.dispatch("lua", function()
+			its_db.transaction(function()
+				its_db.set("will", "new")
+				inner.ret()
+				inner.wait()
+			end)
+		end)
+	end)
+	skynet.call(doomed, "lua")
+	skynet.kill(doomed)
+	case.equal(db.get "will", "old")
+end)
+
+case("migrations_run_once_in_order_and_each_whole_or_not_at_all", function()
+	local runs = 0
+	local steps = {
+		"CREATE TABLE guilds (name TEXT)",
+		{ "ALTER TABLE guilds ADD size BIGINT", "INSERT INTO guilds VALUES ('a', 1)" },
+		function()
+			runs = runs + 1
+			db.execute("UPDATE guilds SET size = size + ?", 1)
+		end,
+	}
+	local function migrate() db.migrate("guilds", steps) end
+	case.equal(together { migrate, migrate }, { true, true })
+	steps[4] = { "CREATE TABLE halls (name TEXT)", "DELETE FROM guilds", "NONSENSE" }
+	fails_with('step 4 of "guilds" failed', migrate)
+	case.equal({ runs, db.query "SELECT * FROM guilds" }, { 1, { { name = "a", size = 2 } } })
+	steps[4][3] = nil
+	migrate()
+	case.equal(db.query "SELECT * FROM guilds", {})
+	fails_with('has had 4 steps of "guilds", and this code has 1', db.migrate, "guilds", { steps[1] })
+	fails_with('step 2 of "other" must be SQL', db.migrate, "other", { "SELECT 1", [3] = "SELECT 3" })
+end)
+
 case("a_save_that_is_sent_again_posts_its_letters_once", function()
 	local _, player = storage.try("add_guest", "digest")
 	local _, epoch = storage.try("load_player", player)
 	local state, posts = values.encode("state", {}), { player, "gift", values.encode("letter", 1) }
 	for _ = 1, 2 do
-		case.equal({ storage.try("save_player", player, epoch, 1, state, posts, {}) }, { true, true })
+		case.equal({ storage.try("save_player", player, epoch, 1, 0, state, posts, {}) }, { true, true })
 	end
 	case.equal(db.query "SELECT count(*) AS letters FROM skyloom_mail", { { letters = 1 } })
 end)

@@ -3,15 +3,17 @@ local skynet = require "skynet"
 local Record = require "skyloom.internal.agent.record"
 local Seat = require "skyloom.internal.agent.seat"
 local arguments = require "skyloom.internal.agent.arguments"
+local db_service = require "skyloom.internal.db_service"
 local groups = require "skyloom.internal.groups"
 local mailbox = require "skyloom.internal.agent.mailbox"
+local node = require "skyloom.internal.node"
 local players = require "skyloom.internal.agent.player"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
 local rounds = require "skyloom.internal.agent.rounds"
 local values = require "skyloom.internal.values"
 
-local SAVES_AT_SHUTDOWN, PAUSE_BETWEEN_SAVES = 3, 20
+local PAUSE_BETWEEN_SAVES = 20
 
 ---@alias skyloom.Respond fun(ok: boolean, ...: any)
 
@@ -36,6 +38,7 @@ local function run_command(seat, ticket)
 		return requests.refuse(ticket, "unknown_command", ('there is no command "%s"'):format(name))
 	end
 	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
+	seat:begin_command(command)
 	requests.reply(ticket, (command(seat.player, args)))
 end
 
@@ -56,7 +59,7 @@ end
 ---@type skyloom.Job
 local function read_mail(seat)
 	seat.mail = nil
-	if seat.arrived and not stopping then mailbox.read(seat, game.mail or {}) end
+	if seat.arrived and not stopping then mailbox.read(seat, game) end
 end
 
 ---@param id integer
@@ -68,15 +71,12 @@ local function check_mail(id)
 end
 
 ---@param seat skyloom.Seat
-local function visit(seat)
+---@param activity integer
+local function visit(seat, activity)
 	if seat.mail == "owed" then skynet.fork(check_mail, seat.id) end
-	if seat.busy then
-		seat.due = true
-		return
-	end
-	seat:autosave()
+	seat:visit(activity)
 	-- A player whose logout could not be saved has stayed in memory for this.
-	if seat.holds == 0 and (seat.record:is_stored() or seat.record.lost) then
+	if not seat.busy and seat.holds == 0 and (seat.record:is_stored() or seat.record.lost) then
 		seat:unload()
 		seats[seat.id] = nil
 	end
@@ -84,12 +84,12 @@ end
 
 ---@param seat skyloom.Seat
 local function load(seat)
-	local record, state = Record.load(seat.id)
+	local record, state = Record.load(seat.id, game.upgrades or {})
 	state = state or {}
 	for key, value in pairs(values.decode(Record.encode(game.state or {}))) do
 		if state[key] == nil then state[key] = value end
 	end
-	seat.record, seat.player, seat.last_letter = record, players.new(seat, state), 0
+	seat.record, seat.player = record, players.new(seat, state)
 	rounds.add(seat, visit)
 end
 
@@ -152,9 +152,9 @@ end
 
 ---@type skyloom.Job
 local function stop(seat)
+	local deadline = node.clock() + db_service.timeout()
 	local saved = not seat.record or leave(seat)
-	for _ = 2, SAVES_AT_SHUTDOWN do
-		if not seat.record then break end
+	while seat.record and node.clock() < deadline do
 		skynet.sleep(PAUSE_BETWEEN_SAVES)
 		saved = leave(seat)
 	end
@@ -162,8 +162,15 @@ local function stop(seat)
 	report_if_stopped()
 end
 
--- What the gateway and other agents ask for.
-local command = { mail = check_mail }
+-- What the gateway and the db service ask for.
+local command = {}
+
+---@param ids integer[] players, of any agent, who have new letters
+function command.mail(ids)
+	for _, id in ipairs(ids) do
+		if seats[id] then skynet.fork(check_mail, id) end
+	end
+end
 
 function command.role()
 	skynet.retpack "agent"
@@ -203,7 +210,8 @@ end
 
 function command.stop()
 	stopping = true
-	for id in pairs(seats) do
+	for id, seat in pairs(seats) do
+		if seat.busy then seat:flush() end
 		shutdown.left = shutdown.left + 1
 		skynet.fork(function() Seat.of(id):run(stop) end)
 	end
@@ -218,6 +226,7 @@ end
 function host.start(options)
 	if game then error("agent.start has been called already in this service", 3) end
 	game = options
+	db_service.watch_mail()
 
 	-- The game may use sockets of its own here. Their events have no source, and go on to the socket library.
 	require "skynet.socket"

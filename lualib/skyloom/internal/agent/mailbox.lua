@@ -1,28 +1,33 @@
 -- Hands a player's letters to the game.
 local skynet = require "skynet"
 local Delivery = require "skyloom.internal.agent.delivery"
-local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
 
 local mailbox = {}
 
----@alias skyloom.Letter { id: integer, sender: integer?, name: string, body: string }
----@alias skyloom.MailHandler fun(player: skyloom.Player, data: any, from: integer)
+---@alias skyloom.Letter { id: integer, sender: integer?, meant_for: integer?, name: string, body: string }
+---@alias skyloom.MailHandler fun(player: skyloom.Player, data: any, from: integer?)
 
 ---@param seat skyloom.Seat
 ---@param letter skyloom.Letter
----@param handlers table<string, skyloom.MailHandler>
-local function handle(seat, letter, handlers)
-	local handler = handlers[letter.name] or error('"mail" has no handler of that name', 0)
+---@param game skyloom.AgentOptions
+local function handle(seat, letter, game)
+	if letter.meant_for then
+		if not game.on_returned then error(('there is no player %d, and no "on_returned"'):format(letter.meant_for), 0) end
+		seat.delivery = Delivery.begin(seat.player, seat.record, letter.id)
+		return game.on_returned(seat.player, letter.name, values.decode(letter.body), letter.meant_for)
+	end
+	local handler = game.mail and game.mail[letter.name] or error('"mail" has no handler of that name', 0)
 	seat.delivery = Delivery.begin(seat.player, seat.record, letter.id)
 	handler(seat.player, values.decode(letter.body), letter.sender)
 end
 
 ---@param seat skyloom.Seat
 ---@param letter skyloom.Letter
----@param handlers table<string, skyloom.MailHandler>
-local function deliver(seat, letter, handlers)
-	local ok, failure = xpcall(handle, debug.traceback, seat, letter, handlers)
+---@param game skyloom.AgentOptions
+local function deliver(seat, letter, game)
+	seat:snapshot() -- in case the handler never returns
+	local ok, failure = xpcall(handle, debug.traceback, seat, letter, game)
 	local delivery = seat.delivery
 	seat.delivery, seat.due = nil, true
 	if ok and delivery then return delivery:keep() end
@@ -33,18 +38,17 @@ end
 
 ---Delivers the letters that have come since the last look. Only from a job.
 ---@param seat skyloom.Seat
----@param handlers table<string, skyloom.MailHandler>
-function mailbox.read(seat, handlers)
+---@param game skyloom.AgentOptions
+function mailbox.read(seat, game)
 	seat.mail = nil
 	repeat
-		local ok, letters, more = storage.try("read_mail", seat.id, seat.last_letter)
-		if not ok then
+		local letters, more = seat.record:read_mail()
+		if not letters then
 			seat.mail = seat.mail or "owed"
-			return skynet.error(("cannot read the mail of player %d: %s"):format(seat.id, letters))
+			return skynet.error(("cannot read the mail of player %d: %s"):format(seat.id, more))
 		end
 		for _, letter in ipairs(letters) do
-			seat.last_letter = letter.id
-			deliver(seat, letter, handlers)
+			deliver(seat, letter, game)
 		end
 		if seat.due then seat:autosave() end
 	until not more

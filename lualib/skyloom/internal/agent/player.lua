@@ -1,8 +1,9 @@
 -- The player as game code sees it.
 local Record = require "skyloom.internal.agent.record"
+local letters = require "skyloom.internal.letters"
 local logins = require "skyloom.internal.logins"
 local refusal = require "skyloom.internal.refusal"
-local values = require "skyloom.internal.values"
+local storage = require "skyloom.internal.storage"
 
 ---A game may add fields of its own, which are not saved and last until the logout.
 ---@class skyloom.Player
@@ -27,7 +28,9 @@ end
 ---that, the command ends with the error `unconfirmed`; the change stands, and saving it goes on.
 function Player:save()
 	local seat = seat_of(self, "save")
-	local state = Record.encode(self.state)
+	if storage.in_transaction() then error("cannot save a player inside db.transaction (use skyloom.mail there)", 2) end
+	local state = Record.encode(self.state, seat.record.state)
+	if seat.command then seat:judge_command() end
 	if seat.delivery then
 		seat.delivery:keep()
 		seat.delivery:checkpoint()
@@ -39,15 +42,13 @@ function Player:save()
 end
 
 ---Posts a letter, which is stored together with this player's state and handled by `mail[name]` of the other.
----It never yields.
+---It never yields. If nobody has that id, the letter comes back to `on_returned`.
 ---@param to integer
 ---@param name string
 ---@param data any anything that can be stored
 function Player:post(to, name, data)
 	local seat = seat_of(self, "post")
-	if math.type(to) ~= "integer" then error(("cannot post to a %s: a player's id is an integer"):format(type(to)), 2) end
-	if type(name) ~= "string" then error(("a letter's name is a string, not a %s"):format(type(name)), 2) end
-	seat:post { to, name, values.encode("letter", data) }
+	seat:post { to, name, letters.encode(to, name, data) }
 end
 
 ---Sends a push to this player's client. It never yields.

@@ -1,7 +1,6 @@
 -- A player as the database knows it. Its state, the letters that it has posted and those that it has consumed go
 -- there together, as one snapshot, and snapshots go one at a time, in order.
 local skynet = require "skynet"
-local logins = require "skyloom.internal.logins"
 local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
 
@@ -14,11 +13,13 @@ local values = require "skyloom.internal.values"
 ---@class skyloom.Record
 ---@field id integer
 ---@field epoch integer names this load; the database refuses the snapshots of any but the latest
+---@field version integer how many of the game's upgrades the state has had
 ---@field revision integer of the latest snapshot
 ---@field stored integer the revision that the database has confirmed
 ---@field state? string the state in the latest snapshot
 ---@field posts? (integer|string)[] made since then
 ---@field consumed? integer[] since then
+---@field seen? table<integer, true> the letters that have been read, and may still be in the database
 ---@field sent? skyloom.Snapshot it may be stored although it was not confirmed, so it is sent again unchanged
 ---@field unsent? skyloom.Snapshot later snapshots are merged into it
 ---@field waiters? table[] set while a snapshot is on its way
@@ -33,33 +34,62 @@ local function append(list, items)
 	if items then table.move(items, 1, #items, #list + 1, list) end
 end
 
----Becomes the player's owner. Raises if that fails, or the state is damaged.
+---@alias skyloom.Upgrade fun(state: table): table?
+
+---Becomes the player's owner. Raises if that fails, or the state is damaged or cannot be brought up to date.
 ---@param id integer
+---@param upgrades skyloom.Upgrade[]
 ---@return skyloom.Record
 ---@return table? state nil for a player that has never been saved
-function Record.load(id)
-	local ok, epoch, bytes = storage.try("load_player", id)
+function Record.load(id, upgrades)
+	local ok, epoch, version, bytes = storage.try("load_player", id)
 	if not ok then error(epoch, 0) end
-	local record = setmetatable({ id = id, epoch = epoch, revision = 0, stored = 0 }, Record)
+	local record = setmetatable({ id = id, epoch = epoch, version = #upgrades, revision = 0, stored = 0 }, Record)
 	if not bytes then return record end
+	if version > #upgrades then
+		error(('its state has had %d "upgrades", and this code has %d (run newer code)'):format(version, #upgrades), 0)
+	end
 	local state = values.decode(bytes)
 	-- Encoded anew, because the order of a table's keys differs from one VM to the next.
 	record.state = Record.encode(state)
+	for number = version + 1, record.version do
+		local done, result = xpcall(upgrades[number], debug.traceback, state)
+		if not done then error(("upgrade %d failed: %s"):format(number, result), 0) end
+		state, record.state = result or state, nil
+		Record.encode(state)
+	end
 	return record, state
 end
 
 ---Raises, with the path, at a value that cannot be stored.
 ---@param state any
+---@param previous? string what it may well come to
 ---@return string
-function Record.encode(state)
+function Record.encode(state, previous)
 	if type(state) ~= "table" then error(("the state is a %s, not a table"):format(type(state)), 0) end
-	return values.encode("state", state)
+	return values.encode("state", state, previous)
 end
 
 ---@param posts (integer|string)[]
 function Record:post(posts)
 	self.posts = self.posts or {}
 	append(self.posts, posts)
+end
+
+---Reads some of the letters that this load has not read yet, oldest first. One call at a time.
+---@return skyloom.Letter[]? letters
+---@return boolean|string more whether there may be more, or the reason for a failure
+function Record:read_mail()
+	local seen, known = self.seen or {}, {}
+	for letter in pairs(seen) do
+		known[#known + 1] = letter
+	end
+	local ok, letters, more = storage.try("read_mail", self.id, known)
+	if not ok then return nil, letters end
+	for _, letter in ipairs(letters) do
+		self.seen, seen[letter.id] = seen, true
+	end
+	return letters, more
 end
 
 ---@param letter integer
@@ -85,20 +115,13 @@ function Record:is_stored()
 	return self.stored == self.revision
 end
 
----@param posts any[]
-local function announce(posts)
-	for index = 1, #posts, 3 do
-		local agent = logins.agent_of(posts[index])
-		if agent then skynet.send(agent, "lua", "mail", posts[index]) end
-	end
-end
-
 ---@private
 function Record:send()
 	local sent, waiters = assert(self.sent or self.unsent), {}
 	if sent == self.unsent then self.unsent = nil end
 	self.sent, self.waiters = sent, waiters
-	local ok, owner = storage.try("save_player", self.id, self.epoch, sent.revision, sent.state, sent.posts, sent.consumed)
+	local ok, owner =
+		storage.try("save_player", self.id, self.epoch, sent.revision, self.version, sent.state, sent.posts, sent.consumed)
 	self.waiters = nil
 	if not ok then
 		self.failure = owner
@@ -106,7 +129,9 @@ function Record:send()
 		self.failure, self.lost = "it has been loaded elsewhere", true
 	else
 		self.stored, self.sent, self.failure = sent.revision, nil, nil
-		announce(sent.posts)
+		for _, letter in ipairs(sent.consumed) do
+			self.seen[letter] = nil
+		end
 	end
 	for _, waiter in ipairs(waiters) do
 		skynet.wakeup(waiter)

@@ -3,40 +3,58 @@ local skynet = require "skynet"
 local node = require "skyloom.internal.node"
 
 -- A round takes four seconds, which leaves one of the promised five for the commit.
-local STEPS, STEP_MS = 40, 100
+local ROUND_MS = 4000
+-- Visits that fall due within a step share a wake-up, and their saves a commit.
+local STEP_MS = 50
+-- After this long at work, the agent's other messages have a turn.
+local SLICE_NS = 1000000
+
+---@alias skyloom.Visit fun(seat: skyloom.Seat, activity: integer)
 
 local rounds = {}
 
----@type table<skyloom.Seat, fun(seat: skyloom.Seat)>[]
-local steps = {}
-for step = 1, STEPS do
-	steps[step] = {}
+---@type table<integer, { seat: skyloom.Seat, visit: skyloom.Visit, at: integer }> from `first` to `last`, by time
+local queue = {}
+local first, last = 1, 0
+local running = false
+-- How many of the agent's messages were this module's own timers.
+local wake_ups = 0
+
+local function visit_those_due()
+	local now, slice_end = node.clock(), skynet.hpc() + SLICE_NS
+	local activity = skynet.stat "message" - wake_ups
+	while first <= last and queue[first].at <= now and skynet.hpc() < slice_end do
+		local entry = queue[first]
+		local seat = entry.seat
+		queue[first], first = nil, first + 1
+		if seat.record then entry.visit(seat, activity) end
+		if seat.record then
+			last = last + 1
+			queue[last], entry.at = entry, now + ROUND_MS
+		else
+			seat.in_rounds = nil
+		end
+	end
 end
-local count, last_step, running = 0, 0, false
 
 local function go_round()
-	local step, next_at = 0, node.clock()
-	while count > 0 do
-		next_at = next_at + STEP_MS
-		skynet.sleep(math.max(next_at - node.clock(), 0) / 10)
-		step = step % STEPS + 1
-		for seat, visit in pairs(steps[step]) do
-			if seat.record then visit(seat) end
-			if not seat.record then
-				steps[step][seat], seat.in_rounds, count = nil, nil, count - 1
-			end
-		end
+	while first <= last do
+		local wait = queue[first].at - node.clock()
+		skynet.sleep(wait > 0 and math.max(wait, STEP_MS) / 10 or 0)
+		wake_ups = wake_ups + 1
+		visit_those_due()
 	end
 	running = false
 end
 
----The seat is visited for as long as it is loaded.
+---The seat is visited for as long as it is loaded. `visit` must neither yield nor raise. Its second argument stays the
+---same for as long as the agent handles no message.
 ---@param seat skyloom.Seat
----@param visit fun(seat: skyloom.Seat) must neither yield nor raise
+---@param visit skyloom.Visit
 function rounds.add(seat, visit)
 	if seat.in_rounds then return end
-	last_step = last_step % STEPS + 1
-	steps[last_step][seat], seat.in_rounds, count = visit, true, count + 1
+	last, seat.in_rounds = last + 1, true
+	queue[last] = { seat = seat, visit = visit, at = node.clock() + ROUND_MS }
 	if not running then
 		running = true
 		skynet.fork(go_round)

@@ -3,6 +3,11 @@ local skynet = require "skynet"
 local Record = require "skyloom.internal.agent.record"
 local players = require "skyloom.internal.agent.player"
 
+local stat = skynet.stat
+
+-- A command that has ended this often, and never waited, is trusted not to wait.
+local RUNS_TO_BE_TRUSTED = 100
+
 ---@alias skyloom.Job fun(seat: skyloom.Seat, argument: any)
 
 ---@class skyloom.Seat
@@ -16,9 +21,11 @@ local players = require "skyloom.internal.agent.player"
 ---@field arrived? boolean `on_login` has run, and `on_logout` has not
 ---@field leaving? boolean the player is being logged out
 ---@field delivery? skyloom.Delivery while a mail handler runs
----@field last_letter? integer the id of the last one that was read since the load
+---@field command? function the one that is running, until it saves
+---@field began_at? integer the agent's count of messages when that began
 ---@field mail? "queued"|"owed" a look at the mailbox is in the queue, or has failed
 ---@field in_rounds? boolean
+---@field visited_at? integer what `rounds` passed to the last visit that took a snapshot
 ---@field complaint? string the last failure to save that was logged
 local Seat = {}
 Seat.__index = Seat
@@ -26,6 +33,9 @@ Seat.__index = Seat
 ---@type table<integer, skyloom.Seat> by id, those that are loaded or have a job
 local seats = {}
 Seat.all = seats
+
+---@type table<function, number> how often each command has ended without waiting; minus infinity once it has waited
+local prompt_runs = setmetatable({}, { __mode = "k" })
 
 ---@param id integer
 ---@return skyloom.Seat
@@ -52,6 +62,7 @@ function Seat:run(job, argument)
 	while true do
 		local ok, failure = xpcall(job, debug.traceback, self, argument)
 		if not ok then skynet.error(("player %d: %s"):format(self.id, failure)) end
+		if self.command then self:judge_command() end
 		if self.due then self:autosave() end
 		local waiting = self.waiting
 		if not waiting then break end
@@ -62,6 +73,21 @@ function Seat:run(job, argument)
 	end
 	self.busy = false
 	if not self.record then seats[self.id] = nil end
+end
+
+---No snapshot can be taken while a command waits, so what came before it is put in one first, for `flush`. To do so
+---before every command would make each cost as much as the state is large.
+---@param command function about to run
+function Seat:begin_command(command)
+	if (prompt_runs[command] or 0) < RUNS_TO_BE_TRUSTED then self:snapshot() end
+	self.command, self.began_at = command, stat "message"
+end
+
+---Call it when the command ends or saves: no later wait holds back what came before it.
+function Seat:judge_command()
+	local command = assert(self.command)
+	self.command = nil
+	prompt_runs[command] = stat "message" == self.began_at and (prompt_runs[command] or 0) + 1 or -math.huge
 end
 
 ---A save is tried every few seconds, so the same failure is logged once.
@@ -75,7 +101,7 @@ end
 ---Only between jobs, or from a job that runs no game code meanwhile. It never yields.
 ---@return boolean ok false if the state cannot be stored
 function Seat:snapshot()
-	local ok, state = pcall(Record.encode, self.player.state)
+	local ok, state = pcall(Record.encode, self.player.state, self.record.state)
 	if ok then
 		self.record:snapshot(state)
 	else
@@ -97,13 +123,29 @@ function Seat:commit(record)
 	return ok
 end
 
----Takes a snapshot, and stores it while the player's next jobs run. It never yields.
+---Stores the snapshots so far, while the player's jobs go on. It never yields.
+function Seat:flush()
+	local record = self.record
+	if record and not record.lost and not record:is_stored() then skynet.fork(self.commit, self, record) end
+end
+
+---Takes a snapshot, and flushes it.
 function Seat:autosave()
 	self.due = nil
-	local record = self.record
-	if not record or record.lost then return end
-	self:snapshot()
-	if not record:is_stored() then skynet.fork(self.commit, self, record) end
+	if self.record and not self.record.lost then self:snapshot() end
+	self:flush()
+end
+
+---The turn of this player in a round. It never yields.
+---@param activity integer it stays the same for as long as no game code runs in this agent
+function Seat:visit(activity)
+	if self.busy then
+		self.due = true
+	elseif self.visited_at ~= activity then
+		self.visited_at = activity
+		return self:autosave()
+	end
+	self:flush()
 end
 
 local function nothing() end

@@ -7,4 +7,13 @@ local db_service = {}
 ---@return integer address
 function db_service.address() end
 
+---@return "sqlite"|"postgresql"
+function db_service.engine() end
+
+---@return integer milliseconds the config key `database_timeout`
+function db_service.timeout() end
+
+---From now on this service gets the "lua" message ("mail", { player, ... }) after letters are committed.
+function db_service.watch_mail() end
+
 return db_service

@@ -6,8 +6,9 @@ local values = {}
 ---Raises at a value that cannot be stored, with its path from `root`.
 ---@param root string
 ---@param value any
+---@param previous? string given back if the bytes are the same, so that there is no garbage
 ---@return string bytes
-function values.encode(root, value) end
+function values.encode(root, value, previous) end
 
 ---@param bytes string
 ---@return any

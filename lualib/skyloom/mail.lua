@@ -1,0 +1,37 @@
+-- Mail from a service that has no state to store it with, such as a room. Players use `player:post`.
+local skynet = require "skynet"
+local letters = require "skyloom.internal.letters"
+local storage = require "skyloom.internal.storage"
+
+local MAX_KEY = 200
+local RETRY_PAUSE = 100
+
+local mail = {}
+
+---Stores a letter for `mail[name]` of a player, unless one with this key has gone to that player in the last 30 days.
+---It waits until the letter would survive a power cut, through any outage. Raises if nobody has that id.
+---Inside `db.transaction` it is a part of that, and raises if the database fails.
+---@param to integer
+---@param name string
+---@param data any anything that can be stored
+---@param key string names the occasion, such as "match 81"
+---@return boolean posted false if the key was known, which an attempt of this very call can bring about in an outage
+function mail.post(to, name, data, key)
+	local body = letters.encode(to, name, data)
+	if type(key) ~= "string" or #key == 0 or #key > MAX_KEY then
+		error(("mail.post needs a key, a string of 1 to %d bytes by which it knows a repeat"):format(MAX_KEY), 2)
+	end
+	if not coroutine.isyieldable() then error("mail.post must be able to wait (call it after skynet.start)", 2) end
+	local logged
+	while true do
+		local ok, result = storage.try("post_letter", to, key, name, body)
+		if ok and result == nil then error(("cannot post to player %d: nobody has that id"):format(to), 2) end
+		if ok then return result end
+		if storage.in_transaction() then error("mail.post failed: " .. result, 2) end
+		if result ~= logged then skynet.error(("cannot post %q to player %d yet: %s"):format(name, to, result)) end
+		logged = result
+		skynet.sleep(RETRY_PAUSE)
+	end
+end
+
+return mail

@@ -1,0 +1,72 @@
+#include "services/db/commands/catalog.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <set>
+
+namespace skyloom::db::catalog {
+
+namespace {
+
+Names parents(Engine& engine, const std::string& table) {
+    if (engine.dialect() == Dialect::sqlite) {
+        return strings(engine, R"(SELECT "table" FROM pragma_foreign_key_list(?))", {table});
+    }
+    return strings(engine,
+                   "SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid "
+                   "WHERE conrelid = to_regclass(?)",
+                   {quote(table)});
+}
+
+}  // namespace
+
+Names strings(Engine& engine, std::string_view sql, std::initializer_list<Cell> parameters) {
+    Names found;
+    engine.run(sql, parameters, [&](const Row& row) { found.emplace_back(row.bytes(0)); });
+    return found;
+}
+
+Names tables(Engine& engine) {
+    const Names all = strings(
+        engine, engine.dialect() == Dialect::sqlite
+                    ? "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid"
+                    : "SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE "
+                      "nspname = current_schema() AND relkind IN ('r', 'p') AND NOT relispartition "
+                      "ORDER BY pg_class.oid");
+    Names ordered;
+    std::set<const std::string*> met;
+    const std::function<void(const std::string&)> add = [&](const std::string& name) {
+        const std::string* table = find(all, name);
+        if (table == nullptr || !met.insert(table).second) return;
+        for (const std::string& parent : parents(engine, *table)) add(parent);
+        ordered.push_back(*table);
+    };
+    for (const std::string& table : all) add(table);
+    return ordered;
+}
+
+Names columns(Engine& engine, const std::string& table) {
+    if (engine.dialect() == Dialect::sqlite) return strings(engine, "SELECT name FROM pragma_table_info(?)", {table});
+    return strings(engine,
+                   "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 "
+                   "AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
+                   {quote(table)});
+}
+
+const std::string* find(const Names& names, const std::string& name) {
+    auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+        found = std::find_if(names.begin(), names.end(),
+                             [&](const std::string& each) { return strcasecmp(each.c_str(), name.c_str()) == 0; });
+    }
+    return found == names.end() ? nullptr : &*found;
+}
+
+std::string quote(std::string_view name) {
+    std::string quoted = "\"";
+    for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
+
+}  // namespace skyloom::db::catalog

@@ -1,0 +1,104 @@
+// What the module skyloom.db asks of the database.
+#include <array>
+
+#include "net/websocket_framer.h"
+#include "services/db/operations.h"
+
+namespace skyloom::db {
+
+namespace {
+
+using Kind = PackedValue::Kind;
+
+constexpr std::size_t max_result_size = std::size_t{64} << 20;
+
+std::vector<Cell> read_parameters(PackReader& arguments) {
+    std::vector<Cell> cells;
+    while (!arguments.at_end()) {
+        const PackedValue value = arguments.next();
+        if (value.kind == Kind::nil) {
+            cells.emplace_back();
+        } else if (value.kind == Kind::boolean) {
+            cells.emplace_back(Flag{value.integer != 0});
+        } else if (value.kind == Kind::integer) {
+            cells.emplace_back(value.integer);
+        } else if (value.kind == Kind::real) {
+            cells.emplace_back(value.real);
+        } else if (value.kind == Kind::string) {
+            const bool text =
+                value.string.find('\0') == std::string_view::npos && net::websocket::is_utf8(value.string);
+            cells.push_back(text ? Cell(value.string) : Cell(Blob{value.string}));
+        } else {
+            throw Error("parameter {} is not nil, a boolean, a number or a string", cells.size() + 1);
+        }
+    }
+    return cells;
+}
+
+// Each comment gives an operation's arguments, and then its results.
+
+/// (key) -> value?
+void get(Call& call) {
+    call.engine.run("SELECT value FROM skyloom_values WHERE key = ?", {Blob{call.arguments.string()}},
+                    as_results(call));
+}
+
+/// (key, value?) -> ()
+void set(Call& call) {
+    const Blob key{call.arguments.string()};
+    if (call.arguments.at_end()) {
+        call.engine.run("DELETE FROM skyloom_values WHERE key = ?", {key});
+        return;
+    }
+    call.engine.run(
+        "INSERT INTO skyloom_values (key, value) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+        {key, Blob{call.arguments.string()}});
+}
+
+/// (sql, parameters...) -> rows
+void query(Call& call) {
+    const std::string_view sql = call.arguments.string();
+    PackWriter rows;
+    std::size_t count = 0;
+    call.engine.execute(sql, read_parameters(call.arguments), [&](const Row& row) {
+        pack_row(row, rows);
+        if (rows.bytes().size() > max_result_size) {
+            throw Error("the rows come to more than {} MiB (select fewer at a time)", max_result_size >> 20U);
+        }
+        ++count;
+    });
+    call.results.begin_table(count).raw(rows.bytes()).end_table();
+}
+
+/// (sql, parameters...) -> rows changed
+void execute(Call& call) {
+    const std::string_view sql = call.arguments.string();
+    call.results.integer(call.engine.execute(sql, read_parameters(call.arguments), {}));
+}
+
+/// (name) -> the number of the last one applied
+void last_migration(Call& call) {
+    call.results.integer(
+        call.engine.integer("SELECT max(number) FROM skyloom_migrations WHERE name = ?", {call.arguments.string()}));
+}
+
+/// (name, number) -> whether it is this transaction's to apply. It waits for another node that is applying it.
+void claim_migration(Call& call) {
+    call.results.boolean(call.engine.run("INSERT INTO skyloom_migrations VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                                         {call.arguments.string(), call.arguments.integer(), call.now}) > 0);
+}
+
+constexpr auto operations = std::to_array<Operation>({
+    {"get", false, get, Queue::game},
+    {"set", true, set, Queue::game},
+    {"query", true, query, Queue::game},
+    {"execute", true, execute, Queue::game},
+    {"last_migration", false, last_migration, Queue::game},
+    {"claim_migration", true, claim_migration, Queue::game},
+});
+
+}  // namespace
+
+std::span<const Operation> game_operations() { return operations; }
+
+}  // namespace skyloom::db

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+
+#include "framework/core/executor.h"
+#include "framework/core/service.h"
+#include "services/db/batch.h"
+#include "services/db/location.h"
+
+namespace skyloom::db {
+
+/// A message to the db service, on its way through a lane.
+struct Request : Task {
+    enum class Kind { operation, begin, begin_migration, commit, roll_back };
+
+    Kind kind = Kind::operation;
+    /// The transaction that it is a part of, or 0.
+    std::int64_t transaction = 0;
+    /// Holds the arguments.
+    MessagePtr message;
+    Nanoseconds deadline = Nanoseconds::max();
+    /// The caller has been told that time ran out.
+    bool abandoned = false;
+
+    Queue queue() const { return operation != nullptr && transaction == 0 ? operation->queue : Queue::game; }
+    bool opens_transaction() const { return kind == Kind::begin || kind == Kind::begin_migration; }
+};
+
+/// One connection, the thread that runs it, and the requests that wait for it. What arrives while the thread is busy
+/// becomes its next batch, and the queues take turns. Only the turns of the db service call it.
+class Lane {
+public:
+    struct Hooks {
+        /// On the lane's thread: has `job_ended` called.
+        std::function<void()> wake;
+        /// Gets each request once, with its final answer.
+        std::function<void(const Request&)> deliver;
+    };
+
+    /// A request may wait for `timeout`; a statement or a transaction may take half of that.
+    Lane(Service& service, Location location, Milliseconds timeout, Hooks hooks);
+
+    void add(Request request);
+    void job_ended();
+    /// Call it several times a second while the lane is not idle: it keeps the deadlines.
+    void tick();
+    bool is_idle() const;
+    /// Waits for the job that is running, and answers every request.
+    void close();
+
+private:
+    struct Transaction {
+        std::int64_t id;
+        Address owner;
+        Nanoseconds deadline;
+        /// They have mail if it commits.
+        std::vector<std::int64_t> recipients;
+    };
+
+    void advance();
+    void advance_transaction();
+    void take_batch(std::deque<Request>& queue);
+    void refuse(Request& request, std::string_view reason) const;
+    void abandon(Request& request) const;
+    void start_job(void (Lane::*job)());
+    void answer_running();
+
+    // The jobs.
+    void run_operations();
+    void run_transaction_part();
+    void roll_back();
+    void settle();
+    Engine& engine();
+    std::int64_t wall_time() const;
+
+    Service& service_;
+    const Location location_;
+    const Milliseconds timeout_;
+    const Hooks hooks_;
+    std::array<std::deque<Request>, 2> queues_;
+    std::size_t turn_ = 0;
+    std::optional<Transaction> transaction_;
+    std::deque<Request> transaction_parts_;
+    std::int64_t last_transaction_;
+    bool busy_ = false;
+
+    // While `busy_`, these are the job's, but for each request's `deadline` and `abandoned`.
+    std::vector<Request> running_;
+    std::unique_ptr<Engine> engine_;
+    /// Why the outcome of the last commit is not known yet.
+    std::optional<std::string> doubt_;
+
+    std::unique_ptr<JobQueue> thread_;
+};
+
+}  // namespace skyloom::db

@@ -1,0 +1,44 @@
+#include "services/db/location.h"
+
+#include "services/db/postgres/postgres_engine.h"
+#include "services/db/schema.h"
+#include "services/db/sqlite_engine.h"
+
+namespace skyloom::db {
+
+Location::Location(const std::string& text, const std::filesystem::path& folder) {
+    if (text.starts_with("postgresql:") || text.starts_with("postgres:") || text.find("://") != std::string::npos) {
+        dialect_ = Dialect::postgresql;
+        url_ = text;
+        name_ = text.substr(0, text.find(':')) + "://...";
+    } else {
+        name_ = text == sqlite_in_memory ? text : absolute(folder / text).string();
+    }
+}
+
+std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const {
+    try {
+        std::unique_ptr<Engine> engine;
+        if (dialect_ == Dialect::sqlite) {
+            engine = open_sqlite(name_, access, limit);
+        } else if (url_.starts_with("postgresql://") || url_.starts_with("postgres://")) {
+#ifdef SKYLOOM_POSTGRESQL
+            engine = open_postgres(url_, access, limit);
+#else
+            throw Error("this build has no PostgreSQL (install libpq-dev, and build with -DSKYLOOM_POSTGRESQL=ON)");
+#endif
+        } else {
+            throw Error("a database is a SQLite file, or a URL that starts with postgresql://");
+        }
+        engine->set_limit(unlimited);
+        access.writes ? update_schema(*engine) : check_schema(*engine);
+        engine->set_limit(limit);
+        return engine;
+    } catch (const Error& error) {
+        throw Error("cannot open the database {}: {}", name_, error.what());
+    }
+}
+
+Location location_in(const Settings& settings) { return {settings.text("database", "game.db"), settings.folder()}; }
+
+}  // namespace skyloom::db

@@ -1,0 +1,169 @@
+// What the agents and the module skyloom.mail ask of the database.
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "services/db/operations.h"
+
+namespace skyloom::db {
+
+namespace {
+
+constexpr Milliseconds key_lifetime = std::chrono::days(30);
+
+/// Calls `read_one` until it has taken a whole list off `arguments`, `width` values at a time.
+void read_list(PackReader& arguments, std::int64_t width, const std::function<void()>& read_one) {
+    for (std::int64_t left = arguments.next().integer; left > 0; left -= width) read_one();
+    arguments.next();
+}
+
+/// Each letter is its sender, its time, its name, its body and its recipient. Gives the senders of those that
+/// came back.
+std::vector<std::int64_t> post_letters(Engine& engine, std::span<const Cell> letters) {
+    constexpr std::size_t width = 5;
+    const std::vector<std::int64_t> posted = engine.execute_each(
+        "INSERT INTO skyloom_mail (sender, posted_at, name, body, recipient) "
+        "SELECT ?, ?, ?, ?, id FROM skyloom_players WHERE id = ?",
+        width, letters);
+    std::vector<std::int64_t> senders;
+    for (std::size_t index = 0; index < posted.size(); ++index) {
+        if (posted[index] > 0) continue;
+        const std::span<const Cell> letter = letters.subspan(index * width, width);
+        engine.run(
+            "INSERT INTO skyloom_mail (sender, posted_at, name, body, meant_for, recipient) VALUES (?, ?, ?, ?, ?, ?)",
+            {letter[0], letter[1], letter[2], letter[3], letter[4], letter[0]});
+        senders.push_back(std::get<std::int64_t>(letter[0]));
+    }
+    return senders;
+}
+
+// Each comment gives an operation's arguments, and then its results.
+
+/// () -> (). It fails if the database cannot be opened.
+void open(Call& /*call*/) {}
+
+/// (player) -> 1?
+void find_player(Call& call) {
+    call.engine.run("SELECT 1 FROM skyloom_players WHERE id = ?", {call.arguments.integer()}, as_results(call));
+}
+
+/// (player) -> epoch, state's version, state?. From now on no earlier load can save.
+void load_player(Call& call) {
+    const std::int64_t player = call.arguments.integer();
+    const std::int64_t changed = call.engine.run(
+        "UPDATE skyloom_players SET epoch = epoch + 1, revision = 0 WHERE id = ? RETURNING epoch, state_version, state",
+        {player}, as_results(call));
+    if (changed == 0) throw Error("there is no player {}", player);
+}
+
+/// (player, epoch, revision, state's version, state, {recipient, name, body, ...}, {letter consumed, ...})
+/// -> whether the epoch holds.
+/// A revision that is stored already does nothing, so a save whose outcome is unknown can be sent again.
+void save_players(std::span<Call> calls) {
+    struct Save {
+        Call* call;
+        std::int64_t player, epoch, revision, version;
+        Blob state;
+    };
+    std::vector<Save> saves;
+    for (Call& call : calls) {
+        PackReader& from = call.arguments;
+        saves.push_back({&call, from.integer(), from.integer(), from.integer(), from.integer(), Blob{from.string()}});
+    }
+    // Nodes that lock rows in the same order do not deadlock.
+    std::stable_sort(saves.begin(), saves.end(), [](const Save& a, const Save& b) { return a.player < b.player; });
+
+    Engine& engine = calls.front().engine;
+    const std::int64_t now = calls.front().now;
+    std::vector<Cell> cells;
+    for (const Save& save : saves) {
+        cells.insert(cells.end(),
+                     {save.state, save.version, save.revision, now, save.player, save.epoch, save.revision});
+    }
+    const std::vector<std::int64_t> changed = engine.execute_each(
+        "UPDATE skyloom_players SET state = ?, state_version = ?, revision = ?, saved_at = ? "
+        "WHERE id = ? AND epoch = ? AND revision < ?",
+        cells.size() / saves.size(), cells);
+
+    std::vector<Cell> letters;
+    std::vector<Cell> consumed;
+    for (std::size_t index = 0; index < saves.size(); ++index) {
+        const Save& save = saves[index];
+        PackReader& from = save.call->arguments;
+        const bool fresh = changed[index] > 0;
+        read_list(from, 3, [&] {
+            const std::int64_t recipient = save.call->recipients.emplace_back(from.integer());
+            const std::array<Cell, 5> letter{save.player, now, from.string(), Blob{from.string()}, recipient};
+            if (fresh) letters.insert(letters.end(), letter.begin(), letter.end());
+        });
+        if (fresh) read_list(from, 1, [&] { consumed.emplace_back(from.integer()); });
+        save.call->results.boolean(
+            fresh || engine.integer("SELECT epoch FROM skyloom_players WHERE id = ?", {save.player}) == save.epoch);
+    }
+    for (const std::int64_t sender : post_letters(engine, letters)) calls.front().recipients.push_back(sender);
+    engine.execute_each("DELETE FROM skyloom_mail WHERE id = ?", 1, consumed);
+}
+
+void save_player(Call& call) { save_players({&call, 1}); }
+
+/// (recipient, key, name, body) -> whether the key is new, or nothing if there is no such player
+void post_letter(Call& call) {
+    Engine& engine = call.engine;
+    const std::int64_t recipient = call.arguments.integer();
+    if (engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {recipient}) == 0) return;
+    engine.run("DELETE FROM skyloom_mail_keys WHERE recipient = ? AND posted_at < ?",
+               {recipient, call.now - key_lifetime.count()});
+    const bool fresh = engine.run("INSERT INTO skyloom_mail_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+                                  {recipient, Blob{call.arguments.string()}, call.now}) > 0;
+    if (fresh) {
+        engine.run("INSERT INTO skyloom_mail (recipient, posted_at, name, body) VALUES (?, ?, ?, ?)",
+                   {recipient, call.now, call.arguments.string(), Blob{call.arguments.string()}});
+    }
+    call.recipients.push_back(recipient);
+    call.results.boolean(fresh);
+}
+
+/// (player, {letter to leave out, ...}) -> rows, whether there may be more.
+/// It cannot read on from the last id seen: among nodes, a letter may become visible after one with a higher id.
+void read_mail(Call& call) {
+    constexpr std::size_t most_letters = 100;
+    constexpr std::size_t enough_bytes = std::size_t{1} << 20;
+    const std::int64_t player = call.arguments.integer();
+    std::set<std::int64_t> known;
+    read_list(call.arguments, 1, [&] { known.insert(call.arguments.integer()); });
+
+    std::set<std::int64_t> wanted;
+    call.engine.run("SELECT id FROM skyloom_mail WHERE recipient = ? ORDER BY id LIMIT ?",
+                    {player, static_cast<std::int64_t>(known.size() + most_letters)}, [&](const Row& row) {
+                        if (!known.contains(row.integer(0))) wanted.insert(row.integer(0));
+                    });
+    PackWriter letters;
+    std::size_t count = 0;
+    if (!wanted.empty()) {
+        call.engine.run(
+            "SELECT id, sender, meant_for, name, body FROM skyloom_mail "
+            "WHERE recipient = ? AND id BETWEEN ? AND ? ORDER BY id",
+            {player, *wanted.begin(), *wanted.rbegin()}, [&](const Row& row) {
+                if (letters.bytes().size() > enough_bytes || !wanted.contains(row.integer(0))) return;
+                pack_row(row, letters);
+                ++count;
+            });
+    }
+    const bool more = count < wanted.size() || wanted.size() >= most_letters;
+    call.results.begin_table(count).raw(letters.bytes()).end_table().boolean(more);
+}
+
+constexpr auto operations = std::to_array<Operation>({
+    {"save_player", true, save_player, Queue::players, save_players},
+    {"load_player", true, load_player},
+    {"find_player", false, find_player},
+    {"post_letter", true, post_letter, Queue::game},
+    {"read_mail", false, read_mail},
+    {"open", false, open},
+});
+
+}  // namespace
+
+std::span<const Operation> player_operations() { return operations; }
+
+}  // namespace skyloom::db

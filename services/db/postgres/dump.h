@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace skyloom::db::postgres {
+
+/// Has `pg_dump` write the database to `file`, in its custom format. Only with SKYLOOM_POSTGRESQL.
+void dump(const std::string& url, const std::string& file);
+
+}  // namespace skyloom::db::postgres

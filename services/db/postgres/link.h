@@ -1,0 +1,51 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <memory>
+#include <string>
+
+#include "services/db/engine.h"
+
+namespace skyloom::db::postgres {
+
+struct Release {
+    void operator()(PGresult* result) const noexcept { PQclear(result); }
+    void operator()(PGconn* connection) const noexcept { PQfinish(connection); }
+    void operator()(PQconninfoOption* options) const noexcept { PQconninfoFree(options); }
+};
+
+using Result = std::unique_ptr<PGresult, Release>;
+
+/// A libpq connection on which no wait is endless. It closes itself at any fault but the server's refusal of a
+/// statement, and the server then rolls its transaction back. One thread at a time.
+class Link {
+public:
+    /// Throws, without quoting it, at a URL that is malformed.
+    explicit Link(std::string url);
+
+    void connect(Milliseconds patience);
+    void close() { connection_.reset(); }
+    bool is_open() const { return connection_ != nullptr; }
+    /// Throws if it is closed.
+    PGconn* get() const;
+
+    /// How long the server may stay silent while an answer is due.
+    void set_patience(Milliseconds patience) { patience_ = patience; }
+
+    /// Takes what a libpq function that sends has returned.
+    void check(int status);
+    /// As `PQgetResult`.
+    Result next();
+    /// Reads to the end of a request's results. Gives the first that is an error, or else the last.
+    Result finish();
+
+private:
+    [[noreturn]] void lose(std::string_view reason);
+
+    std::string url_;
+    std::unique_ptr<PGconn, Release> connection_;
+    Milliseconds patience_ = unlimited;
+};
+
+}  // namespace skyloom::db::postgres

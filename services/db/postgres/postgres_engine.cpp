@@ -1,0 +1,295 @@
+#include "services/db/postgres/postgres_engine.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <random>
+
+#include "services/db/postgres/cells.h"
+#include "services/db/postgres/link.h"
+#include "services/db/postgres/sql.h"
+
+namespace skyloom::db {
+
+namespace {
+
+using postgres::Result;
+
+constexpr std::size_t max_cached_statements = 256;
+constexpr std::size_t pipeline_depth = 256;
+
+struct Statement {
+    std::string name;
+    std::vector<Oid> types;
+    /// It only reads or changes rows, so the other prepared statements stay good.
+    bool is_plain;
+};
+
+std::int64_t random_id() {
+    std::random_device source;
+    return std::uniform_int_distribution<std::int64_t>()(source);
+}
+
+std::int64_t rows_changed(PGresult* result) {
+    const std::string_view tag = PQcmdStatus(result);
+    return tag.starts_with("SELECT") ? 0 : std::strtoll(PQcmdTuples(result), nullptr, 10);
+}
+
+class PostgresEngine final : public Engine {
+public:
+    PostgresEngine(const std::string& url, Access access, Milliseconds limit)
+        : link_(url), access_(access), limit_(limit) {
+        connect();
+    }
+
+    Dialect dialect() const override { return Dialect::postgresql; }
+
+    std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) override {
+        const Statement& statement = prepared(sql, parameters);
+        send(statement, postgres::Parameters(parameters, statement.types));
+        link_.check(PQsetSingleRowMode(link_.get()));
+        Result result = link_.next();
+        try {
+            for (; PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE; result = link_.next()) {
+                if (read) postgres::read_row(result.get(), read);
+            }
+        } catch (const std::exception&) {
+            link_.close();  // The rows may have no end.
+            throw;
+        }
+        link_.finish();
+        stale_ = stale_ || !statement.is_plain;
+        return rows_changed(checked(std::move(result)).get());
+    }
+
+    std::vector<std::int64_t> execute_each(std::string_view sql, std::size_t width,
+                                           std::span<const Cell> parameters) override {
+        std::vector<std::int64_t> changed;
+        while (!parameters.empty()) {
+            // A pipeline has one prepared statement, so it ends where the parameters' types change.
+            const Statement& statement = prepared(sql, parameters.first(width));
+            std::deque<postgres::Parameters> runs;
+            do {
+                runs.emplace_back(parameters.first(width), statement.types);
+                parameters = parameters.subspan(width);
+            } while (!parameters.empty() && runs.size() < pipeline_depth &&
+                     signature_of(parameters.first(width)) == signature_);
+            run_pipeline(statement, runs, changed);
+        }
+        return changed;
+    }
+
+    void control(Control action) override {
+        switch (action) {
+            case Control::begin_reading: return begin("READ COMMITTED READ ONLY");
+            case Control::begin_writing: return begin("READ COMMITTED");
+            case Control::begin_isolated: return begin(access_.writes ? "SERIALIZABLE" : "REPEATABLE READ READ ONLY");
+            case Control::commit: return commit();
+            case Control::roll_back: return roll_back();
+            case Control::begin_step: return command("SAVEPOINT step");
+            case Control::keep_step: return command("RELEASE step");
+            case Control::undo_step: return command("ROLLBACK TO step; RELEASE step");
+        }
+    }
+
+    bool in_transaction() const override { return link_.is_open() && PQtransactionStatus(link_.get()) != PQTRANS_IDLE; }
+
+    // The commit in doubt holds this connection's row of `skyloom_commits` until it has gone one way or the other, so
+    // the write below waits for that. `pg_xact_status` would not do: after a crash a transaction's id can be reused.
+    bool settle() override {
+        try {
+            begin("READ COMMITTED");
+            const std::int64_t serial = integer(
+                "INSERT INTO skyloom_commits AS old VALUES (?, 0, 0) "
+                "ON CONFLICT (writer) DO UPDATE SET at = old.at RETURNING serial",
+                {writer_});
+            // This flushes the log past the commit in doubt, and waits for any standby that must have it.
+            command("COMMIT");
+            return serial == serial_;
+        } catch (const Error&) {
+            roll_back();
+            throw;
+        }
+    }
+
+    void set_limit(Milliseconds limit) override { limit_ = limit; }
+
+private:
+    void connect() {
+        link_.connect(limit_ == unlimited ? std::chrono::seconds(10) : limit_);
+        statements_.clear();
+        applied_limit_.reset();
+        try {
+            apply_limit();
+            command(
+                "SET standard_conforming_strings = on; SET extra_float_digits = 3; "
+                "SELECT set_config('synchronous_commit', 'on', false) "
+                "WHERE current_setting('synchronous_commit') = 'off'");
+            if (!access_.writes && !access_.alone) return;
+            const char* const mode = access_.alone ? "" : "_shared";
+            if (integer(fmt::format("SELECT pg_try_advisory_lock{}(hashtext('skyloom_in_use'))", mode)) == 0) {
+                throw Error("{} is using it", access_.alone ? "another server" : "`skyloom db copy`");
+            }
+        } catch (const Error&) {
+            link_.close();
+            throw;
+        }
+    }
+
+    /// The server's limits come first. The link's is for a server that is frozen or cut off, and the limit on idle
+    /// transactions frees the rows of a node that is.
+    void apply_limit() {
+        if (applied_limit_ == limit_) return;
+        link_.set_patience(limit_ * 2);
+        command(fmt::format(
+            "SET statement_timeout = {}; SET lock_timeout = {}; SET idle_in_transaction_session_timeout = {}",
+            limit_.count(), limit_.count() / 2, limit_.count() * 2));
+        applied_limit_ = limit_;
+    }
+
+    void begin(std::string_view mode) {
+        // A connection that has been lost while idle is found out here, and gets a second try.
+        for (bool fresh = false;;) {
+            if (!link_.is_open()) connect(), fresh = true;
+            try {
+                apply_limit();
+                return command(fmt::format("BEGIN ISOLATION LEVEL {}", mode));
+            } catch (const Error&) {
+                if (fresh || link_.is_open()) throw;
+            }
+        }
+    }
+
+    void commit() {
+        const bool wrote = integer("SELECT pg_current_xact_id_if_assigned() IS NOT NULL") != 0;
+        if (wrote) mark_commit();
+        try {
+            command("COMMIT");
+        } catch (const Error& error) {
+            if (wrote && !link_.is_open()) throw InDoubt("{}", error.what());
+            throw;
+        }
+    }
+
+    void mark_commit() {
+        constexpr std::string_view now = "CAST(extract(epoch FROM now()) * 1000 AS BIGINT)";
+        if (++serial_ == 1) {
+            run(fmt::format("DELETE FROM skyloom_commits WHERE writer IN (SELECT writer FROM skyloom_commits "
+                            "WHERE at < {} - ? FOR UPDATE SKIP LOCKED)",
+                            now),
+                {Milliseconds(std::chrono::days(365)).count()});
+        }
+        run(fmt::format("INSERT INTO skyloom_commits VALUES (?, ?, {}) "
+                        "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at",
+                        now),
+            {writer_, serial_});
+    }
+
+    void roll_back() {
+        try {
+            if (in_transaction()) command("ROLLBACK");
+        } catch (const Error&) {
+            link_.close();
+        }
+    }
+
+    void command(const std::string& sql) {
+        link_.check(PQsendQuery(link_.get(), sql.c_str()));
+        checked(link_.finish());
+    }
+
+    Result checked(Result result) {
+        if (PQresultStatus(result.get()) != PGRES_FATAL_ERROR) return result;
+        const auto field = [&](int name) {
+            const char* value = PQresultErrorField(result.get(), name);
+            return std::string_view(value != nullptr ? value : "");
+        };
+        const std::string_view state = field(PG_DIAG_SQLSTATE);
+        // A table may have changed under a prepared statement.
+        stale_ = stale_ || state.starts_with("0A") || state.starts_with("42");
+        if (state == "57014" && limit_ != unlimited) throw fault::too_slow(limit_);
+        if (state == "42601" && field(PG_DIAG_SOURCE_FUNCTION) == "exec_parse_message")
+            throw fault::several_statements();
+        throw Error("{}", field(PG_DIAG_MESSAGE_PRIMARY));
+    }
+
+    static std::vector<Oid> signature_of(std::span<const Cell> parameters) {
+        std::vector<Oid> types(parameters.size());
+        std::transform(parameters.begin(), parameters.end(), types.begin(), postgres::type_of);
+        return types;
+    }
+
+    /// Leaves the parameters' declared types in `signature_`.
+    const Statement& prepared(std::string_view sql, std::span<const Cell> parameters) {
+        if (stale_ || statements_.size() >= max_cached_statements) {
+            statements_.clear();
+            command("DEALLOCATE ALL");
+            stale_ = false;
+        }
+        signature_ = signature_of(parameters);
+        std::pair key(std::string(sql), signature_);
+        if (const auto found = statements_.find(key); found != statements_.end()) return found->second;
+
+        const postgres::Sql translated = postgres::translate(sql);
+        if (translated.parameters != parameters.size()) {
+            throw fault::parameter_count(translated.parameters, parameters.size());
+        }
+        const std::string& verb = translated.verb;
+        Statement statement{
+            fmt::format("s{}", ++names_),
+            {},
+            verb == "SELECT" || verb == "INSERT" || verb == "UPDATE" || verb == "DELETE" || verb == "WITH"};
+        link_.check(PQsendPrepare(link_.get(), statement.name.c_str(), translated.text.c_str(),
+                                  static_cast<int>(signature_.size()), signature_.data()));
+        checked(link_.finish());
+        link_.check(PQsendDescribePrepared(link_.get(), statement.name.c_str()));
+        const Result description = checked(link_.finish());
+        for (int index = 0; index < PQnparams(description.get()); ++index) {
+            statement.types.push_back(PQparamtype(description.get(), index));
+        }
+        if (statement.types.size() != parameters.size()) throw Error("write each parameter as ?, not as $1");
+        return statements_.emplace(std::move(key), std::move(statement)).first->second;
+    }
+
+    void send(const Statement& statement, const postgres::Parameters& parameters) {
+        link_.check(PQsendQueryPrepared(link_.get(), statement.name.c_str(), static_cast<int>(parameters.values.size()),
+                                        parameters.values.data(), parameters.sizes.data(), parameters.formats.data(),
+                                        0));
+    }
+
+    void run_pipeline(const Statement& statement, const std::deque<postgres::Parameters>& runs,
+                      std::vector<std::int64_t>& changed) {
+        link_.check(PQenterPipelineMode(link_.get()));
+        for (const postgres::Parameters& parameters : runs) send(statement, parameters);
+        link_.check(PQpipelineSync(link_.get()));
+        Result failure;
+        for (std::size_t left = runs.size(); left > 0; --left) {
+            Result result = link_.finish();
+            changed.push_back(rows_changed(result.get()));
+            if (PQresultStatus(result.get()) == PGRES_FATAL_ERROR) failure = std::move(result);
+        }
+        link_.next();
+        link_.check(PQexitPipelineMode(link_.get()));
+        if (failure) checked(std::move(failure));
+    }
+
+    postgres::Link link_;
+    Access access_;
+    Milliseconds limit_;
+    std::optional<Milliseconds> applied_limit_;
+    std::map<std::pair<std::string, std::vector<Oid>>, Statement> statements_;
+    std::vector<Oid> signature_;
+    std::uint64_t names_ = 0;
+    bool stale_ = false;
+    const std::int64_t writer_ = random_id();
+    std::int64_t serial_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_postgres(const std::string& url, Access access, Milliseconds limit) {
+    return std::make_unique<PostgresEngine>(url, access, limit);
+}
+
+}  // namespace skyloom::db

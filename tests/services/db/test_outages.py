@@ -1,0 +1,128 @@
+"""A database that is locked, slow, down or out of reach."""
+
+import contextlib
+import socket
+import threading
+
+import pytest
+
+from harness import wait_until
+from services.game import dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, start_lua
+
+ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n"
+
+
+class Relay:
+    """Stands between a node and PostgreSQL. `fault` is what befalls the next COMMIT, or "silence" for all traffic."""
+
+    def __init__(self, port):
+        self.upstream, self.fault = port, None
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                node, _ = self.listener.accept()
+                server, cut = socket.create_connection(("127.0.0.1", self.upstream)), threading.Event()
+                for ends in (node, server), (server, node):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self.carry, args=[*ends, cut], daemon=True).start()
+
+    def carry(self, source, sink, cut):
+        with contextlib.suppress(OSError), source:
+            while (data := source.recv(65536)) and not cut.is_set():
+                if self.fault == "silence":
+                    continue
+                if self.fault and data.startswith(b"Q") and data.endswith(b"COMMIT\0"):
+                    fault, self.fault = self.fault, None
+                    cut.set()
+                    if fault == "lost request":
+                        break
+                sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.fixture
+def relay(game):
+    relay = Relay(game.postgres.port)
+    relay.url = game.database.replace(str(game.postgres.port), str(relay.port))
+    with relay.listener:
+        yield relay
+        relay.listener.shutdown(socket.SHUT_RDWR)
+
+
+@on_both_engines
+def test_while_another_program_holds_a_lock_reads_work_and_saves_wait(game):
+    player, stranger = game.start(database_timeout=3).guest(), game.node.player()
+    lua(player, 'db.set("motto", "dig") player.state.gold = 3')
+    with game.locked():
+        stranger.expect_error("unavailable", "sys.guest")
+        player.expect_error("unconfirmed", "buy", item="lamp")
+        assert lua(player, 'return db.get "motto"') == "dig"
+    stranger.enter("sys.guest")
+    game.wait_for_save(player, "lamp")
+
+
+@on_both_engines
+def test_a_slow_statement_or_transaction_is_ended_and_saves_go_on(game):
+    slow, other = game.start(database_timeout=3).guest(), game.guest()
+    start_lua(slow, f'chat("signal", "slow") return select(2, pcall(db.query, "{ENDLESS}"))')
+    lua(other, 'chat("await", "slow") player.state.gold = 1 player:save()')
+    assert 'took over 1500 ms (add an index, or raise the config key "database_timeout")' in slow.reply()["result"]
+
+    start_lua(slow, 'db.transaction(function() db.set("k", 1) chat("signal", "open") chat("await", "late") end)')
+    assert lua(other, 'chat("await", "open") return db.get "k"') is None
+    game.node.wait_for_log("rolling back a transaction of .* took over 1500 ms")
+    lua(other, 'chat("signal", "late")')
+    assert not slow.reply()["ok"]
+    assert game.sql("SELECT * FROM skyloom_values") == []
+
+
+@on_postgresql
+def test_while_postgresql_is_down_play_goes_on_and_afterwards_everything_catches_up(game):
+    alice, bob = game.start().guest(), game.guest()
+    dig(alice, 5)
+    game.postgres.stop()
+    game.node.player().expect_error("unavailable", "sys.guest")
+    alice.expect_error("unconfirmed", "give", to=bob.id, amount=2)
+    assert "db.set failed" in lua(alice, 'return select(2, pcall(db.set, "k", 1))')
+    lua(alice, 'skynet.fork(require("skyloom.mail").post, player.id, "gift", { amount = 10 }, "prize")')
+    game.node.wait_for_log('cannot post "gift" to player 1 yet')
+    assert dig(alice) == 4
+    game.postgres.start()
+    expect_gift(bob, 1, alice, 2)
+    alice.expect_push("gift", 1, {"amount": 10})
+    game.restart()
+    expect_state(game.again(alice), 14)
+
+
+@on_postgresql
+def test_a_commit_that_gets_no_answer_is_settled(game, relay):
+    player = game.start(database=relay.url).guest()
+    lua(player, 'db.execute "CREATE TABLE sales (n BIGINT)" player:save()')
+    insert = 'db.execute, "INSERT INTO sales VALUES (1)"'
+    for fault, call, succeeds, rows in [
+        ("lost answer", insert, True, 1),
+        ("lost request", insert, True, 2),
+        ("lost answer", f"db.transaction, {insert}", True, 3),
+        ("lost request", f"db.transaction, {insert}", False, 3),
+    ]:
+        relay.fault = fault
+        assert lua(player, f"return (pcall({call}))") == succeeds
+        assert (relay.fault, game.sql("SELECT count(*) FROM sales")) == (None, [(rows,)])
+
+
+@on_postgresql
+def test_a_server_that_falls_silent_fails_logins_and_saves_within_the_deadline(game, relay):
+    player, stranger = game.start(database=relay.url, database_timeout=2).guest(), game.node.player()
+    dig(player, 3)
+    relay.fault = "silence"
+    stranger.send(stranger.request("sys.resume", token=player.token))
+    player.expect_error("unconfirmed", "buy", item="lamp")
+    assert stranger.reply()["error"]["code"] == "unavailable"
+    relay.fault = None
+    wait_until(lambda: player.ask("lua", code="player:save()")["ok"], "a save")
+    assert b"lamp" in game.stored(player)
