@@ -38,7 +38,7 @@ struct Row {
 
 using RowReader = std::function<void(const Row&)>;
 
-/// A commit was sent, and no answer came. `Engine::settle` must succeed before anything else is asked.
+/// A commit may have taken effect, or not. `Engine::settle` must succeed before anything else is asked.
 class InDoubt : public Error {
 public:
     using Error::Error;

@@ -60,7 +60,7 @@ constexpr auto version_1 = std::to_array<std::string_view>({
         number BIGINT NOT NULL,
         applied_at BIGINT NOT NULL,
         PRIMARY KEY (name, number)))",
-    // The latest commit of each connection to PostgreSQL, by which it settles one that got no answer.
+    // A row for each connection, by which it settles a commit whose outcome it does not know.
     "CREATE TABLE skyloom_commits (writer BIGINT NOT NULL PRIMARY KEY, serial BIGINT NOT NULL, at BIGINT NOT NULL)",
 });
 

@@ -121,7 +121,7 @@ public:
             case Control::begin_reading: return run_trusted("BEGIN");
             case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
             case Control::begin_isolated: return run_trusted(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
-            case Control::commit: return run_trusted("COMMIT");
+            case Control::commit: return commit();
             case Control::roll_back: return static_cast<void>(try_trusted("ROLLBACK"));
             case Control::begin_step: return run_trusted("SAVEPOINT step");
             case Control::keep_step: return run_trusted("RELEASE step");
@@ -131,9 +131,26 @@ public:
 
     bool in_transaction() const override { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
+    // The commit in doubt is not in the log's index, so only a recovery could find it. This one is written over it.
+    bool settle() override {
+        try_trusted("ROLLBACK");
+        run("INSERT INTO skyloom_commits VALUES (0, 1, 0) ON CONFLICT (writer) DO UPDATE SET serial = serial + 1");
+        return false;
+    }
+
     void set_limit(Milliseconds limit) override { limit_ = limit; }
 
 private:
+    /// A failure that comes after the last write to the log, as that of a sync does, leaves the commit whole in it.
+    void commit() {
+        const int status = try_trusted("COMMIT");
+        const bool unwritten = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
+        if ((status == SQLITE_IOERR || status == SQLITE_NOMEM) && !unwritten) {
+            throw InDoubt("{}", sqlite3_errmsg(connection_.get()));
+        }
+        check(status);
+    }
+
     /// A game's SQL shares its transaction with other services' work, so it must not end it.
     static int authorize(void* engine, int action, const char* /*first*/, const char* /*second*/,
                          const char* /*database*/, const char* /*trigger*/) {

@@ -47,7 +47,8 @@ void serve(Node& node) {
 Signals::Signals(Node& node) {
     if (pipe2(signal_pipe.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
     for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, pass_on);
-    std::signal(SIGPIPE, SIG_IGN);
+    // The write fails instead, and a file at its size limit is then like a full disk.
+    for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
     thread_ = std::thread([&node] { serve(node); });
 }
 

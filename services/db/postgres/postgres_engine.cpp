@@ -208,6 +208,8 @@ private:
         const std::string_view state = field(PG_DIAG_SQLSTATE);
         // A table may have changed under a prepared statement.
         stale_ = stale_ || state.starts_with("0A") || state.starts_with("42");
+        // A session stays read-only after its database has ceased to be, and the URL may name another host.
+        if (state == "25006") link_.close();
         if (state == "57014" && limit_ != unlimited) throw fault::too_slow(limit_);
         if (state == "42601" && field(PG_DIAG_SOURCE_FUNCTION) == "exec_parse_message")
             throw fault::several_statements();

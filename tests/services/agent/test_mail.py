@@ -1,5 +1,7 @@
 """Letters between players."""
 
+import pytest
+
 from harness import expect_same
 from services.game import expect_gift, expect_next_seq, expect_state, lua, on_both_engines, start_lua
 
@@ -63,6 +65,36 @@ def test_a_save_in_a_handler_consumes_the_letter_and_only_what_follows_is_undone
     player = game.again(player)
     expect_state(player, 5)
     expect_next_seq(player, 1)
+
+
+def test_a_letter_that_leaves_a_state_which_cannot_be_stored_is_undone_and_saves_go_on(game):
+    player = game.add("function mail.wand(player) player.state.items.wand = print end").start().guest()
+    lua(player, 'player:post(player.id, "wand")')
+    game.node.wait_for_log(r"failed and is kept .*state\.items\.wand is a function")
+    lua(player, "player.state.gold = 2 player:save()")
+    game.crash()
+    expect_state(game.again(player), 2)
+
+
+@pytest.mark.parametrize(("fails", "saved", "gold"), [(False, True, 11), (True, False, 0)])
+def test_a_save_from_elsewhere_waits_for_the_letter_that_is_being_handled(game, fails, saved, gold):
+    game.add("""function mail.prize(player, fails)
+        skynet.fork(function()
+            player.state.gold = player.state.gold + 1
+            skynet.fork(chat, "signal", "saving")
+            player:push("saved", (pcall(player.save, player)))
+        end)
+        chat("await", "saving")
+        assert(not fails)
+        player.state.gold = player.state.gold + 10
+    end""")
+    player = game.start().guest()
+    lua(player, 'player:post(player.id, "prize", args.fails)', fails=fails)
+    player.expect_push("saved", 1, saved)
+    game.node.kill()
+    assert game.sql("SELECT count(*) FROM skyloom_mail") == [(int(fails),)]
+    game.edit("function mail.prize", "function mail.other").restart()
+    expect_state(game.again(player), gold)
 
 
 def test_a_full_mailbox_is_delivered_in_order_after_on_login_and_before_commands(game):

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from harness import wait_until
-from services.game import dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, start_lua
+from services.game import dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, sql, start_lua
 
 ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n"
 
@@ -97,6 +97,18 @@ def test_while_postgresql_is_down_play_goes_on_and_afterwards_everything_catches
     alice.expect_push("gift", 1, {"amount": 10})
     game.restart()
     expect_state(game.again(alice), 14)
+
+
+@on_postgresql
+def test_saves_catch_up_when_a_database_that_was_read_only_takes_writes_again(game):
+    player, name = game.start().guest(), game.database.rpartition("/")[2]
+    dig(player, 3)
+    sql(game.postgres.url(), f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+    game.postgres.restart()
+    player.expect_error("unconfirmed", "buy", item="lamp")
+    sql(game.postgres.url(), f"ALTER DATABASE {name} RESET default_transaction_read_only")
+    lua(player, "player:save()")
+    assert b"lamp" in game.stored(player)
 
 
 @on_postgresql

@@ -1,11 +1,16 @@
 -- One letter in the hands of its handler. What the handler does stays provisional, so that it can be undone.
+local skynet = require "skynet"
 local logins = require "skyloom.internal.logins"
 local values = require "skyloom.internal.values"
+
+---@alias skyloom.Fate "kept"|"undone"
 
 ---@class skyloom.Delivery
 ---@field player skyloom.Player
 ---@field record skyloom.Record
 ---@field letter? integer until it has been consumed
+---@field thread thread the handler's
+---@field waiters { fate: skyloom.Fate? }[]
 ---@field state table
 ---@field contents table<table, table> what each table in the state held
 ---@field posts (integer|string)[]
@@ -30,14 +35,34 @@ end
 ---@return skyloom.Delivery
 function Delivery.begin(player, record, letter)
 	local delivery = setmetatable({ player = player, record = record, letter = letter }, Delivery)
+	delivery.thread = coroutine.running()
 	delivery:checkpoint()
 	return delivery
 end
 
 ---Sets the point that `undo` goes back to.
 function Delivery:checkpoint()
-	self.state, self.contents, self.posts, self.pushes = self.player.state, {}, {}, {}
+	self.state, self.contents, self.posts, self.pushes, self.waiters = self.player.state, {}, {}, {}, {}
 	remember(self.state, self.contents)
+end
+
+---Waits to hear what becomes of the changes so far. Not from the handler.
+---@param milliseconds integer
+---@return skyloom.Fate? fate nil if the time ran out
+function Delivery:await(milliseconds)
+	local waiter = {}
+	table.insert(self.waiters, waiter)
+	skynet.sleep(milliseconds / 10, waiter)
+	return waiter.fate
+end
+
+---@private
+---@param fate skyloom.Fate
+function Delivery:announce(fate)
+	for _, waiter in ipairs(self.waiters) do
+		waiter.fate = fate
+		skynet.wakeup(waiter)
+	end
 end
 
 ---@param posts (integer|string)[]
@@ -60,6 +85,7 @@ function Delivery:keep()
 	for _, push in ipairs(self.pushes) do
 		logins.push(self.record.id, push.name, values.from_json(push.json))
 	end
+	self:announce "kept"
 end
 
 ---Restores the state in place, so that references into it and metatables on it stay good.
@@ -73,6 +99,7 @@ function Delivery:undo()
 			rawset(value, key, item)
 		end
 	end
+	self:announce "undone"
 end
 
 return Delivery

@@ -1,6 +1,7 @@
 -- Hands a player's letters to the game.
 local skynet = require "skynet"
 local Delivery = require "skyloom.internal.agent.delivery"
+local Record = require "skyloom.internal.agent.record"
 local values = require "skyloom.internal.values"
 
 local mailbox = {}
@@ -11,7 +12,7 @@ local mailbox = {}
 ---@param seat skyloom.Seat
 ---@param letter skyloom.Letter
 ---@param game skyloom.AgentOptions
-local function handle(seat, letter, game)
+local function call_handler(seat, letter, game)
 	if letter.meant_for then
 		if not game.on_returned then error(('there is no player %d, and no "on_returned"'):format(letter.meant_for), 0) end
 		seat.delivery = Delivery.begin(seat.player, seat.record, letter.id)
@@ -22,18 +23,30 @@ local function handle(seat, letter, game)
 	handler(seat.player, values.decode(letter.body), letter.sender)
 end
 
+---A letter that left a state which cannot be stored would come again at each login, and stop the saves each time.
+---@param seat skyloom.Seat
+---@param letter skyloom.Letter
+---@param game skyloom.AgentOptions
+---@return string state
+local function handle(seat, letter, game)
+	call_handler(seat, letter, game)
+	return Record.encode(seat.player.state, seat.record.state)
+end
+
 ---@param seat skyloom.Seat
 ---@param letter skyloom.Letter
 ---@param game skyloom.AgentOptions
 local function deliver(seat, letter, game)
-	seat:snapshot() -- in case the handler never returns
-	local ok, failure = xpcall(handle, debug.traceback, seat, letter, game)
+	local ok, result = xpcall(handle, debug.traceback, seat, letter, game)
 	local delivery = seat.delivery
 	seat.delivery, seat.due = nil, true
-	if ok and delivery then return delivery:keep() end
+	if ok and delivery then
+		delivery:keep()
+		return seat.record:snapshot(result)
+	end
 	if delivery then delivery:undo() end
 	local fate = delivery and not delivery.letter and "after its save" or "and is kept for the next login"
-	skynet.error(("letter %d (%q) to player %d failed %s: %s"):format(letter.id, letter.name, seat.id, fate, failure))
+	skynet.error(("letter %d (%q) to player %d failed %s: %s"):format(letter.id, letter.name, seat.id, fate, result))
 end
 
 ---Delivers the letters that have come since the last look. Only from a job.
@@ -47,6 +60,7 @@ function mailbox.read(seat, game)
 			seat.mail = seat.mail or "owed"
 			return skynet.error(("cannot read the mail of player %d: %s"):format(seat.id, more))
 		end
+		if letters[1] then seat:snapshot() end -- in case a handler never returns
 		for _, letter in ipairs(letters) do
 			deliver(seat, letter, game)
 		end

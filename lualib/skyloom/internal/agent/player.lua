@@ -1,5 +1,6 @@
 -- The player as game code sees it.
 local Record = require "skyloom.internal.agent.record"
+local db_service = require "skyloom.internal.db_service"
 local letters = require "skyloom.internal.letters"
 local logins = require "skyloom.internal.logins"
 local refusal = require "skyloom.internal.refusal"
@@ -29,15 +30,23 @@ end
 function Player:save()
 	local seat = seat_of(self, "save")
 	if storage.in_transaction() then error("cannot save a player inside db.transaction (use skyloom.mail there)", 2) end
-	local state = Record.encode(self.state, seat.record.state)
-	if seat.command then seat:judge_command() end
-	if seat.delivery then
-		seat.delivery:keep()
-		seat.delivery:checkpoint()
+	local record, delivery, in_snapshot = seat.record, seat.delivery, true
+	local state = Record.encode(self.state, record.state)
+	if delivery and delivery.thread ~= coroutine.running() then
+		-- A snapshot now would consume a letter that is half handled. Whoever keeps it takes one.
+		local fate = delivery:await(db_service.timeout())
+		if fate == "undone" then error("cannot save: a mail handler has failed, and the change is undone with it", 2) end
+		in_snapshot = fate == "kept"
+	else
+		if seat.command then seat:judge_command() end
+		if delivery then
+			delivery:keep()
+			delivery:checkpoint()
+		end
+		record:snapshot(state)
 	end
-	seat.record:snapshot(state)
-	if seat:commit() then return end
-	if seat.record and seat.record.lost then error("cannot save: the player has been loaded elsewhere", 2) end
+	if in_snapshot and seat:commit(record) then return end
+	if record.lost then error("cannot save: the player has been loaded elsewhere", 2) end
 	refusal.raise("unconfirmed", "the change stands, but the database has not confirmed it yet")
 end
 

@@ -1,0 +1,70 @@
+"""SQLite on a disk that is full, or that cannot sync."""
+
+import os
+import resource
+import subprocess
+
+import pytest
+
+from services.game import dig, expect_gift, expect_state, lua
+
+# A sync fails if the node's folder has one of these files.
+FAILING_SYNC = """
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int fsync(int file) {
+    if (unlink("fail_once") != 0 && access("fail_always", F_OK) != 0) return syscall(SYS_fsync, file);
+    errno = EIO;
+    return -1;
+}
+int fdatasync(int file) { return fsync(file); }
+"""
+
+
+@pytest.fixture
+def on_failing_disk(game):
+    library = game.folder / "failing_sync.so"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-o", library, "-"], input=FAILING_SYNC, text=True, check=True)
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    game.start(database_timeout=3).node.env |= {"LD_PRELOAD": "./failing_sync.so", "ASAN_OPTIONS": sanitizer}
+    game.restart()
+    return game
+
+
+def test_while_the_disk_is_full_play_goes_on_and_afterwards_everything_catches_up(game):
+    alice, bob = game.start().guest(), game.guest()
+    dig(alice, 5)
+    pid, size = game.node.process.pid, (game.folder / "game.db-wal").stat().st_size
+    usual = resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+    alice.expect_error("unconfirmed", "give", to=bob.id, amount=2)
+    game.node.player().expect_error("unavailable", "sys.guest")
+    assert "db.set failed" in lua(alice, 'return select(2, pcall(db.set, "k", 1))')
+    assert dig(alice) == 4
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+    expect_gift(bob, 1, alice, 2)
+    lua(alice, "player:save()")
+    game.crash()
+    expect_state(game.again(alice), 4)
+    expect_state(game.again(bob), 2)
+
+
+def test_a_save_is_confirmed_only_once_the_disk_has_synced(on_failing_disk):
+    game, player = on_failing_disk, on_failing_disk.guest()
+    dig(player, 3)
+    fault = game.launcher.write("fail_always", "")
+    player.expect_error("unconfirmed", "buy", item="lamp")
+    fault.unlink()
+    game.wait_for_save(player, "lamp")
+
+
+def test_a_commit_whose_sync_fails_is_settled_so_that_a_crash_cannot_bring_it_back(on_failing_disk):
+    game, player = on_failing_disk, on_failing_disk.guest()
+    lua(player, 'db.execute "CREATE TABLE sales (n BIGINT)" player:save()')
+    game.launcher.write("fail_once", "")
+    assert lua(player, 'return db.execute "INSERT INTO sales VALUES (1)"') == 1
+    game.launcher.write("fail_once", "")
+    failure = lua(player, 'return select(2, pcall(db.transaction, db.execute, "INSERT INTO sales VALUES (2)"))')
+    assert "changed nothing" in failure
+    game.node.kill()
+    assert game.sql("SELECT n FROM sales") == [(1,)]
