@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 #include "framework/core/names.h"
 #include "framework/core/node.h"
 #include "framework/core/scheduler.h"
@@ -10,7 +12,7 @@
 namespace skyloom {
 
 Timekeeper::Timekeeper(Node& node, Scheduler& scheduler)
-    : thread_([this, &node, &scheduler] { run(node, scheduler); }) {}
+    : thread_([this, &node, &scheduler, watchdog = Watchdog(node)]() mutable { run(node, scheduler, watchdog); }) {}
 
 Timekeeper::~Timekeeper() {
     {
@@ -29,20 +31,24 @@ void Timekeeper::alarms_changed() {
     changed_.notify_one();
 }
 
-void Timekeeper::run(Node& node, Scheduler& scheduler) {
+void Timekeeper::run(Node& node, Scheduler& scheduler, Watchdog& watchdog) {
     pthread_setname_np(pthread_self(), "timekeeper");
     const auto now = [&] { return std::chrono::floor<Milliseconds>(node.clock().now()); };
-    Watchdog watchdog(node);
-    Milliseconds next_look = now() + Watchdog::interval;
+    constexpr std::chrono::seconds between_chores(1);
+    Milliseconds next_look = now() + watchdog.interval();
+    Milliseconds next_chores = now() + between_chores;
     while (true) {
         node.alarms().ring();
         if (now() >= next_look) {
             watchdog.look(scheduler.running());
+            next_look = now() + watchdog.interval();
+        }
+        if (now() >= next_chores) {
             node.names().report_overdue();
             if (node.take_freed_memory()) scheduler.release_memory();
-            next_look = now() + Watchdog::interval;
+            next_chores = now() + between_chores;
         }
-        const Nanoseconds pause = std::min(node.alarms().earliest(), next_look) - node.clock().now();
+        const Nanoseconds pause = std::min({node.alarms().earliest(), next_look, next_chores}) - node.clock().now();
         std::unique_lock lock(mutex_);
         changed_.wait_for(lock, pause, [this] { return has_changed_ || stopping_; });
         if (stopping_) return;

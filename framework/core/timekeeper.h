@@ -8,8 +8,9 @@ namespace skyloom {
 
 class Node;
 class Scheduler;
+class Watchdog;
 
-/// The thread that rings a node's alarms, and each second runs its watchdog and sees to its memory. Any thread.
+/// The thread that rings a node's alarms, runs its watchdog, and each second sees to its memory. Any thread.
 class Timekeeper {
 public:
     Timekeeper(Node& node, Scheduler& scheduler);
@@ -18,7 +19,7 @@ public:
     void alarms_changed();
 
 private:
-    void run(Node& node, Scheduler& scheduler);
+    void run(Node& node, Scheduler& scheduler, Watchdog& watchdog);
 
     std::mutex mutex_;
     std::condition_variable changed_;

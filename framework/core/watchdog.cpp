@@ -1,11 +1,34 @@
 #include "framework/core/watchdog.h"
 
-#include <fmt/core.h>
+#include <algorithm>
+#include <charconv>
 
+#include "framework/core/error.h"
 #include "framework/core/node.h"
 #include "framework/core/registry.h"
 
 namespace skyloom {
+
+namespace {
+
+using std::chrono::seconds;
+using Seconds = std::chrono::duration<double>;
+
+Milliseconds read_limit(const Settings& settings) {
+    const auto text = settings.find("handler_timeout");
+    if (!text) return Milliseconds::max();
+    double limit = 0;
+    const char* end = text->data() + text->size();
+    if (std::from_chars(text->data(), end, limit).ptr != end || !(limit >= 0.05 && limit <= 86400)) {
+        throw Error(R"(the config key "handler_timeout" must be from 0.05 to 86400 seconds, not "{}")", *text);
+    }
+    return std::chrono::round<Milliseconds>(Seconds(limit));
+}
+
+}  // namespace
+
+Watchdog::Watchdog(Node& node)
+    : node_(node), limit_(read_limit(node.settings())), interval_(std::min<Milliseconds>(limit_ / 5, seconds(1))) {}
 
 void Watchdog::look(const std::vector<ServiceSlot*>& running) {
     sightings_.resize(running.size());
@@ -17,20 +40,41 @@ void Watchdog::look(const std::vector<ServiceSlot*>& running) {
             last = now;
             continue;
         }
-        const bool reports = ++last.looks == last.next_report;
-        if (reports) {
-            last.next_report *= 2;
-            std::string label;
-            node_.registry().with(last.service, [&](ServiceSlot& found) {
-                found.endless.set(true);
-                label = found.label();
-            });
-            node_.log(last.service, fmt::format("{} may be in an endless loop: it has been on one message for {} s",
-                                                label, last.looks * interval.count()));
+        last.seen_for += interval_;
+        if (last.seen_for - last.interrupted_at >= limit_) {
+            interrupt(last);
+        } else if (last.seen_for >= last.next_report) {
+            report(last);
+        } else if (node_.is_alive(last.service)) {
+            continue;
         }
         // A service that has been killed cannot end, or fail its callers, until its handler is made to.
-        if (reports || !node_.is_alive(last.service)) node_.executor().probe(last.service);
+        node_.executor().probe(last.service);
     }
+}
+
+void Watchdog::report(Sighting& sighting) {
+    sighting.next_report *= 2;
+    std::string label;
+    node_.registry().with(sighting.service, [&](ServiceSlot& found) {
+        found.endless.set(true);
+        label = found.label();
+    });
+    node_.log(sighting.service, fmt::format("{} may be in an endless loop: it has been on one message for {} s", label,
+                                            sighting.seen_for / seconds(1)));
+}
+
+void Watchdog::interrupt(Sighting& sighting) {
+    sighting.interrupted_at = sighting.seen_for;
+    std::string label;
+    node_.registry().with(sighting.service, [&](ServiceSlot& found) {
+        found.interrupted_message.set(sighting.message);
+        label = found.label();
+    });
+    node_.log(
+        sighting.service,
+        fmt::format(R"({} is interrupted: it has been on one message for {} s (the config key "handler_timeout"))",
+                    label, Seconds(sighting.seen_for).count()));
 }
 
 }  // namespace skyloom

@@ -11,13 +11,15 @@ namespace skyloom {
 class Node;
 class ServiceSlot;
 
-/// Notices a worker that stays in one handler, logs whose it is, and has that service say where it is. One thread.
+/// Notices a worker that stays in one handler, logs whose it is, and has that service say where it is. Past the key
+/// `handler_timeout` it has the handler interrupted. It counts its own looks, so a pause of the whole process is not
+/// held against a handler. One thread.
 class Watchdog {
 public:
-    static constexpr std::chrono::seconds interval{1};
-    static constexpr int looks_until_endless = 5;
+    /// Throws on a bad setting.
+    explicit Watchdog(Node& node);
 
-    explicit Watchdog(Node& node) : node_(node) {}
+    Milliseconds interval() const { return interval_; }
 
     /// Call it once each `interval`, with what each worker is running.
     void look(const std::vector<ServiceSlot*>& running);
@@ -26,11 +28,17 @@ private:
     struct Sighting {
         Address service = Address::none;
         std::uint64_t message = 0;
-        int looks = 0;
-        int next_report = looks_until_endless;
+        Milliseconds seen_for{};
+        Milliseconds next_report = std::chrono::seconds(5);
+        Milliseconds interrupted_at{};
     };
 
+    void report(Sighting& sighting);
+    void interrupt(Sighting& sighting);
+
     Node& node_;
+    Milliseconds limit_;
+    Milliseconds interval_;
     std::vector<Sighting> sightings_;
 };
 

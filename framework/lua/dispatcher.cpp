@@ -110,9 +110,14 @@ bool Dispatcher::run_error() {
     errors_.pop_back();
     Task* const* entry = sessions_.find(session);
     if (entry == nullptr || *entry == nullptr) return true;
-    Task& task = **entry;
+    fail_call(**entry, "the service has been reported down");
+    return true;
+}
+
+bool Dispatcher::fail_call(Task& task, std::string_view reason) {
+    if (task.state != State::calling) return false;
     end_wait(task);
-    const Delivery failure{MessageType::error, {task.callee, session}, false, "the service has been reported down"};
+    const Delivery failure{MessageType::error, {task.callee, task.session}, false, reason};
     delivery_ = &failure;
     cause_ = Cause::failure;
     resume(task, 0);
@@ -160,6 +165,7 @@ void Dispatcher::report_failure(Task& task, int status) {
     service_.log(failure.traceback);
     if (task.request.owed) service_.fail(task.request.caller, failure.reason);
     if (tracer_) tracer_->on_end(task, "error");
+    host_.end_interrupt();
     close(task);
     pool_.discard(vm_.main(), task);
 }

@@ -63,6 +63,8 @@ public:
     Task& make_timer_task(lua_State* L, Session session);
     /// Ends a task that is suspended or has not started, and fails its caller. False for any other.
     bool kill(Task& task);
+    /// Has the call on which a task waits fail at once, and drops its reply. False if it waits on none.
+    bool fail_call(Task& task, std::string_view reason);
 
     bool can_suspend(lua_State* L) const { return task_of(L) == current_ && lua_isyieldable(L) != 0; }
     /// The task that `L` runs for. Throws, with `what` in the message, if it cannot suspend.

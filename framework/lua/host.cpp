@@ -1,5 +1,7 @@
 #include "framework/lua/host.h"
 
+#include <climits>
+
 #include "framework/core/error.h"
 #include "framework/core/service_slot.h"
 #include "framework/lua/binding.h"
@@ -25,6 +27,16 @@ std::string pop_error(lua_State* L) {
 void log_whereabouts(lua_State* L, Service& service) {
     luaL_traceback(L, L, "the handler is here:", 0);
     service.log(view(L, -1));
+}
+
+/// Whether a function of the game's runs at one of the first `levels` of the stack.
+bool runs_games_code(lua_State* L, const Library& library, int levels) {
+    lua_Debug frame{};
+    for (int level = 0; level < levels && lua_getstack(L, level, &frame) != 0; ++level) {
+        lua_getinfo(L, "S", &frame);
+        if (*frame.what != 'C' && !(*frame.source == '@' && library.is_ours(frame.source + 1))) return true;
+    }
+    return false;
 }
 
 }  // namespace
@@ -186,11 +198,29 @@ bool Host::is_interrupted() const {
     return !node().is_alive(address()) || slot().interrupted_message.get() == slot().messages.get();
 }
 
+void Host::end_interrupt() {
+    if (std::exchange(is_interrupting_, false)) slot().interrupted_message.set(UINT64_MAX);
+}
+
+// Each instruction of the game's raises, since its pcall would swallow one error. Ours run on, within reason: they
+// release locks, answer the client and go on to the player's next command.
+bool Host::strikes(lua_State* L) {
+    constexpr int most_spared = 100'000;
+    const Library& library = runtime_.library();
+    if (!node().is_alive(address()) || runs_games_code(L, library, 1) || ++spared_instructions_ > most_spared) {
+        spared_instructions_ = 0;
+        return true;
+    }
+    if (is_interrupting_ && task_of(L)->thread == L && !runs_games_code(L, library, INT_MAX)) end_interrupt();
+    return false;
+}
+
 void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
     Host& host = of(L);
     if (host.is_interrupted()) {
-        // The hook stays, and raises at each instruction until the handler has ended, since pcall would swallow one.
-        host.is_interrupting_ = true;
+        if (!host.strikes(L)) return;
+        // If the game catches the first error, the traceback of the last no longer shows the loop.
+        if (!std::exchange(host.is_interrupting_, true)) bind<log_whereabouts>(L);
         luaL_where(L, 0);
         lua_pushliteral(L, "the handler was interrupted");
         lua_concat(L, 2);

@@ -51,6 +51,8 @@ public:
 
     /// Has `L` raise at once if the running handler is being interrupted.
     void pass_on_interrupt(lua_State* L);
+    /// The handler has ended, so what else runs for the same message is left alone.
+    void end_interrupt();
 
     /// The address of the string "lua", which `kept_lua_name` keeps alive.
     const void* lua_protocol_name = nullptr;
@@ -65,6 +67,8 @@ private:
     void tidy();
     void collect_after_burst(bool more_is_in_hand);
     bool is_interrupted() const;
+    /// In the hook, during an interrupt: whether this instruction raises.
+    bool strikes(lua_State* L);
     static void on_hook(lua_State* L, lua_Debug* event);
 
     Message* in_hand_ = nullptr;
@@ -76,6 +80,8 @@ private:
     int held_requests_ = 0;
     std::uint32_t burst_length_ = 0;
     std::size_t memory_before_burst_ = 0;
+    /// Instructions of our own Lua that the present interrupt has let run.
+    int spared_instructions_ = 0;
     Vm vm_;
     Dispatcher dispatcher_;
     Runtime& runtime_;

@@ -164,6 +164,13 @@ std::optional<File> Library::remembered(const std::string& key,
     return file;
 }
 
+bool Library::is_ours(std::string_view path) const {
+    const auto lies_under = [path](std::string_view pattern) {
+        return path.starts_with(pattern.substr(0, pattern.find('?')));
+    };
+    return lies_under(our_modules_) || lies_under(our_services_);
+}
+
 void Library::forget() const {
     const std::lock_guard lock(mutex_);
     found_.clear();

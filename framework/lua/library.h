@@ -35,6 +35,9 @@ public:
 
     void forget() const;
 
+    /// Whether the file is one of Skyloom's modules or services.
+    bool is_ours(std::string_view path) const;
+
     const std::string& package_path() const { return package_path_; }
     const std::string& package_cpath() const { return package_cpath_; }
     const std::optional<std::string>& preload() const { return preload_; }

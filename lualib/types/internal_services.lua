@@ -48,6 +48,9 @@ function services.interrupt(address) end
 ---@return table<integer, skyloom.internal.ServiceFigures>
 function services.list() end
 
+---@return string label such as "snlua bank north"
+function services.own_label() end
+
 function services.abort() end
 
 ---@param status? integer

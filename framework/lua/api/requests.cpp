@@ -2,6 +2,7 @@
 #include <array>
 
 #include "framework/core/error.h"
+#include "framework/core/registry.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
 
@@ -77,14 +78,30 @@ Pushed redirect_by_id(lua_State* L) {
     return redirect_as(L, static_cast<MessageType>(Parameter<std::uint8_t>::read(L, index)));
 }
 
-[[noreturn]] void throw_call_failed(const Delivery& failure) {
-    if (failure.bytes.empty()) throw Error("call failed");
-    throw Error("call failed: {}", failure.bytes);
+/// The name that a service was started by, if it lives, and its address. Its arguments may be secrets.
+std::string identify(const Node& node, Address address) {
+    std::string name;
+    node.registry().with(address, [&](const ServiceSlot& slot) {
+        std::string_view label = slot.label();
+        if (constexpr std::string_view kind = "snlua "; label.starts_with(kind)) label.remove_prefix(kind.size());
+        name = fmt::format("{} ", label.substr(0, label.find(' ')));
+    });
+    return name + to_text(address);
+}
+
+// Each caller names its callee, so an error that passes along a chain of calls gathers the whole path.
+[[noreturn]] void throw_call_failed(const Dispatcher& dispatcher) {
+    const std::string_view reason = dispatcher.delivery().bytes;
+    const Address callee = dispatcher.current()->callee;
+    std::string text = "call failed";
+    if (callee != Address::none || !reason.empty()) text += ':';
+    if (callee != Address::none) text += fmt::format(" [{}]", identify(dispatcher.service().node(), callee));
+    throw Error("{}{}{}", text, reason.empty() ? "" : " ", reason);
 }
 
 std::string_view reply_bytes(lua_State* L) {
     const Dispatcher& dispatcher = Dispatcher::of(L);
-    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher.delivery());
+    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher);
     return dispatcher.delivery().bytes;
 }
 
@@ -133,6 +150,14 @@ Yield call(lua_State* L) {
     return {continue_with_protocol};
 }
 
+/// `call` with the "lua" protocol. It is native so that an error shows the line of the game's that called.
+int call_command(lua_State* L) {
+    luaL_checkany(L, target_argument);
+    push_kept(L, kept_lua_name);
+    lua_insert(L, protocol_argument);
+    return bind<call>(L);
+}
+
 Yield raw_call(lua_State* L) {
     Dispatcher& dispatcher = Dispatcher::of(L);
     Task& task = dispatcher.suspendable(L, "skynet.rawcall");
@@ -168,6 +193,7 @@ Functions requests() {
 Functions message_internals() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
         {"redirect", bind<redirect_by_id>},
+        {"call_command", call_command},
         {"set_callback", bind<set_callback>},
     });
     return functions;

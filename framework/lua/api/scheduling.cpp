@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "framework/core/error.h"
+#include "framework/core/node.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/call_frame.h"
@@ -52,6 +53,22 @@ Pushed start_timer(double hundredths, lua_State* L) {
     }
     Task& task = dispatcher.make_task(L, 2);
     dispatcher.start_after(task, from_hundredths(hundredths));
+    return push_thread(L, task);
+}
+
+/// Runs a function once the node's clock shows `nanoseconds`, and gives its coroutine.
+Pushed start_at(std::int64_t nanoseconds, lua_State* L) {
+    check_callable(L, 2);
+    lua_settop(L, 2);
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    Service& service = dispatcher.service();
+    Task& task = dispatcher.make_task(L, 2);
+    const Nanoseconds due(nanoseconds);
+    const Nanoseconds now = service.node().clock().now();
+    // A timer counts from the next whole millisecond.
+    const auto steps = std::chrono::ceil<Milliseconds>(due) - std::chrono::ceil<Milliseconds>(now);
+    const Milliseconds delay = due > now ? std::max(steps, Milliseconds(1)) : Milliseconds::zero();
+    task.timer = service.set_timer(delay, dispatcher.begin_wait(task, State::timed));
     return push_thread(L, task);
 }
 
@@ -185,6 +202,14 @@ bool kill_task(lua_State* L) {
     return Dispatcher::of(L).kill(task);
 }
 
+/// Its arguments are a coroutine and the reason.
+bool fail_call(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TTHREAD);
+    luaL_checkstring(L, 2);
+    lua_State* thread = lua_tothread(L, 1);
+    return task_of(thread)->thread == thread && Dispatcher::of(L).fail_call(*task_of(thread), view(L, 2));
+}
+
 int push_init_lists(lua_State* L) { return push_kept(L, kept_init_lists), 1; }
 
 }  // namespace
@@ -208,6 +233,8 @@ Functions task_internals() {
         {"list", bind<list_tasks>},
         {"count", bind<count_tasks>},
         {"kill", bind<kill_task>},
+        {"start_at", bind<start_at>},
+        {"fail_call", bind<fail_call>},
         {"init_lists", push_init_lists},
     });
     return functions;

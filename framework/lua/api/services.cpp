@@ -91,6 +91,8 @@ Pushed list(lua_State* L, Service& service) {
     return {1};
 }
 
+std::string own_label(Service& service) { return service.slot().label(); }
+
 void abort(Service& service) { service.node().finish(0); }
 
 void shut_down(std::optional<std::uint8_t> status, Service& service) { service.node().shut_down(status.value_or(0)); }
@@ -112,6 +114,7 @@ Functions service_internals() {
         {"log_messages", bind<log_messages>},
         {"interrupt", bind<interrupt>},
         {"list", bind<list>},
+        {"own_label", bind<own_label>},
         {"abort", bind<abort>},
         {"shut_down", bind<shut_down>},
         {"stop_at", bind<stop_at>},

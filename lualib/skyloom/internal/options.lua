@@ -12,7 +12,9 @@ return function(caller, options, types)
 				known[#known + 1] = each
 			end
 			table.sort(known)
-			error(('%s has no option "%s" (it has %s)'):format(caller, name, table.concat(known, ", ")), 3)
+			local hint = require "skyloom.internal.suggest"(name, types)
+			if hint == "" then hint = (" (it has %s)"):format(table.concat(known, ", ")) end
+			error(('%s has no option "%s"%s'):format(caller, name, hint), 3)
 		elseif not types[name]:find(type(value), 1, true) then
 			error(('%s: "%s" must be a %s, not a %s'):format(caller, name, types[name], type(value)), 3)
 		end

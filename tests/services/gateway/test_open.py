@@ -12,7 +12,8 @@ from services.game import dig, lua
 @pytest.mark.parametrize(
     ("options", "text"),
     [
-        ("lisen = {}", 'no option "lisen" (it has agent, agents, certificate, grace, key, limits, listen, '),
+        ("lisen = {}", 'no option "lisen" (did you mean "listen"?)'),
+        ("ports = {}", 'no option "ports" (it has agent, agents, certificate, grace, key, limits, listen, '),
         ("agent = 1", '"agent" must be a string, not a number'),
         ("agent = nil", 'needs "agent"'),
         ('agent = "nobody"', 'cannot start the agent "nobody"'),

@@ -1,0 +1,81 @@
+-- Log lines with a level and fields, such as `WARN payment refused amount=5 player=7`.
+local skynet = require "skynet"
+
+---@alias skyloom.LogLevel "debug"|"info"|"warn"|"error"
+---@alias skyloom.LogFunction fun(message: any, fields?: table<string, any>)
+
+---@class skyloom.Log
+---@field debug skyloom.LogFunction
+---@field info skyloom.LogFunction
+---@field warn skyloom.LogFunction
+---@field error skyloom.LogFunction
+---@field enabled fun(level: skyloom.LogLevel): boolean whether lines of that level are written
+---@field with fun(fields: table<string, any>): skyloom.Log a log that adds these fields to each line
+
+local RANKS = { debug = 1, info = 2, warn = 3, error = 4 }
+local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
+
+local configured = skynet.getenv "log_level" or "info"
+local least = RANKS[configured]
+	or error(('the config key "log_level" must be "debug", "info", "warn" or "error", not "%s"'):format(configured), 0)
+
+---@param character string
+---@return string
+local function escape(character)
+	return ESCAPES[character] or ("\\x%02x"):format(character:byte())
+end
+
+---Text that can pass neither for another field nor for another line.
+---@param value any
+---@return string
+local function word(value)
+	local text = tostring(value)
+	if type(value) == "table" and not (debug.getmetatable(value) or {}).__tostring then
+		local ok, json = pcall(require("skyloom.json").encode, value)
+		if ok then text = json end
+	end
+	if text ~= "" and not text:find '[%c "=\\]' then return text end
+	return '"' .. text:gsub('[%c"\\]', escape) .. '"'
+end
+
+---@param common table<string, any>
+---@param fields any
+---@return table<string, any>
+local function merge(common, fields)
+	if type(fields) ~= "table" then error("the log takes a table of fields, not a " .. type(fields), 3) end
+	local all = {}
+	for _, source in ipairs { common, fields } do
+		for name, value in pairs(source) do all[name] = value end
+	end
+	return all
+end
+
+---@param level skyloom.LogLevel
+---@return boolean
+local function enabled(level)
+	return (RANKS[level] or error(('there is no log level "%s"'):format(level), 2)) >= least
+end
+
+---@param common table<string, any>
+---@return skyloom.Log
+local function new(common)
+	local log = { enabled = enabled }
+	for level, rank in pairs(RANKS) do
+		log[level] = function(message, fields)
+			if rank < least then return end
+			local parts = {}
+			for name, value in pairs(fields and merge(common, fields) or common) do
+				parts[#parts + 1] = word(name) .. "=" .. word(value)
+			end
+			table.sort(parts)
+			table.insert(parts, 1, level:upper() .. " " .. tostring(message):gsub("%c", escape))
+			skynet.error(table.concat(parts, " "))
+		end
+	end
+	function log.with(fields)
+		return new(merge(common, fields))
+	end
+	return log
+end
+
+return new {}
