@@ -27,13 +27,31 @@ private:
     SteppedExecutor& executor_;
 };
 
+ServiceSlot* SteppedExecutor::take_ready() {
+    const std::lock_guard lock(mutex_);
+    if (ready_.empty()) return nullptr;
+    const std::size_t choices = ready_.size() + (jobs_.empty() ? 0 : 1);
+    const std::size_t chosen = dice_ && choices > 1 ? (*dice_)() % choices : 0;
+    if (chosen == ready_.size()) return nullptr;
+    ServiceSlot* slot = std::exchange(ready_[chosen], ready_.front());
+    ready_.pop_front();
+    return slot;
+}
+
+void SteppedExecutor::interrupt() noexcept {
+    ServiceSlot* slot = running_;
+    if (slot == nullptr) return;
+    slot->interrupted_message.set(slot->messages.get());
+    slot->probe();
+}
+
 bool SteppedExecutor::step() {
-    std::unique_lock lock(mutex_);
-    ServiceSlot* slot = ready_.pop();
-    lock.unlock();
+    ServiceSlot* slot = take_ready();
     if (slot == nullptr) return run_job(nullptr);
     const FlushScope output;
+    running_.store(slot, std::memory_order_release);
     slot->run_turn(-1);
+    running_.store(nullptr, std::memory_order_release);
     if (slot->end_turn() == ServiceSlot::Turn::more_to_do) schedule(*slot);
     return true;
 }
@@ -78,12 +96,12 @@ std::unique_ptr<JobQueue> SteppedExecutor::make_job_queue(std::string /*name*/, 
 
 void SteppedExecutor::schedule(ServiceSlot& slot) {
     const std::lock_guard lock(mutex_);
-    ready_.push(slot);
+    ready_.push_back(&slot);
 }
 
 void SteppedExecutor::schedule(ReadyQueue& slots) {
     const std::lock_guard lock(mutex_);
-    ready_.append(slots);
+    while (ServiceSlot* slot = slots.pop()) ready_.push_back(slot);
 }
 
 }  // namespace skyloom

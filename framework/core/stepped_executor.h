@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <mutex>
+#include <optional>
+#include <random>
 
 #include "framework/core/executor.h"
 
@@ -12,6 +14,11 @@ namespace skyloom {
 class SteppedExecutor final : public Executor {
 public:
     explicit SteppedExecutor(VirtualClock& clock) : clock_(clock) {}
+
+    /// From now on the seed decides which of the ready services, or the next job, goes first. Else they take turns.
+    void shuffle(std::uint32_t seed) { dice_.emplace(seed); }
+    /// Makes the Lua handler that is running raise. For a signal handler on the thread that steps.
+    void interrupt() noexcept;
 
     /// Handles one message, or else runs one job. False if there was neither.
     bool step();
@@ -36,12 +43,16 @@ private:
         std::function<void()> run;
     };
 
+    /// Null if it is a job's turn, or nobody's.
+    ServiceSlot* take_ready();
     bool run_job(const Queue* only_from);
 
     VirtualClock& clock_;
     Node* node_ = nullptr;
     std::mutex mutex_;
-    ReadyQueue ready_;
+    std::deque<ServiceSlot*> ready_;
+    std::optional<std::mt19937> dice_;
+    std::atomic<ServiceSlot*> running_ = nullptr;
     std::deque<Job> jobs_;
 };
 

@@ -127,6 +127,14 @@ function api.open(options)
 	return bound
 end
 
+---A plain way in for the fake clients of `skyloom test`, whatever certificates and proxies the game's own ports need.
+---@return integer? port
+function api.open_loopback()
+	if not is_open then error("the gateway is not open: call gateway.open first", 0) end
+	local _, address = ports.listen("tcp://127.0.0.1:0", nil, nil, false, "")
+	return math.tointeger(address:match "%d+$")
+end
+
 ---@param player integer
 ---@param reason string
 ---@param seconds number 0 lifts a ban

@@ -14,6 +14,9 @@ PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
 FILE_NAME = re.compile(r"-- ([\w/]+\.lua)\n")
 COMMAND = re.compile(r"\$ (?:build/)?skyloom (.*)\n")
+CHANGE_FOLDER = re.compile(r"\$ cd (\w+)\n")
+CHANGED_FILE = re.compile(r"--- (\S+)\n")
+ENDING_COMMANDS = ("new", "test")
 EXAMPLE_PORTS = ["8080", "8081", "8082"]
 ANYTHING = "..."
 
@@ -43,6 +46,17 @@ def converse(player, text):
             expect_same(mask(player.push() if "push" in shown else player.reply(), shown), shown)
 
 
+def pattern_of(output, skipped=0):
+    pieces = re.split(rf"\n|{re.escape(ANYTHING)}", output)
+    return rf"(?s)\A.{{{skipped}}}.*?" + ".*?".join(re.escape(piece) for piece in pieces if piece)
+
+
+def change(file, hunk):
+    old, new = ("".join(line[1:] for line in hunk.splitlines(True) if line[0] != other) for other in "+-")
+    assert file.read_text().count(old) == 1, f"{file} must hold this once:\n{old}"
+    file.write_text(file.read_text().replace(old, new))
+
+
 @pages_with(lambda _, text: FILE_NAME.match(text) or COMMAND.match(text))
 def test_the_programs_do_what_the_page_shows(skyloom, page):
     ports = {example: skyloom.free_port() for example in EXAMPLE_PORTS}
@@ -51,21 +65,35 @@ def test_the_programs_do_what_the_page_shows(skyloom, page):
         if file.is_file() and ".db" not in file.name:
             skyloom.write(str(file.relative_to(HOME)), with_free_ports(file.read_text()))
 
-    node, never_run = None, []
+    node, never_run, folder, seen = None, [], skyloom.folder, 0
     for language, text in blocks(page):
         text = with_free_ports(text)
+        if language == "console" and (move := CHANGE_FOLDER.match(text)):
+            folder, text = folder / move[1], text[move.end() :]
+        command = COMMAND.match(text) if language == "console" else None
         if language == "lua" and (name := FILE_NAME.match(text)):
-            never_run.append(skyloom.write(name[1], text).name)
-        elif language == "console" and (command := COMMAND.match(text)):
+            never_run.append(skyloom.write(folder / name[1], text).name)
+        elif language == "diff" and (name := CHANGED_FILE.match(text)):
+            seen = len(node.log())
+            change(folder / name[1], text[name.end() :])
+        elif language == "console" and text.startswith(ANYTHING):
+            node.wait_for_log(pattern_of(text, seen))
+        elif command and command[1].split()[0] in ENDING_COMMANDS:
+            ending, never_run = skyloom.run(*shlex.split(command[1]), cwd=folder), []
+            assert ending.exit_status() == ("FAIL" in text)
+            ending.wait_for_log(pattern_of(text[command.end() :]))
+            for config in folder.glob("*/config.lua"):
+                config.write_text(with_free_ports(config.read_text()))
+        elif command:
             if node:
                 node.stop()
-            node, never_run = skyloom.run(*shlex.split(command[1]), ports=list(ports.values())), []
-            pieces = re.split(rf"\n|{re.escape(ANYTHING)}", text[command.end() :])
-            node.wait_for_log("(?s)" + ".*?".join(re.escape(piece) for piece in pieces if piece))
+            node, never_run = skyloom.run(*shlex.split(command[1]), cwd=folder, ports=list(ports.values())), []
+            node.wait_for_log(pattern_of(text[command.end() :]))
         elif language == "protocol":
             converse(node.wait_for_port().player(), text)
     assert not never_run, "no `$ skyloom` block comes after these files"
-    node.stop()
+    if node:
+        node.stop()
 
 
 @pages_with(lambda language, _: language == "lua")

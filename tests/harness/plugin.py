@@ -22,7 +22,8 @@ POSTGRES = pytest.StashKey[Postgres]()
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not file_path.name.endswith("_test.lua"):
+    is_for_skyloom_test = file_path.parent.name == "tests" and (file_path.parents[1] / "config.lua").exists()
+    if not file_path.name.endswith("_test.lua") or is_for_skyloom_test:
         return None
     file: LuaFile = LuaFile.from_parent(parent, path=file_path)
     return file

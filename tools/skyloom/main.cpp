@@ -2,6 +2,8 @@
 
 #include "tools/skyloom/commands.h"
 #include "tools/skyloom/db_commands.h"
+#include "tools/skyloom/new_command.h"
+#include "tools/skyloom/test_command.h"
 
 namespace {
 
@@ -14,15 +16,15 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 }
 
 /// Adds an option, or with a name like "FILE" a positional one, that goes to `Invocation::arguments[key]`.
-[[maybe_unused]] CLI::Option* add_argument(CLI::App& command, const std::string& name, const std::string& key,
-                                           const std::string& help, Invocation& typed) {
+CLI::Option* add_argument(CLI::App& command, const std::string& name, const std::string& key, const std::string& help,
+                          Invocation& typed) {
     return command.add_option_function<std::string>(
         name, [&typed, key](const std::string& value) { typed.arguments[key] = value; }, help);
 }
 
 /// The same for a flag, whose value is "true".
-[[maybe_unused]] CLI::Option* add_flag(CLI::App& command, const std::string& name, const std::string& key,
-                                       const std::string& help, Invocation& typed) {
+CLI::Option* add_flag(CLI::App& command, const std::string& name, const std::string& key, const std::string& help,
+                      Invocation& typed) {
     return command.add_flag_callback(
         name, [&typed, key] { typed.arguments[key] = "true"; }, help);
 }
@@ -67,7 +69,34 @@ void add_db_commands(CLI::App& app, Invocation& typed) {
     }
 }
 
+void add_test(CLI::App& app, Invocation& typed) {
+    CLI::App& test = add_command(app, "test", "Run a game's tests", typed, skyloom::run_tests);
+    test.add_option_function<std::vector<std::string>>(
+        "PATH",
+        [&typed](const std::vector<std::string>& paths) {
+            for (const std::string& path : paths) typed.arguments["paths"] += path + '\n';
+        },
+        "Test files, or folders of *_test.lua files; by default, tests/ beside the config");
+    test.preparse_callback([&typed](std::size_t /*words*/) { typed.config_file.clear(); });
+    add_config(test, "-c,--config", typed);
+    add_argument(test, "--filter", "filter", "Run only the cases whose names hold this", typed);
+    add_argument(test, "--seed", "seed", "Fixes the order of events, math.random and pairs (1)", typed)
+        ->type_name("N")
+        ->check(CLI::Range(0, INT32_MAX).description(""));
+    add_argument(test, "--repeat", "repeat", "Run each case with this many seeds, until it fails", typed)
+        ->type_name("N")
+        ->check(CLI::Range(1, INT32_MAX).description(""));
+    add_argument(test, "--timeout", "timeout", "The real time that a case may take (60)", typed)
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, INT32_MAX).description(""));
+    add_flag(test, "-v,--verbose", "verbose", "Print the game's log", typed);
+}
+
 void add_commands(CLI::App& app, Invocation& typed) {
+    CLI::App& make = add_command(app, "new", "Make a small game to start from", typed, skyloom::make_game);
+    add_argument(make, "NAME", "name", "The folder to make", typed)->required();
+    add_test(app, typed);
+
     CLI::App& run = add_command(app, "run", "Run a game", typed, skyloom::run_game);
     add_config(run, "CONFIG", typed);
     run.add_flag_callback(
@@ -92,7 +121,12 @@ int main(int argc, char** argv) try {
         return 1;
     }
     const auto is_named = [&](const CLI::App* command) { return command->check_name(words.front()); };
-    if (!words.front().starts_with('-') && app.get_subcommands(is_named).empty()) words.insert(words.begin(), "run");
+    if (!words.front().starts_with('-') && app.get_subcommands(is_named).empty()) {
+        if (words.front().find_first_of("./") == std::string::npos && !std::filesystem::exists(words.front())) {
+            throw std::runtime_error('"' + words.front() + "\" is neither a command nor a config file (see --help)");
+        }
+        words.insert(words.begin(), "run");
+    }
     try {
         app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::ParseError& error) {

@@ -20,6 +20,19 @@
 
 namespace skyloom {
 
+int with_parts(Node& node, const std::filesystem::path& home, Sockets sockets,
+               const std::function<int(lua::Runtime&)>& run) {
+    lua::Runtime runtime(node, home);
+    shared::Store shared_tables(node);
+    runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);
+    runtime.add_module("skyloom.internal.crypt", crypt::lua_functions());
+    runtime.add_module("skyloom.internal.cluster_codec", net::cluster::lua_functions());
+    net::Network network(node, sockets == Sockets::real ? net::Network::Kind::system : net::Network::Kind::memory);
+    net::add_lua_modules(runtime, network);
+    Backend backend(network, runtime);
+    return run(runtime);
+}
+
 int run_server(Config config, const std::filesystem::path& home) {
     std::optional<Daemon> daemon;
     if (const auto pid_file = config.values.find("daemon"); pid_file != config.values.end()) {
@@ -33,26 +46,19 @@ int run_server(Config config, const std::filesystem::path& home) {
     Node node(std::move(config), clock, executor);
     node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
     node.add_kind("skyloom.stderr", [](std::string_view) { return make_command_log(); });
-    lua::Runtime runtime(node, home);
-    shared::Store shared_tables(node);
-    runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);
-    runtime.add_module("skyloom.internal.crypt", crypt::lua_functions());
-    runtime.add_module("skyloom.internal.cluster_codec", net::cluster::lua_functions());
-    net::Network network(node);
-    net::add_lua_modules(runtime, network);
-    Backend backend(network, runtime);
-
-    const Signals signals(node);
-    node.launch(std::make_unique<Boot>([&daemon] {
-                    if (daemon) daemon->report_started();
-                }),
-                "boot");
-    const int status = node.wait();
-    if (!node.close()) {
-        std::fflush(stdout);
-        std::_Exit(status);
-    }
-    return status;
+    return with_parts(node, home, Sockets::real, [&](lua::Runtime& /*runtime*/) {
+        const Signals signals(node);
+        node.launch(std::make_unique<Boot>([&daemon] {
+                        if (daemon) daemon->report_started();
+                    }),
+                    "boot");
+        const int status = node.wait();
+        if (!node.close()) {
+            std::fflush(stdout);
+            std::_Exit(status);
+        }
+        return status;
+    });
 }
 
 }  // namespace skyloom

@@ -1,0 +1,73 @@
+-- Runs first in each service under `skyloom test`: the date follows the virtual clock, and chance follows the seed.
+local skynet = require "skynet"
+local order = require "skyloom.internal.order"
+
+order.follow()
+
+local seed = assert(math.tointeger(skynet.getenv "skyloom.test.seed"))
+local plain = { time = os.time, date = os.date, randomseed = math.randomseed, next = next, pairs = pairs }
+local metatable_of, rawget, type = debug.getmetatable, rawget, type
+
+---@return integer
+local function now()
+	return skynet.starttime() + skynet.now() // 100
+end
+
+rawset(os, "time", function(date) return date and plain.time(date) or now() end)
+rawset(os, "date", function(format, time) return plain.date(format, time or now()) end)
+
+rawset(math, "randomseed", function(...)
+	if ... == nil then return plain.randomseed(seed, skynet.self()) end
+	return plain.randomseed(...)
+end)
+plain.randomseed(seed, skynet.self())
+
+---@param subject any
+---@param metamethod string
+---@return boolean
+local function walks_itself(subject, metamethod)
+	local metatable = metatable_of(subject)
+	return type(subject) ~= "table" or metatable ~= nil and rawget(metatable, metamethod) ~= nil
+end
+
+-- Where a walk through each table has got to, so that a step need not sort the keys again.
+---@type table<table, { keys: any[], at: integer }>
+local walks = setmetatable({}, { __mode = "k" })
+
+---@param subject table
+---@param key any
+---@return any key, any value
+local function ordered_next(subject, key)
+	if walks_itself(subject, "__shared_next") then return plain.next(subject, key) end
+	if key == nil then
+		walks[subject], key = nil, order.first_key(subject)
+		if key == nil then return nil end
+		return key, rawget(subject, key)
+	end
+	local walk = walks[subject]
+	if not walk or not rawequal(walk.keys[walk.at], key) then
+		walk = { keys = order.keys_after(subject, key), at = 0 }
+		walks[subject] = walk
+	end
+	for at = walk.at + 1, #walk.keys do
+		local value = rawget(subject, walk.keys[at])
+		if value ~= nil then
+			walk.at = at
+			return walk.keys[at], value
+		end
+	end
+	walks[subject] = nil
+	return nil
+end
+
+rawset(_G, "next", ordered_next)
+rawset(_G, "pairs", function(subject)
+	if type(subject) ~= "table" and not (metatable_of(subject) or {}).__pairs then
+		error(("bad argument #1 to 'pairs' (table expected, got %s)"):format(type(subject)), 2)
+	end
+	if walks_itself(subject, "__pairs") then return plain.pairs(subject) end
+	return ordered_next, subject, nil
+end)
+
+local games = skynet.getenv "skyloom.test.preload"
+if games then assert(loadfile(games))(...) end

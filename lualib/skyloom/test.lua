@@ -1,0 +1,124 @@
+-- Tests for game code, which `skyloom test` runs. Each case gets a fresh node, on which the game has started.
+if not require("skynet").getenv "skyloom.test.seed" then error("skyloom.test works only under `skyloom test`", 0) end
+
+local check_options = require "skyloom.internal.options"
+local clock = require "skyloom.internal.test.clock"
+local compare = require "skyloom.internal.test.compare"
+local nanoseconds = require "skyloom.internal.seconds"
+local new_client = require "skyloom.internal.test.client"
+local suite = require "skyloom.internal.test.suite"
+local trial = require "skyloom.internal.trial"
+
+local YEAR_2100 = 4102444800
+
+local test = {}
+
+---@param name string
+---@param body fun() it runs in a service, and may wait
+function test.case(name, body)
+	if type(name) ~= "string" or name == "" or type(body) ~= "function" then
+		error("test.case takes a name and a function", 2)
+	end
+	if suite.has_loaded then error("test.case belongs at the top level of a file, not inside a case", 2) end
+	table.insert(suite.cases, { name = name, body = body })
+end
+
+---A fake client on the game's gateway, logged in as a new guest.
+---@param options? { guest?: boolean } with `guest = false` it is only connected
+---@return skyloom.TestClient
+function test.client(options)
+	check_options("test.client", options or {}, { guest = "boolean" })
+	return new_client(not options or options.guest ~= false)
+end
+
+---Lets virtual time pass. Every timer on the way fires.
+---@param seconds number
+function test.advance(seconds)
+	nanoseconds("test.advance", seconds, 0)
+	clock.advance(seconds)
+end
+
+---Sets the date that `os.time` and `skynet.time` give. No time passes, so no timer fires.
+---@param time integer seconds since 1970
+function test.set_time(time)
+	if type(time) ~= "number" or not (time >= 0 and time <= YEAR_2100) or time % 1 ~= 0 then
+		error("test.set_time takes whole seconds since 1970, up to the year 2100, not " .. compare.show(time), 2)
+	end
+	trial.set_time(time)
+end
+
+---Returns once every message has been handled. No time passes.
+function test.settle()
+	trial.settle()
+end
+
+---Tables are compared by content.
+---@param actual any
+---@param expected any
+---@param note? string shown with a failure
+function test.equal(actual, expected, note)
+	local path, one, other = compare.difference(actual, expected)
+	if not path then return end
+	local report = compare.report(note or "the values differ", compare.show(expected), compare.show(actual))
+	if path ~= "" then
+		report = ("%s\n  at %s: expected %s, actual %s"):format(report, path, compare.show(other), compare.show(one))
+	end
+	error(report, 0)
+end
+
+---@param actual any
+---@param expected number
+---@param tolerance? number 1e-9 by default
+function test.near(actual, expected, tolerance)
+	tolerance = tolerance or 1e-9
+	if type(actual) == "number" and math.abs(actual - expected) <= tolerance then return end
+	local wanted = ("%s, give or take %s"):format(expected, tolerance)
+	error(compare.report("the numbers differ", wanted, compare.show(actual)), 0)
+end
+
+---@generic T
+---@param value T?
+---@param note? string shown with a failure
+---@return T value
+function test.truthy(value, note)
+	return value or error(compare.report(note or "the check failed", "a true value", compare.show(value)), 0)
+end
+
+---`body` must raise. Services may log that error too.
+---@param body fun()
+---@param text? string what the error must hold
+---@return any error
+function test.raises(body, text)
+	if type(body) ~= "function" then error("test.raises takes a function first, not a " .. type(body), 2) end
+	trial.settle()
+	local before = suite.count_errors()
+	local ok, failure = pcall(body)
+	local expected = text and "an error with " .. compare.show(text) or "an error"
+	if ok then error(compare.report("nothing was raised", expected, "it returned " .. compare.show(failure)), 0) end
+	if not tostring(failure):find(text or "", 1, true) then
+		error(compare.report("another error was raised", expected, tostring(failure)), 0)
+	end
+	trial.settle()
+	suite.excuse(text or "", before)
+	return failure
+end
+
+---Lets time pass until `condition` gives a true value, and returns that.
+---@param condition fun(): any
+---@param seconds? number 60 by default
+---@return any
+function test.eventually(condition, seconds)
+	seconds = seconds or 60
+	nanoseconds("test.eventually", seconds, 0)
+	return clock.await(condition, seconds) or error(("the condition did not hold within %s s"):format(seconds), 0)
+end
+
+---An error that a service logs with a traceback fails the case, unless it holds this text. One such must be logged.
+---@param text string
+function test.expect_error(text)
+	if type(text) ~= "string" then error("test.expect_error takes a string, not a " .. type(text), 2) end
+	local caller = debug.getinfo(2, "Sl")
+	table.insert(suite.expected_errors, { text = text, place = caller.short_src .. ":" .. caller.currentline })
+end
+
+return test

@@ -1,0 +1,4 @@
+start = "main"
+database = "never.db"
+logger = "never.log"
+preload = "preload.lua"

@@ -1,0 +1,51 @@
+"""`skyloom new`, and the flags that every command line tool has."""
+
+import json
+import re
+from pathlib import Path
+
+from harness.browser import Browser
+
+
+def output(skyloom, *arguments, **options):
+    node = skyloom.run(*arguments, **options)
+    assert node.exit_status() == 0, node.log()
+    return node.log()
+
+
+def test_a_new_game_passes_its_tests_and_plays_in_a_browser(skyloom):
+    assert "cd '我的 game/it'\\''s'" in output(skyloom, "new", "我的 game/it's")
+    folder = skyloom.folder / "我的 game/it's"
+    assert "2 passed, 0 failed" in output(skyloom, "test", "--repeat", "5", cwd=folder)
+    (library,) = json.loads((folder / ".luarc.json").read_text())["workspace.library"]
+    assert (Path(library) / "types/skynet.lua").is_file()
+
+    port = skyloom.free_port()
+    node = skyloom.run("run", "--set", f"port={port}", cwd=folder)
+    page = Browser()
+    try:
+        page.driver.get(node.wait_for_log(rf"play at (http://127.0.0.1:{port})")[1])
+        page.expect("#ore", "20")
+        page.click("button")
+        page.expect("#gold", "1")
+        assert page.errors() == []
+    finally:
+        page.driver.quit()
+    node.stop()
+
+
+def test_new_takes_an_empty_folder_and_overwrites_nothing(skyloom):
+    output(skyloom, "new", ".")
+    edited = skyloom.write("player.lua", "mine")
+    for name in (".", "player.lua"):
+        skyloom.run("new", name).expect_refusal("is not an empty folder")
+    skyloom.run("new", "player.lua/game").expect_refusal("Not a directory")
+    assert edited.read_text() == "mine"
+
+
+def test_help_version_and_a_mistyped_command(skyloom):
+    assert re.fullmatch(r"skyloom \d+\.\d+\.\d+\n", output(skyloom, "--version"))
+    assert {"new", "test", "run"} <= set(re.findall(r"^  (\w+) ", output(skyloom, "--help"), re.M))
+    assert "--seed" in output(skyloom, "test", "--help")
+    skyloom.run("tset").expect_refusal('"tset" is neither a command nor a config file')
+    skyloom.run("new").expect_refusal("NAME is required")

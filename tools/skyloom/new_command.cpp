@@ -1,0 +1,54 @@
+#include "tools/skyloom/new_command.h"
+
+#include <fstream>
+#include <iomanip>
+
+#include "framework/core/error.h"
+
+namespace skyloom {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Editors find the types of the API through this file.
+void write_editor_settings(const fs::path& folder, const fs::path& home) {
+    std::ofstream file(folder / ".luarc.json");
+    file << R"({
+  "runtime.version": "Lua 5.4",
+  "workspace.library": [)"
+         << std::quoted((home / "lualib").string()) << R"(],
+  "workspace.ignoreDir": ["config.lua"],
+  "workspace.checkThirdParty": false,
+  "diagnostics.ignoredFiles": "Disable",
+  "diagnostics.globals": ["SERVICE_NAME", "SERVICE_PATH"]
+}
+)";
+    if (!file.flush()) throw Error("cannot write {}", (folder / ".luarc.json").string());
+}
+
+std::string for_the_shell(const std::string& word) {
+    if (word.find_first_of(" \t\n!\"#$&'()*;<>?[\\]`{|}~") == std::string::npos) return word;
+    std::string quoted = "'";
+    for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    return quoted + "'";
+}
+
+}  // namespace
+
+int make_game(const Invocation& typed) {
+    const fs::path folder = typed.arguments.at("name");
+    std::error_code error;
+    if (fs::exists(folder, error) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+        throw Error("{} exists, and is not an empty folder: choose another name", folder.string());
+    }
+    fs::create_directories(folder, error);
+    if (!error) fs::copy(typed.home / "templates/game", folder, fs::copy_options::recursive, error);
+    if (error) throw Error(R"(cannot make the game in "{}": {})", folder.string(), error.message());
+    write_editor_settings(folder, typed.home);
+    fmt::print("Made a game in {}. Next:\n\n  cd {}\n  skyloom test\n  skyloom run --watch\n", folder.string(),
+               for_the_shell(folder.string()));
+    return 0;
+}
+
+}  // namespace skyloom

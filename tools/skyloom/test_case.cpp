@@ -1,0 +1,197 @@
+#include "tools/skyloom/test_case.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <deque>
+
+#include "framework/core/alarms.h"
+#include "framework/core/node.h"
+#include "framework/core/stepped_executor.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+#include "tools/skyloom/boot.h"
+#include "tools/skyloom/repeatable_order.h"
+#include "tools/skyloom/server.h"
+
+namespace skyloom {
+
+namespace {
+
+using Verdict = CaseOutcome::Verdict;
+using std::chrono::seconds;
+
+/// The virtual clock, with a date that a test can set while no time passes.
+class Calendar final : public Clock {
+public:
+    explicit Calendar(const Clock& elapsed) : elapsed_(elapsed) {}
+
+    Nanoseconds now() const override { return elapsed_.now(); }
+    WallTime started_at() const override { return started_at_; }
+
+    void set(seconds since_1970) { started_at_ = WallTime(since_1970 - std::chrono::floor<seconds>(now())); }
+
+private:
+    const Clock& elapsed_;
+    /// Noon UTC on 1 January 2025.
+    WallTime started_at_{seconds(1'735'732'800)};
+};
+
+/// What the case's service and the loop that steps the node share.
+struct Trial {
+    const CaseOrder& order;
+    CaseOutcome& outcome;
+    VirtualClock elapsed = VirtualClock();
+    Calendar calendar{elapsed};
+    SteppedExecutor executor{elapsed};
+    /// They wait until nothing else can run.
+    std::vector<Caller> settling;
+    std::deque<std::string> last_lines;
+    std::vector<std::string> tracebacks;
+    std::string failure;
+    std::atomic<bool> is_overdue = false;
+};
+
+class TrialLog final : public Service {
+public:
+    explicit TrialLog(Trial& trial) : trial_(trial) {}
+
+    void receive(MessagePtr& message) override {
+        constexpr std::size_t lines_shown = 30;
+        constexpr std::size_t longest_line = 2000;
+        constexpr std::size_t most_tracebacks = 10'000;
+        const std::string_view text = message->bytes();
+        if (message->type != MessageType::text || text.starts_with("LAUNCH ")) return;
+        const std::chrono::duration<double> time = node().clock().now();
+        const std::string line =
+            fmt::format("{:.3f} [{}] {}", time.count(), to_text(message->source), text.substr(0, longest_line));
+        if (trial_.order.verbose) fmt::print("{}\n", line);
+        if (text.find("\nstack traceback:") != std::string_view::npos && trial_.tracebacks.size() < most_tracebacks) {
+            trial_.tracebacks.emplace_back(text);
+        }
+        trial_.last_lines.push_back(line);
+        if (trial_.last_lines.size() > lines_shown) trial_.last_lines.pop_front();
+    }
+
+private:
+    Trial& trial_;
+};
+
+void copy_text(std::string_view text, std::span<char> to) { to[text.copy(to.data(), to.size() - 1)] = '\0'; }
+
+using Self = lua::Context<Trial>;
+
+std::tuple<std::string_view, int, std::string_view> wanted(Self trial) {
+    return {trial->order.file, trial->order.first, trial->order.filter};
+}
+
+void begin(Self trial, std::string_view name, int next) {
+    copy_text(name, trial->outcome.name);
+    trial->outcome.next = next;
+}
+
+void finish(Self trial, std::optional<std::string_view> failure) {
+    const bool has_begun = trial->outcome.name.front() != '\0';
+    trial->failure = failure.value_or("");
+    trial->outcome.verdict = failure ? Verdict::failed : has_begun ? Verdict::passed : Verdict::no_case;
+}
+
+lua::AwaitReply settle(Self trial, lua_State* L) {
+    trial->settling.push_back(lua::expect_reply(L));
+    return {};
+}
+
+void set_time(Self trial, std::int64_t since_1970) { trial->calendar.set(seconds(since_1970)); }
+
+std::optional<std::string_view> traceback(Self trial, std::size_t number) {
+    if (number - 1 >= trial->tracebacks.size()) return std::nullopt;
+    return trial->tracebacks[number - 1];
+}
+
+constexpr std::array functions{
+    luaL_Reg{"wanted", lua::bind<wanted>},     luaL_Reg{"begin", lua::bind<begin>},
+    luaL_Reg{"finish", lua::bind<finish>},     luaL_Reg{"settle", lua::bind<settle>},
+    luaL_Reg{"set_time", lua::bind<set_time>}, luaL_Reg{"traceback", lua::bind<traceback>},
+};
+
+/// For the signal handler.
+std::atomic<Trial*> timed_trial = nullptr;
+
+void on_alarm(int /*signal*/) {
+    // If the interrupt does not end it, as in a C function, the second alarm ends the process.
+    constexpr unsigned last_chance = 5;
+    Trial& trial = *timed_trial;
+    trial.is_overdue = true;
+    trial.executor.interrupt();
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(last_chance);
+}
+
+void adapt_config(CaseOrder& order) {
+    auto& keys = order.config.values;
+    for (const char* key : {"daemon", "logger", "watch", "handler_timeout"}) keys.erase(key);
+    keys["logservice"] = "skyloom.test_log";
+    keys["skyloom.test.seed"] = std::to_string(order.seed);
+    if (const auto games = keys.find("preload"); games != keys.end()) keys["skyloom.test.preload"] = games->second;
+    keys["preload"] = order.home / "lualib/skyloom/internal/test/preload.lua";
+    // It sets the number of agents, which must not depend on the machine.
+    keys.try_emplace("thread", "2");
+}
+
+/// Gives the reason if the case cannot come to an end.
+std::string step_to_the_end(Trial& trial, Node& node) {
+    constexpr std::chrono::minutes longest_start(10);
+    bool has_started = false;
+    node.launch(std::make_unique<Boot>([&] {
+                    has_started = true;
+                    node.launch("snlua", "skyloom.test");
+                }),
+                "boot");
+    while (trial.outcome.verdict == Verdict::unfinished && !trial.is_overdue) {
+        if (node.exit_status()) return has_started ? "the node was shut down" : "the game failed to start";
+        if (trial.executor.step()) continue;
+        if (!trial.settling.empty()) {
+            for (const Caller caller : std::exchange(trial.settling, {})) node.reply(Address::none, caller);
+            continue;
+        }
+        const Milliseconds next = node.alarms().earliest();
+        if (!has_started && next > longest_start) return "the game's start service waits, and does not return";
+        if (next == Alarms::never) return "the test's service has ended";
+        trial.elapsed.advance_to(next);
+        node.alarms().ring();
+    }
+    if (!trial.is_overdue) return trial.failure;
+    return fmt::format("it was still running after {} s of real time (--timeout gives it longer)",
+                       trial.order.timeout.count());
+}
+
+}  // namespace
+
+void run_case(CaseOrder order, CaseOutcome& outcome) {
+    adapt_config(order);
+    Trial trial{order, outcome};
+    trial.executor.shuffle(order.seed);
+    timed_trial = &trial;
+    std::signal(SIGALRM, on_alarm);
+    alarm(static_cast<unsigned>(order.timeout.count()));
+
+    Node node(order.config, trial.calendar, trial.executor);
+    node.add_kind("skyloom.test_log", [&](std::string_view) { return std::make_unique<TrialLog>(trial); });
+    with_parts(node, order.home, Sockets::in_memory, [&](lua::Runtime& runtime) {
+        RepeatableOrder repeatable_order(runtime, order.seed);
+        runtime.add_module("skyloom.internal.trial", functions, &trial);
+        std::string report = step_to_the_end(trial, node);
+        node.close();
+        if (report.empty()) return 0;
+        if (!trial.last_lines.empty() && !order.verbose) report += "\nThe log ends:";
+        for (const std::string& line : trial.last_lines) report += order.verbose ? "" : "\n" + line;
+        copy_text(report, outcome.report);
+        outcome.verdict = Verdict::failed;
+        return 1;
+    });
+    alarm(0);
+    timed_trial = nullptr;
+}
+
+}  // namespace skyloom

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/skyloom/commands.h"
+
+namespace skyloom {
+
+/// `skyloom test`. Its arguments are "paths", one to a line, "filter", "seed", "repeat", "timeout" and "verbose".
+/// With no `config_file` it looks for one at and above the first path. Call it before the process has another thread.
+int run_tests(const Invocation& typed);
+
+}  // namespace skyloom
