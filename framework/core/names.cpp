@@ -34,7 +34,7 @@ Address Names::find_living(std::string_view name) const {
 std::optional<Address> Names::post(std::string_view name, MessagePtr& message) {
     const std::lock_guard lock(mutex_);
     if (const Address owner = find_living(name); node_.post(owner, message)) return owner;
-    if (name.empty() || name.starts_with('.')) return std::nullopt;
+    if (name.empty() || name.starts_with('.') || owners_.contains(name) || ended_.contains(name)) return std::nullopt;
     const auto [entry, is_new] = waiting_.try_emplace(std::string(name));
     if (is_new) entry->second.since = node_.clock().now();
     entry->second.messages.push_back(std::move(message));
@@ -56,9 +56,12 @@ void Names::remove_all(Address owner) {
     const std::lock_guard lock(mutex_);
     const auto names = by_owner_.extract(owner);
     if (!names) return;
+    constexpr std::size_t most_remembered = 100'000;
+    if (ended_.size() >= most_remembered) ended_.clear();
     for (const std::string& name : names.mapped()) {
         const auto found = owners_.find(name);
         if (found != owners_.end() && found->second == owner) owners_.erase(found);
+        if (!name.starts_with('.')) ended_.insert(name);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -29,8 +30,9 @@ public:
     /// `Address::none` if nobody has it.
     Address find(std::string_view name) const;
 
-    /// Sends to the name's owner and gives its address. If there is none, a message for a name with a leading dot
-    /// is left with the caller, who gets nothing; for any other name it waits, and the caller gets `Address::none`.
+    /// Sends to the name's owner and gives its address. If there is none, a message for a name with a leading dot, or
+    /// whose owner has ended, is left with the caller, who gets nothing. For any other name it waits, and the caller
+    /// gets `Address::none`.
     std::optional<Address> post(std::string_view name, MessagePtr& message);
 
     /// Fails the calls of `caller` that wait for the name.
@@ -54,6 +56,8 @@ private:
     mutable std::mutex mutex_;
     std::map<std::string, Address, std::less<>> owners_;
     std::unordered_map<Address, std::vector<std::string>> by_owner_;
+    /// Names without a dot that have had an owner. Past a limit they are all forgotten.
+    std::set<std::string, std::less<>> ended_;
     std::map<std::string, Waiting, std::less<>> waiting_;
 };
 

@@ -183,7 +183,8 @@ void push_required(lua_State* L, const char* name) {
 }
 
 api::Functions api::code_cache() {
-    static constexpr auto functions = std::to_array<luaL_Reg>({{"clear", bind<clear_cache>}, {"mode", cache_mode}});
+    static constexpr auto functions =
+        std::to_array<luaL_Reg>({{"clear", bind<clear_cache>}, {"mode", cache_mode}, {"loadfile", bind<load_file>}});
     return functions;
 }
 

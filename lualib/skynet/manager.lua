@@ -27,7 +27,7 @@ function skynet.abort()
 end
 
 ---Gives a service a name, which it keeps until it ends. Messages to a name that starts with a dot fail while nobody
----has it; those to any other name wait.
+---has it; those to any other name wait for its first owner, and fail between owners.
 ---@param name string
 ---@param service? skynet.Address this one, if left out
 function skynet.name(name, service)

@@ -273,6 +273,8 @@ void StreamSocket::on_close(Connection& connection, std::string_view error) {
 }
 
 void StreamSocket::report_end() {
+    // A coroutine that reads has its answer before the `socket.close` of another returns.
+    if (closed_) wake_reader();
     if (!std::exchange(ended_, true)) report(service_, Kind::closed);
     wake_reader();
 }

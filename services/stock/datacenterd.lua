@@ -49,8 +49,8 @@ local command = {}
 function command.QUERY(...) skynet.retpack(find { ... }) end
 
 function command.UPDATE(...)
-	local path, count, holder = { ... }, select("#", ...), root
-	if count < 2 then error("datacenter.set needs a key and a value", 0) end
+	local path, count, holder = { ... }, math.max(select("#", ...), 2), root
+	if path[1] == nil then error("datacenter.set needs a key", 0) end
 	local value = path[count]
 	path[count] = nil
 	for index = 1, count - 2 do

@@ -45,6 +45,15 @@ case("close_wakes_a_reader_in_another_coroutine", function()
 	case.equal({ results.take() }, { false, "" })
 end)
 
+case("close_returns_after_that_reader_has_had_its_answer", function()
+	local _, server = net.pair()
+	local got
+	skynet.fork(function() got = { socket.read(server) } end)
+	skynet.yield()
+	socket.close(server)
+	case.equal(got, { false, "" })
+end)
+
 case("shutdown_ends_both_sides_and_leaves_the_id_to_be_closed", function()
 	local client, server = net.pair()
 	socket.shutdown(server)

@@ -127,5 +127,10 @@ def test_init_all_runs_the_waiting_init_functions_once(skyloom):
     assert skyloom.start("early").wait_for_log("runs: (.*)\n")[1] == "1 1"
 
 
+def test_the_code_cache_has_loadfile(skyloom):
+    skyloom.write("seven.lua", "return 7")
+    assert result(skyloom, 'return require("skynet.codecache").loadfile "seven.lua"()') == "7"
+
+
 def test_a_cjson_that_is_not_there_is_named(skyloom):
     assert result(skyloom, 'package.cpath = "?.so" require "cjson"').startswith("module 'cjson' not found")
