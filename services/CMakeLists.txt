@@ -28,3 +28,7 @@ else()
     list(FILTER postgres_sources EXCLUDE REGEX "/sql.cpp$") # the one that needs no libpq
     set_source_files_properties(${postgres_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/drivers.cmake)
+skyloom_driver(skyloom_services mysql libmariadb)
+skyloom_driver(skyloom_services redis hiredis)

@@ -1,8 +1,10 @@
 #include "services/backend.h"
 
+#include "framework/lua/runtime.h"
 #include "net/network.h"
 #include "services/agent/desk.h"
 #include "services/codec/lua_value.h"
+#include "services/drivers/modules.h"
 
 namespace skyloom {
 
@@ -10,6 +12,12 @@ Backend::Backend(net::Network& network, lua::Runtime& runtime)
     : database_(network.node(), runtime), gateway_(network, runtime) {
     codec::add_value_module(runtime);
     agent::add_request_module(runtime);
+#ifdef SKYLOOM_MYSQL
+    runtime.add_module("skyloom.internal.drivers.connector", drivers::mysql_functions());
+#endif
+#ifdef SKYLOOM_REDIS
+    runtime.add_module("skyloom.internal.drivers.hiredis", drivers::redis_functions());
+#endif
 }
 
 }  // namespace skyloom

@@ -19,6 +19,7 @@ local socketchannel = { error = Link.LOST }
 ---@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they have left
 ---@field socket_read? function
 ---@field socket_readline? function
+---@field __open? fun(host: string, port: integer): integer?, string? for Skyloom's drivers: replaces `socket.open`
 
 ---Database drivers read the fields that start with two underscores.
 ---@class skynet.socketchannel.Channel
@@ -27,6 +28,7 @@ local socketchannel = { error = Link.LOST }
 ---@field __backup? (string|{ host: string, port: integer })[]
 ---@field __sock skynet.socketchannel.Link|false
 ---@field __closed boolean
+---@field __problem? any why the last try to connect failed
 ---@field package options skynet.socketchannel.Options
 ---@field package connector? thread the coroutine that is connecting
 ---@field package followers table[] a token for each that waits for it
@@ -68,7 +70,7 @@ end
 ---@param port integer
 ---@return any problem nil if the connection is ready, or if `auth` has moved the channel to another host
 local function dial(self, host, port)
-	local id, problem = socket.open(host, port)
+	local id, problem = (self.options.__open or socket.open)(host, port)
 	if not id then return problem end
 	if self.__closed then return socket.close(id) end
 	local link = Link.new(id, self.options)
@@ -115,6 +117,7 @@ local function connect_for_all(self, once)
 	local pause = 0
 	for problem in dial_any, self do
 		skynet.error(("socketchannel: cannot connect to %s:%s: %s"):format(self.__host, self.__port, problem))
+		self.__problem = problem
 		if once then return end
 		skynet.sleep(pause)
 		pause = math.min(pause + PAUSE_STEP, LONGEST_PAUSE)

@@ -1,6 +1,7 @@
 #include "net/lua/stream_socket.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "framework/core/error.h"
 #include "framework/core/packed.h"
@@ -15,6 +16,12 @@ using Kind = SocketEvent::Kind;
 
 /// How long a socket that is between two services waits for the next, once its peer or its last service has gone.
 constexpr std::chrono::seconds hand_over_time(30);
+
+bool is_socket_that_never_blocks(int descriptor) {
+    struct stat status {};
+    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           (fcntl(descriptor, F_GETFL) & O_NONBLOCK) != 0;
+}
 
 }  // namespace
 
@@ -50,7 +57,8 @@ void StreamSocket::bind(int descriptor, Mode mode) {
     }
     SocketThread& thread = sockets().network().next_socket_thread();
     thread.post([this, self = shared_from_this(), &thread, copy, mode] {
-        Link link{file_transport(thread, std::move(*copy)), &thread};
+        const auto transport = is_socket_that_never_blocks(copy->get()) ? socket_transport : file_transport;
+        Link link{transport(thread, std::move(*copy)), &thread};
         open(sockets().network().adopt(std::move(link), sockets().limits().connection), mode, "binding");
     });
 }

@@ -5,11 +5,13 @@ import re
 import resource
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import HOME, MIB, Launcher, Node, Postgres
+from harness.databases import PASSWORD, Mysql, Redis
 
 PROGRAMS = Path(__file__).with_name("programs")
 GAME = "game_example"
@@ -44,13 +46,13 @@ def raise_descriptor_limit() -> int:
     return most
 
 
-def skynet_paths(binary: Path) -> dict[str, object]:
+def skynet_paths(binary: Path, sources: Sequence[Path] = (PROGRAMS,)) -> dict[str, object]:
     """Skyloom finds its own library; a Skynet checkout has to be told where its parts are."""
-    home = binary.parent
+    home, ours = binary.parent, ";".join(f"{source}/?.lua" for source in sources)
     return {
         "harbor": 0,
-        "luaservice": f"{PROGRAMS}/?.lua;{home}/service/?.lua",
-        "lua_path": f"{PROGRAMS}/?.lua;{home}/lualib/?.lua;{home}/lualib/?/init.lua",
+        "luaservice": f"{ours};{home}/service/?.lua",
+        "lua_path": f"{ours};{home}/lualib/?.lua;{home}/lualib/?/init.lua",
         "lua_cpath": f"{home}/luaclib/?.so",
         "lualoader": f"{home}/lualib/loader.lua",
         "cpath": f"{home}/cservice/?.so",
@@ -71,6 +73,9 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     with contextlib.ExitStack() as cleanup:
         if run.on_postgresql:
             keys["database"] = cleanup.enter_context(Postgres(durable=True)).start().new_database()
+        if run.program == "driver":
+            server = cleanup.enter_context(Mysql() if run.kind == "mysql" else Redis())
+            keys |= {"database_port": server.port, "password": PASSWORD}
         scratch = cleanup.enter_context(tempfile.TemporaryDirectory())
         launcher = cleanup.enter_context(Launcher(binary, Path(scratch), [PROGRAMS]))
         if run.program == GAME:

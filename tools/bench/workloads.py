@@ -67,6 +67,24 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             against_peer("A service's memory", Run("spawn"), 1.4, "memory"),
         ],
         "cpu_spread": [against_peer("CPU-bound Lua on all workers", Run("cpu_spread"), 0.95)],
+        "mysql": [
+            against_peer(f"MySQL: {title}", Run("driver", kind="mysql"), 1, figure)
+            for figure, title in {
+                "query": "one query at a time",
+                "query_shared": "queries of 100 coroutines",
+                "execute": "one prepared statement at a time",
+                "execute_shared": "prepared statements of 100 coroutines",
+                "rows": "rows of long answers",
+            }.items()
+        ],
+        "redis": [
+            against_peer(f"Redis: {title}", Run("driver", kind="redis"), 1, figure)
+            for figure, title in {
+                "get": "one command at a time",
+                "get_shared": "commands of 100 coroutines",
+                "rows": "items of long replies",
+            }.items()
+        ],
         "tcp": [against_peer("TCP echo", tcp(200, 1), 2.5, "per_cpu")],
         "tcp_burst": [against_peer("TCP echo, 16 in flight", tcp(200, 16), 10, "per_cpu")],
         "ws": [against_peer("WebSocket echo", ws(200, 1), 2.7, "per_cpu")],

@@ -39,8 +39,6 @@ def test_a_games_own_module_wins_over_an_old_name(skyloom):
         ("skynet.stm", "skynet.sharedata"),
         ("sharemap", "skynet.sharedata"),
         ("mongo", "skyloom.db"),
-        ("skynet.db.mysql", "Skynet checkout"),
-        ("redis", "Skynet checkout"),
         ("skynet.remotedebug", "inject"),
         ("snax.loginserver", "skyloom.gateway"),
         ("skynet.cluster.core", "own workings"),
@@ -52,10 +50,10 @@ def test_what_we_lack_says_what_to_use(skyloom, name, advice):
 
 
 def test_a_checkout_gives_only_what_we_lack(skyloom):
-    for name in ("skynet", "skynet/queue", "skynet/db/redis", "compat10/crypt"):
+    for name in ("skynet", "skynet/queue", "skynet/snax", "compat10/crypt"):
         skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')
     skyloom.write("skynet/luaclib/skynet.so", "a library that cannot load")
-    code = """return table.concat({ require "redis", type(require "skynet.queue"), type((require "crypt")),
+    code = """return table.concat({ require "snax", type(require "skynet.queue"), type((require "crypt")),
         (select(2, pcall(require, "skynet.stm"))) }, " ")"""
     paths = {"lua_path": "skynet/lualib/?.lua;skynet/lualib/compat10/?.lua", "lua_cpath": "skynet/luaclib/?.so"}
     assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.stm'")

@@ -15,6 +15,7 @@ local LOST = setmetatable({}, { __tostring = function() return "[Error: socket]"
 ---@class skynet.socketchannel.Link
 ---@field [1] integer the socket
 ---@field is_open boolean
+---@field codec? userdata a database driver's state for this connection
 ---@field package read_any? function the channel's response function, when answers carry sessions
 ---@field awaiting table<any, skyloom.internal.Awaiting> by session, or else by place in the queue
 ---@field package first integer

@@ -8,7 +8,6 @@ local SHARED = "use skynet.sharedata, or ask the service that owns the data"
 local ADVICE = {
 	{ "^skynet%.db%.mongo", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
 	{ "^skynet%.mongo%.", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
-	{ "^skynet%.db%.", "use skyloom.db, or " .. FROM_SKYNET },
 	{ "^skynet%.stm$", SHARED },
 	{ "^skynet%.sharemap$", SHARED },
 	{ "^skynet%.remotedebug$", "use the console's task and inject" },

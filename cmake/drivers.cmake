@@ -1,0 +1,18 @@
+# Skynet's database drivers. Each is built when its library is found, unless its option is off.
+find_package(PkgConfig REQUIRED)
+
+function(skyloom_driver target name package)
+    string(TOUPPER SKYLOOM_${name} switch)
+    pkg_check_modules(${package} QUIET ${package})
+    option(${switch} "Build skynet.db.${name}, with ${package}" ${${package}_FOUND})
+    file(GLOB sources drivers/${name}_*.cpp)
+    if(${switch})
+        pkg_check_modules(${package} REQUIRED ${package})
+        set_property(SOURCE backend.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${switch})
+        list(TRANSFORM ${package}_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE includes)
+        set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS ${includes})
+        target_link_libraries(${target} PRIVATE ${${package}_LINK_LIBRARIES})
+    else()
+        set_property(SOURCE ${sources} PROPERTY HEADER_FILE_ONLY ON)
+    endif()
+endfunction()

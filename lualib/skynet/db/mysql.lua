@@ -1,0 +1,242 @@
+-- MySQL and MariaDB. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
+local channels = require "skyloom.internal.drivers.channel"
+local mysql_link = require "skyloom.internal.drivers.mysql_link"
+local skynet = require "skynet"
+
+local connector = mysql_link.connector
+
+-- Skynet misspells the mark of a statement's results, and games test for that spelling.
+local QUERY_MARKS, STATEMENT_MARKS = { "multiresultset" }, { "multiresultset", "mulitresultset" }
+local UNKNOWN_STATEMENT, STRING_TYPE = 1243, 253
+
+---@class skynet.db.mysql.Options
+---@field host string
+---@field port? integer 3306 by default
+---@field user? string
+---@field password? string
+---@field database? string
+---@field charset? string the server's default, unless given
+---@field compact_arrays? boolean rows are lists, and have no column names
+---@field on_connect? fun(db: skynet.db.mysql.Connection) runs on each new connection, before all other requests
+---@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they have left
+
+---A list of rows, a list of results, or what a write did. With `badresult` it tells of a failure.
+---@class skynet.db.mysql.Result
+---@field [integer] table
+---@field affected_rows? integer
+---@field insert_id? integer
+---@field server_status? integer
+---@field warning_count? integer
+---@field message? string
+---@field multiresultset? boolean
+---@field badresult? boolean
+---@field err? string
+---@field errno? integer
+---@field sqlstate? string
+
+---Plain data: a copy of it works too. With `badresult` it has only what a failed result has.
+---@class skynet.db.mysql.Statement: skynet.db.mysql.Result
+---@field prepare_id integer
+---@field param_count integer
+---@field field_count integer
+---@field params { name: string, type: integer, is_signed: boolean? }[]
+---@field fields { name: string, type: integer, is_signed: boolean? }[]
+
+---@class skyloom.internal.Prepared
+---@field sql string
+---@field link skynet.socketchannel.Link where it was last prepared
+---@field id integer the server's number for it there
+
+---@class skynet.db.mysql.Connection
+---@field sockchannel skynet.socketchannel.Channel
+---@field compact? boolean
+---@field package version string
+---@field package prepared table<integer, skyloom.internal.Prepared> by `prepare_id`
+---@field package last_id integer
+---@field package transaction? skynet.socketchannel.Link where a transaction is open, or was when it dropped
+---@field package is_setting_up? boolean `on_connect` is running
+---@field package held_up? table[] a token for each request that waits while a statement is prepared anew
+---@field package read_query function
+---@field package read_execution function
+local mysql = { _VERSION = "0.14" }
+local Connection = { __index = mysql }
+
+---@param self skynet.db.mysql.Connection
+---@param marks string[]
+---@return function response for the socket channel
+local function reader(self, marks)
+	return function(link)
+		local answer, in_transaction = mysql_link.read(link, self.compact, marks)
+		if (self.transaction or link) == link then self.transaction = in_transaction and link or nil end
+		return true, answer
+	end
+end
+
+---Raises if it cannot log in.
+---@param options skynet.db.mysql.Options
+---@return skynet.db.mysql.Connection
+function mysql.connect(options)
+	local self = setmetatable({ prepared = {}, last_id = 0 }, Connection) --[[@as skynet.db.mysql.Connection]]
+	local login, session = {}, nil
+
+	local function open(host, port)
+		local succeeded, outcome, opened, version = pcall(mysql_link.open, host, port, login)
+		if not succeeded then return nil, outcome end
+		session, self.version = opened, version
+		return outcome
+	end
+
+	local function set_up(channel)
+		channel.__sock.codec = session
+		if not login.on_connect then return end
+		self.is_setting_up = true
+		local _ <close> = setmetatable({}, { __close = function() self.is_setting_up = nil end })
+		login.on_connect(self)
+	end
+
+	self.sockchannel = channels.new("MySQL", options, { port = 3306, __open = open, auth = set_up })
+	for _, key in ipairs { "user", "password", "database", "charset", "on_connect" } do login[key] = options[key] end
+	self.compact = options.compact_arrays
+	self.read_query, self.read_execution = reader(self, QUERY_MARKS), reader(self, STATEMENT_MARKS)
+	channels.connect("MySQL", self.sockchannel)
+	return self
+end
+
+---Requests that are still waiting raise.
+function mysql:disconnect()
+	self.sockchannel:close()
+	setmetatable(self, nil)
+end
+
+---Waits until a request can be sent, behind all that were made before it.
+---@param self skynet.db.mysql.Connection
+---@return skynet.socketchannel.Link
+local function ready_link(self)
+	local link = channels.link(self.sockchannel)
+	if not self.held_up or self.is_setting_up then return link end
+	local token = {}
+	table.insert(self.held_up, token)
+	skynet.wait(token)
+	return ready_link(self)
+end
+
+---The rest of a transaction must not run on a new connection, where each statement would commit by itself.
+---@param self skynet.db.mysql.Connection
+---@param sql? string
+---@return skynet.socketchannel.Link
+local function link_for_statement(self, sql)
+	local link = ready_link(self)
+	if (self.transaction or link) == link or self.is_setting_up then return link end
+	self.transaction = nil
+	local words = sql and sql:sub(1, 64):lower() or ""
+	if words:find "^%s*rollback[%s;]*$" or words:find "^%s*begin[%s;]*$" or words:find "^%s*start%s+transaction" then
+		return link
+	end
+	error(channels.LOST_TRANSACTION, 0)
+end
+
+---Runs one statement, or several with `;` between them. It raises only if the connection fails.
+---@param sql string
+---@return skynet.db.mysql.Result
+function mysql:query(sql)
+	if type(sql) ~= "string" then error(("a query is a string, not a %s"):format(type(sql)), 2) end
+	return self.sockchannel:request(connector.query(link_for_statement(self, sql).codec, sql), self.read_query)
+end
+
+---@return skynet.db.mysql.Result
+function mysql:ping() return self.sockchannel:request(connector.ping(ready_link(self).codec), self.read_query) end
+
+---The statement stays valid when the connection is made anew.
+---@param sql string with `?` for each parameter
+---@return skynet.db.mysql.Statement
+function mysql:prepare(sql)
+	local link = ready_link(self)
+	local statement = self.sockchannel:request(connector.prepare(link.codec, sql), self.read_query)
+	if statement.badresult then return statement end
+	self.last_id = self.last_id + 1
+	self.prepared[self.last_id] = { sql = sql, link = link, id = statement.prepare_id }
+	statement.prepare_id, statement.params = self.last_id, {}
+	for place = 1, statement.param_count do
+		statement.params[place] = { name = "?", type = STRING_TYPE, is_signed = true }
+	end
+	return statement
+end
+
+---@param statement any
+---@return integer
+local function id_of(statement)
+	if type(statement) == "table" and statement.prepare_id then return statement.prepare_id end
+	error(("this is no prepared statement: %s"):format(type(statement) == "table" and statement.err or statement), 0)
+end
+
+---Later requests wait meanwhile, so that none overtakes the one that needs the statement.
+---@param self skynet.db.mysql.Connection
+---@param link skynet.socketchannel.Link
+---@param sql string
+---@return skynet.db.mysql.Statement
+local function prepare_anew(self, link, sql)
+	local tokens = self.held_up or {}
+	self.held_up = tokens
+	local _ <close> = setmetatable({}, {
+		__close = function()
+			if self.held_up == tokens then self.held_up = nil end
+			for _, token in ipairs(tokens) do skynet.wakeup(token) end
+		end,
+	})
+	return self.sockchannel:request(connector.prepare(link.codec, sql), self.read_query)
+end
+
+---@param self skynet.db.mysql.Connection
+---@param statement skynet.db.mysql.Statement
+---@param compose fun(session: userdata, id: integer, ...): string
+---@return skynet.db.mysql.Result
+local function request_on(self, statement, compose, ...)
+	local prepared = self.prepared[id_of(statement)]
+	if not prepared then
+		local problem = ("there is no prepared statement %s on this connection"):format(statement.prepare_id)
+		return { badresult = true, err = problem, errno = UNKNOWN_STATEMENT, sqlstate = "HY000" }
+	end
+	local link = link_for_statement(self)
+	while prepared.link ~= link do
+		local anew = prepare_anew(self, link, prepared.sql)
+		if anew.badresult then return anew end
+		prepared.link, prepared.id = link, anew.prepare_id
+		link = link_for_statement(self)
+	end
+	return self.sockchannel:request(compose(link.codec, prepared.id, ...), self.read_execution)
+end
+
+---@param statement skynet.db.mysql.Statement
+---@param ... string|number|boolean|nil one for each `?`
+---@return skynet.db.mysql.Result
+function mysql:execute(statement, ...) return request_on(self, statement, connector.execute, ...) end
+
+---@param statement skynet.db.mysql.Statement
+---@return skynet.db.mysql.Result
+function mysql:stmt_reset(statement) return request_on(self, statement, connector.reset_statement) end
+
+---Frees the statement on the server, once the executions that were asked for before have run.
+---@param statement skynet.db.mysql.Statement
+function mysql:stmt_close(statement)
+	local id = id_of(statement)
+	local prepared, link = self.prepared[id], ready_link(self)
+	if not self.prepared[id] then return end
+	self.prepared[id] = nil
+	if prepared.link == link then self.sockchannel:request(connector.close_statement(link.codec, prepared.id)) end
+end
+
+---@return string
+function mysql:server_ver() return self.version end
+
+---@param compact boolean whether the rows that arrive from now on are lists
+function mysql:set_compact_arrays(compact) self.compact = compact end
+
+local ESCAPES = { ["\0"] = "\\0", ["\b"] = "\\b", ["\t"] = "\\t", ["\n"] = "\\n", ["\r"] = "\\r", ["\26"] = "\\Z" }
+for character in ([["'\]]):gmatch "." do ESCAPES[character] = "\\" .. character end
+
+---Gives `text` as an SQL string, with its quotes.
+---@param text string
+---@return string
+function mysql.quote_sql_str(text) return "'" .. string.gsub(text, "[%c\"'\\]", ESCAPES) .. "'" end
+
+return mysql
