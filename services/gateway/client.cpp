@@ -22,6 +22,7 @@ void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
     if (!in_measure && !refusals_.admits(now, limits.flood)) return connection.close(net::close_code::policy, too_fast);
     std::shared_ptr<Login> present = login();
     if (!present && close_if_late(connection, now)) return;
+    pace(connection, now, frame.bytes.size());
 
     codec::Envelope envelope;
     if (const auto wrong = envelope.read(venue_->codec, frame.bytes, limits.nesting)) {
@@ -36,6 +37,15 @@ void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
     } else if (envelope.id) {
         connection.send({venue_->codec.refusal(envelope.id, "rate_limited", too_fast)});
     }
+}
+
+void Client::pace(net::Connection& connection, Nanoseconds now, std::size_t size) {
+    const Nanoseconds wait = bytes_.spend(now, venue_->limits.bytes, size);
+    if (wait <= Nanoseconds::zero()) return;
+    brake_ = connection.charge(venue_->limits.waiting.bytes);
+    connection.after(std::chrono::ceil<Milliseconds>(wait), [weak = weak_from_this()] {
+        if (const auto self = weak.lock()) self->brake_.reset();
+    });
 }
 
 void Client::route(net::Connection& connection, codec::Envelope envelope, std::size_t size,

@@ -25,6 +25,8 @@ public:
 private:
     std::shared_ptr<Login> login() const;
     bool close_if_late(net::Connection& connection, Nanoseconds now) const;
+    /// Stops reading for as long as the connection is past its rate of bytes.
+    void pace(net::Connection& connection, Nanoseconds now, std::size_t size);
     void look_for_life(net::Connection& connection);
     void route(net::Connection& connection, codec::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
@@ -37,6 +39,9 @@ private:
     std::optional<Nanoseconds> asked_at_;
     Meter requests_;
     Meter refusals_;
+    Meter bytes_;
+    /// All of the connection's credit, while it is past its rate of bytes.
+    std::unique_ptr<Receipt> brake_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<Login> login_;

@@ -24,6 +24,7 @@ struct Limits {
     int nesting;
     Rate requests;
     Rate flood;
+    Rate bytes;
     Bound waiting;
     std::size_t unsent_bytes;
     Milliseconds handshake_time;
@@ -44,6 +45,13 @@ public:
         if (paid_until_ - now > rate.interval * (rate.burst - 1)) return false;
         paid_until_ += rate.interval;
         return true;
+    }
+
+    /// Counts events that cannot be refused. Gives the time until they are within the rate, if that is above zero.
+    Nanoseconds spend(Nanoseconds now, Rate rate, std::size_t events) {
+        if (paid_until_ < now) paid_until_ = now;
+        paid_until_ += rate.interval * static_cast<std::int64_t>(events);
+        return paid_until_ - now - rate.interval * rate.burst;
     }
 
 private:

@@ -36,12 +36,15 @@ void set_limits(lua_State* L, Self ports, Service& service) {
     };
     const auto count = [&](const char* name) { return static_cast<std::size_t>(number(name)); };
     const auto time = [&](const char* name) { return Milliseconds(std::llround(std::ceil(number(name) * 1000))); };
-    const Nanoseconds interval(std::llround(1e9 / number("requests_per_second")));
+    const auto rate = [&](const char* per_second, const char* burst) {
+        return Rate{Nanoseconds(std::llround(1e9 / number(per_second))), std::llround(number(burst))};
+    };
     const Limits limits{
         .message_bytes = count("message_bytes"),
         .nesting = static_cast<int>(number("nesting")),
-        .requests = {interval, std::llround(number("request_burst"))},
-        .flood = {interval, std::llround(number("flood"))},
+        .requests = rate("requests_per_second", "request_burst"),
+        .flood = rate("requests_per_second", "flood"),
+        .bytes = rate("bytes_per_second", "byte_burst"),
         .waiting = {count("requests_waiting"), count("waiting_bytes")},
         .unsent_bytes = count("unsent_bytes"),
         .handshake_time = time("handshake_seconds"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 
 import pytest
 
@@ -85,6 +86,24 @@ def test_a_connection_is_not_read_while_too_much_of_its_work_waits(game, limits,
     order = [player.reply()["id"] for _ in range(8)]
     assert order.index(ping["id"]) > order.index(digs[0]["id"]), "the ping was read past the limit"
     expect_state(player, 6)
+
+
+@pytest.mark.parametrize("tcp", [False, True])
+def test_bytes_past_their_rate_are_read_late_and_none_is_refused(game, tcp):
+    player = limited(game, bytes_per_second=100_000, byte_burst=10_000).start().guest(tcp)
+    start = time.monotonic()
+    player.send(*[player.request("dig", padding="x" * 10_000) for _ in range(8)])
+    assert [player.reply()["result"]["gold"] for _ in range(8)] == list(range(1, 9))
+    assert time.monotonic() - start > 0.5
+
+
+def test_a_connection_past_its_rate_of_bytes_holds_up_neither_others_nor_a_shutdown(game):
+    heavy, other = limited(game, bytes_per_second=1, byte_burst=5000).start().guest(), game.guest()
+    heavy.call("dig", padding="x" * 10_000)
+    heavy.send(heavy.request("dig"))
+    assert dig(other, 20) == 20
+    game.restart()
+    expect_state(game.again(heavy), 1)
 
 
 def test_new_connections_do_not_lengthen_a_stuck_players_queue_for_ever(game):
