@@ -18,9 +18,9 @@ bool runs_once(std::string_view command) {
 void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
     const Limits& limits = venue_->limits;
     const Nanoseconds now = connection.loop().rough_time();
-    const bool in_measure = requests_.admits(now, limits.requests);
-    if (!in_measure && !refusals_.admits(now, limits.flood)) return connection.close(net::close_code::policy, too_fast);
     std::shared_ptr<Login> present = login();
+    const bool in_measure = present ? present->admits(now) : requests_.admits(now, limits.requests);
+    if (!in_measure && !refusals_.admits(now, limits.flood)) return connection.close(net::close_code::policy, too_fast);
     if (!present && close_if_late(connection, now)) return;
     pace(connection, now, frame.bytes.size());
 

@@ -37,6 +37,7 @@ private:
     Nanoseconds heard_at_ = opened_at_;
     /// When a sign of life was asked for, if none has come since.
     std::optional<Nanoseconds> asked_at_;
+    /// Until there is a login, which has its own.
     Meter requests_;
     Meter refusals_;
     Meter bytes_;

@@ -51,7 +51,12 @@ Login::Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string se
       player_(player),
       session_(std::move(session)),
       agent_(agent),
-      backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()) {}
+      backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()) {
+    if (older == nullptr) return;
+    const std::lock_guard lock(older->mutex_);
+    requests_ = older->requests_;
+    refills_ = older->refills_;
+}
 
 bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view greeting, std::int64_t seq) {
     const std::lock_guard lock(mutex_);
@@ -62,6 +67,9 @@ bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view
         connection_->close();
     }
     connection_ = std::move(connection);
+    // A client that comes back has requests to send again. A burst for each connection would let it evade the rate.
+    const Rate rate = limits().requests;
+    if (refills_.admits(venue_->node.clock().now(), {rate.interval * rate.burst, 2})) requests_ = {};
     for (Running& request : running_) request.awaited = false;
     if (!greeting.empty()) connection_->send({greeting});
     for (const PushBody& body : *missed) connection_->send({venue_->codec.push_head(++seq), *body});
@@ -107,6 +115,11 @@ void Login::end_locked(std::uint16_t close_code) {
     connection_.reset();
     replies_ = {};
     pushes_ = {};
+}
+
+bool Login::admits(Nanoseconds now) {
+    const std::lock_guard lock(mutex_);
+    return requests_.admits(now, limits().requests);
 }
 
 bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {

@@ -44,6 +44,8 @@ public:
     /// The same, behind the push `sys.kicked` with `data`.
     void kick(std::string_view data = {});
 
+    /// Counts a message against the rate of requests. False if it is past that.
+    bool admits(Nanoseconds now);
     /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one and would do harm: take a live
     /// connection's place, or end the login by asking for pushes that have been acknowledged since.
     bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
@@ -88,6 +90,8 @@ private:
     bool ended_ = false;
     std::int64_t highest_id_ = -1;
     std::int64_t resume_id_ = -1;
+    Meter requests_;
+    Meter refills_;
     std::vector<Running> running_;
     ReplyHistory replies_;
     PushHistory pushes_;

@@ -62,6 +62,18 @@ def test_a_request_past_the_rate_does_not_run_even_when_it_is_sent_again(game):
     expect_state(player, ran)
 
 
+@pytest.mark.parametrize("same_login", [True, False])
+def test_reconnecting_does_not_evade_the_rate(game, same_login):
+    player, ran = limited(game, requests_per_second=1, request_burst=50).start().guest(), []
+    for _ in range(10):
+        player.send(*[player.request("dig") for _ in range(40)])
+        ran.append(sum(player.reply()["ok"] for _ in range(40)))
+        old, player = player, game.node.player()
+        player.last_request = old.last_request
+        player.enter("sys.resume", token=old.token, session=old.session if same_login else None)
+    assert ran[:2] == [40, 40] and sum(ran) < 200
+
+
 def test_a_client_that_slows_down_is_served_again(game):
     player = limited(game, requests_per_second=10, request_burst=2).start().node.player()
     player.send(*[player.request("sys.ping") for _ in range(30)])
