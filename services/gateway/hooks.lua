@@ -1,6 +1,5 @@
 -- Game code that the gateway calls: HTTP routes and checks of identities. Each runs in the service that gave it.
 local skynet = require "skynet"
-local url = require "http.url"
 local protocol = require "skyloom.internal.gateway_hooks"
 local ports = require "skyloom.internal.ports"
 local refusal = require "skyloom.internal.refusal"
@@ -58,9 +57,9 @@ end
 ---@param target string
 ---@param body string
 ---@param address string
----@param fields string[] the headers' names and values in turn
+---@param fields string the headers, packed
 function hooks.serve(exchange, method, target, body, address, fields)
-	local path, query = target:match "^([^?]*)%??(.*)"
+	local path = target:match "^[^?]*"
 	if method == "HEAD" and not routes[path].HEAD and routes[path].GET then method = "GET" end
 	local service = routes[path][method]
 	if not service then
@@ -71,14 +70,8 @@ function hooks.serve(exchange, method, target, body, address, fields)
 		table.sort(allowed)
 		return respond_plainly(exchange, 405, "This path takes another method.", "Allow", table.concat(allowed, ", "))
 	end
-	local headers = {}
-	for index = 1, #fields, 2 do
-		local name, value = fields[index], fields[index + 1]
-		headers[name] = headers[name] and headers[name] .. ", " .. value or value
-	end
-	local request = { method = method, path = path, target = target, headers = headers, body = body, address = address }
-	request.query = url.parse_query(query)
-	local outcome, first, content, packed_headers = call(service, method .. " " .. path, request)
+	local request = { method = method, path = path, target = target, body = body, address = address }
+	local outcome, first, content, packed_headers = call(service, method .. " " .. path, request, fields)
 	if outcome == "done" then return ports.respond(exchange, first, content, packed_headers) end
 	skynet.error(("the route %s %s failed: %s"):format(method, path, first))
 	respond_plainly(exchange, outcome == "late" and 504 or 500, "The server failed to handle this request.")

@@ -33,7 +33,6 @@ struct Limits {
     Bound kept_pushes;
     Bound kept_replies;
     std::size_t groups_per_player;
-    std::size_t http_requests;
     Milliseconds hook_time;
 };
 

@@ -36,6 +36,7 @@ local values = {
 	queue_seconds = 10,
 	groups_per_player = 256,
 	http_requests = 1024,
+	http_requests_per_address = 256,
 	hook_seconds = 30,
 }
 

@@ -53,10 +53,10 @@ void set_limits(lua_State* L, Self ports, Service& service) {
         .kept_pushes = {count("kept_pushes"), count("kept_push_bytes")},
         .kept_replies = {count("kept_replies"), count("kept_reply_bytes")},
         .groups_per_player = count("groups_per_player"),
-        .http_requests = count("http_requests"),
         .hook_time = time("hook_seconds"),
     };
     ports->quota = std::make_shared<net::ConnectionQuota>(count("connections"), count("connections_per_address"));
+    ports->routes.set_limits(count("http_requests"), count("http_requests_per_address"));
     ports->venue = std::make_shared<const Venue>(Venue{service.node(), ports->codec, service.address(), limits});
 }
 

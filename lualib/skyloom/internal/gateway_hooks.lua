@@ -1,6 +1,7 @@
 -- How the gateway calls a game's routes and identity checks. They have a protocol of their own, which leaves "lua" to
 -- the service that they are in.
 local skynet = require "skynet"
+local url = require "http.url"
 local json = require "skyloom.json"
 local refusal = require "skyloom.internal.refusal"
 
@@ -11,6 +12,20 @@ local hooks = { name = "skyloom.hook" }
 
 ---@type table<string, function> by a route's method and path, or by "identity" and a provider
 hooks.handlers = {}
+
+---This takes as long as a client likes to make it, so it is done here and not where logins wait.
+---@param request skyloom.HttpRequest with no query or headers yet
+---@param packed_headers string a list of names and values in turn
+---@return skyloom.HttpRequest
+local function complete(request, packed_headers)
+	local headers, fields = {}, skynet.unpack(packed_headers)
+	for index = 1, #fields, 2 do
+		local name, value = fields[index], fields[index + 1]
+		headers[name] = headers[name] and headers[name] .. ", " .. value or value
+	end
+	request.headers, request.query = headers, url.parse_query(request.target:sub(#request.path + 2))
+	return request
+end
 
 ---@param status any
 ---@param body any
@@ -37,7 +52,7 @@ end
 ---@return any ...
 local function run(key, ...)
 	if key:find "^identity " then return (hooks.handlers[key](...)) end
-	return make_response(hooks.handlers[key](...))
+	return make_response(hooks.handlers[key](complete(...)))
 end
 
 ---@param ok boolean

@@ -105,6 +105,24 @@ def test_requests_past_the_limit_get_503_while_one_waits(game):
     assert [answer(waiting)[0], answer(http(game, "GET /echo"))[0]] == [204, 200]
 
 
+def test_one_address_cannot_take_all_the_places_of_routes(game):
+    limited(on_start(game, ROUTES), http_requests=2, http_requests_per_address=1).options(BEHIND_A_PROXY).start()
+    player, waiting = game.guest(), http(game, "GET /slow", X_Forwarded_For="192.0.2.1")
+
+    def status_for(address):
+        return answer(http(game, "GET /echo", X_Forwarded_For=address))[0]
+
+    lua(player, 'chat("await", "slow")')
+    assert [status_for(f"192.0.2.{last}") for last in (1, 1, 2, 2)] == [429, 429, 200, 200]
+    lua(player, 'chat("signal", "go")')
+    assert [answer(waiting)[0], status_for("192.0.2.1")] == [204, 200]
+
+
+def test_a_query_is_parsed_in_the_routes_service_and_not_where_logins_wait(game):
+    on_start(game, ROUTES + 'require("http.url").parse_query = function() return { by = SERVICE_NAME } end').start()
+    assert json.loads(answer(http(game, "POST /echo?a=1"))[2])["query"] == {"by": "main"}
+
+
 def test_a_hook_that_never_returns_is_given_up(game):
     limited(on_start(game, ROUTES + PROVIDERS), hook_seconds=0.05, http_requests=1).start()
     assert [answer(http(game, "GET /slow"))[0] for _ in range(2)] == [504, 504]
