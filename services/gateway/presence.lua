@@ -149,13 +149,13 @@ end
 
 ---Ends a player's login, if it has one, and closes its connection.
 ---@param player integer
----@param notice? table the data of a `sys.kicked` that goes first
+---@param notice? table the data of a `sys.kicked` that goes first. With one, the requests that wait do not run.
 function presence.evict(player, notice)
 	local agent = logins.agent_of(player)
 	if not agent then return end
 	logins.evict(player, notice)
 	note_token(player, nil)
-	skynet.send(agent, "lua", "release", player)
+	skynet.send(agent, "lua", notice and "expel" or "release", player)
 end
 
 ---@param agent? integer only the players of this one

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from harness import code_of, expect_same
 from services.game import PASSWORD, dig, expect_state, lua
 from services.gateway.visitors import BEHIND_A_PROXY, limited, visitor
@@ -95,6 +97,17 @@ def test_a_command_can_ban_its_own_player_for_a_time(game):
     for minutes, code in (50, "banned"), (10, "ok"):
         game.sql("UPDATE skyloom_players SET banned_until = banned_until - ?", minutes * 60_000)
         assert code_of(game.node.player().ask("sys.resume", token=player.token)) == code
+
+
+@pytest.mark.parametrize("call", ['kick(player.id, "cheat")', 'ban(player.id, "cheat")', "revoke(player.id)"])
+def test_the_requests_behind_a_kick_do_not_run(game, call):
+    alice, admin = game.start().register("alice"), game.guest()
+    caught = alice.request("lua", code=f'chat("await", "go") gateway.{call} player.state.gold = 100')
+    alice.send(caught, *[alice.request("dig") for _ in range(20)]).call("sys.ping")
+    lua(admin, 'chat("signal", "go")')
+    alice.until_closed()
+    lua(admin, "gateway.unban(args.id)", id=alice.id)
+    assert dig(game.login("alice")) == 101
 
 
 def test_a_ban_catches_a_login_that_has_already_passed_the_database(game):

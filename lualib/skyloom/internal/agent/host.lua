@@ -31,7 +31,9 @@ local seats = Seat.all
 ---@param seat skyloom.Seat
 ---@param ticket integer
 local function run_command(seat, ticket)
-	if stopping or not seat.arrived then return requests.refuse(ticket, "unavailable", "the login is ending") end
+	if stopping or not seat.arrived or seat.expulsion then
+		return requests.refuse(ticket, "unavailable", "the login is ending")
+	end
 	local name, args = requests.open(ticket)
 	local command = game.commands[name]
 	if type(command) ~= "function" then
@@ -202,6 +204,18 @@ end
 
 function command.release(id)
 	if seats[id] and not stopping then seats[id]:run(release) end
+end
+
+---As `release`, but the requests that wait ahead of it do not run.
+function command.expel(id)
+	local seat = seats[id]
+	if not seat or stopping then return end
+	local function expulsion()
+		if seat.expulsion == expulsion then seat.expulsion = nil end
+		release(seat)
+	end
+	seat.expulsion = expulsion
+	seat:run(expulsion)
 end
 
 function command.log_out(id)

@@ -20,6 +20,7 @@ local RUNS_TO_BE_TRUSTED = 100
 ---@field record? skyloom.Record the same
 ---@field arrived? boolean `on_login` has run, and `on_logout` has not
 ---@field leaving? boolean the player is being logged out
+---@field expulsion? skyloom.Job the last job in the queue that ends a kicked login
 ---@field delivery? skyloom.Delivery while a mail handler runs
 ---@field command? function the one that is running, until it saves
 ---@field began_at? integer the agent's count of messages when that began
