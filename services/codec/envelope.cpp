@@ -1,5 +1,7 @@
 #include "services/codec/envelope.h"
 
+#include <cmath>
+
 #include "services/codec/value.h"
 
 namespace skyloom::codec {
@@ -7,6 +9,16 @@ namespace skyloom::codec {
 namespace {
 
 bool is_count(const Item& item) { return item.tag == Tag::integer && item.integer >= 0; }
+
+/// Where all numbers are floats, as in Godot's JSON, a client that echoes 5 writes 5.0.
+Item as_integer_if_whole(const Item& item) {
+    const bool whole = item.tag == Tag::real && std::abs(item.real) < 0x1p53 && item.real == std::trunc(item.real);
+    if (!whole) return item;
+    Item integer;
+    integer.tag = Tag::integer;
+    integer.integer = static_cast<std::int64_t>(item.real);
+    return integer;
+}
 
 /// Calls `use(name, value, bytes of the value)` for each field of the map in `bytes`. False if it is no map.
 template <typename Use>
@@ -16,7 +28,7 @@ bool read_fields(std::string_view bytes, Use use) {
     for (Item key = reader.next(); key.tag != Tag::end; key = reader.next()) {
         reader.skip_contents(key);
         const std::string_view start = reader.rest();
-        const Item value = reader.next();
+        const Item value = as_integer_if_whole(reader.next());
         reader.skip_contents(value);
         if (value.tag != Tag::nil) use(key.string, value, start.substr(0, start.size() - reader.rest().size()));
     }

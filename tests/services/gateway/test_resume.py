@@ -164,3 +164,12 @@ def test_a_resume_that_was_overtaken_does_not_end_a_login_that_is_between_connec
     wait_until(lambda: lua(sender, "return not gateway.address(args.of)", of=player.id))
     assert code_of(game.node.player().send(late).reply()) == "stale_request"
     game.resume(player, seq=1, replayed=True)
+
+
+def test_a_client_whose_numbers_are_all_floats_can_acknowledge_and_resume(game):
+    player = game.start().guest()
+    expect_next_seq(player, 1)
+    expect_same(player.send({"id": 50.0, "cmd": "dig", "ack": {"seq": 1.0, "id": 3.0}}).reply()["id"], 50)
+    game.node.player().expect_error("bad_request", "sys.resume", token=player.token, session=player.session, seq=1.5)
+    player = game.resume(player, seq=1.0, replayed=True)
+    game.resume(player, seq=0.0, replayed=False)
