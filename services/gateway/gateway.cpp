@@ -44,6 +44,8 @@ std::tuple<std::string, std::string> origin(lua_State* L, Ticket ticket) {
     return {peer.host(), net::subscriber_of(peer)};
 }
 
+std::optional<std::int64_t> request_id(lua_State* L, Ticket ticket) { return petition_of(L, ticket).envelope().id; }
+
 bool is_connected(lua_State* L, Ticket ticket) { return petition_of(L, ticket).connection().is_open(); }
 
 bool is_current(lua_State* L, Parts parts, Ticket ticket) {
@@ -158,6 +160,7 @@ std::size_t broadcast(lua_State* L, Parts parts, std::string_view group, std::st
 
 constexpr std::array login_functions{
     luaL_Reg{"origin", lua::bind<origin>},
+    luaL_Reg{"request_id", lua::bind<request_id>},
     luaL_Reg{"is_connected", lua::bind<is_connected>},
     luaL_Reg{"is_current", lua::bind<is_current>},
     luaL_Reg{"admit", lua::bind<admit>},

@@ -18,12 +18,17 @@ local grace_ms = 30 * 1000
 local digests = {}
 ---@type table<string, integer> the same, the other way round
 local holders = {}
----@type table<integer, { number: integer, [integer]: true }> by the ticket of a login under way: its place in the
----order of arrival, and the players barred since it began
+---@class skyloom.LoginAttempt
+---@field number integer its place in the order of arrival
+---@field session? string the login that it has failed to resume
+---@field id? integer the id of that `sys.resume`
+---@field [integer] true the players barred since it began
+
+---@type table<integer, skyloom.LoginAttempt> by ticket, those under way
 local attempts = {}
 local last_number = 0
----@type table<integer, integer> by player, the number of the attempt that made its login
-local numbers = {}
+---@type table<integer, skyloom.LoginAttempt> by player, the one that made its login
+local winners = {}
 ---@type table<integer, true> the players whose grace time is being counted
 local missed = {}
 
@@ -37,7 +42,7 @@ end
 local function note_token(player, token)
 	local old, new = digests[player], token and secrets.digest(token)
 	if old then holders[old] = nil end
-	if new then holders[new] = player else numbers[player] = nil end
+	if new then holders[new] = player else winners[player] = nil end
 	digests[player] = new
 end
 
@@ -86,6 +91,18 @@ local function hold(player)
 	return answered and held and agent or nil
 end
 
+---Whether both have tried to resume one login, and their client sent `attempt` first.
+---@param attempt skyloom.LoginAttempt
+---@param winner skyloom.LoginAttempt
+---@return boolean?
+local function is_overtaken(attempt, winner)
+	return attempt.session == winner.session and attempt.id and winner.id and attempt.id < winner.id
+end
+
+local function refuse_late_resume()
+	refusal.raise("stale_request", "a later sys.resume has taken this login")
+end
+
 ---Makes a new login, and answers the request.
 ---@param ticket integer
 ---@param pass skyloom.Pass
@@ -100,14 +117,20 @@ function presence.enter(ticket, pass, registered)
 		return refusal.raise("unavailable", "the account has changed meanwhile")
 	end
 
+	local winner = winners[player]
+	if winner and is_overtaken(attempt, winner) and logins.address_of(player) then
+		skynet.send(agent, "lua", "release", player)
+		return refuse_late_resume()
+	end
+
 	pass.session = secrets.random_hex(SESSION_BYTES)
 	-- A client that tires of a slow login starts another. The one that was asked for last stays, whichever ends first.
-	if attempt.number < (numbers[player] or 0) then
+	if winner and attempt.number < winner.number then
 		skynet.send(agent, "lua", "release", player)
 		logins.admit_and_kick(ticket, pass)
 		return requests.close(ticket)
 	end
-	numbers[player] = attempt.number
+	winners[player] = attempt
 	note_token(player, pass.token)
 	if logins.admit(ticket, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)
@@ -123,8 +146,10 @@ end
 ---@return boolean resumed
 function presence.resume(ticket, pass, session, seq)
 	pass.session, pass.replayed = session, true
-	local outcome = not attempts[ticket][pass.player] and logins.resume(ticket, pass.player, session, seq, pass)
-	if outcome == "overtaken" then refusal.raise("stale_request", "a later sys.resume has taken this login") end
+	local attempt = attempts[ticket]
+	attempt.session, attempt.id = session, logins.request_id(ticket)
+	local outcome = not attempt[pass.player] and logins.resume(ticket, pass.player, session, seq, pass)
+	if outcome == "overtaken" then refuse_late_resume() end
 	if outcome ~= "resumed" then return false end
 	note_token(pass.player, pass.token)
 	requests.close(ticket)

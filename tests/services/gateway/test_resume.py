@@ -173,3 +173,15 @@ def test_a_client_whose_numbers_are_all_floats_can_acknowledge_and_resume(game):
     game.node.player().expect_error("bad_request", "sys.resume", token=player.token, session=player.session, seq=1.5)
     player = game.resume(player, seq=1.0, replayed=True)
     game.resume(player, seq=0.0, replayed=False)
+
+
+def test_a_resume_that_was_overtaken_does_not_kick_the_new_login_that_the_later_one_made(game):
+    old = game.start().guest()
+    late = old.request("sys.resume", token=old.token, session=old.session, seq=0)
+    game.restart()
+    player = game.resume(old, seq=0, replayed=False)
+    assert code_of(game.node.player().send(late).reply()) == "stale_request"
+    assert dig(player) == 1
+    old.last_request = player.last_request
+    game.resume(old, seq=0, replayed=False)
+    expect_kicked(player)
