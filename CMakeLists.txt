@@ -15,6 +15,9 @@ option(SKYLOOM_TESTS "Build the C++ tests" ON)
 option(SKYLOOM_FUZZ "Build the fuzzers, with Clang" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_UNITY_BUILD)
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # It takes an included source for a header.
+endif()
 if(SKYLOOM_SANITIZE)
     add_compile_options(-fsanitize=${SKYLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SKYLOOM_SANITIZE})

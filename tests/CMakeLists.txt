@@ -2,11 +2,8 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-if(NOT sources)
-    return()
-endif()
-
 add_executable(skyloom_tests ${sources})
+skyloom_group_by_folder(skyloom_tests ${sources})
 foreach(layer skyloom_services skyloom_net skyloom_lua)
     target_link_libraries(skyloom_tests PRIVATE $<TARGET_NAME_IF_EXISTS:${layer}>)
 endforeach()

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS skyloom/*.cpp)
 add_executable(skyloom ${sources})
 skyloom_include_folder(skyloom tools/skyloom)
+skyloom_group_by_folder(skyloom ${sources})
 foreach(layer skyloom_services skyloom_net skyloom_lua)
     target_link_libraries(skyloom PRIVATE $<TARGET_NAME_IF_EXISTS:${layer}>)
 endforeach()

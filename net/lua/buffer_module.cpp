@@ -47,7 +47,7 @@ std::tuple<std::optional<std::string_view>, std::size_t> pop(lua_State* L, Userd
 }
 
 /// Without a pool it only says whether there is a line.
-lua::Pushed read_line(lua_State* L, Userdata<Buffer> buffer) {
+lua::Pushed read_buffered_line(lua_State* L, Userdata<Buffer> buffer) {
     luaL_checkstring(L, 3);
     const std::string_view separator = lua::view(L, 3);
     const std::size_t found = buffer->bytes().find(separator);
@@ -71,11 +71,11 @@ std::uint64_t header(std::string_view bytes) {
     return read_big_endian(bytes);
 }
 
-constexpr auto functions = std::to_array<luaL_Reg>({
+constexpr auto buffer_table = std::to_array<luaL_Reg>({
     {"buffer", lua::bind<make>},
     {"push", lua::bind<push>},
     {"pop", lua::bind<pop>},
-    {"readline", lua::bind<read_line>},
+    {"readline", lua::bind<read_buffered_line>},
     {"readall", lua::bind<read_all>},
     {"clear", lua::bind<clear>},
     {"drop", lua::bind<drop>},
@@ -85,6 +85,6 @@ constexpr auto functions = std::to_array<luaL_Reg>({
 
 }  // namespace
 
-std::span<const luaL_Reg> socket_buffer_functions() { return functions; }
+std::span<const luaL_Reg> socket_buffer_functions() { return buffer_table; }
 
 }  // namespace skyloom::net

@@ -79,11 +79,11 @@ lua::Pushed filter(lua_State* L, std::optional<Userdata<PacketQueue>> queue) {
     return {1 + push_event(L, queue ? &**queue : nullptr, bytes)};
 }
 
-lua::Pushed pop(lua_State* L, std::optional<Userdata<PacketQueue>> queue) {
+lua::Pushed pop_packet(lua_State* L, std::optional<Userdata<PacketQueue>> queue) {
     return {queue && (*queue)->size() != 0 ? (*queue)->pop(L) : 0};
 }
 
-void clear(std::optional<Userdata<PacketQueue>> queue) {
+void clear_packets(std::optional<Userdata<PacketQueue>> queue) {
     if (queue) **queue = PacketQueue();
 }
 
@@ -105,16 +105,16 @@ lua::Pushed to_string(lua_State* L) {
     return {1};
 }
 
-constexpr auto functions = std::to_array<luaL_Reg>({
+constexpr auto netpack_table = std::to_array<luaL_Reg>({
     {"filter", lua::bind<filter>},
-    {"pop", lua::bind<pop>},
-    {"clear", lua::bind<clear>},
+    {"pop", lua::bind<pop_packet>},
+    {"clear", lua::bind<clear_packets>},
     {"pack", lua::bind<pack>},
     {"tostring", lua::bind<to_string>},
 });
 
 }  // namespace
 
-std::span<const luaL_Reg> netpack_functions() { return functions; }
+std::span<const luaL_Reg> netpack_functions() { return netpack_table; }
 
 }  // namespace skyloom::net

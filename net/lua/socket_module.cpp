@@ -231,7 +231,7 @@ lua::Pushed unpack(lua_State* L) {
     return {5};
 }
 
-constexpr auto functions = std::to_array<luaL_Reg>({
+constexpr auto socket_table = std::to_array<luaL_Reg>({
     {"listen", lua::bind<open_port>},
     {"connect", lua::bind<dial>},
     {"bind", lua::bind<bind_file>},
@@ -256,6 +256,6 @@ constexpr auto functions = std::to_array<luaL_Reg>({
 
 }  // namespace
 
-std::span<const luaL_Reg> socket_functions() { return functions; }
+std::span<const luaL_Reg> socket_functions() { return socket_table; }
 
 }  // namespace skyloom::net

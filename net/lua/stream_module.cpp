@@ -70,7 +70,7 @@ void secure(All sockets, Reader reader, bool as_server, Text host, Text certific
     socket.secure(std::move(session), reader->rest());
 }
 
-constexpr auto functions = std::to_array<luaL_Reg>({
+constexpr auto stream_table = std::to_array<luaL_Reg>({
     {"reader", lua::bind<make_reader>},
     {"read", lua::bind<read_bytes>},
     {"read_line", lua::bind<read_line>},
@@ -87,6 +87,6 @@ constexpr auto functions = std::to_array<luaL_Reg>({
 
 }  // namespace
 
-std::span<const luaL_Reg> stream_functions() { return functions; }
+std::span<const luaL_Reg> stream_functions() { return stream_table; }
 
 }  // namespace skyloom::net

@@ -121,7 +121,7 @@ std::string close_payload(std::uint16_t code, std::optional<std::string_view> re
     return websocket::close_payload(code, reason.value_or(""));
 }
 
-constexpr auto functions = std::to_array<luaL_Reg>({
+constexpr auto websocket_table = std::to_array<luaL_Reg>({
     {"codec", lua::bind<make_codec>},
     {"read_upgrade", lua::bind<read_upgrade>},
     {"answer", lua::bind<answer>},
@@ -134,6 +134,6 @@ constexpr auto functions = std::to_array<luaL_Reg>({
 
 }  // namespace
 
-std::span<const luaL_Reg> websocket_functions() { return functions; }
+std::span<const luaL_Reg> websocket_functions() { return websocket_table; }
 
 }  // namespace skyloom::net

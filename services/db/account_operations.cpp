@@ -131,7 +131,7 @@ void retire_token(Call& call) {
         {Blob{call.arguments.string()}});
 }
 
-constexpr auto operations = std::to_array<Operation>({
+constexpr auto account_table = std::to_array<Operation>({
     {"add_guest", true, add_guest},
     {"add_account", true, add_account},
     {"find_credential", false, find_credential},
@@ -148,6 +148,6 @@ constexpr auto operations = std::to_array<Operation>({
 
 }  // namespace
 
-std::span<const Operation> account_operations() { return operations; }
+std::span<const Operation> account_operations() { return account_table; }
 
 }  // namespace skyloom::db

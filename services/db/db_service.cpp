@@ -12,8 +12,6 @@ namespace skyloom::db {
 
 namespace {
 
-using Kind = Request::Kind;
-
 constexpr std::string_view service_name = "skyloom.db";
 constexpr Milliseconds tick_interval{50};
 
@@ -29,9 +27,9 @@ Request parse(const Message& message) {
     if (PackReader(reader).next().kind == PackedValue::Kind::integer) request.transaction = reader.integer();
     const std::string_view name = reader.string();
     if (request.transaction == 0 && (name == "begin" || name == "begin_migration")) {
-        request.kind = name == "begin" ? Kind::begin : Kind::begin_migration;
+        request.kind = name == "begin" ? Request::Kind::begin : Request::Kind::begin_migration;
     } else if (request.transaction != 0 && (name == "commit" || name == "roll_back")) {
-        request.kind = name == "commit" ? Kind::commit : Kind::roll_back;
+        request.kind = name == "commit" ? Request::Kind::commit : Request::Kind::roll_back;
     } else {
         request.operation = &find_operation(name);
     }
@@ -87,7 +85,7 @@ private:
         const bool failed = request.has_failed();
         recipients_.insert(recipients_.end(), request.recipients.begin(), request.recipients.end());
         if (shutdown_ && failed &&
-            (request.operation != nullptr ? request.operation->writes : request.kind == Kind::commit)) {
+            (request.operation != nullptr ? request.operation->writes : request.kind == Request::Kind::commit)) {
             ++lost_writes_;
         }
         if (request.abandoned || reply(request.message->caller(), request.answer) || !failed) return;

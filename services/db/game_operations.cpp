@@ -8,23 +8,21 @@ namespace skyloom::db {
 
 namespace {
 
-using Kind = PackedValue::Kind;
-
 constexpr std::size_t max_result_size = std::size_t{64} << 20;
 
 std::vector<Cell> read_parameters(PackReader& arguments) {
     std::vector<Cell> cells;
     while (!arguments.at_end()) {
         const PackedValue value = arguments.next();
-        if (value.kind == Kind::nil) {
+        if (value.kind == PackedValue::Kind::nil) {
             cells.emplace_back();
-        } else if (value.kind == Kind::boolean) {
+        } else if (value.kind == PackedValue::Kind::boolean) {
             cells.emplace_back(Flag{value.integer != 0});
-        } else if (value.kind == Kind::integer) {
+        } else if (value.kind == PackedValue::Kind::integer) {
             cells.emplace_back(value.integer);
-        } else if (value.kind == Kind::real) {
+        } else if (value.kind == PackedValue::Kind::real) {
             cells.emplace_back(value.real);
-        } else if (value.kind == Kind::string) {
+        } else if (value.kind == PackedValue::Kind::string) {
             const bool text =
                 value.string.find('\0') == std::string_view::npos && net::websocket::is_utf8(value.string);
             cells.push_back(text ? Cell(value.string) : Cell(Blob{value.string}));
@@ -88,7 +86,7 @@ void claim_migration(Call& call) {
                                          {call.arguments.string(), call.arguments.integer(), call.now}) > 0);
 }
 
-constexpr auto operations = std::to_array<Operation>({
+constexpr auto game_table = std::to_array<Operation>({
     {"get", false, get, Queue::game},
     {"set", true, set, Queue::game},
     {"query", true, query, Queue::game},
@@ -99,6 +97,6 @@ constexpr auto operations = std::to_array<Operation>({
 
 }  // namespace
 
-std::span<const Operation> game_operations() { return operations; }
+std::span<const Operation> game_operations() { return game_table; }
 
 }  // namespace skyloom::db

@@ -153,7 +153,7 @@ void read_mail(Call& call) {
     call.results.begin_table(count).raw(letters.bytes()).end_table().boolean(more);
 }
 
-constexpr auto operations = std::to_array<Operation>({
+constexpr auto player_table = std::to_array<Operation>({
     {"save_player", true, save_player, Queue::players, save_players},
     {"load_player", true, load_player},
     {"find_player", false, find_player},
@@ -164,6 +164,6 @@ constexpr auto operations = std::to_array<Operation>({
 
 }  // namespace
 
-std::span<const Operation> player_operations() { return operations; }
+std::span<const Operation> player_operations() { return player_table; }
 
 }  // namespace skyloom::db

@@ -21,7 +21,7 @@ constexpr std::size_t max_cached_statements = 256;
 class Claim {
 public:
     Claim(const std::string& path, bool create)
-        : descriptor_(open(path.c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600)) {
+        : descriptor_(::open(path.c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600)) {
         if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
         const int error = errno;
         if (descriptor_ >= 0) close(descriptor_);

@@ -126,7 +126,7 @@ void respond(Self ports, std::int64_t exchange, unsigned status, std::string_vie
     ports->routes.respond(exchange, std::move(response));
 }
 
-constexpr std::array functions{
+constexpr std::array ports_table{
     luaL_Reg{"set_limits", lua::bind<set_limits>},
     luaL_Reg{"load_certificate", lua::bind<load_certificate>},
     luaL_Reg{"listen", lua::bind<listen>},
@@ -140,7 +140,7 @@ constexpr std::array functions{
 
 Ports::Ports(net::Network& given_network, const codec::Codec& given_codec, lua::Runtime& runtime)
     : network(given_network), codec(given_codec) {
-    runtime.add_module("skyloom.internal.ports", functions, this);
+    runtime.add_module("skyloom.internal.ports", ports_table, this);
 }
 
 }  // namespace skyloom::gateway

@@ -83,7 +83,7 @@ lua::AwaitReply check_password(lua_State* L, lua::Context<Secrets> secrets, std:
     return {};
 }
 
-constexpr std::array functions{
+constexpr std::array secrets_table{
     luaL_Reg{"random_hex", lua::bind<random_hex>},
     luaL_Reg{"digest", lua::bind<digest>},
     luaL_Reg{"hash_password", lua::bind<hash_password>},
@@ -93,7 +93,7 @@ constexpr std::array functions{
 }  // namespace
 
 Secrets::Secrets(Node& node, lua::Runtime& runtime) : node_(node) {
-    runtime.add_module("skyloom.internal.secrets", functions, this);
+    runtime.add_module("skyloom.internal.secrets", secrets_table, this);
 }
 
 Secrets::~Secrets() { closing_ = true; }

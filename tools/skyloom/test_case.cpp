@@ -80,36 +80,36 @@ private:
 
 void copy_text(std::string_view text, std::span<char> to) { to[text.copy(to.data(), to.size() - 1)] = '\0'; }
 
-using Self = lua::Context<Trial>;
+using OfTrial = lua::Context<Trial>;
 
-std::tuple<std::string_view, int, std::string_view> wanted(Self trial) {
+std::tuple<std::string_view, int, std::string_view> wanted(OfTrial trial) {
     return {trial->order.file, trial->order.first, trial->order.filter};
 }
 
-void begin(Self trial, std::string_view name, int next) {
+void begin(OfTrial trial, std::string_view name, int next) {
     copy_text(name, trial->outcome.name);
     trial->outcome.next = next;
 }
 
-void finish(Self trial, std::optional<std::string_view> failure) {
+void finish(OfTrial trial, std::optional<std::string_view> failure) {
     const bool has_begun = trial->outcome.name.front() != '\0';
     trial->failure = failure.value_or("");
     trial->outcome.verdict = failure ? Verdict::failed : has_begun ? Verdict::passed : Verdict::no_case;
 }
 
-lua::AwaitReply settle(Self trial, lua_State* L) {
+lua::AwaitReply settle(OfTrial trial, lua_State* L) {
     trial->settling.push_back(lua::expect_reply(L));
     return {};
 }
 
-void set_time(Self trial, std::int64_t since_1970) { trial->calendar.set(seconds(since_1970)); }
+void set_time(OfTrial trial, std::int64_t since_1970) { trial->calendar.set(seconds(since_1970)); }
 
-std::optional<std::string_view> traceback(Self trial, std::size_t number) {
+std::optional<std::string_view> traceback(OfTrial trial, std::size_t number) {
     if (number - 1 >= trial->tracebacks.size()) return std::nullopt;
     return trial->tracebacks[number - 1];
 }
 
-constexpr std::array functions{
+constexpr std::array trial_functions{
     luaL_Reg{"wanted", lua::bind<wanted>},     luaL_Reg{"begin", lua::bind<begin>},
     luaL_Reg{"finish", lua::bind<finish>},     luaL_Reg{"settle", lua::bind<settle>},
     luaL_Reg{"set_time", lua::bind<set_time>}, luaL_Reg{"traceback", lua::bind<traceback>},
@@ -180,7 +180,7 @@ void run_case(CaseOrder order, CaseOutcome& outcome) {
     node.add_kind("skyloom.test_log", [&](std::string_view) { return std::make_unique<TrialLog>(trial); });
     with_parts(node, order.home, Sockets::in_memory, [&](lua::Runtime& runtime) {
         RepeatableOrder repeatable_order(runtime, order.seed);
-        runtime.add_module("skyloom.internal.trial", functions, &trial);
+        runtime.add_module("skyloom.internal.trial", trial_functions, &trial);
         std::string report = step_to_the_end(trial, node);
         node.close();
         if (report.empty()) return 0;
