@@ -3,11 +3,21 @@ local skynet = require "skynet.manager"
 local messages = require "skyloom.internal.messages"
 local services = require "skyloom.internal.services"
 
-local core = { redirect = messages.redirect, callback = messages.set_callback, trace = skynet.tracelog }
-
-for name in ("genid error tostring harbor pack unpack packstring trash now hpc"):gmatch "%S+" do
-	core[name] = skynet[name]
-end
+local core = {
+	redirect = messages.redirect,
+	callback = messages.set_callback,
+	trace = skynet.tracelog,
+	genid = skynet.genid,
+	error = skynet.error,
+	tostring = skynet.tostring,
+	harbor = skynet.harbor,
+	pack = skynet.pack,
+	unpack = skynet.unpack,
+	packstring = skynet.packstring,
+	trash = skynet.trash,
+	now = skynet.now,
+	hpc = skynet.hpc,
+}
 
 ---@param address skynet.Address
 ---@param type integer

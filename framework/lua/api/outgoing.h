@@ -38,6 +38,9 @@ MessagePtr message_of_payload(lua_State* L, int index, MessageType type, Address
 /// A message of the values from `first` up, by the pack function on top of the stack. It can raise.
 MessagePtr message_by_pack_function(lua_State* L, int first, MessageType type, Address source);
 
+/// Takes the request in hand, which is to get no answer, and gives a value that fails it when the service ends.
+int hold_to_the_end(lua_State* L);
+
 /// Gives the address that it went to, `Address::none` if it waits for a name, and nothing if it was refused.
 inline std::optional<Address> post(Host& host, const Target& target, MessagePtr& message) {
     if (target.address == Address::none) return host.name_cache().post(host.node(), target.name, message);

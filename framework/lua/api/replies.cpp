@@ -115,7 +115,20 @@ Pushed make_response(lua_State* L) {
     return {1};
 }
 
+// It does not count as held: that would have the collector run each second, to find it if it were dropped.
+Pushed make_unanswerable(lua_State* L) {
+    lua_settop(L, 0);
+    make_response(L);
+    if (lua_getupvalue(L, -1, 1) != nullptr) {
+        static_cast<Request*>(lua_touserdata(L, -1))->open = false;
+        Host::of(L).count_held(-1);
+    }
+    return {1};
+}
+
 }  // namespace
+
+int hold_to_the_end(lua_State* L) { return bind<make_unanswerable>(L); }
 
 Functions replies() {
     static constexpr auto functions = std::to_array<luaL_Reg>({

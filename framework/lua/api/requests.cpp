@@ -194,6 +194,7 @@ Functions message_internals() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
         {"redirect", bind<redirect_by_id>},
         {"call_command", call_command},
+        {"hold_to_the_end", hold_to_the_end},
         {"set_callback", bind<set_callback>},
     });
     return functions;

@@ -14,13 +14,13 @@ MEMBER = """
 local name, habit = ...
 service.start {
     name = name,
-    restart = habit == "restart" and { delay = 0.001 },
+    restart = (habit == "restart" or habit == "hang_supervised") and { delay = 0.001 },
     commands = { ping = function() end },
     on_stop = function()
         skynet.sleep(1)
         log.info("stopped", { name = name, again = pcall(service.call, name, "ping") })
         if habit == "raise" then error "cannot save" end
-        if habit == "hang" then skynet.wait() end
+        if habit and habit:find "hang" then skynet.wait() end
     end,
 }
 """
@@ -50,7 +50,10 @@ def test_stop_hooks_run_in_reverse_start_order_which_a_restart_keeps(skyloom):
     assert stops(node) == ["c", "b", "a"]
 
 
-@pytest.mark.parametrize(("habit", "complaint"), [("raise", "cannot save"), ("hang", "no answer in 1 s")])
+@pytest.mark.parametrize(
+    ("habit", "complaint"),
+    [("raise", "cannot save"), ("hang", "no answer in 1 s"), ("hang_supervised", "did not shut down cleanly")],
+)
 def test_a_bad_stop_hook_sets_the_status_and_the_others_still_run(skyloom, habit, complaint):
     body = f'skynet.newservice("member", ".a") skynet.newservice("member", ".b", "{habit}")'
     node = start(skyloom, body, {"member": MEMBER}, shutdown_timeout=1)

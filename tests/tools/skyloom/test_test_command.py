@@ -66,7 +66,10 @@ for n = 1, 30 do
     words["key" .. n] = n
     objects[n % 3 == 0 and {} or n % 3 == 1 and coroutine.create(print) or function() return n end] = n
 end
-for _, each in ipairs { words, objects } do
+local large, sharetable = {}, require "skynet.sharetable"
+for n = 1, 3000 do large["key" .. n] = n end
+sharetable.loadtable("large", large)
+for _, each in ipairs { words, objects, sharetable.query "large" } do
     local order = {}
     for _, n in pairs(each) do order[#order + 1] = n end
     print("seen", select(2, next(each)), table.concat(order, ","))
@@ -84,8 +87,8 @@ print("seen", math.random(1 << 40), service.call(".tools", "roll"))
 def test_a_seed_fixes_pairs_events_and_random_numbers(skyloom):
     file = write_case(skyloom, CHANCE)
     first, again, *others = (re.findall("seen.*", run(skyloom, file, "--seed", str(seed))) for seed in (7, 7, 8, 9, 10))
-    assert len(first) == 4 and first == again
-    for line in (0, 2, 3):
+    assert len(first) == 5 and first[2].count(",") == 2999 and first == again
+    for line in (0, 2, 3, 4):
         assert any(other[line] != first[line] for other in others), first[line]
 
 

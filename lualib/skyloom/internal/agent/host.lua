@@ -24,7 +24,7 @@ local game
 local stopping = false
 ---@type { left: integer, unsaved: integer, respond: skyloom.Respond? } counts players
 local shutdown = { left = 0, unsaved = 0 }
----@type skyloom.Respond[]
+---@type userdata[]
 local watchers = {}
 local seats = Seat.all
 
@@ -180,7 +180,7 @@ end
 
 ---The answer is a failure, which comes when the VM closes: after the clients of unanswered requests have been told.
 function command.watch()
-	table.insert(watchers, skynet.response())
+	table.insert(watchers, require("skyloom.internal.messages").hold_to_the_end())
 end
 
 ---Loads the player unless it is live, and answers whether the caller now has a hold on it.

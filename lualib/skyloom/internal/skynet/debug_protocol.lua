@@ -6,13 +6,12 @@ local registered = skynet._proto.debug
 if registered.module then return registered.module end
 
 local protocol = {}
-registered.module = protocol
 
 ---@type function?
 local describe
 
 -- Those who wait to hear of this service's end.
----@type function[]
+---@type { holder: any, request: userdata }[]
 local links = {}
 
 -- Each of these answers with what it returns.
@@ -95,11 +94,12 @@ function protocol.commands.LINK()
 	if #links & (#links - 1) == 0 then
 		local kept = {}
 		for _, link in ipairs(links) do
-			if link "TEST" then kept[#kept + 1] = link end
+			if require("skyloom.internal.services").resolve(link.holder) then kept[#kept + 1] = link end
 		end
 		links = kept
 	end
-	links[#links + 1] = skynet.response()
+	local _, holder = skynet.context()
+	links[#links + 1] = { holder = holder, request = require("skyloom.internal.messages").hold_to_the_end() }
 end
 
 ---@param command string
@@ -114,4 +114,6 @@ function protocol.info_func(callback)
 	describe = callback
 end
 
+-- Only now, since loading may run out of memory halfway.
+registered.module = protocol
 return protocol

@@ -4,6 +4,8 @@ local order = require "skyloom.internal.order"
 
 order.follow()
 
+local NO_TABLE = "bad argument #1 to '%s' (table expected, got %s)"
+
 local seed = assert(math.tointeger(skynet.getenv "skyloom.test.seed"))
 local plain = { time = os.time, date = os.date, randomseed = math.randomseed, next = next, pairs = pairs }
 local metatable_of, rawget, type = debug.getmetatable, rawget, type
@@ -22,12 +24,21 @@ rawset(math, "randomseed", function(...)
 end)
 plain.randomseed(seed, skynet.self())
 
----@param subject any
----@param metamethod string
----@return boolean
-local function walks_itself(subject, metamethod)
+-- What the proxy of a shared table holds, by its metatable, which is new for each version.
+---@type table<table, table>
+local contents = setmetatable({}, { __mode = "k" })
+
+---@param subject table
+---@return table plain
+local function contents_of(subject)
 	local metatable = metatable_of(subject)
-	return type(subject) ~= "table" or metatable ~= nil and rawget(metatable, metamethod) ~= nil
+	if not (metatable and rawget(metatable, "__shared_next")) then return subject end
+	if not contents[metatable] then
+		local copy = {}
+		for key, value in plain.next, subject do copy[key] = value end
+		contents[metatable] = copy
+	end
+	return contents[metatable]
 end
 
 -- Where a walk through each table has got to, so that a step need not sort the keys again.
@@ -38,7 +49,8 @@ local walks = setmetatable({}, { __mode = "k" })
 ---@param key any
 ---@return any key, any value
 local function ordered_next(subject, key)
-	if walks_itself(subject, "__shared_next") then return plain.next(subject, key) end
+	if type(subject) ~= "table" then error(NO_TABLE:format("next", type(subject)), 2) end
+	subject = contents_of(subject)
 	if key == nil then
 		walks[subject], key = nil, order.first_key(subject)
 		if key == nil then return nil end
@@ -62,10 +74,9 @@ end
 
 rawset(_G, "next", ordered_next)
 rawset(_G, "pairs", function(subject)
-	if type(subject) ~= "table" and not (metatable_of(subject) or {}).__pairs then
-		error(("bad argument #1 to 'pairs' (table expected, got %s)"):format(type(subject)), 2)
-	end
-	if walks_itself(subject, "__pairs") then return plain.pairs(subject) end
+	local metatable = metatable_of(subject)
+	if metatable and rawget(metatable, "__pairs") then return plain.pairs(subject) end
+	if type(subject) ~= "table" then error(NO_TABLE:format("pairs", type(subject)), 2) end
 	return ordered_next, subject, nil
 end)
 

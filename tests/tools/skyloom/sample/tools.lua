@@ -14,4 +14,10 @@ function command.spin()
 	while true do math.random() end
 end
 
+local collections = 0
+function command.collections()
+	setmetatable({}, { __gc = function() collections = collections + 1 end })
+	return collections
+end
+
 service.start { name = ".tools", commands = command, restart = { limit = 2, within = 60, delay = 1 } }

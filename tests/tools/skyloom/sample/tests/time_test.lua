@@ -57,3 +57,11 @@ test.case("restarts are forgotten once they have left the window", function()
 	test.equal({ time_down(), time_down() }, { 1, 2 })
 	test.raises(time_down, "did not hold")
 end)
+
+test.case("being supervised does not make a service collect its garbage each second", function()
+	for _ = 1, 5 do
+		service.call(".tools", "collections")
+		test.advance(2)
+	end
+	test.truthy(service.call(".tools", "collections") < 5)
+end)
