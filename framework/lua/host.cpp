@@ -111,8 +111,11 @@ void Host::tidy() {
     if (lua_gc(L, LUA_GCISRUNNING) == 0) return;
     // A dropped response function fails its caller once it is collected, which in a quiet service could be never.
     // A large heap gets only a step, which takes its young objects, since a pause would cost more than it saves.
-    if (pool_has_shrunk || (held_requests_ > 0 && vm_.memory() < small_heap)) {
+    if ((pool_has_shrunk || held_requests_ > 0) && vm_.memory() < small_heap) {
         lua_gc(L, LUA_GCCOLLECT);
+    } else if (pool_has_shrunk) {
+        // A service that has chosen the incremental collector wants no pause. For the others, this is a full cycle.
+        if (lua_gc(L, LUA_GCINC, 0, 0, 0) == LUA_GCGEN) lua_gc(L, LUA_GCGEN, 0, 0);
     } else if (held_requests_ > 0) {
         lua_gc(L, LUA_GCSTEP, 0);
     }

@@ -50,13 +50,23 @@ public:
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): `open_` is written before it is read
     Encoder(lua_State* L, std::string& out) : L_(L), writer_(out) {}
 
-    void write(int index) {
-        switch (const int type = lua_type(L_, index)) {
+    void write(int index) { write(index, lua_type(L_, index)); }
+
+private:
+    void write(int index, int type) {
+        type == LUA_TTABLE ? write_table(index) : write_scalar(index, type);
+        if (writer_.size() > max_value_size) {
+            throw ValueError(fmt::format("takes the whole past the limit of {} MiB", max_value_size >> 20U));
+        }
+    }
+
+    // Left to itself, the compiler makes a call of each byte that is appended.
+    [[gnu::flatten]] void write_scalar(int index, int type) {
+        switch (type) {
             case LUA_TNONE:
             case LUA_TNIL: writer_.tag(Tag::nil); break;
             case LUA_TBOOLEAN: writer_.tag(lua_toboolean(L_, index) != 0 ? Tag::yes : Tag::no); break;
             case LUA_TSTRING: writer_.string(lua::view(L_, index)); break;
-            case LUA_TTABLE: write_table(index); break;
             case LUA_TNUMBER:
                 if (lua_isinteger(L_, index) != 0) {
                     writer_.integer(lua_tointeger(L_, index));
@@ -64,14 +74,14 @@ public:
                     writer_.real(lua_tonumber(L_, index));
                 }
                 break;
-            default: throw ValueError(fmt::format("is a {}", lua_typename(L_, type)));
-        }
-        if (writer_.size() > max_value_size) {
-            throw ValueError(fmt::format("takes the whole past the limit of {} MiB", max_value_size >> 20U));
+            default: refuse(type);
         }
     }
 
-private:
+    [[noreturn, gnu::noinline]] void refuse(int type) const {
+        throw ValueError(fmt::format("is a {}", lua_typename(L_, type)));
+    }
+
     void write_table(int index) {
         const void* identity = lua_topointer(L_, index);
         if (std::find(open_.begin(), open_.begin() + depth_, identity) != open_.begin() + depth_) {
@@ -83,7 +93,8 @@ private:
 
         const int top = lua_gettop(L_);
         bool marked = false;
-        if (lua_getmetatable(L_, index) != 0) {
+        const bool has_metatable = lua_getmetatable(L_, index) != 0;
+        if (has_metatable) {
             lua_rawgetp(L_, LUA_REGISTRYINDEX, &array_mark);
             marked = lua_rawequal(L_, -1, -2) != 0;
             if (!marked) {
@@ -93,16 +104,17 @@ private:
                 index = lua_gettop(L_);
             }
         }
+        const int free = (has_metatable ? lua_gettop(L_) : top) + 1;
         const auto length = static_cast<lua_Integer>(lua_rawlen(L_, index));
         if ((length > 0 || marked) && is_sequence(index, length)) {
             writer_.tag(marked ? Tag::marked_list : Tag::list);
-            write_list(index, length);
+            write_list(index, length, free);
         } else {
             writer_.tag(marked ? Tag::marked_map : Tag::map);
-            write_map(index);
+            write_map(index, free);
         }
         writer_.tag(Tag::end);
-        lua_settop(L_, top);
+        if (has_metatable) lua_settop(L_, top);
         --depth_;
     }
 
@@ -119,12 +131,12 @@ private:
         return count == length;
     }
 
-    void write_list(int table, lua_Integer length) {
-        const int value = lua_gettop(L_) + 1;
+    /// `value` is the first free place on the stack, as `key` is below.
+    void write_list(int table, lua_Integer length, int value) {
         for (lua_Integer key = 1; key <= length; ++key) {
-            lua_rawgeti(L_, table, key);
+            const int type = lua_rawgeti(L_, table, key);
             try {
-                write(value);
+                write(value, type);
             } catch (ValueError& error) {
                 error.leave_table({.tag = Tag::integer, .integer = key});
                 throw;
@@ -133,14 +145,13 @@ private:
         }
     }
 
-    void write_map(int table) {
-        const int key = lua_gettop(L_) + 1;
+    void write_map(int table, int key) {
         for (lua_pushnil(L_); lua_next(L_, table) != 0; lua_pop(L_, 1)) {
             const int type = lua_type(L_, key);
             if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
                 throw ValueError(fmt::format("has a {} as a key", lua_typename(L_, type)));
             }
-            write(key);
+            write_scalar(key, type);
             try {
                 write(key + 1);
             } catch (ValueError& error) {

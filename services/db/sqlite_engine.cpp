@@ -84,6 +84,8 @@ public:
         check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));
         if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
         run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+        // By default a batch of 1,000 saves overflows the cache, and has a checkpoint write it all a second time.
+        run_trusted("PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096");
         sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
     }

@@ -33,7 +33,7 @@ def growth(kind: str, size: int) -> list[Row]:
 def saves(engine: str) -> Row:
     """A lone player's saves cannot share a commit."""
     crowd = Run("saves", kind="save", size=1000, on_postgresql=engine == "PostgreSQL")
-    return Row(f"Saves on {engine}: 1,000 players, against a commit each", crowd, "rate", replace(crowd, size=1), 10)
+    return Row(f"{engine}: 1,000 saving, against a commit each", crowd, "rate", replace(crowd, size=1), 10)
 
 
 def workloads(descriptor_limit: int) -> dict[str, list[Row]]:

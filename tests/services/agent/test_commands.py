@@ -136,3 +136,10 @@ def test_a_player_that_has_logged_out_is_let_go_and_cannot_save(game):
 )
 def test_a_bad_option_ends_the_start_and_is_named(game, old, new, text):
     game.edit(old, new).refuse_to_start(text)
+
+
+def test_an_agent_with_a_large_heap_collects_in_steps(game):
+    player = game.options("agents = 1").start().guest()
+    assert lua(player, 'return collectgarbage "generational"') == "generational"
+    lua(player, 'player.ballast = ("x"):rep(9 << 20)')
+    assert lua(game.guest(), 'return collectgarbage "incremental"') == "incremental"

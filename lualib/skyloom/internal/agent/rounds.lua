@@ -8,6 +8,8 @@ local ROUND_MS = 4000
 local STEP_MS = 50
 -- After this long at work, the agent's other messages have a turn.
 local SLICE_NS = 1000000
+-- The generational collector is the faster one, but it stops the agent for as long as the heap is large.
+local LARGE_HEAP_KIB = 8 * 1024
 
 ---@alias skyloom.Visit fun(seat: skyloom.Seat, activity: integer)
 
@@ -19,6 +21,13 @@ local first, last = 1, 0
 local running = false
 -- How many of the agent's messages were this module's own timers.
 local wake_ups = 0
+local collects_in_steps = false
+
+local function watch_heap()
+	if collects_in_steps or collectgarbage "count" < LARGE_HEAP_KIB then return end
+	collects_in_steps = true
+	collectgarbage("incremental", 200, 100, 11) -- a step for each 2 KiB, in place of 8
+end
 
 local function visit_those_due()
 	local now, slice_end = node.clock(), skynet.hpc() + SLICE_NS
@@ -42,6 +51,7 @@ local function go_round()
 		local wait = queue[first].at - node.clock()
 		skynet.sleep(wait > 0 and math.max(wait, STEP_MS) / 10 or 0)
 		wake_ups = wake_ups + 1
+		watch_heap()
 		visit_those_due()
 	end
 	running = false
@@ -52,6 +62,7 @@ end
 ---@param seat skyloom.Seat
 ---@param visit skyloom.Visit
 function rounds.add(seat, visit)
+	watch_heap()
 	if seat.in_rounds then return end
 	last, seat.in_rounds = last + 1, true
 	queue[last] = { seat = seat, visit = visit, at = node.clock() + ROUND_MS }
