@@ -115,5 +115,6 @@ function protocol.info_func(callback)
 end
 
 -- Only now, since loading may run out of memory halfway.
+-- Last, since a load that runs out of memory is tried again.
 registered.module = protocol
 return protocol
