@@ -5,6 +5,7 @@
 #include "services/agent/desk.h"
 #include "services/codec/lua_value.h"
 #include "services/drivers/modules.h"
+#include "services/rooms/modules.h"
 
 namespace skyloom {
 
@@ -18,6 +19,7 @@ Backend::Backend(net::Network& network, lua::Runtime& runtime)
 #ifdef SKYLOOM_REDIS
     runtime.add_module("skyloom.internal.drivers.hiredis", drivers::redis_functions());
 #endif
+    rooms::add_room_modules(runtime, gateway_.logins());
 }
 
 }  // namespace skyloom

@@ -9,8 +9,9 @@ import {
   settle,
   type TokenStore,
 } from "./options.js";
+import { type Room, Rooms } from "./room.js";
 import { Session, type Status } from "./session.js";
-import { encode } from "./wire.js";
+import { type Departure, encode, type Fields, type Frame } from "./wire.js";
 
 /** All of `Client` that is the same in a browser and in Node. */
 export class BaseClient {
@@ -20,14 +21,26 @@ export class BaseClient {
   readonly #onStatus = new Handlers<[Status, SkyloomError | undefined]>();
   readonly #onLogin = new Handlers<[]>();
   readonly #onPush = new Map<string, Handlers<[unknown]>>();
+  readonly #rooms = new Rooms(this);
 
   protected constructor(url: string, dial: Dial, tokens: TokenStore, options: ClientOptions) {
     this.#settings = settle(options);
     this.#tokens = options.tokens ?? tokens;
     this.#session = new Session(url, dial, this.#settings, {
-      status: (status, reason) => this.#onStatus.emit(status, reason),
-      push: (name, data) => this.#onPush.get(name)?.emit(data),
-      login: () => this.#onLogin.emit(),
+      status: (status, reason) => {
+        if (status === "offline") this.#rooms.end("offline");
+        this.#onStatus.emit(status, reason);
+      },
+      push: (name, data) => {
+        if (name === "sys.state") this.#rooms.takeFrame(data as Frame);
+        else if (name === "sys.left") this.#rooms.takeDeparture(data as Departure);
+        else this.#onPush.get(name)?.emit(data);
+      },
+      login: () => {
+        // If the player still has its seat, a snapshot follows.
+        this.#rooms.end("offline");
+        this.#onLogin.emit();
+      },
     });
   }
 
@@ -38,6 +51,11 @@ export class BaseClient {
   /** The player's id, from the login until the client is offline. */
   get player(): number | undefined {
     return this.#session.welcome?.player;
+  }
+
+  /** The room that the player is in, from its first snapshot on. */
+  get room(): Room | undefined {
+    return this.#rooms.present;
   }
 
   /** Logs in with the stored token. Gives false if there is none, or the server no longer takes it. */
@@ -130,6 +148,11 @@ export class BaseClient {
   /** Runs at each new login: the first, and each reconnect that could not replay what was missed. Fetch state here. */
   onLogin(handler: () => void): () => void {
     return this.#onLogin.add(handler);
+  }
+
+  /** Runs for the room that the player is in now, and for each that it enters, once the room's state has come. */
+  onRoom<Shape = Fields, State = Fields>(handler: (room: Room<Shape, State>) => void): () => void {
+    return this.#rooms.onRoom(handler as (room: unknown) => void);
   }
 
   async #logIn(cmd: string, args: object): Promise<void> {

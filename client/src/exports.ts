@@ -1,5 +1,8 @@
 // What browser.ts and node.ts both export beside their `Client`.
 
 export { type ErrorCode, SkyloomError } from "./error.js";
+export type { Entity } from "./mirror.js";
+export type { SmoothOptions } from "./motion.js";
 export type { CallOptions, ClientOptions, TokenStore } from "./options.js";
+export type { EndReason, Room } from "./room.js";
 export type { Status } from "./session.js";

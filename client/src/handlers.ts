@@ -5,15 +5,20 @@
 export class Handlers<Arguments extends unknown[]> {
   readonly #handlers = new Set<{ run: (...values: Arguments) => void }>();
 
-  /** Gives a function that removes the handler. */
-  add(run: (...values: Arguments) => void): () => void {
+  /** Gives a function that removes the handler. It alone is first given each of `missed`. */
+  add(run: (...values: Arguments) => void, missed: Arguments[] = []): () => void {
     if (typeof run !== "function") throw new TypeError(`a handler must be a function, not ${String(run)}`);
     const handler = { run };
     this.#handlers.add(handler);
+    for (const values of missed) this.#call(handler, values);
     return () => void this.#handlers.delete(handler);
   }
 
   emit(...values: Arguments): void {
-    for (const handler of this.#handlers) queueMicrotask(() => this.#handlers.has(handler) && handler.run(...values));
+    for (const handler of this.#handlers) this.#call(handler, values);
+  }
+
+  #call(handler: { run: (...values: Arguments) => void }, values: Arguments): void {
+    queueMicrotask(() => this.#handlers.has(handler) && handler.run(...values));
   }
 }

@@ -3,7 +3,18 @@ import { Connection, type Dial } from "./connection.js";
 import { Entry } from "./entry.js";
 import { SkyloomError } from "./error.js";
 import type { Settings } from "./options.js";
-import { type Body, encode, envelop, LOGOUT, PING, PROTOCOL, type Push, type Reply, type Welcome } from "./wire.js";
+import {
+  type Body,
+  encode,
+  envelop,
+  type Frame,
+  LOGOUT,
+  PING,
+  PROTOCOL,
+  type Push,
+  type Reply,
+  type Welcome,
+} from "./wire.js";
 
 export type Status = "offline" | "connecting" | "online" | "reconnecting";
 
@@ -16,6 +27,8 @@ export interface SessionEvents {
 
 /** An ack only frees the server's memory, so it waits this long for a request to travel with. */
 const ACK_DELAY = 1000;
+/** A room holds its state back from a client that leaves many more frames than this unacknowledged. */
+const FRAMES_PER_ACK = 4;
 
 type Timer = ReturnType<typeof setTimeout> | undefined;
 
@@ -45,6 +58,8 @@ export class Session {
   #visit: { over: boolean; reason?: SkyloomError } = { over: true };
   #failures = 0;
   #seq = 0;
+  /** The last frame of state, and how many have come since the last ack. */
+  #frames: { last: number; count: number } | undefined;
   #deadline: Timer;
   #retry: Timer;
   /** Set while there is something to acknowledge. */
@@ -132,7 +147,7 @@ export class Session {
     this.#connection?.close();
     this.calls.detach();
     clearTimeout(this.#ackDue);
-    this.#connection = this.#ackDue = undefined;
+    this.#connection = this.#ackDue = this.#frames = undefined;
   }
 
   #encode({ cmd, args }: Entry): Body {
@@ -162,9 +177,15 @@ export class Session {
       this.#seq = seq;
       this.#oweAck();
     }
+    if (push === "sys.state") this.#countFrame(data as Frame);
     if (push === "sys.kicked") this.end(reasonForKick(data));
     else if (push === "sys.heartbeat") this.#write(PING);
     else this.#events.push(push, data);
+  }
+
+  #countFrame({ frame }: Frame): void {
+    this.#frames = { last: frame, count: (this.#frames?.count ?? 0) + 1 };
+    if (this.#frames.count === FRAMES_PER_ACK) this.#write(PING);
   }
 
   #enter(welcome: Welcome): void {
@@ -206,9 +227,10 @@ export class Session {
   }
 
   #write(body: Body, id?: number): void {
-    const ack = this.#ackDue === undefined ? undefined : { seq: this.#seq, id: this.calls.settledId };
+    const owed = this.#ackDue !== undefined || this.#frames !== undefined;
+    const ack = owed ? { seq: this.#seq, id: this.calls.settledId, frame: this.#frames?.last } : undefined;
     clearTimeout(this.#ackDue);
-    this.#ackDue = undefined;
+    this.#ackDue = this.#frames = undefined;
     this.#connection?.send(envelop(body, id, ack));
   }
 

@@ -22,6 +22,33 @@ export interface Welcome {
 export interface Ack {
   seq: number;
   id: number;
+  frame?: number;
+}
+
+export type Fields = Record<string, unknown>;
+
+export interface RoomIntroduction {
+  id: string;
+  code: string;
+  kind: string;
+  tick_rate: number;
+}
+
+/** The data of `sys.state`. */
+export interface Frame {
+  frame: number;
+  tick: number;
+  room?: RoomIntroduction;
+  whole?: Record<string, Fields>;
+  change?: Record<string, Fields>;
+  gone?: number[];
+}
+
+/** The data of `sys.left`. */
+export interface Departure {
+  room: string;
+  reason: "left" | "moved" | "kicked" | "closed" | "crashed";
+  message?: string;
 }
 
 /** A request that has no `id` or `ack` yet. `bytes` allows for both. */
@@ -33,7 +60,7 @@ export interface Body {
 
 export const PROTOCOL = 1;
 
-const ENVELOPE_BYTES = 80;
+const ENVELOPE_BYTES = 100;
 const ESCAPED_BACKSLASH_OR_LONE_SURROGATE = /\\\\|\\ud[89a-f]../g;
 const encoder = new TextEncoder();
 

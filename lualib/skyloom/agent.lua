@@ -36,11 +36,12 @@ function agent.start(options)
 	check_options("agent.start", options, OPTIONS)
 	if not options.commands then error('agent.start needs "commands", a table of functions', 2) end
 	for name in pairs(options.commands) do
-		if tostring(name):find "^sys%." then
-			error(('cannot define the command "%s": names that start with "sys." are reserved'):format(name), 2)
+		local prefix = tostring(name):match "^sys%." or tostring(name):match "^room%."
+		if prefix then
+			error(('cannot define the command "%s": names that start with "%s" are reserved'):format(name, prefix), 2)
 		end
 	end
-	arguments.check_declarations(options.arguments or {}, options.commands)
+	arguments.check_declarations(options.arguments or {}, options.commands, "commands")
 	values.encode("state", options.state)
 	local count = 0
 	for _ in pairs(options.upgrades or {}) do

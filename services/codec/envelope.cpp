@@ -39,9 +39,9 @@ std::optional<Envelope::Ack> read_ack(std::string_view bytes) {
     Envelope::Ack ack;
     bool good = true;
     const bool map = read_fields(bytes, [&](std::string_view name, const Item& value, std::string_view /*bytes*/) {
-        if (name != "seq" && name != "id") return;
+        if (name != "seq" && name != "id" && name != "frame") return;
         good = good && is_count(value);
-        (name == "seq" ? ack.seq : ack.id) = value.integer;
+        (name == "seq" ? ack.seq : name == "id" ? ack.id : ack.frame) = value.integer;
     });
     return map && good ? std::optional(ack) : std::nullopt;
 }
@@ -62,7 +62,8 @@ const char* read_request(std::string_view bytes, Envelope& envelope) {
             if (value.tag != Tag::map && !empty_list) wrong = R"("args" must be an object)";
         } else if (name == "ack") {
             envelope.ack = read_ack(whole);
-            if (!envelope.ack) wrong = R"("ack" must be an object whose "seq" and "id" are integers, 0 or more)";
+            if (!envelope.ack)
+                wrong = R"("ack" must be an object whose "seq", "id" and "frame" are integers, 0 or more)";
         }
     });
     if (!map) return "a request is an object";

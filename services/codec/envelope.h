@@ -8,10 +8,11 @@ namespace skyloom::codec {
 struct Envelope {
     static constexpr std::size_t max_command_size = 128;
 
-    /// What a client says it has: every push and reply up to these.
+    /// What a client says it has: every push, reply and frame of state up to these.
     struct Ack {
         std::int64_t seq = 0;
         std::int64_t id = -1;
+        std::int64_t frame = 0;
     };
 
     /// Fills this envelope from `message`. If that is no good request, gives the reason, and as much as was read.

@@ -86,7 +86,7 @@ std::string_view resume(lua_State* L, Parts parts, Ticket ticket, PlayerId playe
 bool log_out(lua_State* L, Parts parts, Ticket ticket) {
     if (!is_current(L, parts, ticket)) return false;
     Petition& petition = petition_of(L, ticket);
-    parts->logins.remove(petition.player());
+    parts->logins.remove(petition.player())->room_link().end();
     petition.log_out();
     return true;
 }
@@ -96,6 +96,7 @@ void evict(lua_State* L, Parts parts, PlayerId player) {
     const std::string notice = lua_isnoneornil(L, 2) ? std::string() : codec::value_at(L, 2);
     const std::shared_ptr<Login> login = parts->logins.remove(player);
     if (!login) return;
+    login->room_link().end();
     if (notice.empty()) {
         login->end(net::close_code::going_away);
     } else {
@@ -188,5 +189,7 @@ Gateway::Gateway(net::Network& network, lua::Runtime& runtime) : parts_(std::mak
 }
 
 Gateway::~Gateway() = default;
+
+LoginTable& Gateway::logins() const { return parts_->logins; }
 
 }  // namespace skyloom::gateway

@@ -12,6 +12,8 @@ class Network;
 
 namespace skyloom::gateway {
 
+class LoginTable;
+
 /// The native half of the service `skyloom.gateway`: its ports, its logins and the modules that reach them. Make it
 /// before the first launch, and destroy it after `Node::close` and before the network.
 class Gateway {
@@ -20,6 +22,8 @@ public:
 
     Gateway(net::Network& network, lua::Runtime& runtime);
     ~Gateway();
+
+    LoginTable& logins() const;
 
 private:
     std::unique_ptr<Parts> parts_;

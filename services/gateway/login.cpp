@@ -51,7 +51,8 @@ Login::Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string se
       player_(player),
       session_(std::move(session)),
       agent_(agent),
-      backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()) {
+      backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()),
+      room_link_(older != nullptr ? older->room_link_ : std::make_shared<RoomLink>(venue_, player)) {
     if (older == nullptr) return;
     const std::lock_guard lock(older->mutex_);
     requests_ = older->requests_;
@@ -73,6 +74,7 @@ bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view
     for (Running& request : running_) request.awaited = false;
     if (!greeting.empty()) connection_->send({greeting});
     for (const PushBody& body : *missed) connection_->send({venue_->codec.push_head(++seq), *body});
+    room_link_->attach(connection_);
     return true;
 }
 
@@ -81,6 +83,7 @@ void Login::detach(const net::Connection& connection) {
         const std::lock_guard lock(mutex_);
         if (connection_.get() != &connection) return;
         connection_.reset();
+        room_link_->detach(connection);
         detached_at_ = venue_->node.clock().now();
     }
     PackWriter notice;
@@ -134,6 +137,8 @@ void Login::submit(net::Connection& connection, codec::Envelope envelope, std::s
     if (*backlog_ > connections_in_backlog * (waiting.bytes + limits().message_bytes)) {
         return turn_away(connection, envelope.id, "too many of this player's requests are waiting");
     }
+    const Address handler = envelope.command.starts_with("room.") ? room_link_->room() : agent_;
+    if (handler == Address::none) return turn_away(connection, envelope.id, "the player is in no room", "not_in_room");
     // A floor on the cost makes the one credit bound both the bytes and the number of those that wait.
     const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);
     MessagePtr message;
@@ -142,11 +147,12 @@ void Login::submit(net::Connection& connection, codec::Envelope envelope, std::s
     message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), connection, cost),
                              venue_->gateway);
     // Posted under the mutex, a request is in the mailbox before the agent can hear that this login has ended.
-    venue_->node.post(agent_, message);
+    venue_->node.post(handler, message);
 }
 
-void Login::turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why) {
-    if (id && begin(connection, id)) answer(*id, venue_->codec.refusal(id, "rate_limited", why), {});
+void Login::turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
+                      std::string_view code) {
+    if (id && begin(connection, id)) answer(*id, venue_->codec.refusal(id, code, why), {});
 }
 
 bool Login::begin(const net::Connection& connection, std::optional<std::int64_t> id) {
@@ -190,6 +196,7 @@ void Login::answer_again(std::int64_t id) {
 }
 
 void Login::acknowledge(codec::Envelope::Ack ack) {
+    room_link_->acknowledge(ack.frame);
     const std::lock_guard lock(mutex_);
     pushes_.forget_through(ack.seq);
     replies_.forget_through(ack.id);

@@ -5,6 +5,7 @@
 
 #include "services/agent/request.h"
 #include "services/gateway/history.h"
+#include "services/gateway/room_link.h"
 #include "services/gateway/venue.h"
 
 namespace skyloom::net {
@@ -29,6 +30,7 @@ public:
     PlayerId player() const { return player_; }
     Address agent() const { return agent_; }
     std::string_view session() const { return session_; }
+    RoomLink& room_link() const { return *room_link_; }
 
     /// Moves the login to `connection`, which gets `greeting`, unless that is empty, and every push after `seq`.
     /// False, and nothing is done, if the login has ended or one of those pushes is no longer kept.
@@ -50,10 +52,11 @@ public:
     /// connection's place, or end the login by asking for pushes that have been acknowledged since.
     bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
 
-    /// Sends a request of `size` bytes that came on `connection` to the agent, if it may `begin`.
+    /// Sends a request of `size` bytes that came on `connection` to the agent or the room, if it may `begin`.
     void submit(net::Connection& connection, codec::Envelope envelope, std::size_t size);
-    /// Answers a request with `rate_limited`, if it may `begin`.
-    void turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why);
+    /// Answers a request with that error, if it may `begin`.
+    void turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
+                   std::string_view code = "rate_limited");
     /// Whether a request is to run, and then be given to `answer`. One whose id has been seen gets its first reply.
     bool begin(const net::Connection& connection, std::optional<std::int64_t> id);
     /// `result` is the value in `reply`, and empty for a refusal.
@@ -65,7 +68,7 @@ public:
 private:
     class Command;
 
-    /// A request that the agent has not answered yet.
+    /// A request that has no answer yet.
     struct Running {
         std::int64_t id;
         /// The present connection has asked for it. Else the reply is only kept, so that no client gets it twice.
@@ -83,6 +86,7 @@ private:
     const Address agent_;
     /// What the player's waiting requests cost, whichever of its logins and connections they came through.
     const std::shared_ptr<std::atomic<std::size_t>> backlog_;
+    const std::shared_ptr<RoomLink> room_link_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<net::Connection> connection_;

@@ -4,46 +4,19 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import urllib.error
 import urllib.request
-from pathlib import Path
 
 import pytest
 
+from client.package import HERE, SEED, TOOLS, run
 from harness import HOME
 from harness.browser import Browser
 from harness.certificates import make_certificate
 
-HERE = Path(__file__).parent
-TOOLS = HOME / "client/node_modules"
 MANUAL = (HOME / "docs/client.md").read_text()
 CUTS = int(os.environ.get("SKYLOOM_CUTS", 600))
-SEED = int(os.environ.get("SKYLOOM_SEED", 1))
 LOW_LIMITS = "{ requests_per_second = 100, request_burst = 10, flood = 200, idle_seconds = 3 }"
-
-
-def run(*command, cwd, env=None):
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=240
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """A user's folder, with the package installed in it."""
-    assert TOOLS.is_dir(), "run tools/setup test"
-    source, project = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("project")
-    shutil.copytree(HOME / "client", source, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules", "dist"))
-    (source / "node_modules").symlink_to(TOOLS)
-    tarball = source / run("npm", "pack", "--silent", cwd=source).strip()
-    shutil.copytree(HERE / "scripts", project, dirs_exist_ok=True)
-    (project / "package.json").write_text('{"type": "module"}')
-    # The copy of ws that is at hand stands in for the registry's.
-    run("npm", "install", "--offline", "--install-links", "--no-audit", tarball, TOOLS / "ws", cwd=project)
-    return project
 
 
 def serve(skyloom, limits="{}"):

@@ -7,6 +7,11 @@ export async function play(options: ClientOptions): Promise<number | Status> {
   client.on<{ text: string }>("chat", ({ text }) => text.length);
   // @ts-expect-error: a time is a number
   await client.call("dig", {}, { timeout: "long" });
+  client.onRoom<{ x: number }, { round: number }>((room) => {
+    room.onEnter((entity) => entity.id + entity.x + room.state.round + room.smooth(entity, "x"));
+    // @ts-expect-error: entities have no such field
+    room.onLeave((entity) => entity.z);
+  });
   try {
     return (await client.call<{ gold: number }>("dig")).gold;
   } catch (error) {

@@ -59,9 +59,10 @@ end
 ---Raises at a mistake in the declarations, since one that checked nothing would go unnoticed.
 ---@param declared table<string, skyloom.Arguments>
 ---@param commands table<string, function>
-function arguments.check_declarations(declared, commands)
+---@param option string the name under which the game gave `commands`
+function arguments.check_declarations(declared, commands, option)
 	for name, fields in pairs(declared) do
-		if not commands[name] then error(('"arguments" names "%s", which is not one of "commands"'):format(name), 0) end
+		if not commands[name] then error(('"arguments" names "%s", which is not one of "%s"'):format(name, option), 0) end
 		check_rule("arguments." .. name, { type = "object", fields = fields })
 	end
 end

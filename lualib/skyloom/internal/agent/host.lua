@@ -11,6 +11,7 @@ local players = require "skyloom.internal.agent.player"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
 local rounds = require "skyloom.internal.agent.rounds"
+local serve_requests = require "skyloom.internal.serve_requests"
 local values = require "skyloom.internal.values"
 
 local PAUSE_BETWEEN_SAVES = 20
@@ -242,12 +243,7 @@ function host.start(options)
 	game = options
 	db_service.watch_mail()
 
-	-- The game may use sockets of its own here. Their events have no source, and go on to the socket library.
-	require "skynet.socket"
-	local on_socket_event = assert(skynet.dispatch "socket")
-	skynet.dispatch("socket", function(session, source, ...)
-		if source == 0 then return on_socket_event(session, source, ...) end
-		local ticket, id = requests.take()
+	serve_requests(function(ticket, id)
 		local seat = seats[id] or Seat.of(id)
 		seat:run(serve, ticket)
 	end)

@@ -1,6 +1,7 @@
 -- A fake client. It speaks the real protocol to the game's gateway, over a connection in memory.
 local skynet = require "skynet"
 local socket = require "skynet.socket"
+local Mirror = require "skyloom.internal.rooms.mirror"
 local clock = require "skyloom.internal.test.clock"
 local compare = require "skyloom.internal.test.compare"
 local json = require "skyloom.json"
@@ -13,6 +14,7 @@ local PUSH_PATIENCE = 60
 ---@class skyloom.TestClient
 ---@field id integer the player's, once it has logged in
 ---@field token string
+---@field room? skyloom.Mirror what it sees of its room, from the first snapshot until it leaves
 ---@field package session? string
 ---@field package socket? integer while it is connected
 ---@field package last_id integer
@@ -35,6 +37,11 @@ end
 ---@param push { push: string, seq?: integer, data: any }
 local function take_push(self, push)
 	if push.push == "sys.heartbeat" then return write(self, { cmd = "sys.ping" }) end
+	if push.push == "sys.state" then
+		self.room = Mirror.follow(self.room, push.data)
+		return write(self, { cmd = "sys.ping", ack = { frame = push.data.frame } })
+	end
+	if push.push == "sys.left" and self.room and self.room.id == push.data.room then self.room = nil end
 	self.seq = push.seq or self.seq
 	local queue = self.unread[push.push] or { first = 1, last = 0 }
 	self.unread[push.push], queue.last = queue, queue.last + 1
@@ -56,7 +63,7 @@ local function read_until_closed(self, id)
 			local result = message.result
 			if waiting[message.id].logs_in and message.ok then
 				self.id, self.token, self.session = result.player, result.token, result.session
-				if not result.replayed then self.seq = 0 end
+				if not result.replayed then self.seq, self.room = 0, nil end
 			end
 			waiting[message.id].reply = message
 			skynet.wakeup(waiting[message.id])
@@ -188,6 +195,7 @@ end
 ---Returns once the player is saved and the connection has closed.
 function Client:logout()
 	self:call "sys.logout"
+	self.room = nil
 	self:disconnect()
 end
 

@@ -1,0 +1,203 @@
+-- The players in a room: how they come and go, and their input. What concerns one player runs in that player's queue.
+local skynet = require "skynet"
+local new_queue = require "skynet.queue"
+local arguments = require "skyloom.internal.agent.arguments"
+local groups = require "skyloom.internal.groups"
+local links = require "skyloom.internal.room_links"
+local logins = require "skyloom.internal.logins"
+local outcome = require "skyloom.internal.rooms.outcome"
+local refusal = require "skyloom.internal.refusal"
+local requests = require "skyloom.internal.requests"
+local stage = require "skyloom.internal.rooms.stage"
+local values = require "skyloom.internal.values"
+local worlds = require "skyloom.internal.worlds"
+
+---A player in a room. A game may add fields of its own, which last until the player leaves.
+---@class skyloom.RoomPlayer
+---@field id integer
+---@field connected boolean
+---@field focus? { x: number, y: number } the centre of the player's view, usually an entity
+---@field view? number the radius of the player's view, in place of the room's
+---@field [string] any
+local Player = {}
+local meta = { __index = Player }
+
+---Sends a push to this player's client. It never yields.
+---@param name string
+---@param data any
+function Player:push(name, data)
+	if getmetatable(self) ~= meta then error("call it with a colon, as player:push(...)", 2) end
+	logins.push(self.id, name, data)
+end
+
+---@class skyloom.RoomSeat
+---@field id integer
+---@field number integer tells this stay from the player's earlier ones
+---@field player skyloom.RoomPlayer
+---@field queue function
+---@field joined? boolean `on_join` has returned
+---@field gone? boolean
+---@field reason? string why it is gone
+---@field seen table<integer, skyloom.Entity> what `on_enter_view` has been told of
+
+local seats = {}
+
+---@type table<integer, skyloom.RoomSeat> by player, until it is gone
+local taken = {}
+seats.taken = taken
+---@type table<integer, function> by player. A queue outlives its seat, so a new `on_join` follows the old `on_leave`.
+local queues = setmetatable({}, { __mode = "v" })
+---@type table<integer, skyloom.RoomSeat> by player, those that are gone and still owed an `on_leave`
+local departed = {}
+local last_number = 0
+
+---@param seat skyloom.RoomSeat
+local function free(seat)
+	seat.gone, taken[seat.id] = true, nil
+	groups.leave(seat.id, stage.group)
+	worlds.remove_viewer(stage.world, seat.id)
+	stage.report("unseated", seat.id)
+end
+
+---@param seat skyloom.RoomSeat
+local function unlist(seat)
+	local room = stage.room
+	room.players[seat.id], room.count = nil, room.count - 1
+end
+
+---@param id integer
+local function see_off(id)
+	local seat = departed[id]
+	departed[id] = nil
+	if not seat or not seat.joined then return end
+	unlist(seat)
+	stage.notify("on_leave", seat.player, seat.reason)
+end
+
+---Takes the player out at once, and runs `on_leave` behind its other hooks. It never yields.
+---@param id integer
+---@param reason string
+---@param message? string for the client
+---@return boolean was_here
+function seats.leave(id, reason, message)
+	local seat = taken[id]
+	if not seat then return false end
+	if seat.joined and reason ~= "logout" then
+		links.leave(id, skynet.self(), { room = stage.room.id, reason = reason, message = message })
+	end
+	free(seat)
+	seat.reason, departed[id] = reason, seat
+	stage.fork(seat.queue, see_off, id)
+	return true
+end
+
+---@param seat skyloom.RoomSeat
+---@param connected boolean
+local function set_connected(seat, connected)
+	if seat.gone or seat.player.connected == connected then return end
+	seat.player.connected = connected
+	stage.notify(connected and "on_reconnect" or "on_disconnect", seat.player)
+end
+
+---@param id integer
+---@param number integer
+---@param event "disconnected"|"reconnected"|"moved"|"logout"
+function seats.presence(id, number, event)
+	local seat = taken[id]
+	if not seat or seat.number ~= number then return end
+	if event == "moved" or event == "logout" then
+		seats.leave(id, event)
+	else
+		stage.fork(seat.queue, set_connected, seat, event == "reconnected")
+	end
+end
+
+---@param seat skyloom.RoomSeat
+---@param data string
+local function welcome(seat, data)
+	if not groups.join(seat.id, stage.group) then refusal.raise("not_logged_in", "the player is not logged in") end
+	if stage.game.on_join then stage.game.on_join(stage.room, seat.player, values.decode(data)) end
+end
+
+---@param id integer
+---@param data string
+---@param queue function
+local function admit(id, data, queue)
+	local room = stage.room
+	see_off(id)
+	if stage.closing then refusal.raise("no_such_room", "the room has closed") end
+	if taken[id] then return end
+	if room.locked then refusal.raise("room_locked", "the room takes no more players") end
+	if room.count >= room.capacity then refusal.raise("room_full", "the room is full") end
+
+	last_number = last_number + 1
+	local player = setmetatable({ id = id, connected = true }, meta)
+	local seat = { id = id, number = last_number, player = player, queue = queue, seen = {} }
+	taken[id], room.players[id], room.count = seat, player, room.count + 1
+	stage.report("seated", id)
+	local ok, failure = xpcall(welcome, refusal.trace, seat, data)
+	if not ok then
+		if not seat.gone then free(seat) end
+		unlist(seat)
+		error(failure, 0)
+	end
+
+	-- Only now does the player leave the room that it was in.
+	local connected = not seat.gone and links.enter(id, seat.number)
+	if connected == nil then seats.leave(id, "logout") end
+	seat.joined = true
+	if connected == nil then refusal.raise("not_logged_in", "the player has logged out") end
+	if seat.gone then refusal.raise("no_such_room", "the room has closed, or has turned the player out") end
+	worlds.add_viewer(stage.world, id)
+	set_connected(seat, connected --[[@as boolean]])
+	stage.publish()
+end
+
+---@param id integer
+---@param data string encoded
+---@return boolean ok, any result as `outcome.of` gives them
+function seats.join(id, data)
+	local _ <close> = stage.work()
+	if taken[id] and taken[id].joined then
+		if links.room_of(id) == skynet.self() then return outcome.of(stage.publish) end
+		seats.leave(id, "moved") -- that news is still on its way
+	end
+	local queue = queues[id] or new_queue()
+	queues[id] = queue
+	return queue(outcome.of, admit, id, data, queue)
+end
+
+---@param seat? skyloom.RoomSeat
+---@param ticket integer
+local function run_input(seat, ticket)
+	if not seat or seat.gone or stage.closing then
+		return requests.refuse(ticket, "not_in_room", "the player has left the room")
+	end
+	local command, args = requests.open(ticket)
+	local game, name = stage.game, command:sub(#"room." + 1)
+	local input = game.inputs and game.inputs[name]
+	if type(input) ~= "function" then
+		return requests.refuse(ticket, "unknown_command", ('the room has no input "%s"'):format(name))
+	end
+	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
+	requests.reply(ticket, (input(stage.room, seat.player, args)))
+end
+
+---@param seat? skyloom.RoomSeat
+---@param ticket integer
+---@param id integer
+local function serve(seat, ticket, id)
+	local ok, failure = xpcall(run_input, refusal.trace, seat, ticket)
+	if not ok then refusal.answer(ticket, failure, id) end
+end
+
+---@param ticket integer
+---@param id integer
+function seats.input(ticket, id)
+	local seat = taken[id]
+	if not seat then return serve(nil, ticket, id) end
+	local _ <close> = stage.work()
+	seat.queue(serve, seat, ticket, id)
+end
+
+return seats

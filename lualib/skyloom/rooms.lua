@@ -1,0 +1,178 @@
+-- Opens rooms, finds them, and puts players into them. Any service may call these, and all but `refuse` wait.
+local skynet = require "skynet"
+local check_options = require "skyloom.internal.options"
+local outcome = require "skyloom.internal.rooms.outcome"
+local refusal = require "skyloom.internal.refusal"
+local rules = require "skyloom.internal.rooms.rules"
+local values = require "skyloom.internal.values"
+
+local rooms = {}
+
+---@class skyloom.RoomInfo
+---@field id string
+---@field code string six characters, for people to pass on
+---@field kind string
+---@field players integer
+---@field capacity integer
+---@field tags table
+---@field locked boolean
+
+---@class skyloom.RoomOptions
+---@field data? any what `on_create` gets
+---@field tags? table
+---@field capacity? integer in place of the file's
+---@field hidden? boolean lists leave it out, so only its code or id leads there
+---@field reserved? integer[] the only players who may join. It is hidden, and by default has a seat for each.
+
+---@class skyloom.RoomFilter
+---@field kind? string
+---@field tags? table<string, string|number|boolean> the room's tags must equal these
+---@field free? integer the least number of free seats; a locked room has none
+---@field limit? integer 100 by default
+
+---@class skyloom.RoomStats
+---@field players integer
+---@field entities integer
+---@field ticks integer how many have run
+---@field overruns integer how often the room fell a whole tick behind
+---@field skipped integer the ticks that it could not make up for
+---@field worst_late number in seconds
+---@field frames integer
+---@field bytes integer of those frames
+---@field held_back integer frames that a slow or absent client could not take
+
+local OPTIONS = {
+	data = "table or string or number or boolean",
+	tags = "table",
+	capacity = "number",
+	hidden = "boolean",
+	reserved = "table",
+}
+local FILTER = { kind = "string", tags = "table", free = "number", limit = "number" }
+
+local directory
+
+---@param command string
+---@return any
+local function ask(command, ...)
+	directory = directory or skynet.uniqueservice "skyloom.rooms"
+	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
+end
+
+---@param holds any
+---@param complaint string
+local function expect(holds, complaint)
+	if not holds then error(complaint, 3) end
+end
+
+---@param kind any
+---@return any
+local function is_kind(kind)
+	return type(kind) == "string" and kind:find "^[^%s%c]+$" and utf8.len(kind)
+end
+
+---Opens a room, and returns once its `on_create` has.
+---@param kind string the module that holds its settings and hooks
+---@param options? skyloom.RoomOptions
+---@return skyloom.RoomInfo
+function rooms.create(kind, options)
+	options = options or {}
+	expect(is_kind(kind), 'rooms.create takes the name of a room\'s module first, such as "arena"')
+	check_options("rooms.create", options, OPTIONS)
+	rules.check_capacity("rooms.create", options.capacity)
+	local reserved = options.reserved
+	expect(not reserved or #reserved > 0, 'rooms.create: "reserved" must be a list of one or more players\' ids')
+	for _, player in pairs(reserved or {}) do
+		expect(math.type(player) == "integer", 'rooms.create: "reserved" must hold players\' ids, which are integers')
+	end
+	return ask("create", kind, values.encode("options", options))
+end
+
+---Seats a player, who then leaves the room that it was in. Joining that same room changes nothing.
+---@param room string an id or a code
+---@param player integer
+---@param data? any what `on_join` gets
+---@return skyloom.RoomInfo
+function rooms.join(room, player, data)
+	expect(type(room) == "string", "rooms.join takes a room's id or code first")
+	expect(math.type(player) == "integer", "rooms.join takes a player's id second")
+	return ask("join", room, player, values.encode("data", data))
+end
+
+---Seats a player in the fullest listed room of that kind that has a seat and those tags, or in a new one. A player
+---who is in a room of that kind with those tags stays there.
+---@param kind string
+---@param player integer
+---@param data? any what `on_join` gets
+---@param tags? table<string, string|number|boolean>
+---@return skyloom.RoomInfo
+function rooms.join_any(kind, player, data, tags)
+	expect(is_kind(kind), 'rooms.join_any takes the name of a room\'s module first, such as "arena"')
+	expect(math.type(player) == "integer", "rooms.join_any takes a player's id second")
+	expect(tags == nil or type(tags) == "table", "rooms.join_any takes a table of tags fourth")
+	return ask("join_any", kind, player, values.encode("data", data), tags)
+end
+
+---@param player integer
+---@return boolean was_in_a_room
+function rooms.leave(player)
+	expect(math.type(player) == "integer", "rooms.leave takes a player's id")
+	return ask("leave", player)
+end
+
+---@param player integer
+---@return skyloom.RoomInfo? room the one that the player is in
+function rooms.of(player)
+	expect(math.type(player) == "integer", "rooms.of takes a player's id")
+	return ask("of", player)
+end
+
+---@param room string an id or a code
+---@return skyloom.RoomInfo?
+function rooms.find(room)
+	expect(type(room) == "string", "rooms.find takes a room's id or code")
+	return ask("find", room)
+end
+
+---The open rooms that are not hidden, with the fullest first.
+---@param filter? skyloom.RoomFilter
+---@return skyloom.RoomInfo[]
+function rooms.list(filter)
+	check_options("rooms.list", filter or {}, FILTER)
+	return ask("list", filter or {})
+end
+
+---Runs `calls[name](room, data)` of the room's file, and gives its result.
+---@param room string an id or a code
+---@param name string
+---@param data? any
+---@return any
+function rooms.call(room, name, data)
+	expect(type(room) == "string", "rooms.call takes a room's id or code first")
+	expect(type(name) == "string", "rooms.call takes the name of a call second")
+	local encoded = values.encode("data", data)
+	return outcome.open(outcome.ask_room(ask("address", room), "call", name, encoded))
+end
+
+---@param room string an id or a code
+---@return skyloom.RoomStats
+function rooms.stats(room)
+	expect(type(room) == "string", "rooms.stats takes a room's id or code")
+	return outcome.open(outcome.ask_room(ask("address", room), "stats"))
+end
+
+---Starts to close a room, and does not wait for its hooks.
+---@param room string an id or a code
+---@param reason? string `on_close` and the clients are told it
+---@return boolean was_open
+function rooms.close(room, reason)
+	expect(type(room) == "string", "rooms.close takes a room's id or code first")
+	expect(reason == nil or type(reason) == "string" and utf8.len(reason), "rooms.close: the reason must be UTF-8 text")
+	return ask("close", room, reason or "closed")
+end
+
+---Ends an input, a call, `on_create` or `on_join` with this error, as `agent.refuse` ends a command.
+---@type fun(code: string, message?: string)
+rooms.refuse = refusal.raise
+
+return rooms

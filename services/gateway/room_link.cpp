@@ -1,0 +1,91 @@
+#include "services/gateway/room_link.h"
+
+#include <algorithm>
+
+#include "framework/core/packed.h"
+#include "net/connection.h"
+
+namespace skyloom::gateway {
+
+namespace {
+
+/// Large frames would reach the limit `unsent_bytes` before they filled the window.
+constexpr std::size_t backed_up = std::size_t{32} << 10;
+
+}  // namespace
+
+void RoomLink::attach(std::shared_ptr<net::Connection> connection) {
+    const std::lock_guard lock(mutex_);
+    if (ended_) return;
+    if (!connection_) tell_room("reconnected");
+    connection_ = std::move(connection);
+    acknowledged_ = sent_;
+    ++stream_;
+}
+
+void RoomLink::detach(const net::Connection& connection) {
+    const std::lock_guard lock(mutex_);
+    if (connection_.get() != &connection) return;
+    connection_.reset();
+    tell_room("disconnected");
+}
+
+void RoomLink::end() {
+    const std::lock_guard lock(mutex_);
+    tell_room("logout");
+    ended_ = true;
+    room_ = Address::none;
+    connection_.reset();
+}
+
+void RoomLink::acknowledge(std::int64_t frame) {
+    const std::lock_guard lock(mutex_);
+    acknowledged_ = std::clamp(frame, acknowledged_, sent_);
+}
+
+Address RoomLink::room() const {
+    const std::lock_guard lock(mutex_);
+    return room_;
+}
+
+std::optional<bool> RoomLink::enter(Address room, std::int64_t seat) {
+    const std::lock_guard lock(mutex_);
+    if (ended_) return std::nullopt;
+    if (room_ != room) {
+        tell_room("moved");
+        ++stream_;
+    }
+    room_ = room;
+    seat_ = seat;
+    return connection_ != nullptr;
+}
+
+void RoomLink::leave(Address room) {
+    const std::lock_guard lock(mutex_);
+    if (room_ != room) return;
+    room_ = Address::none;
+    ++stream_;
+}
+
+std::optional<FrameTurn> RoomLink::next_frame(Address room, std::int64_t window) const {
+    const std::lock_guard lock(mutex_);
+    if (room_ != room || !connection_ || sent_ - acknowledged_ >= window) return std::nullopt;
+    if (connection_->statistics().unsent > backed_up) return std::nullopt;
+    return FrameTurn{sent_ + 1, stream_};
+}
+
+void RoomLink::send_frame(FrameTurn turn, std::string_view message) {
+    const std::lock_guard lock(mutex_);
+    if (turn.stream != stream_ || !connection_) return;
+    sent_ = turn.number;
+    connection_->send({message});
+}
+
+void RoomLink::tell_room(std::string_view event) const {
+    if (room_ == Address::none) return;
+    PackWriter notice;
+    notice.string("presence").integer(static_cast<std::int64_t>(player_)).integer(seat_).string(event);
+    venue_->node.post(room_, Message::copy(MessageType::lua, venue_->gateway, 0, notice.bytes()));
+}
+
+}  // namespace skyloom::gateway

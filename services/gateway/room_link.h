@@ -1,0 +1,66 @@
+#pragma once
+
+#include <mutex>
+
+#include "services/agent/request.h"
+#include "services/gateway/venue.h"
+
+namespace skyloom::net {
+class Connection;
+}
+
+namespace skyloom::gateway {
+
+/// Leave to send a player one frame of state.
+struct FrameTurn {
+    std::int64_t number;
+    /// It changes whenever the client may have lost its mirror: with each connection, and each entry into a room.
+    std::int64_t stream;
+};
+
+/// Which room a player is in, and how far its client has followed that room's state. A login hands it to the one that
+/// takes its place, so a seat lasts as long as the player does. Any thread.
+///
+/// The room hears of the player by the message `("presence", player, seat, event)`, where `event` is "disconnected",
+/// "reconnected", "moved" or "logout".
+class RoomLink {
+public:
+    RoomLink(std::shared_ptr<const Venue> venue, agent::PlayerId player) : venue_(std::move(venue)), player_(player) {}
+
+    void attach(std::shared_ptr<net::Connection> connection);
+    void detach(const net::Connection& connection);
+    /// The player has no login any more.
+    void end();
+    void acknowledge(std::int64_t frame);
+
+    /// `Address::none` if the player is in no room.
+    Address room() const;
+    /// Moves the player to `room`, which knows this stay by the number `seat`. Gives whether the player has a
+    /// connection, or nothing after `end`.
+    std::optional<bool> enter(Address room, std::int64_t seat);
+    /// Does nothing if the player is not in that room.
+    void leave(Address room);
+
+    /// Nothing if the player is elsewhere or away, or has `window` frames unacknowledged, or its output is backed up.
+    std::optional<FrameTurn> next_frame(Address room, std::int64_t window) const;
+    /// Drops the frame if its stream has ended since `next_frame`.
+    void send_frame(FrameTurn turn, std::string_view message);
+
+private:
+    /// With the mutex held, which keeps the events in order.
+    void tell_room(std::string_view event) const;
+
+    const std::shared_ptr<const Venue> venue_;
+    const agent::PlayerId player_;
+
+    mutable std::mutex mutex_;
+    std::shared_ptr<net::Connection> connection_;
+    bool ended_ = false;
+    Address room_ = Address::none;
+    std::int64_t seat_ = 0;
+    std::int64_t stream_ = 0;
+    std::int64_t sent_ = 0;
+    std::int64_t acknowledged_ = 0;
+};
+
+}  // namespace skyloom::gateway

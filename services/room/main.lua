@@ -1,0 +1,108 @@
+-- The service skyloom.room: one room, from its opening to its close. Only the directory starts it.
+local skynet = require "skynet"
+local log = require "skyloom.log"
+local new_room = require "skyloom.internal.rooms.room"
+local outcome = require "skyloom.internal.rooms.outcome"
+local rules = require "skyloom.internal.rooms.rules"
+local seats = require "skyloom.internal.rooms.seats"
+local serve_requests = require "skyloom.internal.serve_requests"
+local service = require "skyloom.service"
+local stage = require "skyloom.internal.rooms.stage"
+local suggest = require "skyloom.internal.suggest"
+local ticks = require "skyloom.internal.rooms.ticks"
+local values = require "skyloom.internal.values"
+local worlds = require "skyloom.internal.worlds"
+
+local DEFAULT_CAPACITY, DEFAULT_TICK_RATE = 16, 20
+
+local is_open = false
+
+---@param reason string
+local function wind_up(reason)
+	if is_open then
+		stage.notify("on_close", reason)
+		if reason ~= "crashed" then
+			local ok, failure = pcall(ticks.sync)
+			if not ok then stage.log.error(("the last state was not sent: %s"):format(failure)) end
+		end
+	end
+	for id in pairs(seats.taken) do
+		if reason == "crashed" then seats.leave(id, reason) else seats.leave(id, "closed", reason) end
+	end
+	stage.await_work()
+	skynet.exit()
+end
+
+function stage.close(reason)
+	if stage.closing then return end
+	stage.closing = reason
+	ticks.stop()
+	stage.report "closing"
+	skynet.fork(wind_up, reason)
+end
+
+---@param plan skyloom.RoomPlan
+---@return integer capacity
+local function open(plan)
+	stage.game = rules.load(plan.kind)
+	local game = stage.game
+	local rate = game.tick_rate or DEFAULT_TICK_RATE
+	stage.room = new_room(plan, plan.capacity or plan.reserved and #plan.reserved or game.capacity or DEFAULT_CAPACITY)
+	stage.group, stage.log = "skyloom.room " .. plan.id, log.with { room = plan.id, kind = plan.kind }
+	local introduction = values.to_json { id = plan.id, code = plan.code, kind = plan.kind, tick_rate = rate }
+	stage.world = worlds.create(introduction, game.cell or (game.view or math.huge) / 2)
+	if game.on_create then game.on_create(stage.room, plan.data) end
+	rules.check_capacity("the room", stage.room.capacity)
+	stage.publish()
+	if not stage.closing then
+		is_open = true
+		ticks.start(rate)
+	end
+	return stage.room.capacity
+end
+
+---@param name string
+---@param data string encoded
+---@return any
+local function call(name, data)
+	local calls = stage.game.calls or {}
+	if not calls[name] then
+		error(('the room "%s" has no call "%s"%s'):format(stage.room.kind, name, suggest(name, calls)), 0)
+	end
+	local result = calls[name](stage.room, values.decode(data))
+	stage.publish()
+	return result
+end
+
+local command = { join = seats.join, presence = seats.presence }
+
+---@param directory integer
+---@param plan string encoded
+function command.open(directory, plan)
+	local _ <close> = stage.work()
+	stage.directory = directory
+	local ok, result = outcome.of(open, values.decode(plan))
+	if not ok and not stage.closing then skynet.fork(wind_up, "crashed") end
+	return ok, result
+end
+
+function command.call(name, data)
+	local _ <close> = stage.work()
+	return outcome.of(call, name, data)
+end
+
+function command.leave(player)
+	return outcome.of(seats.leave, player, "left")
+end
+
+function command.stats()
+	return outcome.of(ticks.stats)
+end
+
+function command.close(reason)
+	stage.close(reason)
+end
+
+serve_requests(seats.input)
+skynet.info_func(function() return is_open and ticks.stats() or nil end)
+service.start { commands = command }

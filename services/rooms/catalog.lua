@@ -1,0 +1,177 @@
+-- The open rooms, by id, code and kind. Nothing here waits.
+local secrets = require "skyloom.internal.secrets"
+
+-- No 0, O, 1 or I, which people mistake for one another.
+local CODE_LETTERS, CODE_LENGTH = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789", 6
+local ID_BYTES = 12
+
+---@class skyloom.RoomEntry
+---@field id string
+---@field code string
+---@field kind string
+---@field number integer its place in the order of creation
+---@field address? integer
+---@field is_open? boolean it has been created, and is not closing
+---@field hidden? boolean
+---@field reserved? table<integer, true>
+---@field capacity integer
+---@field tags table
+---@field locked boolean
+---@field members table<integer, true>
+---@field players integer
+---@field expected table<integer, true> the players whose joins are on their way
+---@field expecting integer
+
+local catalog = { count = 0 }
+
+---@type table<string, skyloom.RoomEntry> every room that has a service, open or not
+local by_id = {}
+catalog.by_id = by_id
+---@type table<string, skyloom.RoomEntry>
+local by_code = {}
+---@type table<integer, skyloom.RoomEntry>
+catalog.by_address = {}
+---@type table<string, table<skyloom.RoomEntry, true>> by kind, those that lists show, and of these, those with a seat
+local listed, vacant = {}, {}
+local last_number = 0
+
+---@return string
+local function new_code()
+	local code = secrets.random_hex(CODE_LENGTH):gsub("..", function(byte)
+		local index = tonumber(byte, 16) % #CODE_LETTERS + 1
+		return CODE_LETTERS:sub(index, index)
+	end)
+	return by_code[code] and new_code() or code
+end
+
+---@param index table<string, table<skyloom.RoomEntry, true>>
+---@param entry skyloom.RoomEntry
+---@param belongs any
+local function file(index, entry, belongs)
+	local set = index[entry.kind]
+	if belongs and not set then
+		index[entry.kind] = { [entry] = true }
+	elseif set then
+		set[entry] = belongs and true or nil
+		if not belongs and not next(set) then index[entry.kind] = nil end
+	end
+end
+
+---@param entry skyloom.RoomEntry
+---@return integer
+local function free_seats(entry)
+	return entry.locked and 0 or entry.capacity - entry.players - entry.expecting
+end
+
+---Call it after any change to an entry.
+---@param entry skyloom.RoomEntry
+function catalog.refile(entry)
+	local shown = entry.is_open and not entry.hidden
+	file(listed, entry, shown)
+	file(vacant, entry, shown and free_seats(entry) > 0)
+end
+
+---@param kind string
+---@return skyloom.RoomEntry
+function catalog.add(kind)
+	last_number, catalog.count = last_number + 1, catalog.count + 1
+	local entry = { id = secrets.random_hex(ID_BYTES), code = new_code(), kind = kind, number = last_number }
+	entry.capacity, entry.tags, entry.locked = 0, {}, false
+	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0
+	by_id[entry.id], by_code[entry.code] = entry, entry
+	return entry
+end
+
+---@param entry skyloom.RoomEntry
+function catalog.close(entry)
+	entry.is_open = false
+	catalog.refile(entry)
+end
+
+---@param entry skyloom.RoomEntry
+function catalog.remove(entry)
+	catalog.close(entry)
+	catalog.count = catalog.count - 1
+	by_id[entry.id], by_code[entry.code] = nil, nil
+	if entry.address then catalog.by_address[entry.address] = nil end
+end
+
+---@param entry skyloom.RoomEntry
+---@param player integer
+---@param expected true?
+function catalog.expect(entry, player, expected)
+	if entry.expected[player] == expected then return end
+	entry.expected[player], entry.expecting = expected, entry.expecting + (expected and 1 or -1)
+	catalog.refile(entry)
+end
+
+---@param entry skyloom.RoomEntry
+---@param player integer
+---@param seated true?
+function catalog.seat(entry, player, seated)
+	entry.members[player], entry.players = seated, entry.players + (seated and 1 or -1)
+	if seated then catalog.expect(entry, player, nil) end
+	catalog.refile(entry)
+end
+
+---@param key string an id, or a code as a person types it
+---@return skyloom.RoomEntry?
+function catalog.find(key)
+	local entry = by_id[key] or by_code[key:upper():gsub("[%s-]", "")]
+	return entry and entry.is_open and entry or nil
+end
+
+---@param entry skyloom.RoomEntry
+---@param tags? table
+---@return boolean
+function catalog.has_tags(entry, tags)
+	for name, value in pairs(tags or {}) do
+		if entry.tags[name] ~= value then return false end
+	end
+	return true
+end
+
+---@param a skyloom.RoomEntry
+---@param b skyloom.RoomEntry
+---@return boolean
+local function ranks_before(a, b)
+	local lead = a.players + a.expecting - b.players - b.expecting
+	return lead > 0 or lead == 0 and a.number < b.number
+end
+
+---The first `limit` of the listed rooms that pass: the fullest first, and of equals the oldest.
+---@param filter skyloom.RoomFilter
+---@param limit number
+---@param except table<skyloom.RoomEntry, true>
+---@return skyloom.RoomEntry[]
+function catalog.search(filter, limit, except)
+	local free, found, worst = filter.free or 0, {}, nil
+	local function cut()
+		table.sort(found, ranks_before)
+		while #found > math.max(limit, 0) do
+			worst = table.remove(found)
+		end
+	end
+	local index = free > 0 and vacant or listed
+	for _, set in pairs(filter.kind and { index[filter.kind] } or index) do
+		for entry in pairs(set) do
+			local in_reach = not except[entry] and (not worst or ranks_before(entry, worst))
+			if in_reach and (free <= 0 or free_seats(entry) >= free) and catalog.has_tags(entry, filter.tags) then
+				found[#found + 1] = entry
+				if #found > 2 * limit then cut() end
+			end
+		end
+	end
+	cut()
+	return found
+end
+
+---@param entry skyloom.RoomEntry
+---@return skyloom.RoomInfo
+function catalog.describe(entry)
+	local info = { id = entry.id, code = entry.code, kind = entry.kind, tags = entry.tags, locked = entry.locked }
+	info.players, info.capacity = entry.players, entry.capacity
+	return info
+end
+
+return catalog

@@ -1,0 +1,161 @@
+#include "services/rooms/entity.h"
+
+#include <charconv>
+
+#include "framework/lua/binding.h"
+#include "services/codec/json.h"
+#include "services/codec/lua_value.h"
+#include "services/codec/value.h"
+
+namespace skyloom::rooms {
+
+namespace {
+
+/// A type beside Lua's own, for which `LUA_TNUMBER` means a float.
+constexpr int integer_type = LUA_NUMTYPES;
+
+using Digits = std::array<char, 24>;
+
+std::string_view text_of(std::int64_t number, Digits& digits) {
+    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
+}
+
+std::string_view name_at(lua_State* L, int key, Digits& digits) {
+    if (lua_type(L, key) == LUA_TSTRING) return lua::view(L, key);
+    if (lua_isinteger(L, key) != 0) return text_of(lua_tointeger(L, key), digits);
+    throw codec::ValueError("has a key that is neither a string nor an integer");
+}
+
+double rounded(double real, double scale) {
+    const double steps = std::round(real * scale);
+    // Adding 0 turns -0 into 0.
+    return scale > 0 && std::isfinite(steps) ? steps / scale + 0.0 : real;
+}
+
+}  // namespace
+
+void Entity::read(lua_State* L, int table, const FieldRules& rules, Version now) {
+    // The old fields that have not been met yet, once the keys have left their old order.
+    std::multimap<std::string, Field, std::less<>> unmet;
+    const auto set_aside_from = [&](std::size_t first) {
+        for (std::size_t at = first; at < fields_.size(); ++at) {
+            std::string name = fields_[at].name;
+            unmet.emplace(std::move(name), std::move(fields_[at]));
+        }
+        fields_.resize(first);
+    };
+
+    std::size_t count = 0;
+    std::int64_t owner = 0;
+    Digits digits{};
+    const int value = lua_gettop(L) + 2;
+    for (lua_pushnil(L); lua_next(L, table) != 0; lua_pop(L, 1)) {
+        const std::string_view name = name_at(L, value - 1, digits);
+        if (name.starts_with('_') || (name == "id" && id_ != state_id)) continue;
+        if (name == "owner" && lua_type(L, value) == LUA_TNUMBER) owner = lua_tointeger(L, value);
+        try {
+            if (count == fields_.size() || fields_[count].name != name) {
+                set_aside_from(count);
+                const auto old = unmet.find(name);
+                fields_.push_back(old != unmet.end() ? std::move(unmet.extract(old).mapped())
+                                                     : make_field(name, rules));
+            }
+            if (Field& field = fields_[count++]; update(field, L, value)) {
+                field.changed_at = now;
+                note_change(field.rule.is_private, false, now);
+            }
+        } catch (codec::ValueError& error) {
+            error.leave_table({.tag = codec::Tag::string, .string = name});
+            throw;
+        }
+    }
+    set_aside_from(count);
+    for (const auto& gone : unmet) note_change(gone.second.rule.is_private, true, now);
+    if (std::exchange(owner_, owner) != owner) note_change(false, true, now);
+}
+
+void Entity::forget(Version now) {
+    fields_.clear();
+    note_change(false, true, now);
+}
+
+Entity::Field Entity::make_field(std::string_view name, const FieldRules& rules) {
+    Field field{.name = std::string(name)};
+    if (const auto rule = rules.find(name); rule != rules.end()) field.rule = rule->second;
+    std::string key;
+    codec::ValueWriter(key).string(name);
+    codec::write_json(key, field.json);
+    field.json += ':';
+    field.json_name_size = field.json.size();
+    return field;
+}
+
+/// False if the value is what it was.
+bool Entity::update(Field& field, lua_State* L, int value) {
+    const int type = lua_isinteger(L, value) != 0 ? integer_type : lua_type(L, value);
+    const bool same_type = type == std::exchange(field.type, type);
+    const auto keeps = [&](std::uint64_t bits) { return std::exchange(field.bits, bits) == bits && same_type; };
+    std::string encoded;
+    if (type == integer_type) {
+        const lua_Integer integer = lua_tointeger(L, value);
+        if (keeps(static_cast<std::uint64_t>(integer))) return false;
+        codec::ValueWriter(encoded).integer(integer);
+    } else if (type == LUA_TNUMBER) {
+        const double real = rounded(lua_tonumber(L, value), field.rule.scale);
+        if (keeps(std::bit_cast<std::uint64_t>(real))) return false;
+        codec::ValueWriter(encoded).real(real);
+    } else if (type == LUA_TBOOLEAN) {
+        const bool truth = lua_toboolean(L, value) != 0;
+        if (keeps(truth ? 1 : 0)) return false;
+        codec::ValueWriter(encoded).tag(truth ? codec::Tag::yes : codec::Tag::no);
+    } else if (type == LUA_TSTRING) {
+        if (same_type && field.bytes == lua::view(L, value)) return false;
+        field.bytes = lua::view(L, value);
+        encoded = codec::value_at(L, value);
+    } else {
+        encoded = codec::value_at(L, value);
+        if (same_type && field.bytes == encoded) return false;
+        field.bytes = encoded;
+    }
+    field.json.resize(field.json_name_size);
+    codec::write_json(encoded, field.json);
+    return true;
+}
+
+void Entity::note_change(bool is_private, bool reshaped, Version now) {
+    for (const bool for_owner : {false, true}) {
+        if (is_private && !for_owner) continue;
+        Form& form = forms_[for_owner];
+        form.changed_at = now;
+        if (reshaped) form.reshaped_at = now;
+        form.whole.clear();
+        form.change.clear();
+    }
+}
+
+void Entity::write_whole(bool for_owner, std::string& text) {
+    std::string& whole = forms_[for_owner].whole;
+    if (whole.empty()) write_fields(for_owner, 0, whole);
+    text += whole;
+}
+
+void Entity::write_change(bool for_owner, Version since, Version now, std::string& text) {
+    if (since != now - 1) return write_fields(for_owner, since, text);
+    std::string& change = forms_[for_owner].change;
+    if (change.empty()) write_fields(for_owner, since, change);
+    text += change;
+}
+
+void Entity::write_fields(bool for_owner, Version since, std::string& text) const {
+    Digits digits{};
+    text.append("\"").append(text_of(id_, digits)).append("\":{");
+    const std::size_t start = text.size();
+    for (const Field& field : fields_) {
+        if (field.changed_at <= since || (field.rule.is_private && !for_owner)) continue;
+        if (text.size() > start) text += ',';
+        text += field.json;
+    }
+    text += '}';
+}
+
+}  // namespace skyloom::rooms

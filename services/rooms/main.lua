@@ -1,0 +1,245 @@
+-- The service skyloom.rooms: the directory, which opens rooms, lists them and sends players to them. A room's input
+-- and state do not come here.
+local skynet = require "skynet"
+local new_queue = require "skynet.queue"
+local groups = require "skyloom.internal.groups"
+local links = require "skyloom.internal.room_links"
+local log = require "skyloom.log"
+local node = require "skyloom.internal.node"
+local outcome = require "skyloom.internal.rooms.outcome"
+local refusal = require "skyloom.internal.refusal"
+local service = require "skyloom.service"
+local timer = require "skyloom.timer"
+local values = require "skyloom.internal.values"
+local watch = require "skyloom.internal.watch"
+local catalog = require "catalog"
+
+local WRONG_CODES, WRONG_CODE_SECONDS = 20, 60
+local DEFAULT_LIST_LENGTH = 100
+-- At shutdown, the players' last saves wait this long for rooms to close.
+local CLOSING_SECONDS = 3
+
+---@class skyloom.RoomPlan: skyloom.RoomOptions
+---@field kind string
+---@field id string
+---@field code string
+
+local room_limit = math.tointeger(skynet.getenv "room_limit" or 10000)
+if not room_limit or room_limit < 1 then error('the config key "room_limit" must be an integer above 0', 0) end
+
+local stopping = false
+---@type table<integer, integer> by player, since `codes_counted_at`
+local wrong_codes, codes_counted_at = {}, 0
+---@type table<string, function> by kind. With one `join_any` choosing at a time, a crowd opens no spare rooms.
+local choosers = setmetatable({}, { __mode = "v" })
+
+---A room that was killed has not seen its players out.
+---@param entry skyloom.RoomEntry
+local function bury(entry)
+	if entry.is_open then
+		log.error("the room has crashed: its service has ended", { room = entry.id, kind = entry.kind })
+	end
+	catalog.remove(entry)
+	for player in pairs(entry.members) do
+		groups.leave(player, "skyloom.room " .. entry.id)
+		links.leave(player, entry.address, { room = entry.id, reason = "crashed" })
+	end
+end
+
+---@param kind string
+---@param plan table
+---@return skyloom.RoomEntry
+local function open(kind, plan)
+	if stopping then refusal.raise("unavailable", "the server is stopping") end
+	if catalog.count >= room_limit then
+		refusal.raise("unavailable", ("%d rooms are open already (the config key room_limit)"):format(room_limit))
+	end
+	local entry = catalog.add(kind)
+	local started, address = pcall(skynet.newservice, "skyloom.room", kind)
+	if not started or not address then
+		catalog.remove(entry)
+		error(('cannot start a service for the room "%s": %s'):format(kind, address), 0)
+	end
+	entry.address, catalog.by_address[address] = address, entry
+	watch(address, function() bury(entry) end)
+
+	entry.hidden = plan.hidden or plan.reserved ~= nil
+	for _, player in ipairs(plan.reserved or {}) do
+		entry.reserved = entry.reserved or {}
+		entry.reserved[player] = true
+	end
+	plan.kind, plan.id, plan.code = kind, entry.id, entry.code
+	entry.capacity = outcome.open(outcome.ask_room(address, "open", skynet.self(), values.encode("options", plan)))
+	if entry.is_open == false then refusal.raise("no_such_room", "the room closed as it was created") end
+	entry.is_open = true
+	catalog.refile(entry)
+	if stopping then skynet.send(address, "lua", "close", "shutdown") end
+	return entry
+end
+
+---@param player integer
+---@return skyloom.RoomEntry?
+local function room_of(player)
+	return catalog.by_address[links.room_of(player)]
+end
+
+---@param entry skyloom.RoomEntry
+---@param player integer
+---@param data string
+---@return boolean ok, any result
+local function send_in(entry, player, data)
+	catalog.expect(entry, player, true)
+	local ok, result = outcome.ask_room(entry.address, "join", player, data)
+	catalog.expect(entry, player, nil)
+	return ok, result
+end
+
+-- What skyloom.rooms asks for.
+local api = {}
+
+function api.create(kind, options)
+	return catalog.describe(open(kind, values.decode(options)))
+end
+
+function api.join(key, player, data)
+	if timer.now() - codes_counted_at >= WRONG_CODE_SECONDS then wrong_codes, codes_counted_at = {}, timer.now() end
+	local entry, wrong = catalog.find(key), wrong_codes[player] or 0
+	-- Nobody guesses an id, so a player who has mistyped too often can still be sent into a match.
+	if wrong >= WRONG_CODES and not catalog.by_id[key] then
+		refusal.raise("rate_limited", "too many wrong codes (try again in a minute)")
+	end
+	if not entry then
+		wrong_codes[player] = wrong + 1
+		return refusal.raise("no_such_room", "no open room has that id or code")
+	end
+	if entry.reserved and not entry.reserved[player] then
+		refusal.raise("room_locked", "the room is reserved for others")
+	end
+	outcome.open(send_in(entry, player, data))
+	return catalog.describe(entry)
+end
+
+---@param kind string
+---@param player integer
+---@param tags table
+---@param tried table<skyloom.RoomEntry, true>
+---@return skyloom.RoomEntry entry, boolean is_new
+local function choose(kind, player, tags, tried)
+	local chosen = catalog.search({ kind = kind, tags = tags, free = 1 }, 1, tried)[1]
+	local entry = chosen or open(kind, { tags = tags })
+	catalog.expect(entry, player, true)
+	return entry, not chosen
+end
+
+local STALE = { room_full = true, room_locked = true, no_such_room = true }
+
+function api.join_any(kind, player, data, tags)
+	local present = room_of(player)
+	if present and present.is_open and present.kind == kind and catalog.has_tags(present, tags) then
+		return catalog.describe(present)
+	end
+	local chooser, tried = choosers[kind] or new_queue(), {}
+	choosers[kind] = chooser
+	while true do
+		local entry, is_new = chooser(choose, kind, player, tags, tried)
+		local ok, result = send_in(entry, player, data)
+		-- A room may have changed since it last told the directory.
+		if ok or is_new or not (type(result) == "table" and STALE[result.code]) then
+			outcome.open(ok, result)
+			return catalog.describe(entry)
+		end
+		tried[entry] = true
+	end
+end
+
+function api.leave(player)
+	local entry = room_of(player)
+	if not entry then return false end
+	local ok, result = outcome.ask_room(entry.address, "leave", player)
+	return ok and outcome.open(ok, result)
+end
+
+function api.of(player)
+	local entry = room_of(player)
+	return entry and catalog.describe(entry)
+end
+
+function api.find(key)
+	local entry = catalog.find(key)
+	return entry and catalog.describe(entry)
+end
+
+function api.list(filter)
+	local list = values.mark {}
+	for index, entry in ipairs(catalog.search(filter, filter.limit or DEFAULT_LIST_LENGTH, {})) do
+		list[index] = catalog.describe(entry)
+	end
+	return list
+end
+
+function api.address(key)
+	return (catalog.find(key) or refusal.raise("no_such_room", "no open room has that id or code")).address
+end
+
+function api.close(key, reason)
+	local entry = catalog.find(key)
+	if not entry then return false end
+	catalog.close(entry)
+	skynet.send(entry.address, "lua", "close", reason)
+	return true
+end
+
+local command = {}
+
+function command.run(name, ...)
+	return outcome.of(api[name], ...)
+end
+
+---@type table<string, fun(entry: skyloom.RoomEntry, detail: any)> what rooms tell the directory
+local reports = {}
+
+function reports.seated(entry, player)
+	catalog.seat(entry, player, true)
+end
+
+function reports.unseated(entry, player)
+	catalog.seat(entry, player, nil)
+end
+
+function reports.listing(entry, encoded)
+	local listing = values.decode(encoded)
+	entry.tags, entry.locked = listing.tags, listing.locked
+	catalog.refile(entry)
+end
+
+function reports.closing(entry)
+	catalog.close(entry)
+end
+
+function command.report(id, name, detail)
+	-- A room that has been killed still finishes the message in hand.
+	if catalog.by_id[id] then reports[name](catalog.by_id[id], detail) end
+end
+
+---@param seconds number
+local function await_rooms(seconds)
+	local deadline = timer.now() + seconds
+	while catalog.count > 0 and timer.now() < deadline do
+		skynet.sleep(1)
+	end
+end
+
+---Rooms close while their players are still there to be told, and to read their mail.
+local function close_all()
+	stopping = true
+	for id in pairs(catalog.by_id) do
+		api.close(id, "shutdown")
+	end
+	await_rooms(CLOSING_SECONDS)
+end
+
+service.start {
+	commands = command,
+	on_start = function() node.on_shutdown("listeners", close_all) end,
+	on_stop = function() await_rooms(math.huge) end,
+}

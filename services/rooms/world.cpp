@@ -1,0 +1,151 @@
+#include "services/rooms/world.h"
+
+#include "services/codec/value.h"
+
+namespace skyloom::rooms {
+
+Surveyor::Surveyor(lua_State* L) : L_(L), names_(lua_gettop(L) + 1) {
+    for (const char* name : {"x", "y", "focus", "view"}) lua_pushstring(L, name);
+}
+
+std::optional<double> Surveyor::number_in(int table, Name name) const {
+    if (!lua_istable(L_, table)) return std::nullopt;
+    lua_pushvalue(L_, names_ + name);
+    const double number = lua_rawget(L_, table) == LUA_TNUMBER ? lua_tonumber(L_, -1) : NAN;
+    lua_pop(L_, 1);
+    return std::isnan(number) ? std::nullopt : std::optional(number);
+}
+
+std::optional<Point> Surveyor::point_of(int table) const {
+    const Point point{number_in(table, x).value_or(NAN), number_in(table, y).value_or(NAN)};
+    return std::isfinite(point.x) && std::isfinite(point.y) ? std::optional(point) : std::nullopt;
+}
+
+std::optional<Point> Surveyor::focus_of(int player) const {
+    if (!lua_istable(L_, player)) return std::nullopt;
+    lua_pushvalue(L_, names_ + focus);
+    lua_rawget(L_, player);
+    const std::optional<Point> point = point_of(lua_gettop(L_));
+    lua_pop(L_, 1);
+    return point;
+}
+
+std::optional<double> Surveyor::view_of(int player) const { return number_in(player, view); }
+
+World::World(std::string room, double cell_size) : grid_(cell_size), draft_{.room = std::move(room)} {}
+
+void World::expect_idle() const {
+    if (reading_) throw Error("the room cannot be used while its state is being read");
+}
+
+void World::place(std::int64_t id, std::optional<Point> point) {
+    expect_idle();
+    if (entities_.empty() || id > entities_.back()->id()) {
+        grid_.place(*entities_.emplace_back(std::make_unique<Entity>(id)), point);
+        return;
+    }
+    const auto found = std::ranges::lower_bound(entities_, id, {}, &Entity::id);
+    if ((*found)->id() == id) grid_.place(**found, point);
+}
+
+void World::sort_found() {
+    std::ranges::sort(found_, {}, &Sighting::id);
+    found_.erase(std::ranges::unique(found_, {}, &Sighting::id).begin(), found_.end());
+}
+
+std::span<const Sighting> World::candidates(double radius, Point centre) {
+    expect_idle();
+    found_.clear();
+    grid_.for_each_within(radius + grid_.cell_size(), centre, [&](Entity& entity) {
+        found_.push_back({entity.id(), &entity});
+    });
+    sort_found();
+    return found_;
+}
+
+void World::add_viewer(std::int64_t player) { viewers_.insert_or_assign(player, Viewer(player)); }
+
+void World::remove_viewer(std::int64_t player) { viewers_.erase(player); }
+
+void World::set_rules(FieldRules rules) {
+    if (rules == rules_) return;
+    rules_ = std::move(rules);
+    state_.forget(draft_.version + 1);
+    for (const auto& entity : entities_) entity->forget(draft_.version + 1);
+}
+
+void World::read_entity(lua_State* L, Entity& entity, int table) {
+    struct Reading {
+        bool& flag;
+        ~Reading() { flag = false; }
+    } const reading{reading_ = true};
+    try {
+        entity.read(L, table, rules_, draft_.version);
+    } catch (const codec::ValueError& error) {
+        const std::string root = &entity == &state_ ? "room.state" : fmt::format("room.entities[{}]", entity.id());
+        throw Error("cannot send the state: {} (a field whose name starts with _ is not sent)", error.describe(root));
+    }
+}
+
+void World::read(lua_State* L, Tables tables, const Surveyor& surveyor) {
+    std::erase_if(entities_, [&](const std::unique_ptr<Entity>& entity) {
+        const bool removed = lua_rawgeti(L, tables.entities, entity->id()) != LUA_TTABLE;
+        grid_.place(*entity, surveyor.point_of(lua_gettop(L)));
+        lua_pop(L, 1);
+        return removed;
+    });
+
+    ++draft_.version;
+    read_entity(L, state_, tables.state);
+    everything_ = placeless_ = {{Entity::state_id, &state_}};
+    for (auto& viewer : viewers_) viewer.second.owned.clear();
+    for (const auto& entity : entities_) {
+        if (lua_rawgeti(L, tables.entities, entity->id()) == LUA_TTABLE) read_entity(L, *entity, lua_gettop(L));
+        lua_pop(L, 1);
+        const Sighting sighting{entity->id(), entity.get()};
+        everything_.push_back(sighting);
+        if (!entity->berth.taken) placeless_.push_back(sighting);
+        if (entity->owner() == 0) continue;
+        if (const auto owner = viewers_.find(entity->owner()); owner != viewers_.end()) {
+            owner->second.owned.push_back(sighting);
+        }
+    }
+}
+
+std::span<const Sighting> World::sight_of(const Viewer& viewer, double radius, std::optional<Point> focus) {
+    if (radius == INFINITY) return everything_;
+    found_ = placeless_;
+    found_.insert(found_.end(), viewer.owned.begin(), viewer.owned.end());
+    if (focus && radius >= 0) {
+        grid_.for_each_within(radius, *focus, [&](Entity& entity) { found_.push_back({entity.id(), &entity}); });
+    }
+    sort_found();
+    return found_;
+}
+
+void World::send(lua_State* L, Tables tables, const Surveyor& surveyor, std::optional<double> view, std::int64_t tick,
+                 Audience& audience, bool wants_events) {
+    draft_.tick = tick;
+    events_.clear();
+    for (auto& [player, viewer] : viewers_) {
+        const std::optional<gateway::FrameTurn> turn = audience.next_frame(player);
+        if (!turn) ++traffic_.held_back;
+        if (!turn && !wants_events) continue;
+
+        lua_rawgeti(L, tables.players, player);
+        const double radius = surveyor.view_of(lua_gettop(L)).value_or(view.value_or(INFINITY));
+        const std::optional<Point> focus = surveyor.focus_of(lua_gettop(L));
+        lua_pop(L, 1);
+        const std::span<const Sighting> sight = sight_of(viewer, radius, focus);
+        if (wants_events) viewer.compare(sight, events_);
+        if (!turn) continue;
+
+        const std::string_view message = viewer.write_frame(sight, *turn, draft_);
+        if (message.empty()) continue;
+        audience.send_frame(*turn, message);
+        ++traffic_.frames;
+        traffic_.bytes += message.size();
+    }
+}
+
+}  // namespace skyloom::rooms

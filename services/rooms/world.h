@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+
+#include "services/rooms/viewer.h"
+
+namespace skyloom::rooms {
+
+/// How a world reaches players, of whom it knows only the ids.
+class Audience {
+public:
+    virtual ~Audience() = default;
+
+    /// Nothing while the player's client can take no frame.
+    virtual std::optional<gateway::FrameTurn> next_frame(std::int64_t player) = 0;
+    /// To the player of the last `next_frame`.
+    virtual void send_frame(gateway::FrameTurn turn, std::string_view message) = 0;
+};
+
+/// Reads the places of Lua tables, without raising.
+class Surveyor {
+public:
+    /// Leaves the names that it needs on the stack. It can raise.
+    explicit Surveyor(lua_State* L);
+
+    /// Nothing unless the value at that absolute index is a table whose `x` and `y` are finite numbers.
+    std::optional<Point> point_of(int table) const;
+    std::optional<Point> focus_of(int player) const;
+    std::optional<double> view_of(int player) const;
+
+private:
+    enum Name : int { x, y, focus, view };
+
+    std::optional<double> number_in(int table, Name name) const;
+
+    lua_State* L_;
+    int names_;
+};
+
+/// A room's entities and the players who watch them. The tables stay in Lua, and each sync finds what has changed in
+/// them. Nothing here raises. Its room's turns only.
+class World {
+public:
+    /// The absolute indexes of the room's tables on the Lua stack.
+    struct Tables {
+        int entities;
+        int state;
+        int players;
+    };
+
+    struct Traffic {
+        std::size_t frames = 0;
+        std::size_t bytes = 0;
+        /// Frames that a client could not take.
+        std::size_t held_back = 0;
+    };
+
+    /// `room` is the JSON that introduces it to a client.
+    World(std::string room, double cell_size);
+
+    /// Adds or moves an entity. A new one's id is higher than all before it.
+    void place(std::int64_t id, std::optional<Point> point);
+    /// In order of id, the entities that were last placed within `radius` and one cell more. Valid until the next call.
+    std::span<const Sighting> candidates(double radius, Point centre);
+
+    void add_viewer(std::int64_t player);
+    void remove_viewer(std::int64_t player);
+    void set_rules(FieldRules rules);
+
+    /// Reads every entity, and drops those that are no longer in their table. Throws at a field that cannot be sent.
+    void read(lua_State* L, Tables tables, const Surveyor& surveyor);
+    /// After `read`: sends each player its frame. With no `view`, a player that has none of its own sees everything.
+    void send(lua_State* L, Tables tables, const Surveyor& surveyor, std::optional<double> view, std::int64_t tick,
+              Audience& audience, bool wants_events);
+
+    /// Those of the last `send`.
+    std::span<const ViewEvent> events() const { return events_; }
+    Traffic traffic() const { return traffic_; }
+
+private:
+    void expect_idle() const;
+    void read_entity(lua_State* L, Entity& entity, int table);
+    std::span<const Sighting> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
+    void sort_found();
+
+    Grid<Entity> grid_;
+    FieldRules rules_;
+    Entity state_{Entity::state_id};
+    /// In order of id.
+    std::vector<std::unique_ptr<Entity>> entities_;
+    std::map<std::int64_t, Viewer> viewers_;
+    /// Reading a field can run a `__pairs` of the game's.
+    bool reading_ = false;
+
+    // As of the last `read`, with the state in both.
+    std::vector<Sighting> everything_;
+    std::vector<Sighting> placeless_;
+
+    std::vector<Sighting> found_;
+    std::vector<ViewEvent> events_;
+    FrameDraft draft_;
+    Traffic traffic_;
+};
+
+}  // namespace skyloom::rooms

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { fails, newGuest, newProxy, until } from "./kit.mjs";
+
+const lua = (client, code) => client.call("lua", { code });
+
+/** Its `ends` list why each room ended. */
+async function newPlayer(setup, url) {
+  const client = Object.assign(await newGuest(url), { rooms: [], ends: [] });
+  client.onRoom((room) => {
+    client.rooms.push(room);
+    room.onEnd((...why) => client.ends.push(why));
+  });
+  await lua(client, `rooms.join(rooms.create("hall", { data = [[${setup}]] }).id, player.id)`);
+  await until(() => client.room);
+  return client;
+}
+
+test("a room is the same object through a resume, and so are its entities", async () => {
+  const proxy = await newProxy();
+  const client = await newPlayer("room:spawn { n = 1, old = true } room:spawn {}", proxy.url);
+  const { room } = client;
+  const entity = room.entities.get(1);
+  const events = [];
+  room.onEnter(({ id }) => events.push(id));
+  room.onLeave(({ id }) => events.push(-id));
+  proxy.sever();
+  const change = "room.entities[1].n, room.entities[1].old = 2 room:remove(room.entities[2]) room:spawn {}";
+  await lua(await newGuest(), `rooms.call("${room.id}", "lua", { code = "${change}" })`);
+  proxy.mend();
+  await until(() => events.length === 4);
+  assert.deepEqual([events, entity, client.rooms, client.ends], [[1, 2, -2, 3], { id: 1, n: 2 }, [room], []]);
+  assert.equal(room.entities.get(1), entity);
+});
+
+test("a room ends once, with its reason, and takes no more input", async () => {
+  const client = await newPlayer("");
+  const first = client.room;
+  assert.ok(first.send("lua", { code: "room.state.sent = true" }));
+  assert.equal(await first.call("lua", { code: "return room.state.sent" }), true);
+  await lua(client, 'rooms.join(rooms.create("hall").id, player.id)');
+  await until(() => client.rooms.length === 2);
+  assert.equal(first.send("lua"), false);
+  await fails(first.call("lua"), "not_in_room");
+  await client.room.call("lua", { code: 'room:kick(player.id, "bye")' });
+  await lua(client, `rooms.join("${first.id}", player.id)`);
+  await until(() => client.rooms.length === 3);
+  client.close();
+  await until(() => client.ends.length === 3);
+  assert.deepEqual(client.ends, [
+    ["moved", undefined],
+    ["kicked", "bye"],
+    ["offline", undefined],
+  ]);
+  assert.equal(client.room, undefined);
+});
+
+test("frames keep coming to a client that sends nothing", async () => {
+  const { room } = await newPlayer("function rules.on_tick() room.state.n = (room.state.n or 0) + 1 end");
+  await until(() => room.state.n > 120);
+});
+
+test("smooth moves evenly between frames, behind the server, and never past the last", async () => {
+  const { Mirror } = await import("./node_modules/skyloom-client/dist/mirror.js");
+  const introduction = { tick_rate: 10 };
+  const mirror = new Mirror(introduction);
+  const arrive = (tick, fields, late = 0) => mirror.apply({ tick, change: { 1: fields } }, tick * 100 + late);
+  mirror.apply({ tick: 0, room: introduction, whole: { 1: { x: 0, angle: 350 } } }, 0);
+  const at = (time, field = "x", options = {}) => mirror.smooth(mirror.entities.get(1), field, options, time);
+  assert.deepEqual([at(0), at(0, "angle")], [0, 350]);
+
+  arrive(1, { x: 10, angle: 10 });
+  arrive(2, { x: 20 });
+  assert.deepEqual([at(200), at(250), at(300), at(375), at(900)], [0, 5, 10, 17.5, 20]);
+  assert.equal(at(250, "angle", { wrap: 360 }), 360);
+
+  // After a rest, the move takes the one tick that it took on the server.
+  arrive(9, { x: 1020 });
+  assert.deepEqual(
+    [at(1000), at(1050), at(1050, "x", { snap: 100 }), at(1100, "x", { snap: 100 })],
+    [20, 520, 20, 1020],
+  );
+
+  // One late frame hardly moves the clock.
+  arrive(10, { x: 1120 }, 80);
+  assert.ok(Math.abs(at(1180) - 1100) < 5);
+  arrive(11, { x: "gone" });
+  assert.throws(() => at(1200), /cannot smooth "x"/);
+});

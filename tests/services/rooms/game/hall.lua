@@ -1,0 +1,1 @@
+return require "probe" { capacity = 3, private = { "secret" } }

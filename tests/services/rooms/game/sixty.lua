@@ -1,0 +1,1 @@
+return require "probe" { tick_rate = 60 }

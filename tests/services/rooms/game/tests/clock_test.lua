@@ -1,0 +1,61 @@
+local rooms = require "skyloom.rooms"
+local test = require "skyloom.test"
+
+---@return table room, function inside
+local function open(setup)
+	local room = rooms.create("hall", { data = setup })
+	return room, function(code) return rooms.call(room.id, "lua", { code = code }) end
+end
+
+test.case("a tick whose period is no whole number of milliseconds does not drift", function()
+	local room = rooms.create "sixty"
+	test.advance(60.005)
+	local stats = rooms.stats(room.id)
+	test.equal({ stats.ticks, stats.overruns }, { 3600, 0 })
+	test.truthy(stats.worst_late <= 0.0011)
+end)
+
+test.case("ticks that a stall has put off are made up for", function()
+	local room, inside = open "function rules.on_tick() if room.tick == 3 then skynet.sleep(20) end end"
+	test.advance(1.005)
+	local stats = rooms.stats(room.id)
+	test.equal({ inside "return room.tick", stats.ticks, stats.overruns, stats.skipped }, { 100, 100, 1, 0 })
+end)
+
+test.case("a room that is always too slow skips ticks, and keeps the time", function()
+	local room, inside = open "function rules.on_tick() skynet.sleep(3) end"
+	test.advance(10)
+	test.near(inside "return room.time", 10, 0.15)
+	test.near(rooms.stats(room.id).skipped, 667, 15)
+end)
+
+test.case("a room closes once it has been empty for long enough", function()
+	local room = open "rules.empty_seconds = nil"
+	local ada = test.client()
+	test.advance(9)
+	rooms.join(room.id, ada.id)
+	test.advance(30)
+	rooms.leave(ada.id)
+	test.advance(9.9)
+	test.truthy(rooms.find(room.id))
+	test.advance(0.2)
+	test.equal(rooms.find(room.id), nil)
+end)
+
+test.case("a fake client keeps a mirror", function()
+	local room, inside = open "room:spawn { n = 0 } function rules.on_tick() room.entities[1].n = room.tick end"
+	local ada = test.client()
+	ada:call("join", { room = room.code })
+	test.advance(3.005)
+	test.equal(ada.room.entities, { { id = 1, n = 300 } })
+	ada:disconnect()
+	inside "room.state.round = 2 room:spawn { secret = 1 }"
+	ada:resume()
+	test.advance(0.01)
+	test.equal({ ada.room.state, ada.room.entities[2] }, { { round = 2 }, { id = 2 } })
+	inside "room:remove(room.entities[2])"
+	test.advance(0.01)
+	test.equal(ada.room.entities[2], nil)
+	rooms.close(room.id)
+	test.equal({ ada:expect("sys.left").reason, ada.room }, { "closed" })
+end)
