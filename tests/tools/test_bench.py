@@ -41,3 +41,9 @@ def test_guests_keep_their_pace(skyloom, monkeypatch):
     monkeypatch.setattr("bench.measure.GUEST_SECONDS", 1)
     figures = measure(Run(GAME, ("guests", 60, 2)), skyloom.binary, skyloom.binary.with_name("skyloom_load"))
     assert 0 < figures["rate"].value <= 121 and figures["memory"].value > 0
+
+
+def test_bots_walk_in_rooms(skyloom, monkeypatch):
+    monkeypatch.setattr("bench.measure.ROOM_SECONDS", 1)
+    figures = measure(Run("serve_rooms", size=3, bots=6), skyloom.binary, skyloom.binary.with_name("skyloom_load"))
+    assert figures["in_view"].value == 3 and figures["rate"].value > 0 and 0 < figures["bytes"].value < 100

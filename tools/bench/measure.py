@@ -17,6 +17,7 @@ PROGRAMS = Path(__file__).with_name("programs")
 GAME = "game_example"
 LOAD_SECONDS = 3
 GUEST_SECONDS = 8  # two rounds of autosaves
+ROOM_SECONDS = 10
 LONGEST_RUN_SECONDS = 300
 
 
@@ -35,6 +36,7 @@ class Run:
     profile: bool = False
     kind: str | None = None
     size: int | None = None
+    bots: int | None = None  # so many play programs/field_bot.lua
     on_peer: bool = False
     on_postgresql: bool = False
 
@@ -66,8 +68,18 @@ def apply_load(client: Path, node: Node, mode: str, connections: int, in_flight:
     return done.stdout + done.stderr
 
 
+def play_with_bots(launcher: Launcher, node: Node, count: int) -> None:
+    """Until the server has printed its figures."""
+    url = f"ws://127.0.0.1:{node.wait_for_port().port}"
+    options = f"--url {url} --count {count} --ramp {count / 500} --duration {LONGEST_RUN_SECONDS} --set thread=1"
+    bots = launcher.run("bots", PROGRAMS / "field_bot.lua", *options.split())
+    bots.wait_until(lambda: "RESULT in_view" in node.log(), "the server's figures", LONGEST_RUN_SECONDS)
+
+
 def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     keys: dict[str, object] = {"thread": run.thread, "profile": run.profile, "kind": run.kind, "size": run.size}
+    if run.bots:
+        keys |= {"players": run.bots, "seconds": ROOM_SECONDS, "database": "game.db"}
     if run.on_peer:
         keys |= skynet_paths(binary)
     with contextlib.ExitStack() as cleanup:
@@ -87,6 +99,9 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
         node.memory_cap = 12288 * MIB
         if run.load:
             output = apply_load(load_client, node, *run.load)
+        elif run.bots:
+            play_with_bots(launcher, node, run.bots)
+            output = ""
         else:
             node.exit_status(LONGEST_RUN_SECONDS)
             output = ""

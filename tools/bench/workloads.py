@@ -36,6 +36,14 @@ def saves(engine: str) -> Row:
     return Row(f"{engine}: 1,000 saving, against a commit each", crowd, "rate", replace(crowd, size=1), 10)
 
 
+def walkers(where: str, run: Run) -> list[Row]:
+    return [
+        Row(f"{run.bots:,} players {where}: p99 tick lateness", run, "p99", 10_000, 1),
+        Row("The server's CPU", run, "cpu", 100, 1),
+        Row("Frames that the bots could not take", run, "held_back", 1, 1),
+    ]
+
+
 def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     """The rows of each workload, by the name that selects it."""
     connections = min(descriptor_limit - 200, MOST_CONNECTIONS)
@@ -55,6 +63,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
 
     dig = Run(GAME, ("game", 200, 1))
     guests = Run(GAME, ("guests", idlers, 1))
+    world = Run("serve_rooms", size=1000, bots=1000)
     return {
         **{name: [against_peer(title, Run(name), target)] for name, (title, target) in messaging.items()},
         "call_table": [against_peer("Calls carrying a table", Run("call_table"), 2.5)],
@@ -127,6 +136,11 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
                 10_000,
                 1,
             )
+        ],
+        "rooms": walkers("in 50 rooms", Run("serve_rooms", size=20, bots=1000)),
+        "world": [
+            *walkers("in one world", world),
+            Row("Bytes sent, of broadcasting the whole state", world, "bytes", 5, 1),
         ],
         "game": [
             Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
