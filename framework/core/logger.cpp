@@ -1,6 +1,7 @@
 #include "framework/core/logger.h"
 
 #include <fmt/chrono.h>
+#include <unistd.h>
 
 #include "framework/core/error.h"
 #include "framework/core/node.h"
@@ -58,8 +59,14 @@ void Logger::hand_over() {
 
 void Logger::write(const std::string& lines) {
     std::FILE* file = file_ ? file_.get() : stdout;
-    std::fwrite(lines.data(), 1, lines.size(), file);
-    std::fflush(file);
+    // The stream's buffer may hold half a line from a service's `print`, so the log goes round it, under its lock.
+    flockfile(file);
+    for (std::string_view rest = lines; !rest.empty();) {
+        const ssize_t size = ::write(fileno(file), rest.data(), rest.size());
+        if (size < 0 && errno != EINTR) break;
+        if (size > 0) rest.remove_prefix(static_cast<std::size_t>(size));
+    }
+    funlockfile(file);
 }
 
 void Logger::reopen() {

@@ -101,6 +101,21 @@ def test_a_handler_that_is_stuck_outside_lua_does_not_keep_the_process(skyloom):
     assert "stuck" in node.log()
 
 
+def test_a_log_line_does_not_cut_a_line_that_a_service_is_printing(skyloom):
+    source = """local skynet = require "skynet"
+        skynet.start(function()
+            io.write "first half, "
+            skynet.error "logged"
+            repeat skynet.sleep(1) until io.open "go"
+            print "second half"
+        end)"""
+    skyloom.write("main.lua", source)
+    node = skyloom.start("main")
+    node.wait_for_log("logged\n")
+    skyloom.write("go", "")
+    assert node.wait_for_log("(.*)second half\n")[1] == "first half, "
+
+
 def test_sighup_opens_the_log_file_again(skyloom):
     ticking = 'local s = require "skynet" s.start(function() while true do s.error "tick" s.sleep(1) end end)'
     skyloom.write("main.lua", ticking)
