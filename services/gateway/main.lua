@@ -42,7 +42,7 @@ log_in["sys.resume"] = function(ticket, args)
 	local token, session, seq = args.token, args.session, args.seq or 0
 	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
 	if session ~= nil and type(session) ~= "string" then refusal.raise("bad_request", '"session" must be a string') end
-	if math.type(seq) == "float" then seq = math.tointeger(seq) end
+	if math.type(seq) == "float" then seq = math.tointeger(seq) or -1 end
 	if math.type(seq) ~= "integer" or seq < 0 then refusal.raise("bad_request", '"seq" must be an integer, 0 or more') end
 	-- The usual resume needs no database, so it neither waits behind new logins nor fails in an outage.
 	local known = session and presence.recall(token)
