@@ -78,7 +78,8 @@ local function apply(name, number, step)
 	if not ok then error(is_ours, 0) end
 	if not is_ours then return end
 	if type(step) == "function" then return step() end
-	for _, sql in ipairs(type(step) == "table" and step or { step }) do
+	if type(step) == "string" then return db.execute(step) end
+	for _, sql in ipairs(step) do
 		db.execute(sql)
 	end
 end

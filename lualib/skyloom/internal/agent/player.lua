@@ -30,7 +30,7 @@ end
 function Player:save()
 	local seat = seat_of(self, "save")
 	if storage.in_transaction() then error("cannot save a player inside db.transaction (use skyloom.mail there)", 2) end
-	local record, delivery, in_snapshot = seat.record, seat.delivery, true
+	local record, delivery, in_snapshot = assert(seat.record), seat.delivery, true
 	local state = Record.encode(self.state, record.state)
 	if delivery and delivery.thread ~= coroutine.running() then
 		-- A snapshot now would consume a letter that is half handled. Whoever keeps it takes one.
