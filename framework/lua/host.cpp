@@ -182,6 +182,7 @@ void Host::stop() {
     dispatcher_.abandon_all(reason, has_exited_);
     // The finalizers of response functions fail the requests that they hold.
     vm_.close();
+    runtime_.code_cache().forget(address());
     for (const Caller caller : unanswerable_) fail(caller, reason);
 }
 
@@ -198,7 +199,7 @@ void Host::pass_on_interrupt(lua_State* L) {
 }
 
 bool Host::is_interrupted() const {
-    return !node().is_alive(address()) || slot().interrupted_message.get() == slot().messages.get();
+    return !node().is_alive(address()) || (!is_reloading && slot().interrupted_message.get() == slot().messages.get());
 }
 
 void Host::end_interrupt() {

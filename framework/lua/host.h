@@ -58,6 +58,8 @@ public:
     const void* lua_protocol_name = nullptr;
     Libraries opened_libraries = 0;
     CacheMode cache_mode = CacheMode::on;
+    /// A step of a reload is running, which an interrupt would leave half done.
+    bool is_reloading = false;
 
 private:
     enum class Route : std::uint8_t { dispatcher, callback, keeping_callback };

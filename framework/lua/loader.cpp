@@ -26,9 +26,8 @@ int push_words(lua_State* L, std::string_view text) {
     return count;
 }
 
-void load_or_throw(lua_State* L, const std::string& path) {
-    Host& host = Host::of(L);
-    if (host.runtime().code_cache().load(L, path, host.cache_mode) != LUA_OK) throw Raised();
+void load_or_throw(lua_State* L, const std::string& path, std::string_view name) {
+    if (Host::of(L).runtime().code_cache().load(L, path, name) != LUA_OK) throw Raised();
 }
 
 void set_string_field(lua_State* L, const char* key, std::string_view value) {
@@ -51,12 +50,12 @@ Pushed load_service(std::string_view name, lua_State* L) {
         if (!folder.empty()) set_string_field(L, "SERVICE_PATH", folder);
         lua_settop(L, 0);
     });
-    load_or_throw(L, file.path);
+    load_or_throw(L, file.path, CodeCache::as_service);
     return {1};
 }
 
 Pushed load_preload(lua_State* L) {
-    load_or_throw(L, *Host::of(L).runtime().library().preload());
+    load_or_throw(L, *Host::of(L).runtime().library().preload(), CodeCache::as_preload);
     return {1};
 }
 
@@ -72,7 +71,7 @@ Pushed load_games_loader(std::string_view name, lua_State* L) {
         if (library.preload()) set_string_field(L, "LUA_PRELOAD", *library.preload());
         lua_settop(L, 0);
     });
-    load_or_throw(L, *library.loader());
+    load_or_throw(L, *library.loader(), CodeCache::as_file);
     return {1};
 }
 

@@ -32,7 +32,7 @@ Pushed find_opener(std::string_view name, std::string_view package_path, lua_Sta
         return {1};
     }
     const auto file = host.runtime().library().find_module(name, package_path);
-    if (file && host.runtime().code_cache().load(L, file->path, host.cache_mode) != LUA_OK) {
+    if (file && host.runtime().code_cache().load(L, file->path, name) != LUA_OK) {
         throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
     }
     const std::string text = file ? file->path : Library::places_tried(name, package_path);
@@ -101,7 +101,7 @@ Pushed load_file(std::optional<std::string_view> path, std::optional<std::string
     const bool has_environment = !lua_isnone(L, environment);
     const char* allowed = kinds ? kinds->data() : nullptr;
     Host& host = Host::of(L);
-    const int status = path ? host.runtime().code_cache().load(L, std::string(*path), host.cache_mode, allowed)
+    const int status = path ? host.runtime().code_cache().load(L, std::string(*path), CodeCache::as_file, allowed)
                             : luaL_loadfilex(L, nullptr, allowed);
     if (status != LUA_OK) {
         lua_pushnil(L);

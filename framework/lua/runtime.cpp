@@ -4,6 +4,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/host.h"
 #include "framework/lua/library.h"
+#include "framework/lua/reload.h"
 
 namespace skyloom::lua {
 
@@ -15,6 +16,8 @@ Runtime::Runtime(Node& node, const std::filesystem::path& home)
     add_module("skyloom.internal.services", api::service_internals());
     add_module("skyloom.internal.messages", api::message_internals());
     add_module("skyloom.internal.coroutines", api::coroutine_internals());
+    add_module("skyloom.internal.code", code_functions());
+    add_module("skyloom.internal.heap", heap_functions());
     add_module("skynet.codecache", api::code_cache());
     node.add_kind("snlua", [this](std::string_view command) { return std::make_unique<Host>(*this, command); });
 }

@@ -11,15 +11,18 @@ local sharedata = {}
 
 ---@param name string
 ---@param source skynet.sharedata.Source
----@return table
+---@return table, skyloom.internal.SharedOrigin?
 local function content_of(name, source, ...)
 	if source == nil or type(source) == "table" then return source or {} end
 	if type(source) ~= "string" then error(("cannot make shared data of a %s"):format(type(source)), 0) end
 	local globals = setmetatable({}, { __index = _G })
-	local chunk = source:sub(1, 1) == "@" and Tables.load_file(source:sub(2), globals)
-		or assert(load(source, "=" .. name, "bt", globals))
-	local result = chunk(...)
-	return type(result) == "table" and result or globals
+	local result, origin
+	if source:sub(1, 1) == "@" then
+		result, origin = Tables.run_file(source:sub(2), globals, ...)
+	else
+		result = assert(load(source, "=" .. name, "bt", globals))(...)
+	end
+	return type(result) == "table" and result or globals, origin
 end
 
 ---@param name string

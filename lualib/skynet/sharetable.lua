@@ -12,8 +12,8 @@ local function scratch_globals() return setmetatable({}, { __index = _G }) end
 ---@param make function
 local function share(name, make, ...)
 	tables:publish(name, true, function(...)
-		local content = make(...)
-		if type(content) == "table" then return content end
+		local content, origin = make(...)
+		if type(content) == "table" then return content, origin end
 		error(("the shared table %q must be a table, not %s"):format(name, type(content)), 0)
 	end, ...)
 end
@@ -21,15 +21,15 @@ end
 ---Runs the file with the further arguments, and shares the table that it returns under the name `path`.
 ---@param path string
 function sharetable.loadfile(path, ...)
-	share(path, function(...) return Tables.load_file(path, scratch_globals())(...) end, ...)
+	share(path, Tables.run_file, path, scratch_globals(), ...)
 end
 
 ---@param name string
 ---@param source string a chunk that returns the table, or "@" and the path of one
 function sharetable.loadstring(name, source, ...)
 	share(name, function(...)
-		if source:sub(1, 1) == "@" then return Tables.load_file(source:sub(2), scratch_globals())(...) end
-		return assert(load(source, "=" .. name, "bt", scratch_globals()))(...)
+		if source:sub(1, 1) == "@" then return Tables.run_file(source:sub(2), scratch_globals(), ...) end
+		return (assert(load(source, "=" .. name, "bt", scratch_globals()))(...))
 	end, ...)
 end
 

@@ -16,7 +16,7 @@ FILE_NAME = re.compile(r"-- ([\w/]+\.lua)\n")
 COMMAND = re.compile(r"\$ (?:build/)?skyloom (.*)\n")
 CHANGE_FOLDER = re.compile(r"\$ cd (\w+)\n")
 CHANGED_FILE = re.compile(r"--- (\S+)\n")
-ENDING_COMMANDS = ("new", "test")
+ENDING_COMMANDS = ("reload", "new", "test")
 EXAMPLE_PORTS = ["8080", "8081", "8082"]
 ANYTHING = "..."
 

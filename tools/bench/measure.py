@@ -38,6 +38,7 @@ class Run:
     size: int | None = None
     bots: int | None = None  # so many play programs/field_bot.lua
     on_peer: bool = False
+    watch: bool = False
     on_postgresql: bool = False
 
 
@@ -80,6 +81,8 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     keys: dict[str, object] = {"thread": run.thread, "profile": run.profile, "kind": run.kind, "size": run.size}
     if run.bots:
         keys |= {"players": run.bots, "seconds": ROOM_SECONDS, "database": "game.db"}
+    if run.watch:
+        keys["watch"] = True
     if run.on_peer:
         keys |= skynet_paths(binary)
     with contextlib.ExitStack() as cleanup:
@@ -92,7 +95,9 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
         launcher = cleanup.enter_context(Launcher(binary, Path(scratch), [PROGRAMS]))
         if run.program == GAME:
             launcher.copy(HOME / GAME)
-            launcher.write("main.lua", (PROGRAMS / "serve_game.lua").read_text())
+            for name in "serve_game.lua", "report.lua":
+                launcher.write(name, (PROGRAMS / name).read_text())
+            launcher.write("main.lua", (PROGRAMS / f"{run.kind or 'serve'}_game.lua").read_text())
             node = launcher.play(**keys)
         else:
             node = launcher.start(run.program, **keys)

@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.measure import Figure, Run
 from bench.workloads import Row
 
-UNITS_WHERE_LESS_IS_BETTER = {"KiB", "us", "%core", "%peak", "%whole", "%frames"}
+UNITS_WHERE_LESS_IS_BETTER = {"KiB", "us", "ms", "%core", "%peak", "%whole", "%frames"}
 BEGIN, END = "<!-- figures: written by tools/bench/run -->", "<!-- end of figures -->"
 
 

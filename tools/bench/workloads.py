@@ -44,6 +44,19 @@ def walkers(where: str, run: Run) -> list[Row]:
     ]
 
 
+def reloads() -> list[Row]:
+    players = Run(GAME, ("guests", 1000, 10), kind="reload", size=1000, watch=True)
+    services, repeats = Run("reload", kind="services", size=1000, watch=True), Run("reload", kind="repeats", size=1000)
+    return [
+        Row("Save to live, with 1,000 players active", players, "delay", 200, 1),
+        Row("Save to live, in 1,000 services", services, "delay", 2000, 1),
+        Row("Lua memory kept after 1,000 reloads", repeats, "lua", 4, 1),
+        Row("Resident memory kept after them", repeats, "resident", 1024, 1),
+        Row("Starting a service: `watch` on, against off", Run("spawn", watch=True), "rate", Run("spawn"), 0.9),
+        Row("A service's memory: `watch` on, against off", Run("spawn", watch=True), "memory", Run("spawn"), 0.9),
+    ]
+
+
 def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     """The rows of each workload, by the name that selects it."""
     connections = min(descriptor_limit - 200, MOST_CONNECTIONS)
@@ -142,6 +155,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             *walkers("in one world", world),
             Row("Bytes sent, of broadcasting the whole state", world, "bytes", 5, 1),
         ],
+        "reload": reloads(),
         "game": [
             Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
             Row("The same, by CPU time", dig, "per_cpu", ws(200, 1), None),

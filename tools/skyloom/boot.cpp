@@ -28,6 +28,11 @@ void Boot::launch_bootstrap() {
     if (std::exchange(has_launched_bootstrap_, true)) return;
     const std::string line = node().settings().text("bootstrap", "");
     const std::size_t space = std::min(line.find(' '), line.size());
+    try {
+        if (node().settings().flag("watch", false)) node().launch("snlua", "skyloom.control");
+    } catch (const std::exception& error) {
+        return give_up(error.what());
+    }
     launch(bootstrap, line.substr(0, space), line.substr(std::min(space + 1, line.size())));
 }
 

@@ -43,7 +43,7 @@ int run_bots(const Invocation& typed) {
     return lua_command("bots", Needs::nothing)(typed);
 }
 
-int run_game(const Invocation& typed) { return run_server(typed.read_config(), typed.home); }
+int run_game(const Invocation& typed) { return run_server(typed.read_config(), typed.home, typed.config_file); }
 
 CommandBody lua_command(std::string name, Needs needs) {
     return [name = std::move(name), needs](const Invocation& typed) {

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "tools/skyloom/commands.h"
+#include "tools/skyloom/control_client.h"
 #include "tools/skyloom/db_commands.h"
 #include "tools/skyloom/new_command.h"
 #include "tools/skyloom/test_command.h"
@@ -92,6 +93,28 @@ void add_test(CLI::App& app, Invocation& typed) {
     add_flag(test, "-v,--verbose", "verbose", "Print the game's log", typed);
 }
 
+/// Adds a command that talks to a running node.
+CLI::App& add_control(CLI::App& app, const std::string& name, const std::string& summary, Invocation& typed,
+                      skyloom::CommandBody body) {
+    CLI::App& command = add_command(app, name, summary, typed, std::move(body));
+    add_argument(command, "--socket", "socket", "The node's control socket, in place of its config", typed)
+        ->type_name("PATH");
+    return command;
+}
+
+void add_control_commands(CLI::App& app, Invocation& typed) {
+    CLI::App& reload = add_control(app, "reload", "Apply changed Lua files to a running game", typed,
+                                   skyloom::control_command("reload"));
+    add_config(reload, "CONFIG", typed);
+    add_flag(reload, "--dry-run", "dry_run", "Report what would happen, and change nothing", typed);
+    add_argument(reload, "--timeout", "timeout", "How long to wait for a busy service (10)", typed)
+        ->type_name("SECONDS");
+
+    CLI::App& console = add_control(app, "console", "Open a Lua prompt in a live service", typed, skyloom::run_console);
+    add_argument(console, "SERVICE", "service", "Its name or address. Without it, the services are listed", typed);
+    add_config(console, "-c,--config", typed);
+}
+
 void add_commands(CLI::App& app, Invocation& typed) {
     CLI::App& make = add_command(app, "new", "Make a small game to start from", typed, skyloom::make_game);
     add_argument(make, "NAME", "name", "The folder to make", typed)->required();
@@ -101,6 +124,7 @@ void add_commands(CLI::App& app, Invocation& typed) {
     add_config(run, "CONFIG", typed);
     run.add_flag_callback(
         "--watch", [&typed] { typed.overrides.emplace_back("watch=true"); }, "Reload Lua files when they are saved");
+    add_control_commands(app, typed);
     add_bots(app, typed);
     add_db_commands(app, typed);
 }

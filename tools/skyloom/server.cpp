@@ -15,6 +15,7 @@
 #include "services/shared/store.h"
 #include "tools/skyloom/boot.h"
 #include "tools/skyloom/commands.h"
+#include "tools/skyloom/control_socket.h"
 #include "tools/skyloom/daemon.h"
 #include "tools/skyloom/signals.h"
 
@@ -33,7 +34,7 @@ int with_parts(Node& node, const std::filesystem::path& home, Sockets sockets,
     return run(runtime);
 }
 
-int run_server(Config config, const std::filesystem::path& home) {
+int run_server(Config config, const std::filesystem::path& home, const std::filesystem::path& config_file) {
     std::optional<Daemon> daemon;
     if (const auto pid_file = config.values.find("daemon"); pid_file != config.values.end()) {
         daemon.emplace(pid_file->second);
@@ -48,11 +49,14 @@ int run_server(Config config, const std::filesystem::path& home) {
     node.add_kind("skyloom.stderr", [](std::string_view) { return make_command_log(); });
     return with_parts(node, home, Sockets::real, [&](lua::Runtime& /*runtime*/) {
         const Signals signals(node);
+        std::optional<ControlSocket> control;
+        if (!config_file.empty()) control.emplace(node, config_file);
         node.launch(std::make_unique<Boot>([&daemon] {
                         if (daemon) daemon->report_started();
                     }),
                     "boot");
         const int status = node.wait();
+        control.reset();
         if (!node.close()) {
             std::fflush(stdout);
             std::_Exit(status);

@@ -16,6 +16,8 @@ namespace {
 // holds those that wait for the start, or false once they have run, and the coroutine of the start while that runs.
 constexpr lua_Integer before_start = 1;
 constexpr lua_Integer starting_coroutine = 2;
+/// It stays for good: a reload may need a local of the file that no other function uses.
+constexpr lua_Integer start_function = 3;
 
 int add_init(lua_State* L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
@@ -73,6 +75,8 @@ int run_start(lua_State* L) {
     push_kept(L, kept_init_lists);
     lua_pushthread(L);
     lua_rawseti(L, -2, starting_coroutine);
+    lua_pushvalue(L, 1);
+    lua_rawseti(L, -2, start_function);
     lua_settop(L, 1);
     return run_start_steps(L, LUA_OK, 1);
 }

@@ -43,6 +43,13 @@ function report.resident_bytes()
 	return tonumber(status:read("a"):match("VmRSS:%s*(%d+)")) * 1024
 end
 
+---@param path string
+---@param text string
+function report.write_file(path, text)
+	local file <close> = assert(io.open(path, "w"))
+	assert(file:write(text))
+end
+
 function report.finish()
 	skynet.abort()
 end

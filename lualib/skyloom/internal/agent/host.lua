@@ -237,10 +237,49 @@ function command.await_stop()
 	report_if_stopped()
 end
 
+---@type table<any, true> the fields of `state` that every loaded player has been given
+local defaulted = {}
+
+---@return table added the defaults that are new since the last call
+local function take_new_defaults()
+	local added = {}
+	for key, value in pairs(game.state or {}) do
+		if not defaulted[key] then defaulted[key], added[key] = true, value end
+	end
+	return added
+end
+
+---@type skyloom.Job
+local function renew(seat, defaults)
+	if not seat.record then return end
+	local player, upgrades = seat.player --[[@as skyloom.Player]], game.upgrades or {}
+	-- On a copy, so that one which fails leaves the state as it was.
+	if seat.record.version < #upgrades then
+		player.state = seat.record:upgrade(values.decode(Record.encode(player.state)), upgrades)
+	end
+	for key, value in pairs(values.decode(defaults)) do
+		if player.state[key] == nil then player.state[key] = value end
+	end
+	seat.due = true
+end
+
+---Gives the players who are online the upgrades and defaults that a reload has added, before their next command.
+function host.__reload()
+	if not game then return end
+	local added = take_new_defaults()
+	local defaults = Record.encode(added)
+	for id, seat in pairs(seats) do
+		if next(added) ~= nil or not seat.record or seat.record.version < #(game.upgrades or {}) then
+			skynet.fork(function() Seat.of(id):run_next(renew, defaults) end)
+		end
+	end
+end
+
 ---@param options skyloom.AgentOptions
 function host.start(options)
 	if game then error("agent.start has been called already in this service", 3) end
 	game = options
+	take_new_defaults()
 	db_service.watch_mail()
 
 	serve_requests(function(ticket, id)

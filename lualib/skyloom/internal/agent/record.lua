@@ -6,6 +6,7 @@ local values = require "skyloom.internal.values"
 
 ---@class skyloom.Snapshot
 ---@field revision integer
+---@field version integer
 ---@field state string
 ---@field posts (integer|string)[] each letter's recipient, name and body in turn
 ---@field consumed integer[]
@@ -52,13 +53,25 @@ function Record.load(id, upgrades)
 	local state = values.decode(bytes)
 	-- Encoded anew, because the order of a table's keys differs from one VM to the next.
 	record.state = Record.encode(state)
-	for number = version + 1, record.version do
-		local done, result = xpcall(upgrades[number], debug.traceback, state)
-		if not done then error(("upgrade %d failed: %s"):format(number, result), 0) end
-		state, record.state = result or state, nil
+	record.version = version
+	return record, record:upgrade(state, upgrades)
+end
+
+---Takes the state through the upgrades that it has not had. Raises if one fails, and the version then stays.
+---@param state table
+---@param upgrades skyloom.Upgrade[]
+---@return table state
+function Record:upgrade(state, upgrades)
+	local version = self.version
+	while version < #upgrades do
+		version = version + 1
+		local done, result = xpcall(upgrades[version], debug.traceback, state)
+		if not done then error(("upgrade %d failed: %s"):format(version, result), 0) end
+		state = result or state
 		Record.encode(state)
 	end
-	return record, state
+	if version > self.version then self.version, self.state = version, nil end
+	return state
 end
 
 ---Raises, with the path, at a value that cannot be stored.
@@ -104,7 +117,7 @@ function Record:snapshot(state)
 	if state == self.state and not self.posts and not self.consumed then return end
 	local snapshot = self.unsent or { posts = {}, consumed = {} }
 	self.revision = self.revision + 1
-	snapshot.revision, snapshot.state = self.revision, state
+	snapshot.revision, snapshot.version, snapshot.state = self.revision, self.version, state
 	append(snapshot.posts, self.posts)
 	append(snapshot.consumed, self.consumed)
 	self.unsent, self.state, self.posts, self.consumed = snapshot, state, nil, nil
@@ -121,7 +134,7 @@ function Record:send()
 	if sent == self.unsent then self.unsent = nil end
 	self.sent, self.waiters = sent, waiters
 	local ok, owner =
-		storage.try("save_player", self.id, self.epoch, sent.revision, self.version, sent.state, sent.posts, sent.consumed)
+		storage.try("save_player", self.id, self.epoch, sent.revision, sent.version, sent.state, sent.posts, sent.consumed)
 	self.waiters = nil
 	if not ok then
 		self.failure = owner

@@ -76,6 +76,16 @@ function Seat:run(job, argument)
 	if not self.record then seats[self.id] = nil end
 end
 
+---As `run`, but ahead of the jobs that are waiting.
+---@param job skyloom.Job
+---@param argument any
+function Seat:run_next(job, argument)
+	local waiting = self.waiting
+	if not waiting then return self:run(job, argument) end
+	local first = waiting.first - 2
+	waiting.first, waiting[first], waiting[first + 1] = first, job, argument
+end
+
 ---No snapshot can be taken while a command waits, so what came before it is put in one first, for `flush`. To do so
 ---before every command would make each cost as much as the state is large.
 ---@param command function about to run

@@ -78,9 +78,9 @@ function rules.check_fields(place, game)
 end
 
 ---@param kind string
----@return skyloom.RoomRules
-function rules.load(kind)
-	local game, place = require(kind), ('the room "%s"'):format(kind)
+---@param game any
+local function check(kind, game)
+	local place = ('the room "%s"'):format(kind)
 	if type(game) ~= "table" then error(place .. " must return a table of its settings and hooks", 0) end
 	check_options(place, game, FIELDS)
 	rules.check_capacity(place, game.capacity)
@@ -91,7 +91,24 @@ function rules.load(kind)
 	end
 	rules.check_fields(place, game)
 	arguments.check_declarations(game.arguments or {}, game.inputs or {}, "inputs")
+end
+
+---@type table<string, true>
+local loaded_kinds = {}
+
+---@param kind string
+---@return skyloom.RoomRules
+function rules.load(kind)
+	local game = require(kind)
+	check(kind, game)
+	loaded_kinds[kind] = true
 	return game
+end
+
+---Refuses a reload after which no room of a kind could open.
+---@param modules table<string, any> as the new files give them
+function rules.__check_reload(modules)
+	for kind in pairs(loaded_kinds) do check(kind, modules[kind]) end
 end
 
 return rules

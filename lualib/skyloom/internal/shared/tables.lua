@@ -1,10 +1,18 @@
 -- What `sharetable`, `sharedata` and `datasheet` have in common. Each has its own names in the one store.
 local skynet = require "skynet"
+local code = require "skyloom.internal.code"
 local store = require "skyloom.internal.shared.store"
 local View = require "skyloom.internal.shared.view"
 
 -- After a table of this many bytes has been shared, the collector runs, since a quiet service would keep the original.
 local WORTH_A_COLLECTION = 1024 * 1024
+
+---The file that a shared table comes from, so that a reload can read it again. It is in the store too.
+---@class skyloom.internal.SharedOrigin
+---@field path string
+---@field arguments string packed
+---@field digest? integer of its text
+---@field is_module? boolean the program has required it, and shared the result
 
 ---@class skyloom.internal.SharedTables
 ---@field private prefix string
@@ -13,7 +21,7 @@ local WORTH_A_COLLECTION = 1024 * 1024
 ---@field private roots table<any, table>
 ---@field private followed table<any, true> a coroutine waits for the next update
 ---@field private older table<any, skyloom.internal.View[]> the versions before it that may still be in use
-local Tables = {}
+local Tables = { ORIGIN_PREFIX = "origin:" }
 Tables.__index = Tables
 
 ---@param face string
@@ -24,14 +32,41 @@ function Tables.new(face, follows)
 	return setmetatable(tables, Tables)
 end
 
----Compiles a data file. It bypasses the code cache, which would keep it for good and miss its changes.
+---@param path string
+---@return string
+function Tables.read_file(path)
+	local file <close> = assert(io.open(path, "rb"))
+	return (assert(file:read "a"):gsub("^\239\187\191", ""):gsub("^#", "--"))
+end
+
+---Runs a data file. It bypasses the code cache, which would keep it for good and miss its changes.
 ---@param path string
 ---@param globals table
----@return function
-function Tables.load_file(path, globals)
-	local file <close> = assert(io.open(path, "rb"))
-	local source = assert(file:read "a"):gsub("^\239\187\191", ""):gsub("^#", "--")
-	return assert(load(source, "@" .. path, "bt", globals))
+---@return any result, skyloom.internal.SharedOrigin? origin
+function Tables.run_file(path, globals, ...)
+	local source = Tables.read_file(path)
+	local can_pack, arguments = pcall(skynet.packstring, ...)
+	local origin = can_pack and { path = path, arguments = arguments, digest = code.digest(source) }
+	return assert(load(source, "@" .. path, "bt", globals))(...), origin or nil
+end
+
+---@param content any
+---@return skyloom.internal.SharedOrigin? origin if it is what a module has returned
+local function module_origin(content)
+	for name, module in pairs(content and package.loaded or {}) do
+		local path = rawequal(module, content) and type(name) == "string" and code.find_module(name, package.path)
+		if path then return { path = path, arguments = skynet.packstring(name, path), is_module = true } end
+	end
+end
+
+---@param key string
+---@param replaces boolean
+---@param content? table
+---@param origin? skyloom.internal.SharedOrigin
+---@return boolean published
+local function put(key, replaces, content, origin)
+	if not store.publish(key, replaces, content) then return false end
+	return store.publish(Tables.ORIGIN_PREFIX .. key, true, origin or module_origin(content))
 end
 
 ---@param name string
@@ -49,10 +84,10 @@ end
 
 ---@param name string
 ---@param replaces boolean
----@param make fun(...): table? nil frees the name
+---@param make fun(...): table?, skyloom.internal.SharedOrigin? nil frees the name
 ---@return boolean published
 function Tables:publish(name, replaces, make, ...)
-	if not store.publish(self.prefix .. name, replaces, (make(...))) then return false end
+	if not put(self.prefix .. name, replaces, make(...)) then return false end
 	if self.follows then self:update(name) end
 	local document = self:open(name)
 	if document then

@@ -51,6 +51,10 @@ end
 ---@return boolean
 function View.is_proxy(value) return type(value) == "table" and rawget(value, PROXY_MARK) ~= nil end
 
+---@param value table
+---@return boolean
+function View.is_shared(value) return getmetatable(value) == SHOWN_METATABLE end
+
 ---@private
 ---@param id integer
 ---@param proxy table an empty one

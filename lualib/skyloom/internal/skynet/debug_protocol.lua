@@ -85,6 +85,11 @@ function queries.RUN(...)
 	return require "skyloom.internal.skynet.inject"(...)
 end
 
+---@param source string
+function queries.EVALUATE(source)
+	return require "skyloom.internal.console.evaluate"(source)
+end
+
 function queries.EXIT()
 	skynet.exit()
 end
@@ -100,6 +105,12 @@ function protocol.commands.LINK()
 	end
 	local _, holder = skynet.context()
 	links[#links + 1] = { holder = holder, request = require("skyloom.internal.messages").hold_to_the_end() }
+end
+
+---@param step string
+function protocol.commands.RELOAD(step, ...)
+	protocol.reload = protocol.reload or require "skyloom.internal.reload.steps"
+	skynet.retpack(protocol.reload[step](...))
 end
 
 ---@param command string

@@ -1,0 +1,206 @@
+-- One reload in one service. `prepare` finds out whether it can be done, and changes nothing; `commit` does it.
+local Edit = require "skyloom.internal.reload.edit"
+local Graph = require "skyloom.internal.reload.graph"
+local Plan = require "skyloom.internal.reload.plan"
+local Rehearsal = require "skyloom.internal.reload.rehearsal"
+local Report = require "skyloom.internal.reload.report"
+local code = require "skyloom.internal.code"
+local files = require "skyloom.internal.reload.files"
+local policy = require "skyloom.internal.reload.policy"
+
+---@class skyloom.reload.Job
+---@field edits skyloom.reload.Edit[]
+---@field old skyloom.reload.Rehearsal
+---@field new skyloom.reload.Rehearsal
+---@field twins? skyloom.reload.Twins from the first plan on
+---@field sources table<string, true> of all the game's files in this service
+---@field kept table<string, table<string, function>> what `Plan` keeps from one reload to the next, by path
+---@field private edited table<string, string> bytecode by path
+---@field private uses skyloom.reload.Use[]
+---@field private ours string[] the names of our own modules in this service
+---@field private notes string[]
+local Job = {}
+Job.__index = Job
+
+---@param edited table<string, string>
+---@param kept table
+---@return skyloom.reload.Job
+function Job.create(edited, kept)
+	local self = setmetatable({ edited = edited, kept = kept, uses = {}, ours = {}, edits = {}, notes = {} }, Job)
+	local rows, has_loader = code.loaded(), true
+	for _, row in ipairs(rows) do has_loader = has_loader and row[2] ~= "=service" end
+	for index, row in ipairs(rows) do
+		local path, name, bytecode = table.unpack(row)
+		-- A game's own loader comes first, and reads the service's file with `loadfile`.
+		if has_loader and index > 1 and name == "=file" and path:find(code.beginnings():match "%s(%S+)", 1, true) then
+			name, has_loader = "=service", false
+		end
+		if files.is_ours(path) then
+			table.insert(self.ours, name)
+		else
+			table.insert(self.uses, { path = path, name = name, listed_as = row[2], bytecode = bytecode })
+		end
+	end
+	return self
+end
+
+---@private
+function Job:rehearse()
+	local tape, lends_globals = {}, false
+	self.old = Rehearsal.new(self.uses, {}, tape)
+	self.old:run_service(self.uses, self.edited, false)
+	if next(self.old.failures) then
+		self.old, lends_globals = Rehearsal.new(self.uses, {}, tape), true
+		self.old:run_service(self.uses, self.edited, true)
+	end
+	self.new = Rehearsal.new(self.uses, self.edited, tape)
+	self.new:run_service(self.uses, self.edited, lends_globals)
+
+	-- A library that only the new files write to needs an old side too, on which nothing is written.
+	for stand_in, name in pairs(self.new.stand_ins.names) do
+		self.old.stand_ins:get(self.new.stand_ins.real[stand_in], name, "skip", { ["*"] = "skip" })
+	end
+	self.sources = {}
+	for _, use in ipairs(self.uses) do self.sources["@" .. use.path] = true end
+	for source in pairs(self.old.sources) do self.sources[source] = true end
+end
+
+---Raises if the new files fail where the old ones did not, or if the old ones give nothing to compare an edit with.
+---@private
+function Job:judge_failures()
+	for path, failure in pairs(self.new.failures) do
+		if not self.old.failures[path] then error(failure, 0) end
+	end
+	local is_in_use = {}
+	for _, use in ipairs(self.uses) do
+		local before, after = self.old.loaded[use.name], self.new.loaded[use.name]
+		if type(before) == "table" and type(after) ~= "table" then error(use.path .. " no longer returns a table", 0) end
+		if use.name:find "^=" or package.loaded[use.name] ~= nil then is_in_use[use.path] = not self.old.apart[use.path] end
+	end
+	for _, edit in ipairs(self.edits) do
+		local failure = self.old.failures[edit.path]
+		if failure and is_in_use[edit.path] and Edit.has_changed(edit.new.main) then
+			local text = "the top level of %s has changed, and cannot be run apart from the live service: %s"
+			error(text:format(edit.path, failure), 0)
+		elseif failure and self.new.failures[edit.path] then
+			local text = "%s: only its functions are replaced, since its top level cannot be run apart from the live service: %s"
+			table.insert(self.notes, text:format(edit.path, failure))
+		end
+	end
+end
+
+---Raises if the edit gives our library something that it would refuse. What it refuses in the old files too is only a
+---rehearsal's stand-in.
+---@private
+function Job:judge_options()
+	for _, name in ipairs(self.ours) do
+		local check = type(package.loaded[name]) == "table" and rawget(package.loaded[name], "__check_reload")
+		if check and pcall(check, self.old.loaded) then check(self.new.loaded) end
+	end
+	for _, call in ipairs(self.new.stand_ins.calls) do
+		local complaint = policy.check(call)
+		for _, old in ipairs(complaint and self.old.stand_ins.calls or {}) do
+			if old.name == call.name and not policy.check(old) then error(call.place .. ": " .. complaint, 0) end
+		end
+	end
+end
+
+---Finalizers must not run in the middle, since they are the program's code.
+---@private
+---@param body fun(plan: skyloom.reload.Plan)
+---@return skyloom.reload.Plan
+function Job:with_plan(body)
+	local was_collecting = collectgarbage "isrunning"
+	collectgarbage "stop"
+	local _ <close> = setmetatable({}, { __close = function() return was_collecting and collectgarbage "restart" end })
+	local plan = Plan.new(self)
+	for _, note in ipairs(self.notes) do plan.report:note("%s", note) end
+	body(plan)
+	return plan
+end
+
+---Raises if the reload cannot be done.
+---@param is_thorough boolean make a plan, for its report, even if nothing could stand in its way
+---@return skyloom.reload.Report
+function Job:prepare(is_thorough)
+	local has_edit = {}
+	for _, use in ipairs(self.uses) do
+		local bytecode = self.edited[use.path]
+		if bytecode and bytecode ~= use.bytecode and not has_edit[use.path] then
+			has_edit[use.path] = true
+			table.insert(self.edits, Edit.between(use.path, use.bytecode, bytecode))
+		end
+	end
+	self:rehearse()
+	self:judge_failures()
+	self:judge_options()
+	if not is_thorough and not self.new.stand_ins:are_results_in_use() then return Report.new() end
+	return self:with_plan(function(plan)
+		if plan.obstacle then error(plan.obstacle, 0) end
+		plan:foresee()
+	end).report
+end
+
+---@return string[] paths that were tried for files that the service does not have
+function Job:sought() return self.new and self.new.sought or {} end
+
+---Makes the calls that the edit has added, and puts each result where the rehearsal has put its stand-in.
+---@param calls skyloom.reload.Call[]
+---@param report skyloom.reload.Report
+---@param is_kept table<any, any> the stand-ins that something holds
+local function make_calls(calls, report, is_kept)
+	for _, call in ipairs(calls) do
+		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
+		if not ok then report:fail("%s: %s failed: %s", call.place, call.name, result) end
+		if is_kept[call.result] then
+			local swaps = {}
+			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end
+			local arguments = {}
+			for index, each in ipairs(calls) do arguments[index] = each.arguments end
+			Graph.live({}, swaps, arguments)
+		end
+	end
+end
+
+---Our modules' hooks run at each reload, a game module's when its file has changed, and the global one last.
+---@private
+---@param report skyloom.reload.Report
+function Job:run_hooks(report)
+	local paths, holders = {}, {}
+	for index, edit in ipairs(self.edits) do paths[index] = edit.path end
+	for _, name in ipairs(self.ours) do holders[#holders + 1] = package.loaded[name] end
+	for _, use in ipairs(self.uses) do
+		if self.edited[use.path] then holders[#holders + 1] = package.loaded[use.name] end
+	end
+	holders[#holders + 1] = _G
+	for _, holder in ipairs(holders) do
+		local hook = type(holder) == "table" and rawget(holder, "__reload")
+		if hook then
+			local ok, failure = pcall(hook, paths)
+			if not ok then report:fail("__reload failed: %s", failure) end
+		end
+	end
+end
+
+---Nothing else runs in the service until the new code is in place. The added calls and the hooks may then wait.
+---@return skyloom.reload.Report
+function Job:commit()
+	code.set_reloading(true)
+	for _, use in ipairs(self.uses) do
+		if self.edited[use.path] then code.adopt(use.path, use.listed_as, self.edited[use.path]) end
+	end
+	for _, use in ipairs(self.new.added) do
+		if use.name == "=file" or self.new.loaded[use.name] then code.adopt(use.path, use.name, use.bytecode) end
+	end
+	local live
+	local plan = self:with_plan(function(plan)
+		if plan.obstacle then plan.report:fail("%s", plan.obstacle) end
+		live = plan:apply()
+	end)
+	code.set_reloading(false)
+	make_calls(plan.calls, plan.report, live.seen)
+	self:run_hooks(plan.report)
+	return plan.report
+end
+
+return Job
