@@ -12,12 +12,8 @@ namespace {
 
 using Self = lua::Context<RepeatableOrder>;
 
-/// Integers come first, so a sequence stays in order.
-struct Place {
-    int type;
-    std::uint64_t rank;
-    auto operator<=>(const Place&) const = default;
-};
+/// A type and a rank. Integers come first, so a sequence stays in order.
+using Place = std::pair<int, std::uint64_t>;
 
 Place place_of(const RepeatableOrder& order, lua_State* L, int index) {
     return {lua_isinteger(L, index) != 0 ? 0 : lua_type(L, index), order.rank(L, index)};

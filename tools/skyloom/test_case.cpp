@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "framework/core/alarms.h"
+#include "framework/core/names.h"
 #include "framework/core/node.h"
 #include "framework/core/stepped_executor.h"
 #include "framework/lua/binding.h"
@@ -160,6 +161,7 @@ std::string step_to_the_end(Trial& trial, Node& node) {
         if (next == Alarms::never) return "the test's service has ended";
         trial.elapsed.advance_to(next);
         node.alarms().ring();
+        node.names().report_overdue();
     }
     if (!trial.is_overdue) return trial.failure;
     return fmt::format("it was still running after {} s of real time (--timeout gives it longer)",

@@ -125,7 +125,6 @@ function protocol.info_func(callback)
 	describe = callback
 end
 
--- Only now, since loading may run out of memory halfway.
 -- Last, since a load that runs out of memory is tried again.
 registered.module = protocol
 return protocol
