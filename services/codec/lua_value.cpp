@@ -5,8 +5,6 @@
 #include <cmath>
 
 #include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
-#include "services/codec/json.h"
 #include "services/codec/value.h"
 
 namespace skyloom::codec {
@@ -201,67 +199,11 @@ void push_item(lua_State* L, ValueReader& reader, const Item& item) {
     }
 }
 
-lua::Pushed encode(lua_State* L, std::string_view root) {
-    lua_settop(L, 3);
-    const std::string_view previous = lua_type(L, 3) == LUA_TSTRING ? lua::view(L, 3) : std::string_view();
-    std::string bytes;
-    bytes.reserve(previous.size() + previous.size() / 8);
-    try {
-        Encoder(L, bytes).write(2);
-    } catch (const ValueError& error) {
-        throw Error("cannot store the value: {}", error.describe(root));
-    }
-    if (bytes != previous) lua::protect(L, [&] { lua::push(L, bytes); });
-    return {1};
-}
-
-lua::Pushed decode(lua_State* L, std::string_view bytes) {
-    push_value(L, bytes);
-    return {1};
-}
-
-lua::Pushed mark(lua_State* L) {
-    luaL_checktype(L, 1, LUA_TTABLE);
-    if (lua_getmetatable(L, 1) != 0) {
-        lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
-        if (lua_rawequal(L, -1, -2) == 0) throw Error("cannot mark a table as an array: it has a metatable");
-    }
-    lua_settop(L, 1);
-    mark_as_array(L, 1);
-    return {1};
-}
-
-std::string to_json(lua_State* L) {
-    try {
-        std::string text;
-        write_json(value_at(L, 1), text);
-        return text;
-    } catch (const ValueError& error) {
-        throw Error("cannot encode as JSON: {}", error.describe("value"));
-    }
-}
-
-lua::Pushed from_json(lua_State* L, std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    std::string value;
-    if (const auto fault = read_json(text, max_value_depth, value)) {
-        throw Error("cannot decode the JSON: {}", fault->reason);
-    }
-    lua::protect(L, [&] { push_value(L, value); });
-    return {1};
-}
-
-constexpr std::array functions{
-    luaL_Reg{"encode", lua::bind<encode>},       luaL_Reg{"decode", lua::bind<decode>},
-    luaL_Reg{"mark", lua::bind<mark>},           luaL_Reg{"to_json", lua::bind<to_json>},
-    luaL_Reg{"from_json", lua::bind<from_json>},
-};
-
 }  // namespace
 
-std::string value_at(lua_State* L, int index) {
+std::string value_at(lua_State* L, int index, std::size_t expected_size) {
     std::string bytes;
+    bytes.reserve(expected_size);
     Encoder(L, bytes).write(lua_absindex(L, index));
     return bytes;
 }
@@ -272,6 +214,13 @@ void push_value(lua_State* L, std::string_view bytes) {
     if (!reader.rest().empty()) ValueReader::damaged();
 }
 
-void add_value_module(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.values", functions); }
+void mark_plain_table(lua_State* L, int table) {
+    if (lua_getmetatable(L, table) != 0) {
+        lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
+        if (lua_rawequal(L, -1, -2) == 0) throw Error("cannot mark a table as an array: it has a metatable");
+        lua_pop(L, 2);
+    }
+    mark_as_array(L, table);
+}
 
 }  // namespace skyloom::codec

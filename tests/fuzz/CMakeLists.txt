@@ -19,4 +19,4 @@ skyloom_fuzzer(proxy net/proxy.cpp net/endpoint.cpp)
 skyloom_fuzzer(cluster net/cluster/codec.cpp)
 skyloom_fuzzer(serializer framework/lua/serializer.cpp framework/core/packed.cpp framework/core/message.cpp)
 skyloom_fuzzer(requests services/codec/envelope.cpp services/codec/json_reader.cpp services/codec/json_writer.cpp
-               services/codec/value.cpp net/websocket_framer.cpp)
+               services/codec/value.cpp services/codec/lua_value.cpp net/websocket_framer.cpp)

@@ -1,8 +1,15 @@
 // A client's request in JSON, and the bytes in which its values travel and are stored.
+#include <memory>
+
+#include "framework/lua/binding.h"
 #include "services/codec/envelope.h"
 #include "services/codec/json.h"
+#include "services/codec/lua_value.h"
 #include "services/codec/value.h"
 #include "tests/fuzz/fuzzer.h"
+
+// The real one needs a whole node. Only a table with `__pairs` leads to it, and no input makes one.
+void skyloom::lua::detail::push_exception(lua_State* /*L*/) noexcept { std::abort(); }
 
 namespace skyloom::fuzz {
 
@@ -10,11 +17,25 @@ namespace {
 
 using namespace codec;
 
+/// Whether the bytes make a Lua value.
+bool reaches_lua(std::string_view bytes) {
+    static const std::unique_ptr<lua_State, decltype(&lua_close)> state(luaL_newstate(), lua_close);
+    lua_settop(state.get(), 0);
+    try {
+        push_value(state.get(), bytes);
+    } catch (const Error&) {
+        return false;
+    }
+    require(!value_at(state.get(), 1).empty(), "what reached Lua can be stored");
+    return true;
+}
+
 void require_round_trip(std::string_view value) {
     std::string text;
     write_json(value, text);
     std::string again;
     require(!read_json(text, max_value_depth, again) && again == value, "a value survives JSON");
+    require(reaches_lua(value), "a client's arguments reach Lua");
 }
 
 void try_request(std::string_view message) {
@@ -49,6 +70,7 @@ void try_input(std::string_view input) {
     try_request(input);
     try_request(std::string(R"({"id":1,"cmd":"a","args":{"a":)").append(input).append("}}"));
     try_value(input);
+    reaches_lua(input);
 }
 
 }  // namespace skyloom::fuzz
