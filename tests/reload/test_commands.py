@@ -201,12 +201,12 @@ def test_an_upgrade_that_fails_leaves_the_player_as_it_was(skyloom):
 
 
 def test_handler_timeout_does_not_cut_a_long_reload_short(skyloom):
-    bank = Bank(skyloom, config="handler_timeout = 0.05")
-    for _ in range(10):
-        bank.command("console", "bank", typed="for _ = 1, 30000 do accounts[#accounts + 1] = {} end")
-    bank.write("main.lua", BANK.replace("RATE = 1", "RATE = 2"))
-    assert bank.command("reload", "--timeout", "100")[0] == 0
-    assert bank.evaluate("RATE") == "2"
+    bank = Bank(skyloom, config="handler_timeout = 1", flags=["--watch"])
+    os.mkfifo(bank.folder / "slow")
+    bank.write("main.lua", BANK.replace("RATE = 1", 'RATE = io.open("slow"):read "n"'))
+    bank.node.wait_for_log("handler_timeout")
+    (bank.folder / "slow").write_text("2")
+    bank.node.wait_for_log("RATE: 1 -> 2")
 
 
 def test_an_open_room_gets_new_rules_and_refuses_mistyped_ones(skyloom):

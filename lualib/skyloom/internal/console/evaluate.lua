@@ -62,8 +62,11 @@ local function make_globals(lines)
 		end,
 		__newindex = function(_, name, value)
 			local cell = cell_of(name)
-			if cell then return debug.setupvalue(cell.closure, cell.index, value) end
-			rawset(variables[name] == nil and rawget(_G, name) ~= nil and _G or variables, name, value)
+			if cell then
+				debug.setupvalue(cell.closure, cell.index, value)
+			else
+				rawset(variables[name] == nil and rawget(_G, name) ~= nil and _G or variables, name, value)
+			end
 		end,
 	})
 end

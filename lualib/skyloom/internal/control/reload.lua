@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
+local outline = require "skyloom.internal.reload.outline"
 local services = require "skyloom.internal.services"
 local shared = require "skyloom.internal.control.shared"
 local Summary = require "skyloom.internal.control.summary"
@@ -72,19 +73,34 @@ local function ask_all(arguments, seconds)
 	return answers
 end
 
+---A service that has neither version makes its own outline, and it is for that service to complain of one that fails.
+---@param path string
+---@param edited string
+---@return table<integer, string> outlines of the old and the new version, by the digest of their bytecode
+local function outlines_of(path, edited)
+	local outlines = {}
+	for _, bytecode in ipairs { edited, code.latest(path) } do
+		local ok, packed = pcall(outline, path, bytecode)
+		outlines[code.digest(bytecode)] = ok and packed or nil
+	end
+	return outlines
+end
+
 ---A few services go ahead, so that a top level which never ends does not hold every worker up a thousand times.
 ---@param edits table<integer, table<string, string>> each service's files
 ---@param is_dry? boolean
 ---@return table<integer, table>[] waves of steps by address
 local function waves_of(edits, is_dry)
-	local scouts, rest, counts = {}, {}, {}
+	local scouts, rest, counts, outlines_by_path = {}, {}, {}, {}
 	for address, edited in pairs(edits) do
-		local wave = rest
-		for path in pairs(edited) do
+		local wave, outlines = rest, {}
+		for path, bytecode in pairs(edited) do
 			counts[path] = (counts[path] or 0) + 1
 			if counts[path] <= SCOUTS_PER_FILE then wave = scouts end
+			outlines_by_path[path] = outlines_by_path[path] or outlines_of(path, bytecode)
+			for digest, packed in pairs(outlines_by_path[path]) do outlines[digest] = packed end
 		end
-		wave[address] = { "prepare", last_id, edited, is_dry or wave == scouts }
+		wave[address] = { "prepare", last_id, edited, outlines, is_dry or wave == scouts }
 	end
 	return { scouts, rest }
 end

@@ -49,7 +49,9 @@ return function()
 		if has_changed or is_due then
 			settle()
 			local ok, outcome = pcall(reload.run, { seconds = reload.PATIENCE, only = saved })
-			if not ok then outcome = { text = "reload failed: " .. tostring(outcome), is_refused = true, sought = {} } end
+			if not ok then
+				outcome = { succeeded = false, text = "reload failed: " .. tostring(outcome), is_refused = true, sought = {} }
+			end
 			if not outcome.is_idle and outcome.text ~= complaint then skynet.error(outcome.text) end
 			complaint, is_due, sought = outcome.is_refused and outcome.text, outcome.is_busy, outcome.sought
 			if not outcome.is_refused then saved = {} end

@@ -15,7 +15,6 @@ local byte, sub, unpack = string.byte, string.sub, string.unpack
 ---@field locals { name: string, from: integer, to: integer }[]
 ---@field upvalues { name: string, in_stack: boolean, index: integer, variable: string? }[]
 ---@field children skyloom.reload.Prototype[]
----@field body string its bytes, from after the source
 ---@field dump string what `string.dump` gives for its closures
 ---@field own_shape integer the same for the same code, wherever it stands and whatever its inner functions do
 ---@field shape integer that, with the inner functions and the names of its upvalues
@@ -99,7 +98,6 @@ function bytecode.parse(bytes)
 			locals = locals,
 			upvalues = upvalues,
 			children = children,
-			body = body,
 			dump = header .. string.char(#upvalues) .. size_bytes(#source + 1) .. source .. body,
 			own_shape = own_shape,
 			shape = code.digest(table.concat(shape, " ")),
@@ -122,15 +120,16 @@ function bytecode.factory(prototype)
 		end
 	end
 	local none, closes_upvalues = size_bytes(0), 1 << 15
+	local source = size_bytes(#prototype.source + 1) .. prototype.source
 	local chunk = {
 		sub(prototype.dump, 1, HEADER_SIZE) .. string.char(outer),
-		size_bytes(#prototype.source + 1) .. prototype.source,
+		source,
 		none:rep(2) .. string.char(0, 0, register + 1), -- its lines, parameters and stack
 		size_bytes(3) .. string.pack("I4", OP_LOADNIL | register << 16),
 		string.pack("I4I4", OP_CLOSURE | register << 7, OP_RETURN | register << 7 | closes_upvalues | 2 << 16),
 		none, -- constants
 		size_bytes(outer) .. ("\0\0\0"):rep(outer),
-		size_bytes(1) .. none .. prototype.body,
+		size_bytes(1) .. none .. sub(prototype.dump, HEADER_SIZE + #source + 2),
 		none:rep(4), -- debug information
 	}
 	return assert(load(table.concat(chunk), prototype.source, "b"))

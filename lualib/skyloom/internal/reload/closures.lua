@@ -33,7 +33,7 @@ function Closures:cell_for(edit, closure, old, wanted)
 end
 
 ---For a closure that was made while the service ran, so that the rehearsal has none like it.
----@private
+---@package
 ---@param edit skyloom.reload.Edit
 ---@param closure function
 ---@param old skyloom.reload.Prototype

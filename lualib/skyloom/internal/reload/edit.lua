@@ -1,10 +1,11 @@
 -- Two versions of one file, and which function of the old one has become which of the new.
-local add_labels = require "skyloom.internal.reload.labels"
+local skynet = require "skynet"
 local bytecode = require "skyloom.internal.reload.bytecode"
 
 ---@class skyloom.reload.Version
 ---@field main skyloom.reload.Prototype
 ---@field all skyloom.reload.Prototype[]
+---@field declared table<string, true> the names of its top-level locals
 ---@field by_dump table<string, skyloom.reload.Prototype>
 ---@field by_shape table<integer, skyloom.reload.Prototype|false> false if several have it
 
@@ -25,22 +26,19 @@ local MARKS = {
 	function(prototype) return prototype.kind end,
 }
 
----@param path string
----@param bytes string
+---@param outline string
 ---@return skyloom.reload.Version
-local function read(path, bytes)
-	local main = bytecode.parse(bytes)
-	if main.upvalues[1].name == "?" then error(path .. " is compiled without the names that a reload needs", 0) end
-	add_labels(main)
-	local all, by_dump, by_shape = { main }, {}, {}
+local function read(outline)
+	local all, declared = skynet.unpack(outline)
+	local by_dump, by_shape = {}, {}
 	for _, prototype in ipairs(all) do
-		table.move(prototype.children, 1, #prototype.children, #all + 1, all)
+		for index, place in ipairs(prototype.children) do prototype.children[index] = all[place] end
 		local double = by_dump[prototype.dump]
 		if double then double.is_ambiguous, prototype.is_ambiguous = true, true end
 		by_dump[prototype.dump] = prototype
 		by_shape[prototype.shape] = by_shape[prototype.shape] == nil and prototype
 	end
-	return { main = main, all = all, by_dump = by_dump, by_shape = by_shape }
+	return { main = all[1], all = all, declared = declared, by_dump = by_dump, by_shape = by_shape }
 end
 
 ---@param parent skyloom.reload.Prototype
@@ -77,11 +75,11 @@ function Edit.match(old, new)
 end
 
 ---@param path string
----@param old_bytes string
----@param new_bytes string
+---@param old_outline string
+---@param new_outline string
 ---@return skyloom.reload.Edit
-function Edit.between(path, old_bytes, new_bytes)
-	local old, new = read(path, old_bytes), read(path, new_bytes)
+function Edit.between(path, old_outline, new_outline)
+	local old, new = read(old_outline), read(new_outline)
 	Edit.match(old.main, new.main)
 	return setmetatable({ path = path, source = old.main.source, old = old, new = new }, Edit)
 end

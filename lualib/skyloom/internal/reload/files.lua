@@ -25,4 +25,11 @@ function files.is_empty(path)
 	return file ~= nil and file:read(0) == nil
 end
 
+---Takes the modules of this folder out of `package.loaded`, so that their code goes when the reload is over.
+function files.unload()
+	for name in pairs(package.loaded) do
+		if type(name) == "string" and name:find "^skyloom%.internal%.reload%." then package.loaded[name] = nil end
+	end
+end
+
 return files

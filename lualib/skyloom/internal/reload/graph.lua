@@ -84,10 +84,10 @@ function Graph.of(rehearsal, live)
 	self.real, self.unknowns = stand_ins.real, stand_ins.unknowns
 
 	local function visit(value, is_field)
-		if not IS_OBJECT[type(value)] or is_live[value] then return end
+		if is_live[value] or not IS_OBJECT[type(value)] then return end
 		if not seen[value] then
 			seen[value], queue[#queue + 1] = holder, value
-		elseif is_field then
+		elseif is_field and not self.real[value] then
 			holders[value] = holders[value] or {}
 			table.insert(holders[value], holder)
 		end

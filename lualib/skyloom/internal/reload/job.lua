@@ -1,32 +1,32 @@
 -- One reload in one service. `prepare` finds out whether it can be done, and changes nothing; `commit` does it.
-local Edit = require "skyloom.internal.reload.edit"
-local Graph = require "skyloom.internal.reload.graph"
-local Plan = require "skyloom.internal.reload.plan"
 local Rehearsal = require "skyloom.internal.reload.rehearsal"
-local Report = require "skyloom.internal.reload.report"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
 local policy = require "skyloom.internal.reload.policy"
 
 ---@class skyloom.reload.Job
----@field edits skyloom.reload.Edit[]
+---@field edits skyloom.reload.Edit[] from the first plan on
 ---@field old skyloom.reload.Rehearsal
 ---@field new skyloom.reload.Rehearsal
 ---@field twins? skyloom.reload.Twins from the first plan on
 ---@field sources table<string, true> of all the game's files in this service
 ---@field kept table<string, table<string, function>> what `Plan` keeps from one reload to the next, by path
 ---@field private edited table<string, string> bytecode by path
+---@field private outlines table<integer, string> of some versions, by the digest of their bytecode
 ---@field private uses skyloom.reload.Use[]
 ---@field private ours string[] the names of our own modules in this service
 ---@field private notes string[]
+---@field private Plan? skyloom.reload.Plan the class
 local Job = {}
 Job.__index = Job
 
 ---@param edited table<string, string>
+---@param outlines table<integer, string>
 ---@param kept table
 ---@return skyloom.reload.Job
-function Job.create(edited, kept)
+function Job.create(edited, outlines, kept)
 	local self = setmetatable({ edited = edited, kept = kept, uses = {}, ours = {}, edits = {}, notes = {} }, Job)
+	self.outlines = outlines
 	local rows, has_loader = code.loaded(), true
 	for _, row in ipairs(rows) do has_loader = has_loader and row[2] ~= "=service" end
 	for index, row in ipairs(rows) do
@@ -42,6 +42,26 @@ function Job.create(edited, kept)
 		end
 	end
 	return self
+end
+
+---Most services need this only at the commit, and so do not hold it while they wait for the others.
+---@private
+function Job:read_edits()
+	if self.Plan then return end
+	local Edit, has_edit = require "skyloom.internal.reload.edit", {}
+	self.Plan = require "skyloom.internal.reload.plan"
+	local function outline_of(path, bytecode)
+		return self.outlines[code.digest(bytecode)] or require "skyloom.internal.reload.outline"(path, bytecode)
+	end
+	for _, use in ipairs(self.uses) do
+		local bytecode = self.edited[use.path]
+		if bytecode and bytecode ~= use.bytecode and not has_edit[use.path] then
+			has_edit[use.path] = true
+			local old, new = outline_of(use.path, use.bytecode), outline_of(use.path, bytecode)
+			table.insert(self.edits, Edit.between(use.path, old, new))
+		end
+	end
+	files.unload()
 end
 
 ---@private
@@ -77,9 +97,10 @@ function Job:judge_failures()
 		if type(before) == "table" and type(after) ~= "table" then error(use.path .. " no longer returns a table", 0) end
 		if use.name:find "^=" or package.loaded[use.name] ~= nil then is_in_use[use.path] = not self.old.apart[use.path] end
 	end
+	if next(self.old.failures) then self:read_edits() end
 	for _, edit in ipairs(self.edits) do
 		local failure = self.old.failures[edit.path]
-		if failure and is_in_use[edit.path] and Edit.has_changed(edit.new.main) then
+		if failure and is_in_use[edit.path] and edit.has_changed(edit.new.main) then
 			local text = "the top level of %s has changed, and cannot be run apart from the live service: %s"
 			error(text:format(edit.path, failure), 0)
 		elseif failure and self.new.failures[edit.path] then
@@ -105,15 +126,21 @@ function Job:judge_options()
 	end
 end
 
+-- A restart alone would collect at once, while the plan is still in use.
+local function restart_collector()
+	collectgarbage "restart"
+	collectgarbage("step", -math.ceil(collectgarbage "count"))
+end
+
 ---Finalizers must not run in the middle, since they are the program's code.
 ---@private
 ---@param body fun(plan: skyloom.reload.Plan)
 ---@return skyloom.reload.Plan
 function Job:with_plan(body)
-	local was_collecting = collectgarbage "isrunning"
+	local _ <close> = collectgarbage "isrunning" and setmetatable({}, { __close = restart_collector }) or nil
 	collectgarbage "stop"
-	local _ <close> = setmetatable({}, { __close = function() return was_collecting and collectgarbage "restart" end })
-	local plan = Plan.new(self)
+	self:read_edits()
+	local plan = self.Plan.new(self)
 	for _, note in ipairs(self.notes) do plan.report:note("%s", note) end
 	body(plan)
 	return plan
@@ -121,20 +148,12 @@ end
 
 ---Raises if the reload cannot be done.
 ---@param is_thorough boolean make a plan, for its report, even if nothing could stand in its way
----@return skyloom.reload.Report
+---@return skyloom.reload.Report?
 function Job:prepare(is_thorough)
-	local has_edit = {}
-	for _, use in ipairs(self.uses) do
-		local bytecode = self.edited[use.path]
-		if bytecode and bytecode ~= use.bytecode and not has_edit[use.path] then
-			has_edit[use.path] = true
-			table.insert(self.edits, Edit.between(use.path, use.bytecode, bytecode))
-		end
-	end
 	self:rehearse()
 	self:judge_failures()
 	self:judge_options()
-	if not is_thorough and not self.new.stand_ins:are_results_in_use() then return Report.new() end
+	if not is_thorough and not self.new.stand_ins:are_results_in_use() then return nil end
 	return self:with_plan(function(plan)
 		if plan.obstacle then error(plan.obstacle, 0) end
 		plan:foresee()
@@ -143,24 +162,6 @@ end
 
 ---@return string[] paths that were tried for files that the service does not have
 function Job:sought() return self.new and self.new.sought or {} end
-
----Makes the calls that the edit has added, and puts each result where the rehearsal has put its stand-in.
----@param calls skyloom.reload.Call[]
----@param report skyloom.reload.Report
----@param is_kept table<any, any> the stand-ins that something holds
-local function make_calls(calls, report, is_kept)
-	for _, call in ipairs(calls) do
-		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
-		if not ok then report:fail("%s: %s failed: %s", call.place, call.name, result) end
-		if is_kept[call.result] then
-			local swaps = {}
-			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end
-			local arguments = {}
-			for index, each in ipairs(calls) do arguments[index] = each.arguments end
-			Graph.live({}, swaps, arguments)
-		end
-	end
-end
 
 ---Our modules' hooks run at each reload, a game module's when its file has changed, and the global one last.
 ---@private
@@ -192,13 +193,12 @@ function Job:commit()
 	for _, use in ipairs(self.new.added) do
 		if use.name == "=file" or self.new.loaded[use.name] then code.adopt(use.path, use.name, use.bytecode) end
 	end
-	local live
 	local plan = self:with_plan(function(plan)
 		if plan.obstacle then plan.report:fail("%s", plan.obstacle) end
-		live = plan:apply()
+		plan:apply()
 	end)
 	code.set_reloading(false)
-	make_calls(plan.calls, plan.report, live.seen)
+	plan:make_calls()
 	self:run_hooks(plan.report)
 	return plan.report
 end

@@ -125,6 +125,7 @@ end
 function Merge:table(old, new, live)
 	local twins = self.twins
 	local to_new, to_live, is_stand_in = twins.to_new, twins.to_live, twins.job.old.stand_ins.names[old]
+	local old_seen, new_seen = twins.old.seen, twins.new.seen
 	local disputed = is_stand_in and 0 or self:disputed_list(old, new, live)
 
 	local function field(key, live_key, before, after)
@@ -138,20 +139,21 @@ function Merge:table(old, new, live)
 
 	for key, before in next, old do
 		local new_key, live_key = key, key
-		if IS_OBJECT[type(key)] and twins.old.seen[key] then
+		if old_seen[key] then
 			new_key = to_new.twins[key] or twins.job.new.stand_ins.of[twins.old.real[key] or old]
 			live_key = twins.old.real[key] or to_live.twins[key]
 		end
 		local after = rawget(new, new_key)
-		if not self:is_unedited(before, after) then
+		local is_plainly_same = rawequal(before, after) and type(before) ~= "number"
+		if not (is_plainly_same or self:is_unedited(before, after)) then
 			field(key, live_key, before, after)
-		elseif type(before) == "table" then
+		elseif twins.old.unknowns[before] then
 			self:check_formula(before, after, old, key)
 		end
 	end
 	for key, after in next, new do
 		local old_key, live_key = key, key
-		if IS_OBJECT[type(key)] and twins.new.seen[key] then
+		if new_seen[key] then
 			old_key = to_new.origins[key] or twins.job.old.stand_ins.of[twins.new.real[key] or new]
 			live_key = twins:live_twin(key) or key
 		end

@@ -155,9 +155,9 @@ end
 ---@param from table
 ---@param to table
 function Pairing:enter_table(from, to)
-	local strays
+	local seen, real, strays = self.from.seen, self.from.real, nil
 	for key, value in next, from do
-		if IS_OBJECT[type(value)] then
+		if seen[value] and not real[value] then
 			self:offer(value, rawget(to, self.twins[key] or self.from.real[key] or key), from, key)
 			if type(value) == "table" and self.twins[value] == nil and math.type(key) == "integer" then
 				strays = strays or {}
@@ -251,7 +251,7 @@ function Pairing:finish(names)
 			end
 		end
 		for from in pairs(self.from.seen) do
-			local holder = type(from) == "table" and self.twins[from] == nil and self:likeliest_holder(from)
+			local holder = self.twins[from] == nil and type(from) == "table" and self:likeliest_holder(from)
 			if holder and self.rules.accepts(from, holder) then self:join(from, holder, nil, names[from] or "a table") end
 		end
 	until #self.sure == 0

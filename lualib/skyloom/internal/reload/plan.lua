@@ -12,8 +12,9 @@ local ADVICE = "move that into a function, or into the hook __reload"
 
 ---@class skyloom.reload.Plan
 ---@field report skyloom.reload.Report
----@field calls skyloom.reload.Call[] those that the edit has added
+---@field private calls skyloom.reload.Call[] those that the edit has added
 ---@field obstacle? string why it should not be applied
+---@field private held table<any, any> what is live once it has been applied
 ---@field private job skyloom.reload.Job
 ---@field private twins skyloom.reload.Twins
 ---@field private merge skyloom.reload.Merge
@@ -102,9 +103,8 @@ end
 ---@private
 ---@param edit skyloom.reload.Edit
 function Plan:keep_variables(edit)
-	local twins, kept, declared = self.twins, {}, {}
+	local twins, kept, declared = self.twins, {}, edit.new.declared
 	local variables = twins.variables[edit]
-	for _, variable in ipairs(edit.new.main.locals) do declared[variable.name] = true end
 	for key, live in pairs(variables.live) do
 		local old, name = variables.old[key], key:match "^[^#]*"
 		local is_used = old and twins.to_new.cells[debug.upvalueid(old.closure, old.index)]
@@ -152,7 +152,15 @@ local function keep(cell)
 	return keeper
 end
 
----@return skyloom.reload.Graph live as it is afterwards
+---@private
+---@param swaps table<any, any>
+---@return skyloom.reload.Graph
+function Plan:swap(swaps)
+	local arguments = {}
+	for index, call in ipairs(self.calls) do arguments[index] = call.arguments end
+	return Graph.live(self.job.sources, swaps, arguments)
+end
+
 function Plan:apply()
 	local twins, replacements = self.twins, self.closures.replacements
 	for path, cells in pairs(self.kept) do
@@ -175,12 +183,23 @@ function Plan:apply()
 		if not rawequal(live, object) then swaps[object] = live end
 	end
 	for closure, replacement in pairs(replacements) do swaps[closure] = replacement end
-	local arguments = {}
-	for index, call in ipairs(self.calls) do arguments[index] = call.arguments end
-	local live = Graph.live(self.job.sources, swaps, arguments)
+	local live = self:swap(swaps)
+	self.held = live.seen
 	self.job.new:discard(live.seen)
 	self.closures:report_old_code(live, self.report, true)
-	return live
+end
+
+---Makes the calls that the edit has added, and puts each result where the rehearsal has put its stand-in. It may wait.
+function Plan:make_calls()
+	for _, call in ipairs(self.calls) do
+		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
+		if not ok then self.report:fail("%s: %s failed: %s", call.place, call.name, result) end
+		if self.held[call.result] then
+			local swaps = {}
+			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end
+			self:swap(swaps)
+		end
+	end
 end
 
 return Plan

@@ -36,7 +36,7 @@ local LIBRARIES = { "string", "table", "math", "utf8", "coroutine", "os", "io", 
 local Rehearsal = {}
 Rehearsal.__index = Rehearsal
 
----@private
+---@package
 ---@return string path, string place
 function Rehearsal:locate()
 	for level = 2, math.maxinteger do

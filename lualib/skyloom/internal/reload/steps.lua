@@ -2,6 +2,7 @@
 -- afterwards.
 local skynet = require "skynet"
 local code = require "skyloom.internal.code"
+local files = require "skyloom.internal.reload.files"
 
 -- Little of what a small service makes while it prepares is garbage.
 local KIBIBYTES_BEFORE_COLLECTING = 1024
@@ -11,7 +12,7 @@ local steps = {}
 ---@class skyloom.reload.Turn
 ---@field id integer
 ---@field job? skyloom.reload.Job once it is prepared. While it runs, only its coroutine may hold it: see `Graph.live`
----@field limit integer the service's own, on its memory
+---@field limit? integer the service's own, on its memory, while that is lifted
 ---@field report? table
 ---@field waiter? thread
 
@@ -19,41 +20,45 @@ local steps = {}
 local turn
 local kept = {}
 
-local function finish()
-	if not turn then return end
-	local limit = turn.limit
-	turn = nil
+---@param over? skyloom.reload.Turn
+local function release(over)
+	if not (over and over.limit) then return end
+	local limit = over.limit
+	over.job, over.limit = nil, nil
 	if collectgarbage "isrunning" then collectgarbage() end
 	code.swap_memory_limit(limit)
 end
 
----@return skyloom.reload.Job class whose code goes when the job does
-local function load_job()
-	collectgarbage("step", -KIBIBYTES_BEFORE_COLLECTING)
-	local Job = require "skyloom.internal.reload.job"
-	for name in pairs(package.loaded) do
-		if type(name) == "string" and name:find "^skyloom%.internal%.reload%." then package.loaded[name] = nil end
-	end
-	return Job
-end
-
 ---@param id integer
 ---@param edited table<string, string> bytecode by path
+---@param outlines table<integer, string>
 ---@param is_thorough boolean
 ---@return table? report, string? refusal, string[]? sought
-function steps.prepare(id, edited, is_thorough)
-	finish()
+function steps.prepare(id, edited, outlines, is_thorough)
+	release(turn)
 	local mine = { id = id, limit = code.swap_memory_limit() }
 	turn = mine
-	local job = load_job().create(edited, kept)
+	collectgarbage("step", -KIBIBYTES_BEFORE_COLLECTING)
+	local job = require("skyloom.internal.reload.job").create(edited, outlines, kept)
 	code.set_reloading(true)
 	local ok, report = pcall(job.prepare, job, is_thorough)
 	code.set_reloading(false)
+	files.unload()
 	if ok and turn == mine then
 		mine.job = job
-		return report:plain()
+		return report and report:plain() or {}
 	end
 	return nil, tostring(report), job:sought()
+end
+
+---@param mine skyloom.reload.Turn
+---@return table report
+local function commit(mine)
+	local job = mine.job --[[@as skyloom.reload.Job]]
+	mine.job = nil
+	local ok, report = xpcall(job.commit, debug.traceback, job)
+	code.set_reloading(false)
+	return ok and report:plain() or { failures = { report } }
 end
 
 ---@param id integer
@@ -62,12 +67,9 @@ function steps.commit(id, shared)
 	local sharetable = package.loaded["skynet.sharetable"]
 	if sharetable then sharetable.update(table.unpack(shared)) end
 	local mine = turn
-	local job = mine and mine.id == id and mine.job
-	if not (mine and job) then return end
-	mine.job = nil
-	local ok, report = xpcall(job.commit, debug.traceback, job)
-	code.set_reloading(false)
-	mine.report = ok and report:plain() or { changes = {}, notes = {}, failures = { report } }
+	if not (mine and mine.id == id and mine.job) then return end
+	mine.report = commit(mine)
+	release(mine)
 	if mine.waiter then skynet.wakeup(mine.waiter) end
 end
 
@@ -82,7 +84,8 @@ function steps.close(id, is_committed)
 		mine.waiter = coroutine.running()
 		skynet.wait()
 	end
-	if turn == mine then finish() end
+	release(mine)
+	if turn == mine then turn = nil end
 	return mine.report
 end
 
