@@ -11,6 +11,11 @@ if(SKYLOOM_POSTGRESQL)
     find_package(PostgreSQL 14 REQUIRED)
 endif()
 
+find_library(NATS_LIBRARY nats)
+find_path(NATS_INCLUDE_DIR nats/nats.h)
+include(CMakeDependentOption)
+cmake_dependent_option(SKYLOOM_NATS "Support clusters, with the NATS C client" ON "NATS_LIBRARY;NATS_INCLUDE_DIR" OFF)
+
 # Lua built as C, where a yield is a longjmp; built as C++, each yield throws, and calls are ten times slower.
 # The archive is a fifth faster than the shared library. It is linked whole, for the C modules that games load.
 find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)

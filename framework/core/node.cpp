@@ -63,7 +63,9 @@ bool Node::kill(Address address) {
 
 bool Node::is_alive(Address address) const {
     const ServiceSlot* slot = registry_->find(address);
-    return address != Address::none && slot != nullptr && slot->mailbox.owner() == address;
+    if (address != Address::none && slot != nullptr && slot->mailbox.owner() == address) return true;
+    const Elsewhere* elsewhere = registry_->elsewhere();
+    return elsewhere != nullptr && elsewhere->has(address);
 }
 
 bool Node::post(Address to, MessagePtr& message) {
@@ -76,10 +78,12 @@ bool Node::post(Address to, MessagePtr& message) {
 
 bool Node::post(Address to, MessageQueue& messages) {
     ServiceSlot* slot = registry_->find(to);
-    if (slot == nullptr || to == Address::none) return false;
-    const auto outcome = slot->mailbox.push(to, messages);
+    if (to == Address::none) return false;
+    const auto outcome = slot != nullptr ? slot->mailbox.push(to, messages) : Mailbox::Outcome::refused;
     if (outcome == Mailbox::Outcome::woke) executor_.schedule(*slot);
-    return outcome != Mailbox::Outcome::refused;
+    if (outcome != Mailbox::Outcome::refused) return true;
+    Elsewhere* elsewhere = registry_->elsewhere();
+    return elsewhere != nullptr && elsewhere->post(to, messages);
 }
 
 bool Node::reply(Address source, Caller caller, std::string_view bytes) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "framework/core/elsewhere.h"
 #include "framework/core/service_slot.h"
 
 namespace skyloom {
@@ -22,6 +23,10 @@ public:
         const Table& table = *table_.load(std::memory_order_acquire);
         return table[static_cast<std::uint32_t>(address) & (table.size() - 1)].load(std::memory_order_acquire);
     }
+
+    /// Null on a node that stands alone. Once set, it must stay until the node has closed.
+    Elsewhere* elsewhere() const { return elsewhere_.load(std::memory_order_acquire); }
+    void set_elsewhere(Elsewhere& elsewhere) { elsewhere_ = &elsewhere; }
 
     /// Gives the service an address. The caller has the slot scheduled. Throws when full or closed.
     ServiceSlot& add(std::unique_ptr<Service> service, std::string label, Caller starter);
@@ -44,6 +49,7 @@ private:
     void grow();
 
     std::atomic<Table*> table_;
+    std::atomic<Elsewhere*> elsewhere_ = nullptr;
     std::atomic<bool> closed_ = false;
     alignas(64) mutable std::mutex mutex_;
     Node& node_;

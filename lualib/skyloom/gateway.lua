@@ -6,6 +6,9 @@ local logins = require "skyloom.internal.logins"
 
 local gateway = {}
 
+local roaming = skynet.getenv "skyloom.node" and require "skyloom.internal.cluster.roaming"
+if roaming then groups = roaming end
+
 ---@class skyloom.GatewayOptions
 ---@field agent string the service that calls `agent.start`
 ---@field listen string|string[] such as "wss://0.0.0.0:8080" and "tcp://0.0.0.0:8081"
@@ -57,9 +60,9 @@ end
 
 ---Sends a push to a player's client. It never yields. Raises if JSON cannot hold `data`.
 ---@type fun(player: integer, name: string, data: any): boolean whether the player is logged in
-gateway.push = logins.push
+gateway.push = (roaming or logins).push
 
----The IP address of a player's client; nil while it has no connection. It never yields.
+---The IP address of a player's client; nil while it has no connection to this node. It never yields.
 ---@type fun(player: integer): string?
 gateway.address = logins.address_of
 
@@ -70,11 +73,12 @@ gateway.join = groups.join
 ---@type fun(player: integer, group: string)
 gateway.leave = groups.leave
 
+---In a cluster it waits for the other nodes.
 ---@type fun(group: string): integer[] in no order
 gateway.members = groups.members
 
 ---Sends one push to all the members of a group but `except`. It never yields.
----@type fun(group: string, name: string, data: any, except?: integer): integer how many got it
+---@type fun(group: string, name: string, data: any, except?: integer): integer how many on this node got it
 gateway.broadcast = groups.broadcast
 
 ---@param reason any

@@ -51,10 +51,12 @@ local OPTIONS = {
 local FILTER = { kind = "string", tags = "table", free = "number", limit = "number" }
 
 local directory
+local directories = skynet.getenv "skyloom.node" and require "skyloom.internal.rooms.directories"
 
 ---@param command string
 ---@return any
 local function ask(command, ...)
+	if directories then return directories[command](...) end
 	directory = directory or skynet.uniqueservice "skyloom.rooms"
 	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
 end

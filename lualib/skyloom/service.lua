@@ -70,7 +70,8 @@ local function begin()
 	if own.on_start then own.on_start() end
 	if stopping then return end
 	if own.name and not services.add_name(own.name, skynet.self()) then refuse_name() end
-	if own.restart then
+	-- The cluster restarts a singleton, wherever the lease is by then.
+	if own.restart and not skynet.getenv(("skyloom.singleton %s"):format(SERVICE_NAME)) then
 		supervisor = skynet.uniqueservice "skyloom.supervisor"
 		local policy = own.restart == true and {} or own.restart
 		service.call(supervisor, "adopt", own.name, skynet.self(), services.own_label(), policy)

@@ -12,7 +12,10 @@ local NAME = "skyloom.control"
 ---@type table<string, fun(arguments: table<string, string>): boolean, string, any?>
 local commands = { services = console.list, find = console.find, evaluate = console.evaluate }
 
+commands.drain = require "skyloom.internal.control.drain"
+
 function commands.reload(arguments)
+	if arguments.cluster == "true" then return require "skyloom.internal.control.rollout"(arguments) end
 	local seconds = tonumber(arguments.timeout or reload.PATIENCE)
 	if not (seconds and seconds > 0) then error(("--timeout takes seconds, not %q"):format(arguments.timeout), 0) end
 	local outcome = reload.run { is_dry = arguments.dry_run == "true", seconds = seconds }

@@ -80,6 +80,13 @@ function agents.of(player)
 	return not stopping and pool[player % count + 1] or nil
 end
 
+---@param command string
+function agents.tell_all(command)
+	for _, address in pairs(pool) do
+		skynet.send(address, "lua", command)
+	end
+end
+
 ---Has every player logged out and saved.
 ---@return string? failure
 function agents.stop()

@@ -13,11 +13,14 @@ local agents = require "agents"
 local hooks = require "hooks"
 local limits = require "limits"
 local listeners = require "listeners"
+local other_nodes = require "other_nodes"
 local presence = require "presence"
 
 local PROTOCOL = 1
 local MAX_AGENTS = 1024
 local FOR_EVER_MS = 1 << 60
+
+local is_draining = false
 
 ---@type table<string, fun(ticket: integer, args: table, from: skyloom.Origin)> for a connection that has no login
 local log_in = {}
@@ -87,6 +90,7 @@ local function serve(ticket, player)
 	if args.protocol ~= nil and args.protocol ~= PROTOCOL then
 		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
 	end
+	if is_draining then refusal.raise("unavailable", "the server is stopping") end
 	presence.attempt(ticket, log_in[name], args, from)
 end
 
@@ -120,6 +124,7 @@ function api.open(options)
 	elseif options.limits then
 		error('the gateway is open already: give "limits" to the first gateway.open', 0)
 	end
+	other_nodes.check_database()
 	store "open"
 	agents.start(options.agent, options.agents, presence.evict_all)
 	local bound = listeners.open(urls, options)
@@ -149,7 +154,9 @@ end
 ---@param player integer
 ---@param reason string
 function api.kick(player, reason)
-	presence.evict(player, { reason = "kicked", message = reason })
+	local notice = { reason = "kicked", message = reason }
+	presence.evict(player, notice)
+	other_nodes.tell_owner("evict", player, notice)
 end
 
 ---@param player integer
@@ -158,7 +165,25 @@ function api.revoke(player)
 	presence.bar(player, { reason = "revoked" })
 end
 
-local command = { dropped = presence.dropped, evict = presence.evict, http = hooks.serve }
+local command = { dropped = presence.dropped, evict = presence.evict, http = hooks.serve, bar = presence.bar_here }
+
+---Another node has a login for the player. The answer is whether it has been saved and unloaded here.
+function command.hand_over(player, destination)
+	other_nodes.keep_seat(player, destination)
+	presence.bar_here(player, {})
+	skynet.retpack(other_nodes.await_unloading(player))
+end
+
+---Takes no more logins, and sends some of the players away. The answer is how many are left.
+function command.drain()
+	is_draining = true
+	ports.stop_accepting()
+	skynet.retpack(presence.shed())
+end
+
+function command.recheck_mail()
+	agents.tell_all "recheck_mail"
+end
 
 function command.run(name, ...)
 	skynet.retpack(pcall(api[name], ...))

@@ -2,14 +2,18 @@
 -- it is held. A new login takes its hold before the old one gives up its own, so a takeover runs no hook.
 local skynet = require "skynet"
 local groups = require "skyloom.internal.groups"
+local links = require "skyloom.internal.room_links"
 local logins = require "skyloom.internal.logins"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
 local secrets = require "skyloom.internal.secrets"
 local accounts = require "accounts"
 local agents = require "agents"
+local other_nodes = require "other_nodes"
 
 local SESSION_BYTES = 12
+-- So many are sent away at a time, lest their logins swamp the other nodes.
+local SHED_AT_ONCE = 100
 
 local presence = {}
 
@@ -76,6 +80,14 @@ end
 ---@param notice table the data of `sys.kicked`
 ---@param spared? string the digest of a token whose login goes on
 function presence.bar(player, notice, spared)
+	presence.bar_here(player, notice, spared)
+	other_nodes.tell_all("bar", player, notice, spared)
+end
+
+---@param player integer
+---@param notice table
+---@param spared? string
+function presence.bar_here(player, notice, spared)
 	for _, barred in pairs(attempts) do
 		barred[player] = true
 	end
@@ -85,7 +97,7 @@ end
 ---@param player integer
 ---@return integer? agent nil if the player could not be loaded
 local function hold(player)
-	local agent = agents.of(player)
+	local agent = other_nodes.reclaim(player) and agents.of(player)
 	if not agent then return nil end
 	local answered, held = pcall(skynet.call, agent, "lua", "hold", player)
 	return answered and held and agent or nil
@@ -185,12 +197,37 @@ end
 
 ---@param agent? integer only the players of this one
 function presence.evict_all(agent)
+	if agent then other_nodes.forget_agent(agent) end
 	for player in pairs(digests) do
 		if not agent or logins.agent_of(player) == agent then
 			presence.evict(player)
 			groups.leave_all(player) -- an agent that has ended cannot see to it
 		end
 	end
+end
+
+---@type table<integer, true> the players that are about to be sent away
+local parting = {}
+
+---@param player integer
+local function send_away(player)
+	pcall(skynet.call, logins.agent_of(player), "lua", "catch_up", player)
+	parting[player] = nil
+	if not links.room_of(player) then presence.evict(player) end
+end
+
+---Ends some of the logins that are in no room, behind the requests that they have made. Their clients reconnect.
+---@return integer logins how many there still are
+function presence.shed()
+	local count, chosen = 0, 0
+	for player in pairs(digests) do
+		count = count + 1
+		if chosen < SHED_AT_ONCE and not parting[player] and not links.room_of(player) then
+			parting[player], chosen = true, chosen + 1
+			skynet.fork(send_away, player)
+		end
+	end
+	return count
 end
 
 ---A login has lost its connection. However often that happens, a player has one timer.

@@ -1,5 +1,6 @@
 -- The service skyloom.room: one room, from its opening to its close. Only the directory starts it.
 local skynet = require "skynet"
+local homes = require "skyloom.internal.rooms.homes"
 local log = require "skyloom.log"
 local new_room = require "skyloom.internal.rooms.room"
 local outcome = require "skyloom.internal.rooms.outcome"
@@ -75,6 +76,8 @@ local function call(name, data)
 end
 
 local command = { join = seats.join, presence = seats.presence }
+-- From other nodes.
+command.input, command.roam, command.grant = seats.far_input, seats.roam, homes.grant
 
 ---@param directory integer
 ---@param plan string encoded

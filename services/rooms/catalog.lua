@@ -1,9 +1,10 @@
 -- The open rooms, by id, code and kind. Nothing here waits.
+local skynet = require "skynet"
+local new_code = require "skyloom.internal.rooms.codes"
 local secrets = require "skyloom.internal.secrets"
 
--- No 0, O, 1 or I, which people mistake for one another.
-local CODE_LETTERS, CODE_LENGTH = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789", 6
 local ID_BYTES = 12
+local ID_ENDING = skynet.getenv "skyloom.node" and "." .. skynet.getenv "skyloom.node" or ""
 
 ---@class skyloom.RoomEntry
 ---@field id string
@@ -22,7 +23,7 @@ local ID_BYTES = 12
 ---@field expected table<integer, true> the players whose joins are on their way
 ---@field expecting integer
 
-local catalog = { count = 0 }
+local catalog = { count = 0, seated = 0 }
 
 ---@type table<string, skyloom.RoomEntry> every room that has a service, open or not
 local by_id = {}
@@ -34,15 +35,6 @@ catalog.by_address = {}
 ---@type table<string, table<skyloom.RoomEntry, true>> by kind, those that lists show, and of these, those with a seat
 local listed, vacant = {}, {}
 local last_number = 0
-
----@return string
-local function new_code()
-	local code = secrets.random_hex(CODE_LENGTH):gsub("..", function(byte)
-		local index = tonumber(byte, 16) % #CODE_LETTERS + 1
-		return CODE_LETTERS:sub(index, index)
-	end)
-	return by_code[code] and new_code() or code
-end
 
 ---@param index table<string, table<skyloom.RoomEntry, true>>
 ---@param entry skyloom.RoomEntry
@@ -63,6 +55,8 @@ local function free_seats(entry)
 	return entry.locked and 0 or entry.capacity - entry.players - entry.expecting
 end
 
+catalog.free_seats = free_seats
+
 ---Call it after any change to an entry.
 ---@param entry skyloom.RoomEntry
 function catalog.refile(entry)
@@ -72,10 +66,12 @@ function catalog.refile(entry)
 end
 
 ---@param kind string
+---@param code? string one that no other node has
 ---@return skyloom.RoomEntry
-function catalog.add(kind)
+function catalog.add(kind, code)
+	while not code or by_code[code] do code = new_code() end
 	last_number, catalog.count = last_number + 1, catalog.count + 1
-	local entry = { id = secrets.random_hex(ID_BYTES), code = new_code(), kind = kind, number = last_number }
+	local entry = { id = secrets.random_hex(ID_BYTES) .. ID_ENDING, code = code, kind = kind, number = last_number }
 	entry.capacity, entry.tags, entry.locked = 0, {}, false
 	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0
 	by_id[entry.id], by_code[entry.code] = entry, entry
@@ -91,7 +87,7 @@ end
 ---@param entry skyloom.RoomEntry
 function catalog.remove(entry)
 	catalog.close(entry)
-	catalog.count = catalog.count - 1
+	catalog.count, catalog.seated = catalog.count - 1, catalog.seated - entry.players
 	by_id[entry.id], by_code[entry.code] = nil, nil
 	if entry.address then catalog.by_address[entry.address] = nil end
 end
@@ -110,6 +106,7 @@ end
 ---@param seated true?
 function catalog.seat(entry, player, seated)
 	entry.members[player], entry.players = seated, entry.players + (seated and 1 or -1)
+	catalog.seated = catalog.seated + (seated and 1 or -1)
 	if seated then catalog.expect(entry, player, nil) end
 	catalog.refile(entry)
 end

@@ -27,7 +27,7 @@ local CLOSING_SECONDS = 3
 local room_limit = math.tointeger(skynet.getenv "room_limit" or 10000)
 if not room_limit or room_limit < 1 then error('the config key "room_limit" must be an integer above 0', 0) end
 
-local stopping = false
+local stopping, draining = false, false
 ---@type table<integer, integer> by player, since `codes_counted_at`
 local wrong_codes, codes_counted_at = {}, 0
 ---@type table<string, function> by kind. With one `join_any` choosing at a time, a crowd opens no spare rooms.
@@ -48,13 +48,14 @@ end
 
 ---@param kind string
 ---@param plan table
+---@param code? string
 ---@return skyloom.RoomEntry
-local function open(kind, plan)
-	if stopping then refusal.raise("unavailable", "the server is stopping") end
+local function open(kind, plan, code)
+	if stopping or draining then refusal.raise("unavailable", "the server is stopping") end
 	if catalog.count >= room_limit then
 		refusal.raise("unavailable", ("%d rooms are open already (the config key room_limit)"):format(room_limit))
 	end
-	local entry = catalog.add(kind)
+	local entry = catalog.add(kind, code)
 	local started, address = pcall(skynet.newservice, "skyloom.room", kind)
 	if not started or not address then
 		catalog.remove(entry)
@@ -97,19 +98,23 @@ end
 -- What skyloom.rooms asks for.
 local api = {}
 
-function api.create(kind, options)
-	return catalog.describe(open(kind, values.decode(options)))
+function api.create(kind, options, code)
+	return catalog.describe(open(kind, values.decode(options), code))
+end
+
+function api.may_guess(player)
+	if timer.now() - codes_counted_at >= WRONG_CODE_SECONDS then wrong_codes, codes_counted_at = {}, timer.now() end
+	return (wrong_codes[player] or 0) < WRONG_CODES
 end
 
 function api.join(key, player, data)
-	if timer.now() - codes_counted_at >= WRONG_CODE_SECONDS then wrong_codes, codes_counted_at = {}, timer.now() end
-	local entry, wrong = catalog.find(key), wrong_codes[player] or 0
+	local entry = catalog.find(key)
 	-- Nobody guesses an id, so a player who has mistyped too often can still be sent into a match.
-	if wrong >= WRONG_CODES and not catalog.by_id[key] then
+	if not api.may_guess(player) and not catalog.by_id[key] then
 		refusal.raise("rate_limited", "too many wrong codes (try again in a minute)")
 	end
 	if not entry then
-		wrong_codes[player] = wrong + 1
+		wrong_codes[player] = (wrong_codes[player] or 0) + 1
 		return refusal.raise("no_such_room", "no open room has that id or code")
 	end
 	if entry.reserved and not entry.reserved[player] then
@@ -138,6 +143,7 @@ function api.join_any(kind, player, data, tags)
 	if present and present.is_open and present.kind == kind and catalog.has_tags(present, tags) then
 		return catalog.describe(present)
 	end
+	if draining then refusal.raise("unavailable", "the server is stopping") end
 	local chooser, tried = choosers[kind] or new_queue(), {}
 	choosers[kind] = chooser
 	while true do
@@ -152,8 +158,8 @@ function api.join_any(kind, player, data, tags)
 	end
 end
 
-function api.leave(player)
-	local entry = room_of(player)
+function api.leave(player, id)
+	local entry = catalog.by_id[id] or room_of(player)
 	if not entry then return false end
 	local ok, result = outcome.ask_room(entry.address, "leave", player)
 	return ok and outcome.open(ok, result)
@@ -189,7 +195,16 @@ function api.close(key, reason)
 	return true
 end
 
+if skynet.getenv "skyloom.node" then require "for_other_nodes"(api, function() return stopping or draining end) end
+
 local command = {}
+
+---From now on it opens no room.
+---@return integer seated how many players its rooms still have
+function command.drain()
+	draining = true
+	return catalog.seated
+end
 
 function command.run(name, ...)
 	return outcome.of(api[name], ...)
@@ -240,6 +255,9 @@ end
 
 service.start {
 	commands = command,
-	on_start = function() node.on_shutdown("listeners", close_all) end,
+	on_start = function()
+		node.on_shutdown("listeners", close_all)
+		require("skyloom.internal.services").add_name("skyloom.rooms", skynet.self())
+	end,
 	on_stop = function() await_rooms(math.huge) end,
 }

@@ -17,26 +17,53 @@ using agent::PlayerId;
 using Logins = lua::Context<gateway::LoginTable>;
 using Handle = net::Userdata<World>;
 
-/// The players who are logged in on this node.
-class LocalAudience final : public Audience {
+/// A room's players. The frames of those on other nodes are gathered, and get their numbers there.
+class Players final : public Audience {
 public:
-    LocalAudience(gateway::LoginTable& logins, Address room, std::int64_t window)
-        : logins_(logins), room_(room), window_(window) {}
+    /// The table at `streams`, if there is one, has the stream of each player on another node, or 0.
+    Players(gateway::LoginTable& logins, Address room, std::int64_t window, lua_State* L, int streams)
+        : logins_(logins), room_(room), window_(window), lua_(L), streams_(lua_istable(L, streams) ? streams : 0) {}
+
+    /// Pushes a list of a player and its frame in turn, or nil.
+    void push_far_frames() const {
+        if (far_frames_.empty()) return lua_pushnil(lua_);
+        lua::protect(lua_, [this] {
+            lua_createtable(lua_, static_cast<int>(2 * far_frames_.size()), 0);
+            lua_Integer count = 0;
+            for (const auto& [player, frame] : far_frames_) {
+                lua::push(lua_, player), lua_rawseti(lua_, -2, ++count);
+                lua::push(lua_, std::string_view(frame)), lua_rawseti(lua_, -2, ++count);
+            }
+        });
+    }
 
     std::optional<gateway::FrameTurn> next_frame(std::int64_t player) override {
+        player_ = player;
+        if (streams_ != 0) {
+            const bool is_far = lua_rawgeti(lua_, streams_, player) != LUA_TNIL;
+            const std::int64_t stream = lua_tointeger(lua_, -1);
+            lua_pop(lua_, 1);
+            login_.reset();
+            if (is_far) return stream != 0 ? std::optional(gateway::FrameTurn{0, stream}) : std::nullopt;
+        }
         login_ = logins_.find(static_cast<PlayerId>(player));
         return login_ ? login_->room_link().next_frame(room_, window_) : std::nullopt;
     }
 
     void send_frame(gateway::FrameTurn turn, std::string_view message) override {
-        login_->room_link().send_frame(turn, message);
+        if (login_) return login_->room_link().send_frame(turn, message);
+        far_frames_.emplace_back(player_, message);
     }
 
 private:
     gateway::LoginTable& logins_;
     Address room_;
     std::int64_t window_;
+    lua_State* lua_;
+    int streams_;
+    std::int64_t player_ = 0;
     std::shared_ptr<gateway::Login> login_;
+    std::vector<std::pair<std::int64_t, std::string>> far_frames_;
 };
 
 lua::Pushed create(lua_State* L, std::string_view room, double cell_size) {
@@ -86,8 +113,8 @@ void set_rules(Handle world, std::string_view private_names, std::string_view de
     world->set_rules(std::move(rules));
 }
 
-/// The last three arguments are the tables of entities, of state and of players. Gives the events, if there are any,
-/// as one list of a player, an entity and whether it entered, in turn.
+/// The last four arguments are the tables of entities, of state, of players and of streams. Gives the frames for other
+/// nodes; and the events, if there are any, as one list of a player, an entity and whether it entered, in turn.
 lua::Pushed sync(lua_State* L, Logins logins, Service& room, Handle world, std::int64_t tick, std::int64_t window,
                  std::optional<double> view, bool wants_events) {
     constexpr World::Tables tables{.entities = 6, .state = 7, .players = 8};
@@ -97,15 +124,16 @@ lua::Pushed sync(lua_State* L, Logins logins, Service& room, Handle world, std::
     const Surveyor surveyor(L);
     world->read(L, tables, surveyor);
     {
-        LocalAudience audience(*logins, room.address(), window);
+        Players audience(*logins, room.address(), window, L, tables.players + 1);
         world->send(L, tables, surveyor, view, tick, audience, wants_events);
+        audience.push_far_frames();
     }
-    if (world->events().empty()) return {0};
+    if (world->events().empty()) return {1};
     lua_newtable(L);
     lua_Integer count = 0;
     const auto append = [&](auto value) { lua::push(L, value), lua_rawseti(L, -2, ++count); };
     for (const ViewEvent& event : world->events()) append(event.player), append(event.entity), append(event.entered);
-    return {1};
+    return {2};
 }
 
 std::tuple<std::size_t, std::size_t, std::size_t> traffic(Handle world) {
@@ -113,24 +141,44 @@ std::tuple<std::size_t, std::size_t, std::size_t> traffic(Handle world) {
     return {sent.frames, sent.bytes, sent.held_back};
 }
 
-std::optional<bool> enter(Logins logins, Service& room, PlayerId player, std::int64_t seat) {
+std::optional<bool> enter(Logins logins, PlayerId player, std::int64_t seat, Address room) {
     const std::shared_ptr<gateway::Login> login = logins->find(player);
-    return login ? login->room_link().enter(room.address(), seat) : std::nullopt;
+    return login ? login->room_link().enter(room, seat) : std::nullopt;
 }
 
-/// The third argument is the data of the push `sys.left`. The player gets it even if it has moved on.
+/// The third argument, if there is one, is the data of the push `sys.left`. The player gets it even if it has moved on.
 void leave(lua_State* L, Logins logins, PlayerId player, Address room) {
-    auto notice = std::make_shared<const std::string>(codec::JsonCodec().push_body("sys.left", codec::value_at(L, 3)));
+    gateway::PushBody notice;
+    if (!lua_isnoneornil(L, 3)) {
+        notice = std::make_shared<const std::string>(codec::JsonCodec().push_body("sys.left", codec::value_at(L, 3)));
+    }
     const std::shared_ptr<gateway::Login> login = logins->find(player);
     if (!login) return;
     login->room_link().leave(room);
-    login->push(notice);
+    if (notice) login->push(notice);
 }
 
 std::optional<Address> room_of(Logins logins, PlayerId player) {
     const std::shared_ptr<gateway::Login> login = logins->find(player);
     const Address room = login ? login->room_link().room() : Address::none;
     return room != Address::none ? std::optional(room) : std::nullopt;
+}
+
+std::optional<std::int64_t> stream_of(Logins logins, PlayerId player, Address room, std::int64_t window) {
+    const std::shared_ptr<gateway::Login> login = logins->find(player);
+    const auto turn = login ? login->room_link().next_frame(room, window) : std::nullopt;
+    return turn ? std::optional(turn->stream) : std::nullopt;
+}
+
+/// `frame` comes from another node, with the number 0.
+bool relay_frame(Logins logins, PlayerId player, Address room, std::int64_t window, std::int64_t stream,
+                 std::string_view frame) {
+    const std::shared_ptr<gateway::Login> login = logins->find(player);
+    const auto turn = login ? login->room_link().next_frame(room, window) : std::nullopt;
+    if (!turn || turn->stream != stream) return false;
+    std::string numbered(frame);
+    login->room_link().send_frame(*turn, numbered.replace(frame.find('0'), 1, std::to_string(turn->number)));
+    return true;
 }
 
 constexpr std::array world_functions{
@@ -148,6 +196,8 @@ constexpr std::array link_functions{
     luaL_Reg{"enter", lua::bind<enter>},
     luaL_Reg{"leave", lua::bind<leave>},
     luaL_Reg{"room_of", lua::bind<room_of>},
+    luaL_Reg{"stream", lua::bind<stream_of>},
+    luaL_Reg{"relay_frame", lua::bind<relay_frame>},
 };
 
 }  // namespace

@@ -9,6 +9,8 @@ skynet.start(function()
 	skynet.newservice "launcher"
 	skynet.name("DATACENTER", skynet.newservice "datacenterd")
 	skynet.newservice "service_mgr"
+	-- For `skynet.cluster`, the same key names a file.
+	if (skynet.getenv "cluster" or ""):find "://" then skynet.newservice "skyloom.cluster" end
 	skynet.newservice(skynet.getenv "start" or "main")
 	skynet.exit()
 end)

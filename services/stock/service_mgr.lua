@@ -25,6 +25,10 @@ end
 ---@return integer? address
 local function start(name, ...)
 	if name == "snaxd" then return require("skynet.snax").rawnewservice(...) end
+	if skynet.getenv("skyloom.singleton " .. name) then
+		local address, failure = skynet.call("skyloom.cluster", "lua", "singleton", name, ...)
+		return address or error(failure, 0)
+	end
 	return skynet.newservice(name, ...)
 end
 

@@ -1,7 +1,8 @@
 """Runs real nodes and talks to them over loopback. The tests and the benchmarks share it. Linux only."""
 
 from harness.launcher import HOME, Launcher
-from harness.node import MIB, Node
+from harness.nats import Nats
+from harness.node import MIB, Node, cpu_seconds
 from harness.player import Message, Player, code_of, expect_same
 from harness.ports import free_port, listens
 from harness.postgres import Postgres
@@ -16,11 +17,13 @@ __all__ = [
     "Client",
     "Launcher",
     "Message",
+    "Nats",
     "Node",
     "Player",
     "Postgres",
     "WebSocket",
     "code_of",
+    "cpu_seconds",
     "expect_same",
     "flooding",
     "free_port",

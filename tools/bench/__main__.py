@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from bench.measure import Figure, Run, measure, raise_descriptor_limit
+from bench.nodes import measure_nodes
 from bench.report import Result, write_page
 from bench.workloads import Row, workloads
 from harness import HOME
@@ -20,7 +21,8 @@ def compare(rows: list[Row], runs: int, build: Path, peer: Path | None) -> list[
     }
     for _ in range(runs):
         for run, taken in samples.items():
-            taken.append(measure(run, peer if peer and run.on_peer else build / "skyloom", build / "skyloom_load"))
+            binary = peer if peer and run.on_peer else build / "skyloom"
+            taken.append(measure(run, binary, build / "skyloom_load") if run.nodes == 1 else measure_nodes(run, binary))
 
     def median(run: Run, name: str) -> Figure:
         return Figure(statistics.median(each[name].value for each in samples[run]), samples[run][0][name].unit)
@@ -60,7 +62,7 @@ def main() -> int:
 
     if missed := [result.row.title for result in results if result.missed]:
         print(f"missed: {'; '.join(missed)}")
-    elif any(result.baseline is None for result in results):
+    elif any(result.baseline is None and result.against_peer for result in results):
         print("give --peer to check the targets that are multiples of Skynet")
     else:
         print("every target met")

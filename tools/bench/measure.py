@@ -37,6 +37,7 @@ class Run:
     kind: str | None = None
     size: int | None = None
     bots: int | None = None  # so many play programs/field_bot.lua
+    nodes: int = 1
     on_peer: bool = False
     watch: bool = False
     on_postgresql: bool = False
@@ -77,6 +78,11 @@ def play_with_bots(launcher: Launcher, node: Node, count: int) -> None:
     bots.wait_until(lambda: "RESULT in_view" in node.log(), "the server's figures", LONGEST_RUN_SECONDS)
 
 
+def figures_in(output: str) -> dict[str, Figure]:
+    results = re.findall(r"^RESULT (\S+) (\S+) (\S+)$", output, re.M)
+    return {name: Figure(float(value), unit) for name, value, unit in results}
+
+
 def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
     keys: dict[str, object] = {"thread": run.thread, "profile": run.profile, "kind": run.kind, "size": run.size}
     if run.bots:
@@ -111,7 +117,6 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
             node.exit_status(LONGEST_RUN_SECONDS)
             output = ""
         output = node.log() + output
-    results = re.findall(r"^RESULT (\S+) (\S+) (\S+)$", output, re.M)
-    if not results:
+    if not (figures := figures_in(output)):
         raise SystemExit(f"{run} gave no result on {binary}:\n{output[-1000:]}")
-    return {name: Figure(float(value), unit) for name, value, unit in results}
+    return figures

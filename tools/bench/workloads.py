@@ -14,7 +14,7 @@ class Row:
     title: str
     run: Run
     figure: str
-    baseline: Run | float
+    baseline: Run | float | None
     target: float | None
 
 
@@ -105,6 +105,21 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
                 "get": "one command at a time",
                 "get_shared": "commands of 100 coroutines",
                 "rows": "items of long replies",
+            }.items()
+        ],
+        "cluster": [
+            against_peer("Calls between nodes, 64 in flight", Run("far_calls", size=64, nodes=2), 1.5),
+            against_peer("The same by CPU time, NATS's included", Run("far_calls", size=64, nodes=2), 1.5, "per_cpu"),
+            against_peer("A single call between nodes", Run("far_calls", size=1, nodes=2), None, "latency"),
+        ],
+        "cluster_players": [
+            Row(f"An arena player on three nodes, each second: {title}", Run(GAME, size=300, nodes=3), name, None, None)
+            for name, title in {
+                "node_cpu": "the nodes' CPU",
+                "nats_cpu": "NATS's CPU",
+                "nats_messages": "NATS's messages",
+                "nats_bytes": "NATS's traffic",
+                "saves": "saves",
             }.items()
         ],
         "tcp": [against_peer("TCP echo", tcp(200, 1), 2.5, "per_cpu")],

@@ -109,6 +109,12 @@ void add_control_commands(CLI::App& app, Invocation& typed) {
     add_flag(reload, "--dry-run", "dry_run", "Report what would happen, and change nothing", typed);
     add_argument(reload, "--timeout", "timeout", "How long to wait for a busy service (10)", typed)
         ->type_name("SECONDS");
+    add_flag(reload, "--cluster", "cluster", "Reload each node of the cluster in turn, until one fails", typed);
+
+    CLI::App& drain = add_control(app, "drain", "Let a node's matches end and its players move, and stop it", typed,
+                                  skyloom::control_command("drain"));
+    add_config(drain, "CONFIG", typed);
+    add_argument(drain, "--deadline", "deadline", "How long matches may go on (300)", typed)->type_name("SECONDS");
 
     CLI::App& console = add_control(app, "console", "Open a Lua prompt in a live service", typed, skyloom::run_console);
     add_argument(console, "SERVICE", "service", "Its name or address. Without it, the services are listed", typed);

@@ -126,7 +126,7 @@ int run_tests(const Invocation& typed) {
     }
     Invocation game = typed;
     if (game.config_file.empty()) game.config_file = nearest_config(paths.empty() ? "." : paths.front());
-    game.overrides.insert(game.overrides.begin(), "database=:memory:");
+    game.overrides.insert(game.overrides.begin(), {"database=:memory:", "cluster="});
     CaseOrder order{
         .config = game.read_config(),
         .home = typed.home,

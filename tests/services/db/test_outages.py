@@ -1,57 +1,19 @@
 """A database that is locked, slow, down or out of reach."""
 
-import contextlib
-import socket
-import threading
-
 import pytest
 
 from harness import wait_until
 from services.game import dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, sql, start_lua
+from services.relay import Relay
 
 ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n"
 
 
-class Relay:
-    """Stands between a node and PostgreSQL. `fault` is what befalls the next COMMIT, or "silence" for all traffic."""
-
-    def __init__(self, port):
-        self.upstream, self.fault = port, None
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with contextlib.suppress(OSError):
-            while True:
-                node, _ = self.listener.accept()
-                server, cut = socket.create_connection(("127.0.0.1", self.upstream)), threading.Event()
-                for ends in (node, server), (server, node):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self.carry, args=[*ends, cut], daemon=True).start()
-
-    def carry(self, source, sink, cut):
-        with contextlib.suppress(OSError), source:
-            while (data := source.recv(65536)) and not cut.is_set():
-                if self.fault == "silence":
-                    continue
-                if self.fault and data.startswith(b"Q") and data.endswith(b"COMMIT\0"):
-                    fault, self.fault = self.fault, None
-                    cut.set()
-                    if fault == "lost request":
-                        break
-                sink.sendall(data)
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
-
-
 @pytest.fixture
 def relay(game):
-    relay = Relay(game.postgres.port)
-    relay.url = game.database.replace(str(game.postgres.port), str(relay.port))
-    with relay.listener:
+    with Relay(game.postgres.port) as relay:
+        relay.url = game.database.replace(str(game.postgres.port), str(relay.port))
         yield relay
-        relay.listener.shutdown(socket.SHUT_RDWR)
 
 
 @on_both_engines

@@ -14,6 +14,8 @@ local rounds = require "skyloom.internal.agent.rounds"
 local serve_requests = require "skyloom.internal.serve_requests"
 local values = require "skyloom.internal.values"
 
+local bus = skynet.getenv "skyloom.node" and require "skyloom.internal.bus"
+
 local PAUSE_BETWEEN_SAVES = 20
 
 ---@alias skyloom.Respond fun(ok: boolean, ...: any)
@@ -92,6 +94,7 @@ local function load(seat)
 	for key, value in pairs(values.decode(Record.encode(game.state or {}))) do
 		if state[key] == nil then state[key] = value end
 	end
+	if bus and not bus.hold(seat.id, record.epoch) then error("it has been loaded elsewhere", 0) end
 	seat.record, seat.player = record, players.new(seat, state)
 	rounds.add(seat, visit)
 end
@@ -116,6 +119,8 @@ local function arrive(seat)
 		run_hook(seat, "on_login")
 	end
 	if seat.mail ~= "queued" then read_mail(seat) end
+	-- A node that had not heard of this login yet has announced its letters to nobody.
+	if bus then seat.mail = seat.mail or "owed" end
 end
 
 ---Runs `on_logout` and saves. The player is unloaded, unless there is a snapshot that may yet be stored.
@@ -126,7 +131,8 @@ local function leave(seat)
 	if seat.arrived then
 		seat.arrived = nil
 		seat:autosave() -- in case the hook never returns
-		run_hook(seat, "on_logout")
+		-- It would undo what `on_login` has done on the player's new node.
+		if not seat.record.lost then run_hook(seat, "on_logout") end
 	end
 	groups.leave_all(seat.id)
 	local storable = seat:snapshot()
@@ -165,7 +171,7 @@ local function stop(seat)
 	report_if_stopped()
 end
 
--- What the gateway and the db service ask for.
+-- What the gateway, the db service and the cluster ask for.
 local command = {}
 
 ---@param ids integer[] players, of any agent, who have new letters
@@ -173,6 +179,21 @@ function command.mail(ids)
 	for _, id in ipairs(ids) do
 		if seats[id] then skynet.fork(check_mail, id) end
 	end
+end
+
+---Notices of letters may have been lost.
+function command.recheck_mail()
+	for _, seat in pairs(seats) do
+		seat.mail = seat.mail or "owed"
+	end
+end
+
+---Another node has loaded the player without asking, which it does when it cannot reach this one.
+function command.superseded(id, epoch)
+	local record = seats[id] and seats[id].record
+	if not record or record.epoch > epoch then return end
+	record.lost = true
+	skynet.send("skyloom.gateway", "lua", "evict", id, {})
 end
 
 function command.role()
@@ -217,6 +238,14 @@ function command.expel(id)
 	end
 	seat.expulsion = expulsion
 	seat:run(expulsion)
+end
+
+---Answers behind the player's jobs, and after one more attempt to save it if no login holds it.
+function command.unload(id)
+	Seat.of(id):run(function(seat, respond)
+		if seat.record and seat.holds == 0 then leave(seat) end
+		respond(true)
+	end, skynet.response())
 end
 
 function command.log_out(id)

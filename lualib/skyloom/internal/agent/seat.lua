@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local Record = require "skyloom.internal.agent.record"
 local players = require "skyloom.internal.agent.player"
 
+local bus = skynet.getenv "skyloom.node" and require "skyloom.internal.bus"
 local stat = skynet.stat
 
 -- A command that has ended this often, and never waited, is trusted not to wait.
@@ -173,6 +174,7 @@ function Seat:post(posts)
 end
 
 function Seat:unload()
+	if bus then bus.release(self.id) end
 	players.retire(self.player)
 	self.player, self.record, self.complaint = nil, nil, nil
 end

@@ -44,6 +44,7 @@ policy.modules = {
 	["skynet.queue"] = HARMLESS,
 	["skynet.sharedata"] = rules("skip", { run = "query deepcopy" }),
 	["skynet.sharetable"] = rules("skip", { run = "query queryall" }),
+	["skyloom.cluster"] = rules("skip", { run = "name did_not_run" }),
 	["skyloom.json"] = HARMLESS,
 	["skyloom.log"] = rules("skip", { run = "enabled" }),
 	["skyloom.timer"] = rules("skip", { tape = "now" }),

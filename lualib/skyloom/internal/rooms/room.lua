@@ -1,5 +1,5 @@
 -- The room as game code sees it.
-local groups = require "skyloom.internal.groups"
+local homes = require "skyloom.internal.rooms.homes"
 local letters = require "skyloom.internal.letters"
 local seats = require "skyloom.internal.rooms.seats"
 local stage = require "skyloom.internal.rooms.stage"
@@ -94,7 +94,7 @@ end
 ---@param except? integer
 function Room:broadcast(name, data, except)
 	expect_room(self, "broadcast")
-	groups.broadcast(stage.group, name, data, except)
+	homes.broadcast(name, data, except)
 end
 
 ---@param to integer

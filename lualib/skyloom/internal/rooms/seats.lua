@@ -2,15 +2,16 @@
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
 local arguments = require "skyloom.internal.agent.arguments"
-local groups = require "skyloom.internal.groups"
-local links = require "skyloom.internal.room_links"
-local logins = require "skyloom.internal.logins"
+local homes = require "skyloom.internal.rooms.homes"
 local outcome = require "skyloom.internal.rooms.outcome"
 local refusal = require "skyloom.internal.refusal"
 local requests = require "skyloom.internal.requests"
 local stage = require "skyloom.internal.rooms.stage"
 local values = require "skyloom.internal.values"
 local worlds = require "skyloom.internal.worlds"
+
+-- In hundredths of a second: how long a seat waits for a player who logs in on another node, and how often it looks.
+local ROAMING_PATIENCE, ROAMING_PAUSE = 1000, 5
 
 ---A player in a room. A game may add fields of its own, which last until the player leaves.
 ---@class skyloom.RoomPlayer
@@ -27,7 +28,7 @@ local meta = { __index = Player }
 ---@param data any
 function Player:push(name, data)
 	if getmetatable(self) ~= meta then error("call it with a colon, as player:push(...)", 2) end
-	logins.push(self.id, name, data)
+	homes.push(self.id, name, data)
 end
 
 ---@class skyloom.RoomSeat
@@ -35,6 +36,8 @@ end
 ---@field number integer tells this stay from the player's earlier ones
 ---@field player skyloom.RoomPlayer
 ---@field queue function
+---@field home? integer the courier of its node, unless that is this one
+---@field grant? integer what its frames carry to there
 ---@field joined? boolean `on_join` has returned
 ---@field gone? boolean
 ---@field reason? string why it is gone
@@ -54,7 +57,7 @@ local last_number = 0
 ---@param seat skyloom.RoomSeat
 local function free(seat)
 	seat.gone, taken[seat.id] = true, nil
-	groups.leave(seat.id, stage.group)
+	homes.forget(seat)
 	worlds.remove_viewer(stage.world, seat.id)
 	stage.report("unseated", seat.id)
 end
@@ -83,7 +86,7 @@ function seats.leave(id, reason, message)
 	local seat = taken[id]
 	if not seat then return false end
 	if seat.joined and reason ~= "logout" then
-		links.leave(id, skynet.self(), { room = stage.room.id, reason = reason, message = message })
+		homes.leave(seat, { room = stage.room.id, reason = reason, message = message })
 	end
 	free(seat)
 	seat.reason, departed[id] = reason, seat
@@ -112,10 +115,42 @@ function seats.presence(id, number, event)
 	end
 end
 
+---@param courier integer
+function homes.on_loss(courier)
+	for id, seat in pairs(taken) do
+		if seat.home == courier then seats.leave(id, "logout") end
+	end
+end
+
+---@param seat skyloom.RoomSeat
+---@param node string
+local function follow(seat, node)
+	set_connected(seat, false)
+	for _ = 1, ROAMING_PATIENCE / ROAMING_PAUSE do
+		skynet.sleep(ROAMING_PAUSE)
+		if seat.gone then return end
+		local connected = nil
+		if homes.find(seat, node) then connected = homes.enter(seat, true) end
+		if connected ~= nil then return set_connected(seat, connected) end
+		homes.forget(seat)
+	end
+	if not seat.gone then seats.leave(seat.id, "logout") end
+end
+
+---The player is being handed over to that node. It keeps its seat, as it does when it logs in again on its own.
+---@param id integer
+---@param node string
+function seats.roam(id, node)
+	local seat = taken[id]
+	if not seat then return end
+	homes.forget(seat)
+	stage.fork(seat.queue, follow, seat, node)
+end
+
 ---@param seat skyloom.RoomSeat
 ---@param data string
 local function welcome(seat, data)
-	if not groups.join(seat.id, stage.group) then refusal.raise("not_logged_in", "the player is not logged in") end
+	if not homes.find(seat) then refusal.raise("not_logged_in", "the player is not logged in") end
 	if stage.game.on_join then stage.game.on_join(stage.room, seat.player, values.decode(data)) end
 end
 
@@ -143,7 +178,7 @@ local function admit(id, data, queue)
 	end
 
 	-- Only now does the player leave the room that it was in.
-	local connected = not seat.gone and links.enter(id, seat.number)
+	local connected = not seat.gone and homes.enter(seat)
 	if connected == nil then seats.leave(id, "logout") end
 	seat.joined = true
 	if connected == nil then refusal.raise("not_logged_in", "the player has logged out") end
@@ -159,7 +194,7 @@ end
 function seats.join(id, data)
 	local _ <close> = stage.work()
 	if taken[id] and taken[id].joined then
-		if links.room_of(id) == skynet.self() then return outcome.of(stage.publish) end
+		if homes.is_linked(taken[id]) then return outcome.of(stage.publish) end
 		seats.leave(id, "moved") -- that news is still on its way
 	end
 	local queue = queues[id] or new_queue()
@@ -168,19 +203,48 @@ function seats.join(id, data)
 end
 
 ---@param seat? skyloom.RoomSeat
----@param ticket integer
-local function run_input(seat, ticket)
-	if not seat or seat.gone or stage.closing then
-		return requests.refuse(ticket, "not_in_room", "the player has left the room")
-	end
-	local command, args = requests.open(ticket)
+local function expect_seated(seat)
+	if not seat or seat.gone or stage.closing then refusal.raise("not_in_room", "the player has left the room") end
+end
+
+---@param seat skyloom.RoomSeat
+---@param command string
+---@param args table
+---@return any
+local function apply(seat, command, args)
 	local game, name = stage.game, command:sub(#"room." + 1)
 	local input = game.inputs and game.inputs[name]
 	if type(input) ~= "function" then
-		return requests.refuse(ticket, "unknown_command", ('the room has no input "%s"'):format(name))
+		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
 	end
 	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
-	requests.reply(ticket, (input(stage.room, seat.player, args)))
+	return (input(stage.room, seat.player, args))
+end
+
+---@param seat skyloom.RoomSeat
+---@param ticket integer
+local function run_input(seat, ticket)
+	expect_seated(seat)
+	requests.reply(ticket, apply(seat, requests.open(ticket)))
+end
+
+---@param seat skyloom.RoomSeat
+---@param command string
+---@param args string encoded
+---@return any
+local function run_far_input(seat, command, args)
+	expect_seated(seat)
+	return apply(seat, command, values.decode(args))
+end
+
+---The input of a player on another node.
+---@param id integer
+---@return boolean ok, any result as `outcome.of` gives them
+function seats.far_input(id, ...)
+	local seat = taken[id]
+	if not seat then return outcome.of(expect_seated) end
+	local _ <close> = stage.work()
+	return seat.queue(outcome.of, run_far_input, seat, ...)
 end
 
 ---@param seat? skyloom.RoomSeat

@@ -9,6 +9,7 @@ local values = require "skyloom.internal.values"
 ---@field world userdata
 ---@field directory integer its address
 ---@field group string the name of the group of the room's players
+---@field window integer how many frames a client may leave unacknowledged
 ---@field log skyloom.Log
 ---@field closing? string the reason
 ---@field close fun(reason: string)

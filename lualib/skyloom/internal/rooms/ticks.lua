@@ -1,4 +1,5 @@
 -- A room's beat: the game's ticks, and behind them the sync that sends what they changed.
+local homes = require "skyloom.internal.rooms.homes"
 local refusal = require "skyloom.internal.refusal"
 local rules = require "skyloom.internal.rooms.rules"
 local seats = require "skyloom.internal.rooms.seats"
@@ -48,9 +49,11 @@ end
 function ticks.sync()
 	local room, game = stage.room, stage.game
 	update_rules()
-	local window, wants_events = ACK_INTERVAL + rate, not stage.closing and (game.on_enter_view or game.on_leave_view)
-	local events =
-		worlds.sync(stage.world, room.tick, window, game.view, not not wants_events, room.entities, room.state, room.players)
+	local wants_events = not stage.closing and (game.on_enter_view or game.on_leave_view) ~= nil
+	local far_frames, events = worlds.sync(
+		stage.world, room.tick, stage.window, game.view, wants_events, room.entities, room.state, room.players, homes.streams
+	)
+	if far_frames then homes.send_frames(far_frames) end
 	if events then report_views(events) end
 end
 
@@ -104,7 +107,7 @@ end
 
 ---@param tick_rate integer
 function ticks.start(tick_rate)
-	rate, started_at = tick_rate, timer.now()
+	rate, started_at, stage.window = tick_rate, timer.now(), ACK_INTERVAL + tick_rate
 	beat_timer = timer.every(1 / rate, run_beat)
 end
 

@@ -43,8 +43,10 @@ function worlds.set_rules(world, private, decimals) end
 ---@param entities table<integer, skyloom.Entity>
 ---@param state table
 ---@param players table<integer, skyloom.RoomPlayer>
+---@param streams? table<integer, integer> see `homes.streams`
+---@return any[]? far_frames the id of a player on another node and its frame, in turn
 ---@return any[]? events a player's id, an entity's id, and whether it came into view, in turn
-function worlds.sync(world, tick, window, view, wants_events, entities, state, players) end
+function worlds.sync(world, tick, window, view, wants_events, entities, state, players, streams) end
 
 ---@param world userdata
 ---@return integer frames, integer bytes, integer held_back

@@ -1,0 +1,145 @@
+-- Calls to other nodes, and who is there. A node that stands alone is a cluster of one.
+local skynet = require "skynet"
+local identity = require "skyloom.internal.cluster.identity"
+local services = require "skyloom.internal.services"
+
+local routes = skynet.getenv "skyloom.node" and require "skyloom.internal.cluster.routes"
+
+local KEEPER = "skyloom.cluster"
+-- services/cluster/bus.cpp begins each failure with one of these.
+local DID_NOT_RUN, MAY_HAVE_RUN = "the call did not run: ", "the call may have run: "
+
+local cluster = {}
+
+---@class skyloom.ClusterNode
+---@field name string
+---@field id integer changes whenever the node joins anew
+---@field roles table<string, true>
+---@field draining boolean
+
+---A node's name, or a role such as `{ role = "battle" }`, whose nodes take turns.
+---@alias skyloom.Where string|{ role: string }
+
+---@param where skyloom.Where
+---@param name string
+---@return integer? address
+---@return string? failure
+local function find(where, name)
+	local role = type(where) == "table" and where.role
+	if type(role or where) ~= "string" then error('name a node first, or a role as in { role = "battle" }', 3) end
+	if type(name) ~= "string" then error('name a service second, such as ".bank"', 3) end
+	if routes then return role and routes.on_role(role, name) or routes.on_node(where, name) end
+	if role and not identity.roles[role] then return nil, ('the cluster has no node with the role "%s"'):format(role) end
+	if not role and where ~= identity.name then return nil, ('the cluster has no node "%s"'):format(where) end
+	return services.resolve(name), ('node "%s" has no service "%s"'):format(identity.name, name)
+end
+
+---@param answered boolean
+---@return any ...
+local function outcome(answered, ...)
+	if answered then return ... end
+	error(MAY_HAVE_RUN .. tostring((...)), 2)
+end
+
+---@return string name this node's: the config key `node`, or "local"
+function cluster.name()
+	return identity.name
+end
+
+---Runs a command of the service that has that name there, and gives what it returns. Raises if the command does, or
+---if no answer comes in time.
+---@param where skyloom.Where
+---@param name string
+---@return any ...
+function cluster.call(where, name, ...)
+	local address, failure = find(where, name)
+	if not address then error(DID_NOT_RUN .. failure, 2) end
+	if routes then return skynet.call(address, "lua", ...) end
+	return outcome(pcall(skynet.call, address, "lua", ...))
+end
+
+---The same, without waiting, and without learning whether it arrives. It never yields.
+---@param where skyloom.Where
+---@param name string
+function cluster.send(where, name, ...)
+	local address = find(where, name)
+	if address then skynet.send(address, "lua", ...) end
+end
+
+---Gives a local address for the service that has that name there now. It never leads to another service.
+---@param where skyloom.Where
+---@param name string
+---@return integer address
+function cluster.query(where, name)
+	local address, failure = find(where, name)
+	if not address then error(DID_NOT_RUN .. failure, 2) end
+	return routes and skynet.call(address, "debug", "ADDRESS") or address
+end
+
+---Whether a call that raised `failure` surely had no effect, so that it is safe to make again.
+---@param failure any
+---@return boolean
+function cluster.did_not_run(failure)
+	local text = tostring(failure)
+	-- The failure of a call that the callee made comes later in the text.
+	local sure, unsure = text:find(DID_NOT_RUN, 1, true), text:find(MAY_HAVE_RUN, 1, true)
+	if sure then return sure < (unsure or math.huge) end
+	return not unsure and text:find "^[^%[]*call to invalid address" ~= nil
+end
+
+---@param seen? integer waits until the list differs from that version
+---@return skyloom.ClusterNode[] nodes, integer? version
+local function list(seen)
+	if routes then return skynet.call(KEEPER, "lua", "nodes", seen) end
+	return { { name = identity.name, id = 0, roles = identity.roles, draining = false } }
+end
+
+---The nodes that this one can reach, itself among them, in the order of their names.
+---@param role? string only those that have it
+---@return skyloom.ClusterNode[]
+function cluster.nodes(role)
+	local nodes = {}
+	for _, node in ipairs((list())) do
+		if not role or node.roles[role] then nodes[#nodes + 1] = node end
+	end
+	return nodes
+end
+
+---@param handler function
+---@param event "up"|"down"
+---@param nodes skyloom.ClusterNode[]
+---@param except skyloom.ClusterNode[]
+local function report(handler, event, nodes, except)
+	local skipped = {}
+	for _, node in ipairs(except) do
+		skipped[node.id] = true
+	end
+	for _, node in ipairs(nodes) do
+		if not skipped[node.id] and node.name ~= identity.name then
+			local ok, failure = xpcall(handler, debug.traceback, event, node)
+			if not ok then skynet.error("a handler of cluster.watch failed, and goes on:", failure) end
+		end
+	end
+end
+
+---@param handler function
+local function follow(handler)
+	local known, version = {}, nil
+	while true do
+		local nodes
+		nodes, version = list(version)
+		report(handler, "down", known, nodes)
+		report(handler, "up", nodes, known)
+		known = nodes
+	end
+end
+
+---Runs `handler("up", node)` for each other node that is there or comes, and `handler("down", node)` when it has gone,
+---for as long as this service lives. Runs do not overlap.
+---@param handler fun(event: "up"|"down", node: skyloom.ClusterNode)
+function cluster.watch(handler)
+	if type(handler) ~= "function" then error("cluster.watch takes a function, not a " .. type(handler), 2) end
+	if routes then skynet.fork(follow, handler) end
+end
+
+return cluster

@@ -1,0 +1,196 @@
+-- The directory's commands, over the directories of all the cluster's nodes. Each knows only its own rooms, so
+-- nothing else is lost with a node, and one that is cut off goes on. A room's id ends with its node's name.
+local new_queue = require "skynet.queue"
+local bus = require "skyloom.internal.bus"
+local cluster = require "skyloom.cluster"
+local new_code = require "skyloom.internal.rooms.codes"
+local outcome = require "skyloom.internal.rooms.outcome"
+local refusal = require "skyloom.internal.refusal"
+local routes = require "skyloom.internal.cluster.routes"
+local values = require "skyloom.internal.values"
+
+local DIRECTORY, DEFAULT_LIST_LENGTH = "skyloom.rooms", 100
+local STALE = { room_full = true, room_locked = true, no_such_room = true }
+local HERE = cluster.name()
+
+local api = {}
+
+---@param node string
+---@param command string
+---@return boolean ok, any result as `outcome.of` gives them
+local function try(node, command, ...)
+	local answered, ok, result = pcall(cluster.call, node, DIRECTORY, "run", command, ...)
+	if answered then return ok, result end
+	if tostring(ok):find "did not run: the cluster has no" then
+		return false, { code = "no_such_room", message = "the room's node has gone" }
+	end
+	return false, { code = "unavailable", message = "the room's node has not answered" }
+end
+
+---@param node string
+---@param command string
+---@return any
+local function ask(node, command, ...)
+	return outcome.open(try(node, command, ...))
+end
+
+---@param node string
+---@param command string
+---@return any result nil if that node has gone, and its rooms with it
+local function ask_if_there(node, command, ...)
+	local ok, result = try(node, command, ...)
+	if ok or type(result) ~= "table" or result.code ~= "no_such_room" then return outcome.open(ok, result) end
+end
+
+---@param command string
+---@return table<string, any> results by node
+local function survey(command, ...)
+	local results = {}
+	for node, answer in pairs(routes.survey(cluster.nodes(), DIRECTORY, "run", command, ...)) do
+		results[node] = outcome.open(answer[1], answer[2])
+	end
+	return results
+end
+
+---@param id string
+---@return string? node
+local function node_in(id)
+	return #id <= 100 and id:match "^%x+%.([%w_.-]+)$" or nil
+end
+
+---@type table<string, true> the names of the nodes that have been members
+local known = {}
+
+---@param key string an id or a code
+---@return string node this one if no node has that room
+local function locate(key)
+	local named = node_in(key)
+	if not named then return ask(HERE, "find", key) and HERE or next(survey("find", key)) or HERE end
+	-- A client may have made the id up, and each name that is called takes an address for good.
+	for _, node in ipairs(known[named] and {} or cluster.nodes()) do known[node.name] = true end
+	return known[named] and named or HERE
+end
+
+---@type table<string, integer> by node, the rooms that this service is opening there, which its load does not show yet
+local opening = {}
+
+function api.create(kind, options)
+	local code, chosen, least = new_code(), HERE, math.huge
+	for node, offer in pairs(survey("offer", code)) do
+		if offer.has_code then return api.create(kind, options) end
+		local load = offer.load and offer.load + (opening[node] or 0) or math.huge
+		if load < least or load == least and node == HERE then chosen, least = node, load end
+	end
+	opening[chosen] = (opening[chosen] or 0) + 1
+	local ok, result = try(chosen, "create", kind, options, code)
+	opening[chosen] = opening[chosen] > 1 and opening[chosen] - 1 or nil
+	return outcome.open(ok, result)
+end
+
+function api.find(key)
+	return ask_if_there(locate(key), "find", key)
+end
+
+function api.close(key, reason)
+	return ask_if_there(locate(key), "close", key, reason) or false
+end
+
+function api.join(key, player, data)
+	-- This node counts the player's wrong codes, wherever the right one would lead.
+	local may_look = node_in(key) or ask(HERE, "may_guess", player)
+	return ask(may_look and locate(key) or HERE, "join", key, player, data)
+end
+
+function api.address(key)
+	local node = locate(key)
+	if node == HERE then return ask(HERE, "address", key) end
+	local found, address = pcall(cluster.query, node, ask(node, "name", key))
+	return found and address or refusal.raise("no_such_room", "no open room has that id or code")
+end
+
+function api.of(player)
+	local home = bus.node_of(player) or HERE
+	local answered, far_room = pcall(cluster.call, home, "skyloom.courier", "room_of", player)
+	if not answered then return nil end
+	if far_room then return api.find(far_room) end
+	return ask_if_there(home, "of", player)
+end
+
+function api.leave(player)
+	local room = api.of(player)
+	return room ~= nil and ask_if_there(locate(room.id), "leave", player, room.id) or false
+end
+
+function api.list(filter)
+	local all = values.mark {}
+	for _, rooms in pairs(survey("list", filter)) do
+		table.move(rooms, 1, #rooms, #all + 1, all)
+	end
+	table.sort(all, function(a, b) return a.players > b.players or a.players == b.players and a.id < b.id end)
+	while #all > math.max(filter.limit or DEFAULT_LIST_LENGTH, 0) do
+		table.remove(all)
+	end
+	return all
+end
+
+---@type table<string, { queue: function, waiting: integer, last: string? }> by kind, while somebody is choosing
+local choosers = {}
+
+---@param chooser { last: string? }
+---@param kind string
+---@param player integer
+---@param tags? table
+---@param tried table<string, true>
+---@return string id, boolean? is_new
+local function choose(chooser, kind, player, tags, tried)
+	-- A crowd fills one room after another, so most of it needs no survey.
+	local last = chooser.last
+	if last and not tried[last] and ask_if_there(locate(last), "reserve", last, player, tags) then return last end
+	local best
+	for _, vacancy in pairs(survey("vacancy", kind, tags, tried)) do
+		if not best or vacancy.taken > best.taken then best = vacancy end
+	end
+	local id = best and best.id or api.create(kind, values.encode("options", { tags = tags })).id
+	ask_if_there(locate(id), "reserve", id, player, tags)
+	chooser.last = id
+	return id, not best
+end
+
+---Runs in the directory of one node for each kind, so that a crowd opens no spare rooms.
+---@return { id: string, is_new: boolean? }
+function api.choose(kind, player, tags, tried)
+	local chooser = choosers[kind] or { queue = new_queue(), waiting = 0 }
+	choosers[kind], chooser.waiting = chooser, chooser.waiting + 1
+	local ok, id, is_new = pcall(chooser.queue, choose, chooser, kind, player, tags, tried)
+	chooser.waiting = chooser.waiting - 1
+	if chooser.waiting == 0 then choosers[kind] = nil end
+	if not ok then error(id, 0) end
+	return { id = id, is_new = is_new }
+end
+
+---@param room skyloom.RoomInfo
+---@param tags? table
+---@return boolean
+local function has_tags(room, tags)
+	for name, value in pairs(tags or {}) do
+		if room.tags[name] ~= value then return false end
+	end
+	return true
+end
+
+function api.join_any(kind, player, data, tags)
+	local present = api.of(player)
+	if present and present.kind == kind and has_tags(present, tags) then return present end
+	local hash, tried = 0, {}
+	for _, byte in utf8.codes(kind) do hash = (hash * 31 + byte) % 1000003 end
+	while true do
+		local nodes = cluster.nodes()
+		local choice = ask(nodes[hash % #nodes + 1].name, "choose", kind, player, tags, tried)
+		local ok, result = try(locate(choice.id), "join", choice.id, player, data)
+		local is_stale = not ok and type(result) == "table" and STALE[result.code]
+		if choice.is_new or not is_stale then return outcome.open(ok, result) end
+		tried[choice.id] = true
+	end
+end
+
+return api

@@ -1,0 +1,69 @@
+---@meta skyloom.internal.bus
+-- services/cluster/cluster.cpp. Only `open` works on a node that is in no cluster.
+--
+-- The bus's service takes these "lua" orders. Member 0 is this node.
+--   "join", member             This node is that member from now on, or none. All others are forgotten.
+--   "add", member, node, subject
+--   "remove", member
+--   "route", route, member...
+--   "bind", address            That service is killed when the lease ends.
+--   "courier", address         It gets the clients' requests to rooms on other nodes.
+--   "player", player, epoch    From `hold` and `release`.
+
+local bus = {}
+
+---Starts the bus, whose keeper is the caller.
+---@param options string packed: a call's deadline in milliseconds; whether to insist on TLS; the node's name, a user, a
+---password, a token; the files of credentials, an authority, a certificate and its key; the subject of this node's
+---packets; a list of the keeper's subjects; a list of servers
+---@return integer address
+function bus.open(options) end
+
+---Connects anew, and waits for that.
+---@return string? failure
+function bus.connect() end
+
+---@return boolean
+function bus.is_connected() end
+
+---@param subject string
+---@param bytes string
+---@param reply_to? string
+---@param expected_revision? string
+function bus.publish(subject, bytes, reply_to, expected_revision) end
+
+---@param member integer
+---@param ends_at integer as `skynet.hpc` counts
+---@return boolean is_held false for good once that member's lease has run out
+function bus.extend_lease(member, ends_at) end
+
+---@return boolean
+function bus.has_lease() end
+
+---@param route string
+---@param name string
+---@param delivery integer see `Delivery` in services/cluster/proxies.h
+---@return integer address
+function bus.proxy(route, name, delivery) end
+
+---Tells the cluster that the caller has loaded a player.
+---@param player integer
+---@param epoch integer
+---@return boolean holds false if another node has loaded it since
+function bus.hold(player, epoch) end
+
+---@param player integer
+function bus.release(player) end
+
+---@param agent integer
+function bus.release_all(agent) end
+
+---@param player integer
+---@return integer? agent the one on this node that has loaded it
+function bus.agent_of(player) end
+
+---@param player integer
+---@return string? node another node that has loaded it
+function bus.node_of(player) end
+
+return bus

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "services/cluster/link.h"
+#include "services/cluster/proxies.h"
+#include "services/cluster/whereabouts.h"
+
+namespace skyloom::cluster {
+
+/// Until when this node may act as a member. It goes by the clock alone, so it holds for a process that was frozen
+/// before any timer has rung. Any thread.
+class Lease {
+public:
+    explicit Lease(const Clock& clock) : clock_(clock) {}
+
+    bool is_held_by(MemberId member) const {
+        const std::lock_guard lock(mutex_);
+        return member == holder_ && clock_.now() < ends_at_;
+    }
+
+    bool is_held() const {
+        const std::lock_guard lock(mutex_);
+        return clock_.now() < ends_at_;
+    }
+
+    /// False if that member's lease has run out: it stays lost, since others may have seen that.
+    bool extend(MemberId member, Nanoseconds until) {
+        const std::lock_guard lock(mutex_);
+        if (member == holder_ && clock_.now() >= ends_at_) return false;
+        holder_ = member;
+        ends_at_ = until;
+        return clock_.now() < ends_at_;
+    }
+
+private:
+    const Clock& clock_;
+    mutable std::mutex mutex_;
+    MemberId holder_ = MemberId::none;
+    Nanoseconds ends_at_{};
+};
+
+/// What the bus shares with the node's other services. It outlives them all.
+struct Shared {
+    explicit Shared(Node& node) : lease(node.clock()) {}
+
+    Lease lease;
+    Whereabouts whereabouts;
+    // Set once, before the bus's first message.
+    Address bus = Address::none;
+    std::unique_ptr<Proxies> proxies;
+    std::unique_ptr<Link> link;
+};
+
+/// The service that carries messages between proxies and other nodes. lualib/types/skyloom/internal/bus.lua lists
+/// the orders that it takes.
+std::unique_ptr<Service> make_bus(Shared& shared, std::string_view node_name, Milliseconds call_timeout);
+
+}  // namespace skyloom::cluster

@@ -1,0 +1,130 @@
+#include "services/cluster/cluster.h"
+
+#include "framework/core/packed.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+#include "services/cluster/bus.h"
+
+namespace skyloom::cluster {
+
+namespace {
+
+/// Set before the game's first service starts, and so before any other thread looks.
+using Slot = lua::Context<std::unique_ptr<Shared>>;
+
+Shared& opened(Slot slot) {
+    if (!*slot || !(*slot)->link) throw Error("this node is in no cluster");
+    return **slot;
+}
+
+std::unique_ptr<Link> make_link([[maybe_unused]] Node& node, [[maybe_unused]] LinkOptions&& options) {
+#ifdef SKYLOOM_NATS
+    return make_nats_link(node, std::move(options));
+#else
+    throw Error("this Skyloom was built without NATS (install Debian's package libnats-dev, and build it again)");
+#endif
+}
+
+/// `packed` holds what the type's file lists, in that order.
+Address open(Slot slot, Service& keeper, std::string_view packed) {
+    if (*slot) throw Error("the bus is open already");
+    Node& node = keeper.node();
+    PackReader from(packed);
+    const Milliseconds call_timeout(from.integer());
+    LinkOptions options;
+    options.secure = from.next().integer != 0;
+    for (std::string* text : {&options.name, &options.user, &options.password, &options.token, &options.credentials,
+                              &options.authority, &options.certificate, &options.key, &options.packet_subject}) {
+        *text = from.string();
+    }
+    for (std::vector<std::string>* list : {&options.keeper_subjects, &options.servers}) {
+        for (std::int64_t left = from.next().integer; left > 0; --left) list->emplace_back(from.string());
+        from.next();
+    }
+
+    *slot = std::make_unique<Shared>(node);
+    Shared& shared = **slot;
+    shared.bus = node.launch(make_bus(shared, options.name, call_timeout), "skyloom.bus");
+    shared.proxies = std::make_unique<Proxies>(node, shared.bus);
+    options.bus = shared.bus;
+    options.keeper = keeper.address();
+    shared.link = make_link(node, std::move(options));
+    node.registry().set_elsewhere(*shared.proxies);
+    return shared.bus;
+}
+
+lua::AwaitReply connect(lua_State* L, Slot slot) {
+    Link& link = *opened(slot).link;
+    link.connect(lua::expect_reply(L));
+    return {};
+}
+
+bool is_connected(Slot slot) { return opened(slot).link->is_connected(); }
+
+void publish(Slot slot, std::string_view subject, std::string_view bytes, std::optional<std::string_view> reply_to,
+             std::optional<std::string_view> expected_revision) {
+    opened(slot).link->publish({std::string(subject), std::string(bytes), std::string(reply_to.value_or("")),
+                                std::string(expected_revision.value_or(""))});
+}
+
+bool extend_lease(Slot slot, MemberId member, std::int64_t until) {
+    return opened(slot).lease.extend(member, Nanoseconds(until));
+}
+
+bool has_lease(Slot slot) { return opened(slot).lease.is_held(); }
+
+Address proxy(Slot slot, std::string_view route, std::string_view name, Delivery delivery) {
+    return opened(slot).proxies->named(route, name, delivery);
+}
+
+void announce(Shared& shared, Service& from, std::int64_t player, std::int64_t epoch) {
+    from.send(shared.bus, MessageType::lua, 0, PackWriter().string("player").integer(player).integer(epoch).bytes());
+}
+
+bool hold(Slot slot, Service& agent, std::int64_t player, std::int64_t epoch) {
+    Shared& shared = opened(slot);
+    if (!shared.whereabouts.hold(player, {epoch, agent.address()})) return false;
+    announce(shared, agent, player, epoch);
+    return true;
+}
+
+void release(Slot slot, Service& agent, std::int64_t player) {
+    Shared& shared = opened(slot);
+    if (shared.whereabouts.release(player, agent.address())) announce(shared, agent, player, 0);
+}
+
+void release_all(Slot slot, Service& caller, Address agent) {
+    Shared& shared = opened(slot);
+    for (const auto& [player, own] : shared.whereabouts.own()) {
+        if (shared.whereabouts.release(player, agent)) announce(shared, caller, player, 0);
+    }
+}
+
+std::optional<Address> agent_of(Slot slot, std::int64_t player) { return opened(slot).whereabouts.agent_of(player); }
+
+std::optional<std::string_view> node_of(Slot slot, std::int64_t player) {
+    return opened(slot).whereabouts.node_of(player);
+}
+
+constexpr auto functions = std::to_array<luaL_Reg>({
+    {"open", lua::bind<open>},
+    {"connect", lua::bind<connect>},
+    {"is_connected", lua::bind<is_connected>},
+    {"publish", lua::bind<publish>},
+    {"extend_lease", lua::bind<extend_lease>},
+    {"has_lease", lua::bind<has_lease>},
+    {"proxy", lua::bind<proxy>},
+    {"hold", lua::bind<hold>},
+    {"release", lua::bind<release>},
+    {"release_all", lua::bind<release_all>},
+    {"agent_of", lua::bind<agent_of>},
+    {"node_of", lua::bind<node_of>},
+});
+
+}  // namespace
+
+Cluster::Cluster(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.bus", functions, &shared_); }
+
+Cluster::~Cluster() = default;
+
+}  // namespace skyloom::cluster

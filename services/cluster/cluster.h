@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+namespace skyloom::lua {
+class Runtime;
+}
+
+namespace skyloom::cluster {
+
+struct Shared;
+
+/// Gives a node the module `skyloom.internal.bus`, which holds nothing until the service `skyloom.cluster` opens it.
+/// Make it before the first launch, and destroy it after `Node::close`.
+class Cluster {
+public:
+    explicit Cluster(lua::Runtime& runtime);
+    ~Cluster();
+
+private:
+    std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace skyloom::cluster

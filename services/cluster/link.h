@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "framework/core/address.h"
+
+namespace skyloom {
+class Node;
+}
+
+namespace skyloom::cluster {
+
+/// An empty string leaves its feature unused.
+struct LinkOptions {
+    /// Each is a host and a port.
+    std::vector<std::string> servers;
+    std::string name, user, password, token;
+    bool secure = false;
+    /// Files.
+    std::string credentials, authority, certificate, key;
+
+    /// What comes for `packet_subject` goes to `bus` as a `text` message. What comes for the others goes to `keeper`
+    /// as the "lua" message ("heard", subject, bytes), with no bytes if it says that nobody has heard a request.
+    std::string packet_subject;
+    std::vector<std::string> keeper_subjects;
+    Address bus = Address::none;
+    Address keeper = Address::none;
+};
+
+struct Publication {
+    std::string subject, bytes, reply_to;
+    /// JetStream stores it only if the subject's last message has this sequence number.
+    std::string expected_revision;
+};
+
+/// The node's connection to NATS. Its work is done in order, on a thread of its own. Any thread.
+class Link {
+public:
+    virtual ~Link() = default;
+
+    /// Drops the connection, if there is one, and makes another. Replies with nothing, or with why it could not.
+    virtual void connect(Caller caller) = 0;
+    virtual bool is_connected() const = 0;
+    /// The most bytes that the server takes in one message.
+    virtual std::size_t max_payload() const = 0;
+    /// Without a connection it is dropped, and never sent later.
+    virtual void publish(Publication publication) = 0;
+};
+
+std::unique_ptr<Link> make_nats_link(Node& node, LinkOptions options);
+
+}  // namespace skyloom::cluster

@@ -1,0 +1,162 @@
+-- This node's own lease: it takes it, renews it, loses it and gives it up.
+local skynet = require "skynet"
+local new_queue = require "skynet.queue"
+local bus = require "skyloom.internal.bus"
+local log = require "skyloom.log"
+local routes = require "skyloom.internal.cluster.routes"
+local secrets = require "skyloom.internal.secrets"
+local timer = require "skyloom.timer"
+local leases = require "leases"
+local members = require "members"
+local settings = require "settings"
+
+-- Others wait a whole lease before they end it, so the holder always gives up first.
+local TRUSTED_SECONDS = settings.lease * 3 / 4
+local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
+
+local own = members.own
+local KEY = leases.key("node", own.name)
+
+local membership = { BEATS = settings.prefix .. ".beat", pause = RENEWAL_SECONDS / 4 }
+
+local in_turn = new_queue()
+local has_left = false
+---@type string? the last failure that was logged
+local complaint
+
+---@param why string
+local function lose(why)
+	if own.id == 0 then return end
+	bus.extend_lease(own.id, 0)
+	members.restart_as(0)
+	own.has_rejoined = true
+	log.warn("this node has lost its lease; it serves its own players, and will rejoin", { cause = why })
+end
+
+---It never yields.
+function membership.check()
+	if own.id ~= 0 and not bus.has_lease() then lose(complaint or "the renewal came too late") end
+end
+
+---@param id integer
+---@param revision integer
+---@return integer? revision nil if the key has changed
+---@return boolean? is_in_time
+local function store(id, revision)
+	local asked_at, record = skynet.hpc(), {}
+	for field, value in pairs(own) do record[field] = value end
+	record.id, record.singletons = id, membership.is_leaving and {} or own.singletons
+	record.revision = leases.swap(KEY, record, revision)
+	if not record.revision then return nil end
+	local is_in_time = bus.extend_lease(id, asked_at + math.floor(TRUSTED_SECONDS * 1e9))
+	own.revision, membership.beat = record.revision, record
+	return record.revision, is_in_time
+end
+
+local function renew()
+	local id = own.id
+	if id == 0 then return end
+	local revision, is_in_time = store(id, own.revision)
+	if not revision then
+		-- A renewal whose answer was lost has moved the key on.
+		local stored, latest = leases.read(KEY)
+		if stored and stored.id == id then revision, is_in_time = store(id, latest) end
+	end
+	if not revision then return lose "another node has ended it" end
+	if not is_in_time then return lose "the renewal came too late" end
+	bus.publish(membership.BEATS, skynet.packstring(membership.beat))
+end
+
+---Waits out the lease of a process that had this node's name before.
+---@return integer? revision nil if that process lives
+local function await_name()
+	local holder, first = leases.read(KEY)
+	local since, revision = timer.now(), first
+	while holder and holder.subject ~= own.subject do
+		if revision ~= first then return nil end
+		if timer.now() - since >= holder.lease then break end
+		skynet.sleep(membership.pause * 100)
+		holder, revision = leases.read(KEY)
+	end
+	return revision
+end
+
+---@return boolean joined false if the name is taken
+local function join()
+	leases.open()
+	local revision = await_name()
+	if not revision then return false end
+	local id = tonumber(secrets.random_hex(6), 16) + 1
+	if not store(id, revision) then return join() end
+	members.restart_as(id)
+	local listed, failure = pcall(function()
+		for key in pairs(leases.open()) do members.look_up(key) end
+	end)
+	if not listed then
+		lose(tostring(failure))
+		error(failure, 0)
+	end
+	renew()
+	if own.has_rejoined then members.recheck_mail() end
+	log.info("this node has joined the cluster", { node = own.name })
+	return true
+end
+
+local function step()
+	if has_left then return end
+	leases.connect()
+	if own.id ~= 0 then return renew() end
+	if not join() then
+		error(('the cluster has a node named "%s" already (give this one another in the config key "node")')
+			:format(own.name), 0)
+	end
+end
+
+local function keep()
+	while not has_left do
+		local began = timer.now()
+		local ok, failure = pcall(in_turn, step)
+		if not ok and failure ~= complaint then log.warn("the cluster is out of reach", { cause = failure }) end
+		complaint = not ok and failure or nil
+		local period = ok and own.id ~= 0 and RENEWAL_SECONDS or membership.pause
+		skynet.sleep(math.max(began + period - timer.now(), 0) * 100)
+	end
+end
+
+---Tells the others at once what has changed in `members.own`. If that fails, the next renewal does.
+function membership.announce()
+	members.changed()
+	pcall(in_turn, renew)
+end
+
+---Returns once each other node has heard of this one as it is now, and all that it sent before then has arrived.
+function membership.greet()
+	local others = {}
+	for _, member in pairs(members.others) do others[#others + 1] = member end
+	routes.survey(others, "skyloom.cluster", "greet", membership.beat)
+end
+
+---Raises if the node cannot join.
+function membership.begin()
+	in_turn(step)
+	skynet.fork(keep)
+	membership.greet()
+end
+
+function membership.leave()
+	membership.greet()
+	in_turn(function()
+		local id = own.id
+		has_left = true
+		if id == 0 then return end
+		bus.extend_lease(id, 0)
+		members.restart_as(0)
+		skynet.call(members.bus, "lua", "join", 0)
+		local answered, removed = pcall(leases.remove, KEY, own.revision)
+		if answered and removed then
+			bus.publish(membership.BEATS, skynet.packstring { name = own.name, id = id, has_left = true })
+		end
+	end)
+end
+
+return membership

@@ -1,0 +1,35 @@
+-- Reloads that another node asks for. One may take longer than a call can, so its outcome is asked for in turns.
+local skynet = require "skynet"
+local settings = require "settings"
+
+local reloads = {}
+
+---@type table<integer, { ok: boolean?, text: string? }>
+local jobs = {}
+local last_number = 0
+
+---@param arguments table<string, string>
+---@return integer number
+function reloads.begin(arguments)
+	local job = {}
+	last_number = last_number + 1
+	jobs[last_number] = job
+	skynet.fork(function()
+		local answered, ok, text = pcall(require "skyloom.internal.control", "reload", arguments)
+		job.ok, job.text = answered and ok, answered and text or tostring(ok)
+		skynet.wakeup(job)
+	end)
+	return last_number
+end
+
+---@param number integer
+---@return boolean? ok nil if it is still at work
+---@return string? text
+function reloads.await(number)
+	local job = jobs[number] or error("the node has restarted meanwhile", 0)
+	if job.ok == nil then skynet.sleep(settings.deadline * 100 / 2, job) end
+	if job.ok ~= nil then jobs[number] = nil end
+	return job.ok, job.text
+end
+
+return reloads

@@ -1,0 +1,99 @@
+-- The cluster's config keys. No error quotes the URL, which may hold a password.
+local skynet = require "skynet"
+local identity = require "skyloom.internal.cluster.identity"
+local node = require "skyloom.internal.node"
+
+local DEFAULT_PORT = 4222
+
+---@class skyloom.ClusterSettings
+---@field user? string
+---@field password? string
+---@field token? string
+local settings = { servers = {}, secure = false }
+
+---@param key string
+---@param default number
+---@param least number
+---@return number
+local function seconds(key, default, least)
+	local given = skynet.getenv(key)
+	local value = tonumber(given or default)
+	if not (value and value >= least and value <= 3600) then
+		error(('the config key "%s" must be from %s to 3600 seconds, not "%s"'):format(key, least, given), 0)
+	end
+	return value
+end
+
+---@param key string
+---@return string? path
+local function file(key)
+	local path = skynet.getenv(key)
+	if not path then return nil end
+	path = path:find "^/" and path or node.config_folder() .. "/" .. path
+	local opened <close>, failure = io.open(path)
+	if not opened then error(('cannot read the file that the config key "%s" names: %s'):format(key, failure), 0) end
+	return path
+end
+
+---@param text? string
+---@return string?
+local function unescape(text)
+	return text and (text:gsub("%%(%x%x)", function(digits) return string.char(tonumber(digits, 16)) end))
+end
+
+---@param url string
+local function add_server(url)
+	local scheme, rest = url:match "^(%a+)://(.-)/?$"
+	local login, place = (rest or ""):match "^(.*)@(.*)$"
+	place = place or rest or ""
+	local host, port = place:match "^(.-):(%d+)$"
+	host, port = host or place, tonumber(port) or DEFAULT_PORT
+	local is_host = host:find "^[%w_.-]+$" or host:find "^%[[%x:.]+%]$"
+	if scheme ~= "nats" and scheme ~= "tls" or not is_host or port < 1 or port > 65535 then
+		error('the config key "cluster" takes URLs such as nats://user:password@host:4222 or tls://host, with commas '
+			.. "between them (in a password, write a comma as %2C and a space as %20)", 0)
+	end
+	table.insert(settings.servers, ("%s:%d"):format(host, port))
+	settings.secure = settings.secure or scheme == "tls"
+	if login then
+		local user, password = login:match "^(.-):(.*)$"
+		settings.user, settings.password = unescape(user), unescape(password)
+		settings.token = not user and unescape(login) or nil
+	end
+end
+
+for _, url in ipairs(identity.names_in "cluster") do
+	add_server(url)
+end
+
+if not skynet.getenv "node" then error('a node of a cluster needs a name of its own: set the config key "node"', 0) end
+identity.check_name("node", identity.name)
+if not (skynet.getenv "database" or "postgres://"):find "^postgres%a*://" then
+	error('the nodes of a cluster share one database: set the config key "database" to a postgresql:// URL', 0)
+end
+
+settings.lease = seconds("cluster_lease", 4, 0.5)
+settings.deadline = seconds("cluster_deadline", 10, 0.01)
+settings.replicas = math.tointeger(tonumber(skynet.getenv "cluster_replicas" or 1))
+if not settings.replicas or settings.replicas < 1 or settings.replicas > 5 then
+	error('the config key "cluster_replicas" must be an integer from 1 to 5', 0)
+end
+
+settings.credentials, settings.authority = file "cluster_credentials", file "cluster_ca"
+settings.certificate, settings.key = file "cluster_certificate", file "cluster_key"
+if (settings.certificate == nil) ~= (settings.key == nil) then
+	error('the config keys "cluster_certificate" and "cluster_key" go together', 0)
+end
+settings.secure = settings.secure or (settings.authority or settings.certificate) ~= nil
+
+---Makes any text one word of a subject, or of a stream's name.
+---@param text string
+---@return string
+function settings.word(text)
+	return (text:gsub("[^%w_-]", function(character) return ("=%02x"):format(character:byte()) end))
+end
+
+local cluster_name = settings.word(identity.check_name("cluster_name", skynet.getenv "cluster_name" or "default"))
+settings.prefix, settings.stream = "skyloom." .. cluster_name, "skyloom_" .. cluster_name
+
+return settings

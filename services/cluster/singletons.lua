@@ -1,0 +1,140 @@
+-- Services of which the cluster runs one. Its key names the member that holds it, and is good for as long as that
+-- member's lease is, so it needs no renewal of its own.
+local skynet = require "skynet.manager"
+local new_queue = require "skynet.queue"
+local log = require "skyloom.log"
+local node = require "skyloom.internal.node"
+local routes = require "skyloom.internal.cluster.routes"
+local services = require "skyloom.internal.services"
+local timer = require "skyloom.timer"
+local watch = require "skyloom.internal.watch"
+local leases = require "leases"
+local members = require "members"
+local membership = require "membership"
+
+-- The least seconds between two starts of one singleton on this node.
+local RESTART_PAUSE = 1
+
+---@class skyloom.Singleton
+---@field name string
+---@field arguments? string[] set once somebody on any node has asked for it
+---@field in_turn function a queue
+---@field is_due? boolean an attempt is in that queue
+---@field started_at number
+
+local singletons = {}
+
+---@type table<string, skyloom.Singleton>
+local declared = {}
+local own = members.own
+
+---@param name string
+function singletons.declare(name)
+	if declared[name] then return end
+	declared[name] = { name = name, in_turn = new_queue(), started_at = -math.huge }
+	skynet.setenv(routes.singleton_name(name), "true")
+end
+
+---@param name string
+---@return { arguments: string[] }? running
+local function find(name)
+	for _, member in pairs(members.others) do
+		if member.singletons[name] then return member.singletons[name] end
+	end
+	return own.singletons[name]
+end
+
+---@param key string
+---@return integer? revision nil if a living member holds it
+local function claim(key)
+	local holder, revision = leases.read(key)
+	if holder and holder.id ~= own.id then
+		local member = leases.read(leases.key("node", holder.node))
+		if member and member.id == holder.id then return nil end
+	end
+	return own.id ~= 0 and leases.swap(key, { node = own.name, id = own.id }, revision) or nil
+end
+
+---The others stop calling before any singleton's `on_stop` runs. Their calls wait for its next start.
+local function withdraw()
+	if membership.is_leaving then return end
+	membership.is_leaving = true
+	membership.announce()
+	membership.greet()
+end
+
+---@param singleton skyloom.Singleton
+---@return string? failure why it could not start here
+local function attempt(singleton)
+	local name, id = singleton.name, own.id
+	if id == 0 or find(name) or membership.is_leaving then return end
+	-- A node that drains leaves it to the others, if there are any.
+	for _, member in pairs(own.draining and members.others or {}) do
+		if not member.draining then return end
+	end
+	local key = leases.key("singleton", name)
+	local answered, revision = pcall(claim, key)
+	if not answered or not revision or own.id ~= id then return end
+
+	singleton.started_at = timer.now()
+	local started, address = pcall(skynet.newservice, name, table.unpack(singleton.arguments))
+	if not started or not address then
+		pcall(leases.remove, key, revision)
+		return address and tostring(address) or name .. " exited while it was starting"
+	end
+	if own.id ~= id then
+		skynet.kill(address)
+		return
+	end
+	skynet.send(members.bus, "lua", "bind", address)
+	services.add_name(routes.singleton_name(name), address)
+	node.on_shutdown("game", withdraw)
+	local running = { claim = revision, arguments = singleton.arguments }
+	own.singletons[name] = running
+	watch(address, function()
+		if own.singletons[name] ~= running then return end
+		own.singletons[name] = nil
+		if not membership.is_leaving then log.warn("a singleton has ended, and will start again", { service = name }) end
+		membership.announce()
+	end)
+	log.info("a singleton has started on this node", { service = name })
+	membership.announce()
+end
+
+---What `skynet.uniqueservice` comes to.
+---@param name string
+---@return integer? address it leads to the singleton wherever that runs
+---@return string? failure
+function singletons.ask(name, ...)
+	local singleton, arguments = declared[name], table.pack(...)
+	for index = 1, arguments.n do arguments[index] = tostring(arguments[index]) end
+	local was_wanted = singleton.arguments
+	singleton.arguments = was_wanted or arguments
+	local failure = singleton.in_turn(attempt, singleton)
+	if not failure then return routes.to_singleton(name) end
+	singleton.arguments = was_wanted
+	return nil, failure
+end
+
+---@param singleton skyloom.Singleton
+local function revive(singleton)
+	local failure = singleton.arguments and attempt(singleton)
+	if failure then log.error("a singleton cannot start", { service = singleton.name, cause = failure }) end
+	singleton.is_due = nil
+end
+
+---Starts those that have been asked for and run nowhere. It never yields.
+function singletons.check()
+	for name, singleton in pairs(declared) do
+		local running = find(name)
+		if running and not singleton.arguments then
+			singleton.arguments = running.arguments
+			skynet.fork(skynet.uniqueservice, name) -- for those who wait in `skynet.queryservice`
+		elseif singleton.arguments and not running and not singleton.is_due then
+			singleton.is_due = timer.now() - singleton.started_at >= RESTART_PAUSE
+			if singleton.is_due then skynet.fork(singleton.in_turn, revive, singleton) end
+		end
+	end
+end
+
+return singletons

@@ -1,0 +1,28 @@
+import pytest
+
+from harness import Nats
+
+pytest.register_assert_rewrite("services.cluster.site", "services.cluster.traders")
+
+
+@pytest.fixture
+def nats():
+    with Nats() as server:
+        yield server.start()
+
+
+@pytest.fixture
+def site(skyloom, postgres, nats):
+    """The first game on PostgreSQL and NATS, with no node started yet."""
+    from services.cluster.site import Site
+    from services.game import Game
+
+    return Site(Game(skyloom, postgres=postgres), nats)
+
+
+@pytest.fixture
+def venues(skyloom, postgres, nats):
+    """The same for the rooms' test game."""
+    from services.cluster.site import Venues
+
+    return Venues(skyloom, nats, postgres.new_database())

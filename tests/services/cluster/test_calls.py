@@ -1,0 +1,148 @@
+"""Calls between nodes, membership and singletons."""
+
+import signal
+
+from harness import Nats, wait_until
+from services.cluster.site import PRELUDE, SHORT_LEASE
+from services.game import start_lua
+from services.relay import Relay
+
+CLERK = 'skynet.newservice("clerk", ".clerk")'
+
+
+def with_clerks(site, *names, **keys):
+    site.game.edit("gateway.open", f"{CLERK}\ngateway.open", "main.lua")
+    return site.start(*names, **keys)
+
+
+def test_calls_reach_a_service_by_node_by_role_and_by_address(site):
+    with_clerks(site, "a").start("b", "c", roles="battle, shop")
+    assert site.run("a", 'return {cluster.call("b", ".clerk", "echo", 1, {x = "二"})}') == [1, {"x": "二"}]
+    assert site.run("a", 'return cluster.call("a", ".clerk", "where")') == "a"
+    by_role = 'return cluster.call({role = "battle"}, ".clerk", "where")'
+    assert sorted(site.run("a", by_role) for _ in range(4)) == ["b", "b", "c", "c"]
+    assert site.run("a", 'return skynet.call(cluster.query("c", ".clerk"), "lua", "where")') == "c"
+    assert site.run("a", 'return cluster.call("b", ".clerk", "ask_back", "c", "where")') == "b"
+    assert [node["name"] for node in site.run("c", 'return cluster.nodes "shop"')] == ["b", "c"]
+
+
+def test_a_failure_says_whether_the_call_may_have_run(site):
+    with_clerks(site, "a", cluster_deadline=3).start("b")
+    for call, text, did_not_run in [
+        ('"z", ".clerk", "echo"', 'did not run: the cluster has no node "z"', True),
+        ('{role = "cook"}, ".clerk", "echo"', 'no node with the role "cook"', True),
+        ('"b", ".nobody", "echo"', 'did not run: node "b" has no service ".nobody"', True),
+        ('"b", ".clerk", "fail"', "the ledger is on fire", False),
+        ('"b", ".clerk", "relay", "z", ".clerk"', 'may have run: it failed on node "b"', False),
+        ('"b", ".clerk", "hang"', 'may have run: node "b" has not answered in 3 s', False),
+        ('"b", 7', "name a service second", False),
+    ]:
+        failure = site.failure("a", f"cluster.call({call})")
+        assert text in failure[0] and failure[1] == did_not_run, failure
+
+
+def test_a_node_that_stands_alone_is_a_cluster_of_one(site):
+    with_clerks(site, "a", cluster=None, roles="battle")
+    assert site.names_seen_by("a") == ["a"]
+    assert site.run("a", 'return cluster.call({role = "battle"}, ".clerk", "where")') == "a"
+    assert site.failure("a", 'cluster.call("b", ".clerk", "echo")')[1]
+    assert not site.failure("a", 'cluster.call("a", ".clerk", "relay", "b", ".clerk")')[1]
+    labels = site.run("a", 'return json.encode(skynet.call(".launcher", "lua", "LIST"))')
+    assert "snlua chat" in labels and "skyloom.bus" not in labels and "skyloom.cluster" not in labels
+
+
+def test_messages_keep_their_order_whatever_their_size_and_whichever_address_they_use(site):
+    with Nats("max_payload: 4096") as narrow:
+        with_clerks(site, "a", "b", cluster=narrow.start().url)
+        code = """
+            local address, large = cluster.query("b", ".clerk"), ("0123456789a"):rep(500000)
+            for i = 1, 3000 do
+                local item = i % 1000 == 0 and large or i
+                if i % 2 == 0 then skynet.send(address, "lua", "note", item)
+                else cluster.send("b", ".clerk", "note", item) end
+            end
+            local notes = cluster.call("b", ".clerk", "notes")
+            for i = 1, 3000 do assert(notes[i] == (i % 1000 == 0 and large or i), i) end
+            return #notes"""
+        assert site.run("a", code) == 3000
+        assert "out of reach" not in site.nodes["a"].log()
+
+
+def test_messages_that_a_restart_of_nats_loses_are_sent_again_once_and_in_order(site):
+    with_clerks(site, "a", "b", cluster_lease=20)
+    sender = site.operator("a")
+    site.nats.process.send_signal(signal.SIGSTOP)
+    site.run("a", 'for i = 1, 500 do cluster.send("b", ".clerk", "note", i) end')
+    site.nats.stop(crash=True)
+    start_lua(sender, PRELUDE + 'return cluster.call("b", ".clerk", "notes")')
+    site.nats.start()
+    assert sender.reply()["result"] == list(range(1, 501))
+
+
+def test_an_address_ends_with_its_service_and_does_not_outlast_a_restart(site):
+    with_clerks(site, "a", "b")
+    site.run("a", 'player.old = cluster.query("b", ".clerk")')
+    site.restart("b")
+    assert site.run("a", 'return cluster.call("b", ".clerk", "where")') == "b"
+    assert site.failure("a", 'skynet.call(player.old, "lua", "where")')[1]
+    assert site.run("a", 'return cluster.call("a", ".clerk", "events")') == "up:b down:b up:b"
+
+    code = """
+        local address = cluster.query("b", ".clerk")
+        skynet.send(address, "lua", "quit")
+        return (pcall(skynet.call, address, "debug", "LINK"))"""
+    assert site.run("a", code) is False
+
+
+def test_a_dead_node_fails_its_calls_and_its_singleton_starts_elsewhere(site):
+    with_clerks(site, "a", cluster_lease=SHORT_LEASE, singletons="clerk")
+    site.start("b", singletons="clerk")
+    where = 'return skynet.call(skynet.%s "clerk", "lua", "where")'
+    waiter = site.operator("b")
+    start_lua(waiter, where % "queryservice")
+    assert site.run("a", where % "uniqueservice") == "a"
+    assert waiter.reply()["result"] == "a"
+
+    site.nodes["a"].kill()
+    assert site.failure("b", 'cluster.call("a", ".clerk", "where")')[0].count('node "a"') == 1
+    assert site.run("b", where % "uniqueservice") == "b"
+    assert site.run("b", 'return cluster.call("b", ".clerk", "events")').endswith("up:a down:a")
+
+    site.run("b", 'skynet.call(skynet.uniqueservice "clerk", "lua", "quit")')
+    site.nodes["b"].wait_for_log("a singleton has ended")
+    assert site.run("b", where % "uniqueservice") == "b"
+
+
+def test_a_singleton_that_has_outlived_its_lease_cannot_write(site):
+    site.start("a", cluster_lease=SHORT_LEASE, singletons="clerk", thread=1)
+    site.run("a", f'skynet.send(skynet.uniqueservice "clerk", "lua", "stall_and_write", {SHORT_LEASE})')
+    site.nodes["a"].wait_for_log("the late write: false .*has lost its lease")
+    assert site.run("a", 'return db.get "late"') is None
+
+
+def test_a_node_that_is_cut_off_stops_its_singleton_and_rejoins(site):
+    with Relay(site.nats.port) as relay:
+        site.start("a", cluster=f"nats://127.0.0.1:{relay.port}", cluster_lease=SHORT_LEASE).operator("a")
+        site.start("b")
+        relay.fault = "silence"
+        site.nodes["b"].wait_for_log("a singleton has started on this node service=chat")
+        assert "snlua chat" not in site.run("a", 'return json.encode(skynet.call(".launcher", "lua", "LIST"))')
+        assert site.failure("a", 'chat("join", 1)')[0].endswith("did not run: this node is cut off from the cluster")
+        relay.fault = None
+        site.wait_until_whole("a", "b")
+        assert site.operator("a").call("say", text="back") == {"lines": 1}
+
+
+def test_a_singleton_that_cannot_start_says_why(site):
+    site.game.launcher.write("broken.lua", 'error "no ledger"')
+    site.start("a", singletons="broken")
+    assert "no ledger" in site.failure("a", 'skynet.uniqueservice "broken"')[0]
+
+
+def test_a_name_that_is_in_use_is_refused_until_its_lease_has_ended(site):
+    site.start("a", cluster_lease=SHORT_LEASE * 2)
+    site.game.refuse_to_start('the cluster has a node named "a" already', **site.keys, node="a")
+    site.start("twin", node="a", cluster_name="another")
+    site.nodes["a"].kill()
+    site.restart("a")
+    wait_until(lambda: site.names_seen_by("a") == ["a"])

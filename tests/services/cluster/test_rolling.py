@@ -1,0 +1,68 @@
+"""Draining, and reloads that go through the cluster."""
+
+from harness import listens, wait_until
+from services.cluster.traders import TRADE, Market
+from services.game import dig, expect_state
+from services.rooms.venue import Venue, lua, next_push
+
+
+def control(launcher, name, *arguments):
+    return launcher.run(*arguments, "--socket", launcher.folder / f"{name}.socket")
+
+
+def test_a_rolling_restart_under_load_loses_no_state_and_no_account(site, skyloom):
+    site.game.add(TRADE)
+    for name in "abc":
+        site.start(name, control=f"{name}.socket")
+    digger = site.on("a").register("digger")
+    with Market(site) as market:
+        for round, name in enumerate("abc", 1):
+            digger = site.on(name).login("digger")
+            assert dig(digger) == round
+            assert digger.call("say", text="bye") == {"lines": round}
+            assert control(skyloom, name, "drain").exit_status() == 0
+            assert site.nodes[name].exit_status() == 0
+            assert "failed" not in site.nodes[name].log()
+            market.wait_for_trades()
+            site.restart(name)
+    market.audit()
+    expect_state(site.on("a").login("digger"), 3)
+
+
+def test_a_drain_sends_idle_players_away_and_lets_a_match_end(venues, skyloom):
+    a, b = venues.start("a", control="a.socket") + venues.start("b")
+    room = a.create()
+    near, far, idle = a.seat(room), b.seat(room), a.node.guest()
+    drain = control(skyloom, "a", "drain")
+    idle.until_closed()
+    wait_until(lambda: not listens(a.node.port), "the listener to close")
+    assert [node["draining"] for node in lua(far, 'return require("skyloom.cluster").nodes()')] == [True, False]
+    assert all(b.create()["id"].endswith(".b") for _ in range(5))
+
+    assert far.call("room.lua", code="return room.count") == 2
+    near.send({"cmd": "room.lua", "args": {"code": 'room:close "won"'}})
+    assert next_push(near, "sys.left")["message"] == next_push(far, "sys.left")["message"] == "won"
+    assert (drain.exit_status(), drain.log(), a.node.exit_status()) == (0, "drained\n", 0)
+
+
+def test_a_drain_ends_a_match_at_its_deadline_with_or_without_a_cluster(skyloom):
+    venue = Venue(skyloom).start(control="a.socket")
+    player = venue.seat(venue.create())
+    control(skyloom, "a", "drain", "--deadline", "soon").expect_refusal("--deadline takes seconds")
+    drain = control(skyloom, "a", "drain", "--deadline", "0.5")
+    assert next_push(player, "sys.left")["message"] == "shutdown"
+    assert drain.exit_status() == venue.node.exit_status() == 0
+    assert "at the deadline, with 1 players logged in and 1 seats taken" in drain.log()
+
+
+def test_a_reload_goes_from_node_to_node_and_stops_at_the_first_failure(site, skyloom):
+    players = [site.start(name, control=f"{name}.socket").on(name).guest() for name in "abc"]
+    site.game.edit("GOLD_PER_DIG = 1", "GOLD_PER_DIG = 10")
+    assert control(skyloom, "c", "reload", "--cluster").exit_status() == 0
+    assert [dig(player) for player in players] == [10, 10, 10]
+
+    site.game.edit("GOLD_PER_DIG = 10", 'GOLD_PER_DIG = 100 assert(skynet.getenv "node" ~= "b", "not here")')
+    rollout = control(skyloom, "c", "reload", "--cluster")
+    rollout.expect_refusal("b: reload failed")
+    assert "a: reloaded" in rollout.log() and "c: not tried" in rollout.log()
+    assert [dig(player) for player in players] == [110, 20, 20]

@@ -1,0 +1,85 @@
+"""Rooms whose players are on other nodes."""
+
+from harness import wait_until
+from services.cluster.site import SHORT_LEASE
+from services.rooms.venue import lua, next_frame, next_push
+
+
+def node_of(room):
+    return room["id"].partition(".")[2]
+
+
+def test_a_player_plays_in_a_room_on_another_node(venues):
+    a, b = venues.start("a", "b")
+    room = a.create(data="room.state.round = 1")
+    assert node_of(room) == "a"
+    near, far = a.seat(room), b.seat({"id": room["code"].lower()})
+    assert far.snapshot == near.snapshot and far.snapshot["whole"] == {"0": {"round": 1}}
+
+    assert far.call("room.lua", code="room.state.round = 2 return player.id") == far.id
+    assert next_frame(far) == next_frame(near) == {"change": {"0": {"round": 2}}}
+    far.expect_error("unknown_command", "room.fly")
+    far.expect_error("too_slow", "room.lua", code='rooms.refuse "too_slow"')
+    b.inside(room, f'room:broadcast("all", 1) room.players[{far.id}]:push("one", 2) room:post({far.id}, "reward", 5)')
+    assert [next_push(near, "all"), next_push(far, "all"), next_push(far, "one")] == [1, 1, 2]
+    wait_until(lambda: lua(far, "return player.state.gold") == 5)
+
+    for venue in a, b:
+        assert venue.rooms("of(args.id)", id=far.id)["id"] == venue.rooms("of(args.id)", id=near.id)["id"] == room["id"]
+        assert [each["players"] for each in venue.rooms("list()")] == [2]
+    assert b.rooms("leave(args.id)", id=far.id) is True
+    assert next_push(far, "sys.left") == {"room": room["id"], "reason": "left"}
+    far.expect_error("not_in_room", "room.lua", code="")
+    assert b.rooms("close(args.id)", id=room["id"]) is True
+    for made_up in room["id"], "abc.nowhere", "ZZZZZZ":
+        far.expect_error("no_such_room", "join", room=made_up)
+
+
+def test_a_far_player_who_falls_behind_or_reconnects_gets_the_newest_state(venues):
+    a, b = venues.start("a", "b")
+    room = a.create(data="function rules.on_tick(room) room.state.tick = room.tick end")
+    far = b.seat(room)
+    wait_until(lambda: b.rooms("stats(args.id)", id=room["id"])["held_back"] > 20, "frames to be held back")
+    numbers = []
+    while "room" not in (frame := next_push(far, "sys.state")):
+        numbers.append(frame["frame"])
+    assert [*numbers, frame["frame"]] == list(range(2, frame["frame"] + 1))
+
+    far.drop()
+    a.expect_hooks(f"join {far.id}", f"disconnect {far.id}")
+    assert next_push(b.resume(far), "sys.state")["room"]["id"] == room["id"]
+
+
+def test_a_seat_follows_its_player_from_node_to_node(venues):
+    a, b, c = venues.start("a", "b", "c")
+    room = a.create(data="room.state.round = 1")
+    player = a.seat(room)
+    for venue in b, c, a:
+        player = venue.resume(player)
+        assert next_frame(player)["room"]["id"] == room["id"]
+        assert player.call("room.lua", code="return room.count") == 1
+    player.logout()
+    away_and_back = [f"disconnect {player.id}", f"reconnect {player.id}"]
+    a.expect_hooks(f"join {player.id}", *away_and_back * 3, f"leave {player.id} logout")
+
+
+def test_rooms_open_on_the_least_loaded_node_and_a_crowd_opens_no_spare_ones(venues):
+    a, b, c = venues.start("a", "b", "c")
+    assert sorted(node_of(a.create(hidden=True)) for _ in range(6)) == list("aabbcc")
+    crowd = [venue.node.guest() for venue in (a, b, c) for _ in range(4)]
+    for player in crowd:
+        player.send(player.request("lua", code='return rooms.join_any("pair", player.id)'))
+    assert all(player.reply()["ok"] for player in crowd)
+    assert [room["players"] for room in c.rooms("list()")] == [2] * 6
+
+
+def test_when_a_node_dies_its_rooms_end_and_its_players_leave_the_others(venues):
+    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+    kept, lost = a.create(), b.create()
+    assert [node_of(kept), node_of(lost)] == ["a", "b"]
+    survivor, victim = a.seat(lost), b.seat(kept)
+    b.node.kill()
+    assert next_push(survivor, "sys.left") == {"room": lost["id"], "reason": "crashed"}
+    a.expect_hooks(f"join {victim.id}", f"leave {victim.id} logout")
+    assert a.rooms("find(args.id)", id=lost["id"]) is None
+    assert lua(survivor, 'return rooms.join_any("hall", player.id)')["id"] == kept["id"]

@@ -1,0 +1,68 @@
+"""Config keys, credentials and TLS."""
+
+import pytest
+
+from harness import Nats
+from harness.certificates import make_certificate
+
+SECRET = "s3cr,t@pass"
+ESCAPED = "s3cr%2Ct%40pass"
+
+
+@pytest.fixture
+def start(skyloom):
+    skyloom.write("idle.lua", 'local skynet = require "skynet" skynet.start(function() skynet.error "ready" end)')
+    return lambda url, **keys: skyloom.start("idle", **{"cluster": url, "node": f"n{len(skyloom.nodes)}"} | keys)
+
+
+def test_a_bad_config_is_refused_with_its_cause(start, skyloom):
+    url = f"nats://ada:{ESCAPED}@127.0.0.1:{skyloom.free_port()}"
+    for keys, text in [
+        ({}, "cannot connect to NATS at 127.0.0.1:"),
+        ({"cluster": url + "x"}, '"cluster" takes URLs such as'),
+        ({"cluster": url.replace("nats", "http")}, '"cluster" takes URLs such as'),
+        ({"node": None}, 'set the config key "node"'),
+        ({"node": "a b"}, '"node" takes names of 1 to 64 letters'),
+        ({"database": "game.db"}, "postgresql:// URL"),
+        ({"cluster_lease": "soon"}, '"cluster_lease" must be from 0.5 to 3600 seconds'),
+        ({"cluster_ca": "missing.pem"}, "missing.pem"),
+    ]:
+        node = start(url, **keys)
+        node.expect_refusal(text)
+        assert "s3cr" not in node.log()
+
+
+def test_a_server_without_jetstream_is_refused(start):
+    with Nats(jetstream=False) as nats:
+        start(nats.start().url).expect_refusal("start nats-server with --jetstream")
+
+
+@pytest.mark.parametrize(
+    ("rule", "login"),
+    [(f'user: ada, password: "{SECRET}"', f"ada:{ESCAPED}"), (f'token: "{SECRET}"', ESCAPED)],
+    ids=["password", "token"],
+)
+def test_a_login_is_checked_and_stays_out_of_the_log(start, skyloom, rule, login):
+    with Nats(f"authorization {{ {rule} }}") as nats:
+        place = f"127.0.0.1:{nats.start().port}"
+        start(f"nats://127.0.0.1:{skyloom.free_port()}, nats://{login}@{place}").wait_for_log("ready")
+        start(f"nats://{login}x@{place}").expect_refusal("Authorization Violation")
+    assert not any("s3cr" in node.log() for node in skyloom.nodes)
+
+
+def test_tls_checks_the_server_and_shows_the_nodes_certificate(start, skyloom):
+    authority, stranger = make_certificate(skyloom.folder, "ca"), make_certificate(skyloom.folder, "stranger")
+    server = make_certificate(skyloom.folder, "server", "DNS:localhost", authority)
+    make_certificate(skyloom.folder, "node", "DNS:node", authority)
+    files = f'cert_file: "{server.file}", key_file: "{server.key}", ca_file: "{authority.file}"'
+    with Nats(f"tls {{ {files}, verify: true, timeout: 30 }}") as nats:
+        url = f"tls://localhost:{nats.start().port}"
+        own = {"cluster_certificate": "node.pem", "cluster_key": "node.key"}
+        start(url, cluster_ca="ca.pem", **own).wait_for_log("ready")
+        start(url, cluster_ca=stranger.file, **own).expect_refusal("SSL handshake error")
+        start(url.replace("localhost", "127.0.0.1"), cluster_ca="ca.pem", **own).expect_refusal("SSL handshake error")
+        start(url, cluster_ca="ca.pem").expect_refusal("cannot connect to NATS")
+
+
+def test_a_tls_url_never_falls_back_to_plain_text(start, nats):
+    start(nats.url.replace("nats:", "tls:")).expect_refusal("cannot connect to NATS")
