@@ -1,6 +1,7 @@
 #include "services/rooms/entity.h"
 
 #include <charconv>
+#include <cmath>
 
 #include "framework/lua/binding.h"
 #include "services/codec/json.h"

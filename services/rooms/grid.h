@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 namespace skyloom::rooms {
+
+class Entity;
 
 /// Both coordinates are finite.
 struct Point {
@@ -21,15 +20,21 @@ struct Point {
     }
 };
 
-/// Where a `Grid` keeps an item. The item holds it as its member `berth`.
+/// An entity that has been found. It carries the id so that sorting and merging touch no entity.
+struct Sighting {
+    std::int64_t id;
+    Entity* entity;
+};
+
+/// Where the grid keeps an entity.
 struct Berth {
     std::uint64_t cell = 0;
     std::size_t index = 0;
     bool taken = false;
 };
 
-/// Finds items by their place on a plane with no bounds. Only the square cells that hold something exist. One thread.
-template <typename Item>
+/// Finds entities by their place on a plane with no bounds. Its square cells are hashed into buckets, so its size
+/// follows the number of entities and not their spread. One thread.
 class Grid {
 public:
     /// With an infinite `cell_size`, there is one cell.
@@ -37,74 +42,30 @@ public:
 
     double cell_size() const { return cell_size_; }
 
-    /// Adds or moves the item; with no point, takes it out.
-    void place(Item& item, std::optional<Point> point) {
-        Berth& berth = item.berth;
-        const std::uint64_t cell = point ? key_of(line_of(point->x), line_of(point->y)) : 0;
-        if (berth.taken && point && cell == berth.cell) {
-            cells_.find(cell)->second[berth.index].point = *point;
-            return;
-        }
-        if (berth.taken) remove(berth);
-        if (!point) return;
-        std::vector<Entry>& entries = cells_[cell];
-        entries.push_back({*point, &item});
-        berth = {cell, entries.size() - 1, true};
-    }
-
-    /// Calls `visit(item)` for each item within `radius` of `centre`, in no order.
-    template <typename Visit>
-    void for_each_within(double radius, Point centre, Visit visit) const {
-        const auto search = [&](const std::vector<Entry>& entries) {
-            for (const Entry& entry : entries) {
-                if (entry.point.is_within(radius, centre)) visit(*entry.item);
-            }
-        };
-        const std::int64_t left = line_of(centre.x - radius);
-        const std::int64_t right = line_of(centre.x + radius);
-        const std::int64_t top = line_of(centre.y - radius);
-        const std::int64_t bottom = line_of(centre.y + radius);
-        // A wide search costs no more than a look at everything.
-        if ((right - left + 1) * (bottom - top + 1) >= static_cast<std::int64_t>(cells_.size())) {
-            for (const auto& cell : cells_) search(cell.second);
-            return;
-        }
-        for (std::int64_t column = left; column <= right; ++column) {
-            for (std::int64_t row = top; row <= bottom; ++row) {
-                if (const auto cell = cells_.find(key_of(column, row)); cell != cells_.end()) search(cell->second);
-            }
-        }
-    }
+    /// Adds or moves the entity; with no point, takes it out.
+    void place(Entity& entity, std::optional<Point> point);
+    /// Appends the entities within `radius` of `centre`, in no order.
+    void collect(double radius, Point centre, std::vector<Sighting>& found) const;
 
 private:
     struct Entry {
         Point point;
-        Item* item;
+        std::uint64_t cell;
+        Sighting sighting;
     };
 
-    /// The outermost lines take all that lies beyond them.
-    std::int64_t line_of(double coordinate) const {
-        constexpr double outermost = 1 << 30;
-        if (std::isinf(cell_size_)) return 0;
-        return static_cast<std::int64_t>(std::clamp(std::floor(coordinate / cell_size_), -outermost, outermost));
-    }
+    using Bucket = std::vector<Entry>;
 
-    static std::uint64_t key_of(std::int64_t column, std::int64_t row) {
-        return static_cast<std::uint64_t>(column) << 32U | static_cast<std::uint32_t>(row);
-    }
-
-    void remove(Berth& berth) {
-        const auto cell = cells_.find(berth.cell);
-        std::vector<Entry>& entries = cell->second;
-        entries.back().item->berth.index = berth.index;
-        entries[berth.index] = entries.back();
-        entries.pop_back();
-        if (entries.empty()) cells_.erase(cell);
-        berth.taken = false;
-    }
+    std::int64_t line_of(double coordinate) const;
+    std::size_t bucket_of(std::uint64_t cell) const;
+    void add(const Entry& entry);
+    void remove(Berth& berth);
+    void grow();
 
     double cell_size_;
-    std::unordered_map<std::uint64_t, std::vector<Entry>> cells_;
+    std::size_t count_ = 0;
+    int bucket_bits_ = 1;
+    std::vector<Bucket> buckets_ = std::vector<Bucket>(2);
 };
 
 }  // namespace skyloom::rooms

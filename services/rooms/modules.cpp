@@ -1,5 +1,7 @@
 #include "services/rooms/modules.h"
 
+#include <cmath>
+
 #include "framework/core/service.h"
 #include "framework/lua/runtime.h"
 #include "net/lua/userdata.h"

@@ -1,5 +1,6 @@
 #include "services/rooms/viewer.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace skyloom::rooms {

@@ -7,12 +7,6 @@
 
 namespace skyloom::rooms {
 
-/// An entity in view. It carries the id so that sorting and merging touch no entity.
-struct Sighting {
-    std::int64_t id;
-    Entity* entity;
-};
-
 struct ViewEvent {
     std::int64_t player;
     std::int64_t entity;

@@ -1,5 +1,8 @@
 #include "services/rooms/world.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "services/codec/value.h"
 
 namespace skyloom::rooms {
@@ -56,9 +59,7 @@ void World::sort_found() {
 std::span<const Sighting> World::candidates(double radius, Point centre) {
     expect_idle();
     found_.clear();
-    grid_.for_each_within(radius + grid_.cell_size(), centre, [&](Entity& entity) {
-        found_.push_back({entity.id(), &entity});
-    });
+    grid_.collect(radius + grid_.cell_size(), centre, found_);
     sort_found();
     return found_;
 }
@@ -116,9 +117,7 @@ std::span<const Sighting> World::sight_of(const Viewer& viewer, double radius, s
     if (radius == INFINITY) return everything_;
     found_ = placeless_;
     found_.insert(found_.end(), viewer.owned.begin(), viewer.owned.end());
-    if (focus && radius >= 0) {
-        grid_.for_each_within(radius, *focus, [&](Entity& entity) { found_.push_back({entity.id(), &entity}); });
-    }
+    if (focus && radius >= 0) grid_.collect(radius, *focus, found_);
     sort_found();
     return found_;
 }

@@ -83,7 +83,7 @@ private:
     std::span<const Sighting> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
     void sort_found();
 
-    Grid<Entity> grid_;
+    Grid grid_;
     FieldRules rules_;
     Entity state_{Entity::state_id};
     /// In order of id.

@@ -8,7 +8,7 @@ local check_options = require "skyloom.internal.options"
 ---@field empty_seconds? number how long the room outlives its last player; 10 by default
 ---@field view? number how far from its `focus` a player sees; without end by default
 ---@field cell? number the side of a cell of the grid; half of `view` by default
----@field private? string[] the fields that only an entity's `owner` gets
+---@field public private? string[] the fields that only an entity's `owner` gets
 ---@field decimals? table<string, integer> by field, the digits behind the point that clients get
 ---@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table): any>
 ---@field arguments? table<string, skyloom.Arguments> by input, what its arguments must be

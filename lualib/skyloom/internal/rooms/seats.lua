@@ -260,8 +260,8 @@ end
 function seats.input(ticket, id)
 	local seat = taken[id]
 	if not seat then return serve(nil, ticket, id) end
-	local _ <close> = stage.work()
-	seat.queue(serve, seat, ticket, id)
+	-- The service outlives this, since the player's `on_leave` stands behind it in the queue.
+	return seat.queue(serve, seat, ticket, id)
 end
 
 return seats
