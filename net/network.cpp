@@ -44,7 +44,7 @@ Network::Network(Node& node, Kind kind)
       budget_(node.settings().integer("socket_total_limit", 128 * mebibyte, mebibyte, INT64_MAX)),
       medium_(make_medium(node, kind)) {}
 
-Network::~Network() {
+Network::~Network() {  // NOLINT(bugprone-exception-escape): Asio, out of memory
     {
         const std::lock_guard lock(mutex_);
         stopping_ = true;

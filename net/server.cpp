@@ -226,7 +226,7 @@ Server::Server(Network& network, std::string_view url, ServerOptions options, Ac
     listener_->start();
 }
 
-Server::~Server() {
+Server::~Server() {  // NOLINT(bugprone-exception-escape): Asio, out of memory
     stop_accepting();
     shared_->close();
 }

@@ -28,9 +28,9 @@ Nanoseconds coarse_time() {
     return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 
-/// Waking for every few events costs a busy node a tenth of its CPU time. So when a crowd of peers sends at a high rate,
-/// the thread pauses between rounds and takes more at once. It never does while any peer is quick enough to feel that,
-/// such as one that waits for each answer and asks again. Its own thread only.
+/// Waking for every few events costs a busy node a tenth of its CPU time. So when a crowd of peers sends at a high
+/// rate, the thread pauses between rounds and takes more at once. It never does while any peer is quick enough to feel
+/// that, such as one that waits for each answer and asks again. Its own thread only.
 class Pacer {
 public:
     void pause_after(std::span<const epoll_event> round) {

@@ -118,7 +118,7 @@ public:
     explicit SystemListener(std::shared_ptr<Acceptor> acceptor) : acceptor_(std::move(acceptor)) {}
     SystemListener(const SystemListener&) = delete;
     SystemListener& operator=(const SystemListener&) = delete;
-    ~SystemListener() override { acceptor_->close(); }
+    ~SystemListener() override { acceptor_->close(); }  // NOLINT(bugprone-exception-escape): Asio, out of memory
 
     Endpoint endpoint() const override { return acceptor_->endpoint(); }
     void start() override { acceptor_->set_wanted(true); }

@@ -70,6 +70,7 @@ local function watch(plan, crews, run)
 		end
 	until elapsed >= plan.ramp + plan.duration or counts.bots.ended == plan.count or run.interrupted
 
+	---@type table<string, number|table>
 	local steady = { seconds = elapsed - ramped_at }
 	for _, way in ipairs { "sent", "received" } do
 		local last, first = counts[way], ramped[way]
@@ -90,6 +91,7 @@ return function(arguments)
 		local complaint = skynet.call(crews[index], "lua", "load", arguments.script)
 		if complaint then error(complaint, 0) end
 	end
+	---@type file*?, string?
 	local json_file, complaint = io.stdout, nil
 	if arguments.json and arguments.json ~= "-" then json_file, complaint = io.open(arguments.json, "w") end
 	if not json_file then error("cannot write the JSON to " .. complaint, 0) end
