@@ -31,7 +31,7 @@ public:
 
     /// Reads the keys `socket_thread` and `socket_total_limit`, and throws on a bad value.
     explicit Network(Node& node, Kind kind = Kind::system);
-    ~Network();
+    ~Network();  // NOLINT(bugprone-exception-escape): Asio, out of memory
 
     /// The bare port; `Server` is the usual way to listen. Throws an `Error` that names the address and the cause.
     /// Both callbacks run on the new connection's socket thread. It is paused and has no handler or framing yet.

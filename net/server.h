@@ -50,7 +50,7 @@ public:
     Server(Network& network, std::string_view url, ServerOptions options, Accept accept);
     Server(const Server&) = delete;
     Server& operator=(const Server&) = delete;
-    ~Server();
+    ~Server();  // NOLINT(bugprone-exception-escape): Asio, out of memory
 
     /// With the port that the system chose.
     const Endpoint& endpoint() const { return endpoint_; }
