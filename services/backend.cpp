@@ -10,7 +10,7 @@
 namespace skyloom {
 
 Backend::Backend(net::Network& network, lua::Runtime& runtime)
-    : database_(network.node(), runtime), gateway_(network, runtime), cluster_(runtime) {
+    : database_(network.node(), runtime), gateway_(network, runtime) {
     codec::add_value_module(runtime);
     agent::add_request_module(runtime);
 #ifdef SKYLOOM_MYSQL

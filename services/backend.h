@@ -1,12 +1,11 @@
 #pragma once
 
-#include "services/cluster/cluster.h"
 #include "services/db/db_service.h"
 #include "services/gateway/gateway.h"
 
 namespace skyloom {
 
-/// Gives a node its gateway, agents, database and cluster; none of them costs anything until a game uses it. Make it
+/// Gives a node its gateway, agents and database; none of them costs anything until a game uses it. Make it
 /// before the first launch, and destroy it after `Node::close` and before the network.
 class Backend {
 public:
@@ -15,7 +14,6 @@ public:
 private:
     db::Database database_;
     gateway::Gateway gateway_;
-    cluster::Cluster cluster_;
 };
 
 }  // namespace skyloom

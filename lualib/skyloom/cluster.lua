@@ -38,7 +38,7 @@ end
 ---@return any ...
 local function outcome(answered, ...)
 	if answered then return ... end
-	error(MAY_HAVE_RUN .. tostring((...)), 2)
+	error((routes and "" or MAY_HAVE_RUN) .. tostring((...)), 2)
 end
 
 ---@return string name this node's: the config key `node`, or "local"
@@ -54,7 +54,6 @@ end
 function cluster.call(where, name, ...)
 	local address, failure = find(where, name)
 	if not address then error(DID_NOT_RUN .. failure, 2) end
-	if routes then return skynet.call(address, "lua", ...) end
 	return outcome(pcall(skynet.call, address, "lua", ...))
 end
 

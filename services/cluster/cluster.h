@@ -11,7 +11,8 @@ namespace skyloom::cluster {
 struct Shared;
 
 /// Gives a node the module `skyloom.internal.bus`, which holds nothing until the service `skyloom.cluster` opens it.
-/// Make it before the first launch, and destroy it after `Node::close`.
+/// Make it before the first launch, and destroy it after `Node::close` and after whatever has threads that post
+/// messages.
 class Cluster {
 public:
     explicit Cluster(lua::Runtime& runtime);

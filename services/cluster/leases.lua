@@ -53,7 +53,9 @@ local function ask(subject, bytes, expected_error, revision)
 	if bus.is_connected() then skynet.sleep(settings.lease * 100 / 4, request) end
 	pending[reply_to], is_doubtful = nil, not request.is_answered
 	if is_doubtful then error(("NATS does not answer (or may not let this user at %s)"):format(subject), 0) end
-	if not request.bytes then error("JetStream is not available (start nats-server with --jetstream)", 0) end
+	if not request.bytes then
+		error("JetStream is not available (if it is not choosing a leader, start nats-server with --jetstream)", 0)
+	end
 	local answer = json.decode(request.bytes)
 	if not answer.error then return answer end
 	if answer.error.err_code == expected_error then return nil end

@@ -112,13 +112,19 @@ local function step()
 	end
 end
 
+---@return string? failure
+local function try_step()
+	local ok, failure = in_turn(pcall, step)
+	return not ok and failure or nil
+end
+
 local function keep()
 	while not has_left do
 		local began = timer.now()
-		local ok, failure = pcall(in_turn, step)
-		if not ok and failure ~= complaint then log.warn("the cluster is out of reach", { cause = failure }) end
-		complaint = not ok and failure or nil
-		local period = ok and own.id ~= 0 and RENEWAL_SECONDS or membership.pause
+		local failure = try_step()
+		if failure and failure ~= complaint then log.warn("the cluster is out of reach", { cause = failure }) end
+		complaint = failure
+		local period = not failure and own.id ~= 0 and RENEWAL_SECONDS or membership.pause
 		skynet.sleep(math.max(began + period - timer.now(), 0) * 100)
 	end
 end
@@ -138,7 +144,8 @@ end
 
 ---Raises if the node cannot join.
 function membership.begin()
-	in_turn(step)
+	local failure = try_step()
+	if failure then error(failure, 0) end
 	skynet.fork(keep)
 	membership.greet()
 end

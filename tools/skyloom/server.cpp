@@ -11,6 +11,7 @@
 #include "net/lua/modules.h"
 #include "net/network.h"
 #include "services/backend.h"
+#include "services/cluster/cluster.h"
 #include "services/crypt/crypt.h"
 #include "services/shared/store.h"
 #include "tools/skyloom/boot.h"
@@ -28,6 +29,7 @@ int with_parts(Node& node, const std::filesystem::path& home, Sockets sockets,
     runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);
     runtime.add_module("skyloom.internal.crypt", crypt::lua_functions());
     runtime.add_module("skyloom.internal.cluster_codec", net::cluster::lua_functions());
+    cluster::Cluster cluster(runtime);
     net::Network network(node, sockets == Sockets::real ? net::Network::Kind::system : net::Network::Kind::memory);
     net::add_lua_modules(runtime, network);
     Backend backend(network, runtime);

@@ -4,6 +4,7 @@ import pytest
 
 from harness import Nats
 from harness.certificates import make_certificate
+from services.cluster.credentials import make_credentials
 
 SECRET = "s3cr,t@pass"
 ESCAPED = "s3cr%2Ct%40pass"
@@ -48,6 +49,15 @@ def test_a_login_is_checked_and_stays_out_of_the_log(start, skyloom, rule, login
         start(f"nats://127.0.0.1:{skyloom.free_port()}, nats://{login}@{place}").wait_for_log("ready")
         start(f"nats://{login}x@{place}").expect_refusal("Authorization Violation")
     assert not any("s3cr" in node.log() for node in skyloom.nodes)
+
+
+def test_a_credentials_file_is_checked_and_stays_out_of_the_log(start, skyloom):
+    config, seed = make_credentials(skyloom.folder / "ours")
+    make_credentials(skyloom.folder / "theirs")
+    with Nats(config) as nats:
+        start(nats.start().url, cluster_credentials="ours/user.creds").wait_for_log("ready")
+        start(nats.url, cluster_credentials="theirs/user.creds").expect_refusal("Authorization Violation")
+    assert not any(seed in node.log() for node in skyloom.nodes)
 
 
 def test_tls_checks_the_server_and_shows_the_nodes_certificate(start, skyloom):
