@@ -53,7 +53,8 @@ void World::place(std::int64_t id, std::optional<Point> point) {
 
 void World::sort_found() {
     std::ranges::sort(found_, {}, &Sighting::id);
-    found_.erase(std::ranges::unique(found_, {}, &Sighting::id).begin(), found_.end());
+    const auto same = [](const Sighting& one, const Sighting& other) { return one.id == other.id; };
+    found_.erase(std::unique(found_.begin(), found_.end(), same), found_.end());
 }
 
 std::span<const Sighting> World::candidates(double radius, Point centre) {
