@@ -39,7 +39,7 @@ def saves(engine: str) -> Row:
 def walkers(where: str, run: Run) -> list[Row]:
     return [
         Row(f"{run.bots:,} players {where}: p99 tick lateness", run, "p99", 10_000, 1),
-        Row("The server's CPU", run, "cpu", 100, 1),
+        Row("The server's CPU, at 10 inputs a second from each", run, "cpu", 100, 1),
         Row("Frames that the bots could not take", run, "held_back", 1, 1),
     ]
 
