@@ -54,6 +54,16 @@ constexpr auto version_1 = std::to_array<std::string_view>({
         posted_at BIGINT NOT NULL,
         PRIMARY KEY (recipient, key)){narrow})",
     "CREATE TABLE skyloom_values (key {blob} NOT NULL PRIMARY KEY, value {blob} NOT NULL)",
+    // Leaderboards. `season` is its start in seconds, or 0 for a board with none. `reached_at`, in microseconds,
+    // settles ties. `data` is JSON.
+    R"(CREATE TABLE skyloom_scores (
+        board TEXT NOT NULL,
+        season BIGINT NOT NULL,
+        player BIGINT NOT NULL,
+        score DOUBLE PRECISION NOT NULL,
+        reached_at BIGINT NOT NULL,
+        data TEXT,
+        PRIMARY KEY (board, season, player)){narrow})",
     // The steps of `db.migrate` that have been applied.
     R"(CREATE TABLE skyloom_migrations (
         name TEXT NOT NULL,

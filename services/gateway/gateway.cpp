@@ -139,6 +139,12 @@ bool push(lua_State* L, Parts parts, PlayerId player, std::string_view name) {
     return login && login->push(body);
 }
 
+/// For Skyloom's own pushes, whose names a game cannot use. The third argument is the data.
+void push_reserved(lua_State* L, Parts parts, PlayerId player, std::string_view name) {
+    const PushBody body = std::make_shared<const std::string>(json.push_body(name, codec::value_at(L, 3)));
+    if (const std::shared_ptr<Login> login = parts->logins.find(player)) login->push(body);
+}
+
 bool join(Parts parts, PlayerId player, std::string_view group) { return parts->groups.join(player, group); }
 void leave(Parts parts, PlayerId player, std::string_view group) { parts->groups.leave(player, group); }
 void leave_all(Parts parts, PlayerId player) { parts->groups.leave_all(player); }
@@ -173,6 +179,7 @@ constexpr std::array login_functions{
     luaL_Reg{"agent_of", lua::bind<agent_of>},
     luaL_Reg{"address_of", lua::bind<address_of>},
     luaL_Reg{"push", lua::bind<push>},
+    luaL_Reg{"push_reserved", lua::bind<push_reserved>},
 };
 
 constexpr std::array group_functions{

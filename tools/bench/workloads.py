@@ -171,8 +171,10 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             Row("Bytes sent, of broadcasting the whole state", world, "bytes", 5, 1),
         ],
         "reload": reloads(),
+        "ranks": [Row("A rank among 1,000,000 scores, p99", Run("ranks", size=1_000_000), "p99", 1000, 1)],
+        "matching": [Row("A matching pass over 10,000 tickets", Run("matching", size=10_000), "pass", 50_000, 1)],
         "game": [
-            Row("The example game's `dig`, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
+            Row("A game's command, against WebSocket echo", dig, "rate", ws(200, 1), 0.5),
             Row("The same, by CPU time", dig, "per_cpu", ws(200, 1), None),
         ],
     }

@@ -27,6 +27,8 @@ def test_a_database_of_version_1_still_plays(game, engine):
     guest.expect_push("gift", 1, {"from": alice.id, "amount": 4})
     expect_state(guest, 4)
     assert game.guest().id == 3
+    top = lua(alice, 'return require("skyloom.leaderboards").board("gold"):top()')
+    expect_same(top, [{"rank": 1, "player": 1, "score": 9, "data": "alice"}])
 
 
 @on_both_engines

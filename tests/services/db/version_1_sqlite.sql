@@ -41,6 +41,15 @@ INSERT INTO "skyloom_players" VALUES(1,1798232329544,1,3,1798232329551,0,NULL,NU
 INSERT INTO "skyloom_players" VALUES(2,1798232329546,1,1,1798232329549,0,NULL,NULL,X'0705056974656D73070A0504676F6C6403000A');
 CREATE TABLE skyloom_schema (version BIGINT NOT NULL PRIMARY KEY);
 INSERT INTO "skyloom_schema" VALUES(1);
+CREATE TABLE skyloom_scores (
+        board TEXT NOT NULL,
+        season BIGINT NOT NULL,
+        player BIGINT NOT NULL,
+        score DOUBLE PRECISION NOT NULL,
+        reached_at BIGINT NOT NULL,
+        data TEXT,
+        PRIMARY KEY (board, season, player)) WITHOUT ROWID;
+INSERT INTO "skyloom_scores" VALUES('gold',0,1,9.0,1798232329550000,'"alice"');
 CREATE TABLE skyloom_tokens (
         digest BLOB NOT NULL PRIMARY KEY,
         player BIGINT NOT NULL,

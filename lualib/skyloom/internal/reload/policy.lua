@@ -46,7 +46,9 @@ policy.modules = {
 	["skynet.sharetable"] = rules("skip", { run = "query queryall" }),
 	["skyloom.cluster"] = rules("skip", { run = "name did_not_run" }),
 	["skyloom.json"] = HARMLESS,
+	["skyloom.leaderboards"] = HARMLESS,
 	["skyloom.log"] = rules("skip", { run = "enabled" }),
+	["skyloom.matchmaking"] = rules("skip", { run = "mode" }),
 	["skyloom.timer"] = rules("skip", { tape = "now" }),
 }
 

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.logins
--- services/gateway/gateway.cpp. Any service may call `push`, `agent_of` and `address_of`; the rest are the gateway's.
+-- services/gateway/gateway.cpp. Any service may push, and call `agent_of` and `address_of`; the rest are the gateway's.
 
 local logins = {}
 
@@ -8,6 +8,12 @@ local logins = {}
 ---@param data any
 ---@return boolean logged_in
 function logins.push(player, name, data) end
+
+---The same for a name that starts with "sys.".
+---@param player integer
+---@param name string
+---@param data any
+function logins.push_reserved(player, name, data) end
 
 ---@param player integer
 ---@return integer? agent nil if the player is not logged in

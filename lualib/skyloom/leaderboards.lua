@@ -1,0 +1,187 @@
+-- Leaderboards, stored in the database and ranked from an index in memory. Any service may use them.
+local skynet = require "skynet"
+local check_options = require "skyloom.internal.options"
+local json = require "skyloom.json"
+local refusal = require "skyloom.internal.refusal"
+local storage = require "skyloom.internal.storage"
+
+local DAY = 24 * 3600
+local LENGTHS = { daily = DAY, weekly = 7 * DAY }
+-- 1970 began on a Thursday.
+local FIRST_MONDAY = 4 * DAY
+local MAX_NAME, MAX_DATA, MAX_ENTRIES, MAX_SCORE = 128, 1024, 1000, 2 ^ 53
+
+local leaderboards = {}
+
+---@class skyloom.BoardOptions
+---@field keep? "best"|"latest"|"sum" what a player's submissions come to; "best" by default
+---@field order? "high"|"low" which scores lead; "high" by default
+---@field season? "daily"|"weekly" the board starts empty at each midnight UTC, or at each Monday's
+---@field offset? integer the seconds after that midnight at which it does so instead
+---@field history? integer how many past seasons stay in the database; all by default
+
+---@class skyloom.BoardEntry
+---@field rank integer from 1
+---@field player integer
+---@field score number
+---@field data? any
+
+---One season of a board, as the service is told of it.
+---@class skyloom.internal.Season
+---@field board string
+---@field keep "best"|"latest"|"sum"
+---@field order "high"|"low"
+---@field starts_at integer 0 for a board with no seasons
+---@field ends_at? integer
+---@field oldest? integer the start of the oldest season that is kept
+
+---@class skyloom.Board
+---@field name string
+---@field package options skyloom.BoardOptions
+---@field package time? number the moment whose season it shows, if not the present
+local Board = {}
+local meta = { __index = Board }
+
+local OPTIONS = { keep = "string", order = "string", season = "string", offset = "number", history = "number" }
+local KEEPS = { best = true, latest = true, sum = true }
+
+---@param holds any
+---@param complaint string
+---@param value any
+local function expect(holds, complaint, value)
+	if holds then return end
+	error(("%s, not %s"):format(complaint, type(value) == "string" and ("%q"):format(value) or value), 3)
+end
+
+---@param value any
+---@param least number
+---@param most number
+---@return boolean
+local function is_within(value, least, most)
+	return math.type(value) == "integer" and value >= least and value <= most
+end
+
+---@param options skyloom.BoardOptions
+---@param time number
+---@return integer
+local function start_of(options, time)
+	local whole = math.floor(time)
+	return whole - (whole - FIRST_MONDAY - (options.offset or 0)) % LENGTHS[options.season]
+end
+
+---@param board skyloom.Board
+---@param command string
+---@return any
+local function ask(board, command, ...)
+	if storage.in_transaction() then error("a leaderboard cannot be used inside db.transaction", 3) end
+	local options, starts_at, ends_at = board.options, board:season()
+	local season = { board = board.name, keep = options.keep or "best", order = options.order or "high" }
+	season.starts_at, season.ends_at = starts_at or 0, ends_at
+	season.oldest = options.history and start_of(options, os.time()) - options.history * LENGTHS[options.season]
+	local ok, result = skynet.call(skynet.uniqueservice "skyloom.leaderboards", "lua", "run", command, season, ...)
+	if ok then return result end
+	if type(result) == "table" then refusal.raise(result.code, result.message) end
+	error(result, 0)
+end
+
+---@generic T
+---@param entry T
+---@return T
+local function decoded(entry)
+	if entry and entry.data then entry.data = json.decode(entry.data) end
+	return entry
+end
+
+---@param entries skyloom.BoardEntry[]
+---@return skyloom.BoardEntry[]
+local function all_decoded(entries)
+	for _, entry in ipairs(entries) do decoded(entry) end
+	return json.array(entries)
+end
+
+---Returns once the score would survive a power cut.
+---@param player integer
+---@param score number
+---@param data? any shown with the score, such as a name: up to 1 KiB of JSON
+---@return skyloom.BoardEntry entry where the player stands now
+function Board:submit(player, score, data)
+	expect(is_within(player, 1, math.huge), "board:submit takes a player's id first", player)
+	expect(type(score) == "number" and -MAX_SCORE < score and score < MAX_SCORE, "a score lies within ±2^53", score)
+	local text = data ~= nil and json.encode(data) or nil
+	expect(not text or #text <= MAX_DATA, "a score's data is at most 1024 bytes of JSON", text and #text)
+	return decoded(ask(self, "submit", player, score, text))
+end
+
+---@param count? integer 10 by default
+---@param first? integer the rank to start from; 1 by default
+---@return skyloom.BoardEntry[]
+function Board:top(count, first)
+	expect(count == nil or is_within(count, 0, MAX_ENTRIES), "board:top takes a count from 0 to 1000", count)
+	expect(first == nil or is_within(first, 1, MAX_SCORE), "board:top takes a rank of 1 or more second", first)
+	return all_decoded(ask(self, "top", count or 10, first or 1))
+end
+
+---@param player integer
+---@return skyloom.BoardEntry? entry nil if the player has no score
+function Board:rank(player)
+	expect(math.type(player) == "integer", "board:rank takes a player's id", player)
+	return decoded(ask(self, "rank", player))
+end
+
+---@param player integer
+---@param reach? integer how many neighbours on each side; 5 by default
+---@return skyloom.BoardEntry[] entries the player's among them, or none if the player has no score
+function Board:around(player, reach)
+	expect(math.type(player) == "integer", "board:around takes a player's id first", player)
+	expect(reach == nil or is_within(reach, 0, MAX_ENTRIES // 2), "board:around takes a reach from 0 to 500", reach)
+	return all_decoded(ask(self, "around", player, reach or 5))
+end
+
+---@return integer players how many have a score
+function Board:count() return (ask(self, "count")) end
+
+---@param player integer
+---@return boolean had_a_score
+function Board:remove(player)
+	expect(math.type(player) == "integer", "board:remove takes a player's id", player)
+	return (ask(self, "remove", player))
+end
+
+---In seconds since 1970, or nothing for a board with no seasons. It never yields.
+---@return integer? starts_at
+---@return integer? ends_at
+function Board:season()
+	local length = LENGTHS[self.options.season]
+	if not length then return nil, nil end
+	local starts_at = start_of(self.options, self.time or os.time())
+	return starts_at, starts_at + length
+end
+
+---The same board, held to the season that `time` falls in. It never yields.
+---@param time number seconds since 1970
+---@return skyloom.Board
+function Board:at(time)
+	expect(type(time) == "number" and time >= 0 and time < 2 ^ 40, "board:at takes seconds since 1970", time)
+	return setmetatable({ name = self.name, options = self.options, time = time }, meta)
+end
+
+---Names a board and its rules. It never yields, so it can stand at the top of a module that services share.
+---@param name string
+---@param options? skyloom.BoardOptions
+---@return skyloom.Board
+function leaderboards.board(name, options)
+	options = options or {}
+	local is_name = type(name) == "string" and #name <= MAX_NAME and name:find "^%C+$" and utf8.len(name)
+	expect(is_name, "a board's name is text of 1 to 128 bytes", name)
+	check_options("leaderboards.board", options, OPTIONS)
+	local order, season, offset, history = options.order, options.season, options.offset, options.history
+	expect(KEEPS[options.keep or "best"], '"keep" is "best", "latest" or "sum"', options.keep)
+	expect(order == nil or order == "high" or order == "low", '"order" is "high" or "low"', order)
+	expect(season == nil or LENGTHS[season], '"season" is "daily" or "weekly"', season)
+	expect(season or not (offset or history), '"offset" and "history" need a "season"', season)
+	expect(offset == nil or is_within(offset, -7 * DAY, 7 * DAY), '"offset" is whole seconds, up to a week', offset)
+	expect(history == nil or is_within(history, 0, 1e6), '"history" is a count of seasons', history)
+	return setmetatable({ name = name, options = options }, meta)
+end
+
+return leaderboards

@@ -1,0 +1,132 @@
+-- The service skyloom.leaderboards: an index in memory for each season in use. Every request brings its board's rules,
+-- so the service has nothing of its own to lose.
+local skynet = require "skynet"
+local new_queue = require "skynet.queue"
+local rankings = require "skyloom.internal.rankings"
+local refusal = require "skyloom.internal.refusal"
+local service = require "skyloom.service"
+local timer = require "skyloom.timer"
+local scores = require "scores"
+
+-- An index that nobody has used for so long is dropped, unless it is both current and slow to load.
+local IDLE_SECONDS, QUICK_TO_LOAD = 600, 10000
+
+---@class skyloom.internal.Index
+---@field order "high"|"low"
+---@field ends_at? integer
+---@field ranking? userdata once it is loaded
+---@field loading function a queue
+---@field users integer
+---@field used_at number
+
+---@type table<string, skyloom.internal.Index>
+local indexes = {}
+local last_stamp = 0
+
+---@param key string
+local function drop_when_idle(key)
+	local index = indexes[key]
+	local is_current = not index.ends_at or os.time() < index.ends_at
+	local is_precious = is_current and index.ranking and rankings.count(index.ranking) > QUICK_TO_LOAD
+	if index.users > 0 or is_precious or timer.now() - index.used_at < IDLE_SECONDS then
+		timer.after(IDLE_SECONDS, function() drop_when_idle(key) end)
+	else
+		indexes[key], index.ranking = nil, nil
+		collectgarbage() -- Lua does not know how large a ranking is
+	end
+end
+
+---@param index skyloom.internal.Index
+---@param season skyloom.internal.Season
+local function load(index, season)
+	if index.ranking then return end
+	local ranking = rankings.create(season.order == "high")
+	scores.read_all(season, function(row) rankings.set(ranking, row.player, row.score, row.reached_at, row.data) end)
+	index.ranking = ranking
+	-- A failure is logged, and the next load takes up what is left.
+	if season.oldest then skynet.fork(pcall, scores.prune, season.board, season.oldest) end
+end
+
+---@param index skyloom.internal.Index
+---@param player integer
+---@return skyloom.BoardEntry? entry with its data as JSON
+local function entry_of(index, player)
+	local rank, score, data = rankings.find(index.ranking, player)
+	return rank and { rank = rank, player = player, score = math.tointeger(score) or score, data = data }
+end
+
+---@type table<string, fun(index: skyloom.internal.Index, season: skyloom.internal.Season, ...: any): any>
+local api = {}
+
+function api.submit(index, season, player, score, data)
+	local best = season.keep == "best" and entry_of(index, player)
+	if best and score ~= best.score and (score < best.score) == (season.order == "high") then return best end
+	last_stamp = math.max(last_stamp + 1, math.floor(skynet.time() * 1e6))
+	-- The database answers in the order asked, so the index goes through the same changes.
+	local row = scores.submit(season, { player = player, score = score, reached_at = last_stamp, data = data })
+	if row then
+		rankings.set(index.ranking, player, row.score, row.reached_at, row.data)
+	elseif season.keep == "sum" then
+		error(('the sum of player %d on the board "%s" would reach 2^53'):format(player, season.board), 0)
+	end
+	return entry_of(index, player)
+end
+
+function api.remove(index, season, player)
+	scores.remove(season, player)
+	return rankings.remove(index.ranking, player)
+end
+
+function api.top(index, _, count, first)
+	local entries = {}
+	for place = 1, count do
+		local player = rankings.player_at(index.ranking, first + place - 1)
+		if not player then break end
+		entries[place] = entry_of(index, player)
+	end
+	return entries
+end
+
+function api.around(index, season, player, reach)
+	local rank = rankings.find(index.ranking, player)
+	if not rank then return {} end
+	local first = math.max(rank - reach, 1)
+	return api.top(index, season, rank + reach - first + 1, first)
+end
+
+function api.rank(index, _, player) return entry_of(index, player) end
+
+function api.count(index) return rankings.count(index.ranking) end
+
+---@param index skyloom.internal.Index
+---@param name string
+---@param season skyloom.internal.Season
+---@return any
+local function serve(index, name, season, ...)
+	if index.order ~= season.order then
+		error(('the board "%s" is in use with order = "%s"'):format(season.board, index.order), 0)
+	end
+	if not index.ranking then index.loading(load, index, season) end
+	return api[name](index, season, ...)
+end
+
+local command = {}
+
+---@param name string
+---@param season skyloom.internal.Season
+---@return boolean ok, any result
+function command.run(name, season, ...)
+	local key = season.starts_at .. " " .. season.board
+	local index = indexes[key]
+	if not index then
+		index = { order = season.order, ends_at = season.ends_at, loading = new_queue(), users = 0, used_at = 0 }
+		indexes[key] = index
+		timer.after(IDLE_SECONDS, function() drop_when_idle(key) end)
+	end
+	index.users = index.users + 1
+	local ok, result = xpcall(serve, refusal.trace, index, name, season, ...)
+	index.users, index.used_at = index.users - 1, timer.now()
+	return ok, result
+end
+
+service.start { commands = command }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <lua.hpp>
+#include <span>
+
+namespace skyloom::leaderboards {
+
+/// The module `skyloom.internal.rankings`: players in order of score. Each change and each rank is O(log n).
+std::span<const luaL_Reg> lua_functions();
+
+}  // namespace skyloom::leaderboards

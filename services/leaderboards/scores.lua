@@ -1,0 +1,80 @@
+-- The table skyloom_scores. The database works out each new score, so the index only ever holds what is stored.
+local log = require "skyloom.log"
+local refusal = require "skyloom.internal.refusal"
+local storage = require "skyloom.internal.storage"
+
+-- Few enough that a page holds up neither saves nor other boards.
+local PAGE = 2000
+
+---@alias skyloom.internal.ScoreRow { player: integer, score: number, reached_at: integer, data: string? }
+
+local scores = {}
+
+---@param operation "query"|"execute"
+---@return any
+local function run(operation, ...)
+	local ok, result = storage.try(operation, ...)
+	if ok then return result end
+	log.error("a leaderboard cannot use the database", { cause = result })
+	refusal.raise("unavailable", "the leaderboard cannot be reached now")
+end
+
+local UPSERT = [[INSERT INTO skyloom_scores AS stored (board, season, player, score, reached_at, data)
+	VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (board, season, player) DO UPDATE SET score = NEXT,
+	reached_at = CASE WHEN NEXT = stored.score THEN stored.reached_at ELSE excluded.reached_at END,
+	data = coalesce(excluded.data, stored.data) WHERE ALLOWED RETURNING player, score, reached_at, data]]
+
+---@param next_score string
+---@param allowed string
+---@return string
+local function upsert(next_score, allowed)
+	return (UPSERT:gsub("ALLOWED", allowed):gsub("NEXT", next_score))
+end
+
+local UPSERTS = {
+	high = upsert("excluded.score", "NEXT >= stored.score"),
+	low = upsert("excluded.score", "NEXT <= stored.score"),
+	latest = upsert("excluded.score", "true"),
+	sum = upsert("stored.score + excluded.score", "abs(NEXT) < 9007199254740992"),
+}
+
+---@param season skyloom.internal.Season
+---@param row skyloom.internal.ScoreRow
+---@return skyloom.internal.ScoreRow? stored nil if the score is not the best, or would take a sum out of range
+function scores.submit(season, row)
+	local sql = UPSERTS[season.keep == "best" and season.order or season.keep]
+	return run("query", sql, season.board, season.starts_at, row.player, row.score + 0.0, row.reached_at, row.data)[1]
+end
+
+---@param season skyloom.internal.Season
+---@param player integer
+function scores.remove(season, player)
+	local sql = "DELETE FROM skyloom_scores WHERE board = ? AND season = ? AND player = ?"
+	run("execute", sql, season.board, season.starts_at, player)
+end
+
+---@param season skyloom.internal.Season
+---@param take fun(row: skyloom.internal.ScoreRow)
+function scores.read_all(season, take)
+	local sql = [[SELECT player, score, reached_at, data FROM skyloom_scores
+		WHERE board = ? AND season = ? AND player > ? ORDER BY player LIMIT ?]]
+	local last = 0
+	repeat
+		local rows = run("query", sql, season.board, season.starts_at, last, PAGE)
+		for _, row in ipairs(rows) do
+			take(row)
+			last = row.player
+		end
+	until #rows < PAGE
+end
+
+---Deletes the seasons that started before `time`.
+---@param board string
+---@param time integer
+function scores.prune(board, time)
+	local sql = [[DELETE FROM skyloom_scores WHERE (board, season, player) IN
+		(SELECT board, season, player FROM skyloom_scores WHERE board = ? AND season > 0 AND season < ? LIMIT ?)]]
+	repeat until run("execute", sql, board, time, PAGE) < PAGE
+end
+
+return scores

@@ -1,0 +1,1 @@
+require("skyloom.service").start {}

@@ -1,0 +1,2 @@
+start = "main"
+ticket_limit = 50
