@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local json = require "skyloom.json"
 local link = require "skyloom.internal.bots.link"
+local Mirror = require "skyloom.internal.rooms.mirror"
 local tally = require "skyloom.internal.bots.tally"
 
 local hpc, match = skynet.hpc, string.match
@@ -28,6 +29,8 @@ local LOGINS = { ["sys.guest"] = true, ["sys.register"] = true, ["sys.login"] = 
 ---@field number integer from 1 to `count`
 ---@field count integer how many bots the run has
 ---@field id? integer the player's id, once it has logged in
+---@field room? skyloom.Mirror what it sees of its room, after `mirror`
+---@field package mirrors? boolean
 ---@field package crew skyloom.internal.Crew
 ---@field package link? skyloom.internal.Link
 ---@field package loss? string why there is no link
@@ -112,7 +115,12 @@ local function take_push(self, name, text)
 		pushes[name] = { count = 1, bytes = #text }
 	end
 	self.unclaimed[name] = text
-	if name == "sys.state" then self.frame, self.frames = text, self.frames + 1 end
+	if name == "sys.state" then
+		self.frame, self.frames = text, self.frames + 1
+		if self.mirrors then self.room = Mirror.follow(self.room, json.decode(text).data) end
+	elseif name == "sys.left" and self.room and self.room.id == json.decode(text).data.room then
+		self.room = nil
+	end
 	if self.frames >= MOST_UNACKNOWLEDGED or name == "sys.heartbeat" then write(self, { cmd = "sys.ping" }) end
 	local handler, waiter = self.handlers[name], self.waiting[name]
 	if handler then skynet.fork(run_handler, self, handler, text) end
@@ -143,7 +151,7 @@ local function take(self, text)
 	call.reply, call.answered_at = message, arrived_at
 	if message.ok and LOGINS[call.cmd] then
 		self.id, self.login = message.result.player, message.result
-		if not message.result.replayed then self.seq, self.acknowledged = 0, 0 end
+		if not message.result.replayed then self.seq, self.acknowledged, self.room = 0, 0, nil end
 	end
 	skynet.wakeup(call)
 	return true
@@ -247,6 +255,9 @@ end
 ---@param push string
 ---@param handler? fun(data: any)
 function Bot:on(push, handler) self.handlers[push] = handler end
+
+---Keeps `bot.room` up to date from the next snapshot on. Every frame is then decoded.
+function Bot:mirror() self.mirrors = true end
 
 ---Gives the data of the latest push of that name that it has not given yet, and waits for one if there is none.
 ---@param push string
