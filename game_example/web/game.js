@@ -1,42 +1,56 @@
-// Ties the page to the commands of player.lua. Whatever comes from the server is shown through textContent.
+// Ties the page to the server: the login, the room, and the commands of player.lua.
 
 import { Client, SkyloomError } from "/skyloom.js";
+import { watchControls } from "./controls.js";
+import { addLine, element, input, notify, showLeaders, showProfile, showRoom, showShop } from "./panels.js";
+import { Scene } from "./scene.js";
 
-const KEPT_LINES = 200;
+/** @import { Arena, Entry, Profile, Ware } from "./types.d.ts" */
+
+const RETRY_MILLISECONDS = 3000;
 const STATUS_TEXT = { connecting: "Connecting…", online: "Online", reconnecting: "Reconnecting…", offline: "Offline" };
 
-/** @param {string} id */
-const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-/** @param {string} id */
-const input = (id) => /** @type {HTMLInputElement} */ (element(id));
+export const client = new Client();
+const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("sky")));
+let invitation = new URLSearchParams(location.search).get("room");
+let isQueued = false;
 
-/** @type {NodeListOf<HTMLElement>} */
-const wares = document.querySelectorAll("[data-item]");
+/**
+ * Runs a command and hands on its result, or shows why it failed. Gives whether it succeeded.
+ * @template Result @param {string} cmd @param {object} [args] @param {(result: Result) => void} [show]
+ */
+async function act(cmd, args, show) {
+  try {
+    const result = await client.call(cmd, args);
+    show?.(/** @type {Result} */ (result));
+    return true;
+  } catch (error) {
+    if (!(error instanceof SkyloomError)) throw error;
+    if (client.status === "online") notify(error.message);
+    return false;
+  }
+}
 
-const client = new Client();
+async function play() {
+  const code = invitation;
+  invitation = null;
+  const isSeated = (code && (await act("play", { code }))) || (await act("play"));
+  if (!isSeated) setTimeout(() => client.status === "online" && !client.room && play(), RETRY_MILLISECONDS);
+}
 
-client.onStatus((status, reason) => {
-  document.body.dataset.status = status;
-  element("status").textContent = reason?.code === "kicked" ? "Playing in another tab" : STATUS_TEXT[status];
-  element("return").hidden = status !== "offline";
-  element("game").toggleAttribute("disabled", status !== "online");
-  if (reason && reason.code !== "kicked") notify(reason.message, "bad");
-});
+function look() {
+  return act("look", {}, (/** @type {{ profile: Profile, shop: Ware[] }} */ { profile, shop }) => {
+    showShop(shop, (item) => act("buy", { item }, showProfile));
+    showProfile(profile);
+  });
+}
 
-// After a short break the client gets the pushes that it missed. After a long one it logs in anew, and so comes here.
-client.onLogin(() => {
-  element("player").textContent = String(client.player);
-  act("look");
-});
-
-client.on("chat", (/** @type {{ from: number, text: string }} */ { from, text }) => {
-  addLine(from === client.player ? "You" : `Miner ${from}`, text);
-});
-
-client.on("gift", (/** @type {{ from: number, amount: number }} */ { from, amount }) => {
-  addLine(`Miner ${from}`, `gave you ${amount} gold`).className = "gift";
-  act("look");
-});
+/** @param {boolean} queued */
+function setQueued(queued) {
+  isQueued = queued;
+  element("duel").textContent = queued ? "Seeking…" : "Duel";
+  element("duel").ariaPressed = String(queued);
+}
 
 async function enter() {
   try {
@@ -46,72 +60,96 @@ async function enter() {
   }
 }
 
-/**
- * Runs a command, and shows the state in its result or why it failed. Gives whether it succeeded.
- * @param {string} cmd @param {object} [args]
- */
-async function act(cmd, args) {
-  try {
-    showState(await client.call(cmd, args));
-    return true;
-  } catch (error) {
-    if (!(error instanceof SkyloomError)) throw error;
-    notify(error.message, "bad");
-    return false;
-  }
-}
+client.onStatus((status, reason) => {
+  document.body.dataset.status = status;
+  const why = reason?.code === "kicked" ? "Playing in another tab" : reason?.message;
+  element("status").textContent = (status === "offline" && why) || STATUS_TEXT[status];
+  element("return").hidden = status !== "offline";
+});
 
-/** @param {{ gold?: number, items?: Record<string, number> }} state */
-function showState({ gold, items }) {
-  if (gold !== undefined) element("gold").textContent = String(gold);
-  if (!items) return;
-  for (const { dataset } of wares) {
-    element(`owned-${dataset.item}`).textContent = String(items[String(dataset.item)] ?? 0);
-  }
-}
+// After a short break the client is back in its seat by itself. After a long one it logs in anew, and so comes here.
+client.onLogin(() => {
+  setQueued(false);
+  look();
+  play();
+});
 
-/** @param {string} text @param {"good" | "bad"} tone */
-function notify(text, tone) {
-  const notice = element("notice");
-  notice.textContent = text;
-  notice.className = tone;
-  notice.animate({ opacity: [1, 1, 0], offset: [0, 0.9] }, 4000);
-}
+client.onRoom((/** @type {Arena} */ room) => {
+  scene.enter(room, client.player);
+  element("invite").setAttribute("href", `?room=${room.code}`);
+  element("reward").textContent = "";
+  room.onUpdate(() => showRoom(room, scene.own));
+  room.onEnd((reason, message) => {
+    if (reason === "crashed") notify("The arena has crashed, so here is a new one");
+    if (reason !== "moved" && reason !== "offline" && message !== "shutdown") play();
+  });
+});
 
-/** @param {string} speaker @param {string} text */
-function addLine(speaker, text) {
-  const lines = element("lines");
-  const following = lines.scrollHeight - lines.scrollTop - lines.clientHeight < 20;
-  const line = lines.appendChild(document.createElement("li"));
-  line.appendChild(document.createElement("b")).textContent = speaker;
-  line.appendChild(document.createElement("bdi")).textContent = text;
-  if (lines.childElementCount > KEPT_LINES) lines.firstElementChild?.remove();
-  if (following) lines.scrollTop = lines.scrollHeight;
-  return line;
-}
+client.on("chat", (/** @type {{ ship: number, name: string, hue: number, text: string }} */ line) => {
+  addLine(line.name, line.hue, line.text);
+  scene.speak(line.ship, line.text);
+});
 
-element("dig").onclick = () => act("dig");
+client.on("ram", (/** @type {{ by: number, victim: number, lost: number }} */ ram) => scene.ram(ram));
+
+client.on("paid", (/** @type {{ profile: Profile, coins: number, rank: number }} */ { profile, coins, rank }) => {
+  showProfile(profile);
+  element("reward").textContent = `+${coins} coins · number ${rank} this week`;
+});
+
+client.on("sys.ticket", (/** @type {{ outcome: string }} */ { outcome }) => {
+  setQueued(false);
+  if (outcome === "matched") notify("Duel! One round, one rival");
+});
+
+watchControls({
+  steer: (x, y) => client.room?.send("steer", { x, y }),
+  dash: () => client.room?.send("dash"),
+});
+
 element("return").onclick = enter;
 
-for (const ware of wares) {
-  ware.onclick = async () => {
-    const { item } = ware.dataset;
-    if (await act("buy", { item })) notify(`You bought a ${item}`, "good");
-  };
+element("duel").onclick = async () => {
+  element("duel").blur();
+  if (isQueued) return act("cancel_duel");
+  setQueued(true);
+  if (!(await act("duel"))) setQueued(false);
+};
+
+/** @param {string} id */
+function open(id) {
+  element(`open-${id}`).blur(); // so that Space dashes again once the dialog has closed
+  /** @type {HTMLDialogElement} */ (element(id)).showModal();
 }
 
-element("give").onsubmit = async (event) => {
+function fetchLeaders() {
+  act("leaders", {}, (/** @type {{ top: Entry[], own?: Entry }} */ { top, own }) => showLeaders(top, own));
+}
+
+element("open-shop").onclick = () => {
+  open("shop");
+  look();
+};
+
+element("open-leaders").onclick = () => {
+  open("leaders");
+  fetchLeaders();
+};
+
+element("rename").onsubmit = async (event) => {
   event.preventDefault();
-  const [to, amount] = [input("to").valueAsNumber, input("amount").valueAsNumber];
-  if (await act("give", { to, amount })) notify(`You gave ${amount} gold to miner ${to}`, "good");
+  if (!(await act("rename", { name: input("name").value }, showProfile))) return;
+  notify("Saved");
+  fetchLeaders();
 };
 
 element("say").onsubmit = async (event) => {
   event.preventDefault();
   const field = input("text");
-  const text = field.value;
+  const text = field.value.trim();
   field.value = "";
-  if (!(await act("say", { text }))) field.value ||= text;
+  field.blur();
+  if (text && !(await act("room.say", { text }))) field.value ||= text;
 };
 
 enter();

@@ -84,9 +84,8 @@ local function ask(board, command, ...)
 	error(result, 0)
 end
 
----@generic T
----@param entry T
----@return T
+---@param entry any an entry with its data as JSON, or nil
+---@return any
 local function decoded(entry)
 	if entry and entry.data then entry.data = json.decode(entry.data) end
 	return entry

@@ -102,7 +102,7 @@ def test_the_manuals_programs_print_what_it_shows(skyloom, project):
 
 def test_the_manuals_page_plays_and_so_does_a_page_from_elsewhere_that_has_no_storage(skyloom):
     skyloom.copy(HOME / "game_example")
-    skyloom.write("web/dig.html", example("web/dig.html"))
+    skyloom.write("web/coins.html", example("web/coins.html"))
     host = f"127.0.0.1:{skyloom.play().port}"
     # A sandboxed frame has an origin of its own, and is refused localStorage.
     script = f"""import {{ Client }} from 'http://{host}/skyloom.js';
@@ -118,10 +118,10 @@ def test_the_manuals_page_plays_and_so_does_a_page_from_elsewhere_that_has_no_st
     )
     browser = Browser()
     try:
-        browser.driver.get(f"http://{host}/dig.html")
-        browser.expect("output", "0")
+        browser.driver.get(f"http://{host}/coins.html")
+        browser.expect("output", "0 coins")
         browser.click("button")
-        browser.expect("output", "1")
+        browser.expect("output", "too_poor")
         browser.driver.get(f"http://{host}/frame.html")
         browser.expect("p", "false true")
     finally:

@@ -3,7 +3,7 @@
 //
 //   tcp, ws    Each connection keeps IN_FLIGHT 64-byte messages going to an echo server. With 0, all stay idle.
 //   broadcast  The first 8 connections each keep IN_FLIGHT "B" messages going; every delivery counts.
-//   game       Each connection logs in to the example game as a guest, and digs. IN_FLIGHT is 1.
+//   game       Each connection logs in to the first game as a guest, and digs. IN_FLIGHT is 1.
 //   guests     The same guests fill the server's cache of replies, which they never acknowledge. Then each digs
 //              IN_FLIGHT times a second, answered or not. A round trip counts from when its request was due.
 //

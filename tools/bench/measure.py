@@ -14,7 +14,7 @@ from harness import HOME, MIB, Launcher, Node, Postgres
 from harness.databases import PASSWORD, Mysql, Redis
 
 PROGRAMS = Path(__file__).with_name("programs")
-GAME = "game_example"
+GAME = "tests/services/first_game"
 LOAD_SECONDS = 3
 GUEST_SECONDS = 8  # two rounds of autosaves
 ROOM_SECONDS = 10
@@ -28,7 +28,7 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """A file of programs/, or the example game. `load` is a mode, connections and messages in flight on each."""
+    """A file of programs/, or the first game. `load` is a mode, connections and messages in flight on each."""
 
     program: str
     load: tuple[str, int, int] | None = None

@@ -1,4 +1,4 @@
--- Starts the example game for a load that comes from one address, as fast as it is answered.
+-- Starts the first game for a load that comes from one address, as fast as it is answered.
 local skynet = require "skynet"
 local gateway = require "skyloom.gateway"
 

@@ -1,0 +1,118 @@
+-- The room: who is in it, and its rounds. Clients see the fields of `room.state` and of the entities near them.
+local rooms = require "skyloom.rooms"
+local pilots = require "pilots"
+local rules = require "rules"
+local ships = require "ships"
+local stars = require "stars"
+
+local BUMPERS, SECONDS_BETWEEN_LINES = 5, 0.5
+
+---@type skyloom.RoomRules
+local arena = {
+	capacity = 8,
+	tick_rate = 30,
+	view = 950,
+	cell = 150,
+	private = { "charge" },
+	decimals = { x = 1, y = 1, heading = 2, size = 1, charge = 2 },
+	inputs = {},
+	calls = {},
+}
+
+local function standings(room)
+	local list = {}
+	for _, ship in ipairs(room.ships) do
+		list[#list + 1] = { id = ship.id, name = ship.name, hue = ship.hue, score = ship.score, human = ship.owner ~= nil }
+	end
+	table.sort(list, function(a, b) return a.score > b.score or a.score == b.score and a.id < b.id end)
+	return list
+end
+
+-- A room cannot touch a player's state, so it pays by mail.
+local function pay(room, ship, bonus)
+	if not ship.owner or ship.score == 0 then return end
+	room:post(ship.owner, "haul", { score = ship.score, coins = ship.score + bonus })
+end
+
+local function start_round(room)
+	room.state.phase, room.began, room.showered = "playing", room.time, room.time
+	for _, ship in ipairs(room.ships) do ship.score = 0 end
+end
+
+local function end_round(room)
+	room.state.phase, room.state.shower, room.began = "podium", nil, room.time
+	local podium = standings(room)
+	room.state.podium = podium
+	for place, entry in ipairs(podium) do pay(room, room.entities[entry.id], place == 1 and rules.winners_bonus or 0) end
+end
+
+function arena.on_create(room, match)
+	room.ships, room.star_count, room.state.duel = {}, 0, match ~= nil
+	for index = 1, BUMPERS do
+		local angle = 2 * math.pi * index / BUMPERS
+		room:spawn { kind = "bumper", x = 430 * math.sin(angle), y = -430 * math.cos(angle), size = 46 }
+	end
+	start_round(room)
+end
+
+function arena.on_join(room, player, data)
+	player.ship = ships.launch(room, room.state.duel and data.data or data, player.id)
+	player.focus = player.ship
+end
+
+function arena.on_leave(room, player)
+	if room.state.phase == "playing" then pay(room, player.ship, 0) end
+	ships.remove(room, player.ship)
+end
+
+-- The seat is kept, and nobody can ram a ship whose player is away.
+function arena.on_disconnect(_, player)
+	player.ship.away = true
+	ships.steer(player.ship, 0, 0)
+end
+
+function arena.on_reconnect(_, player)
+	player.ship.away = false
+end
+
+function arena.on_tick(room, dt)
+	local state = room.state
+	local left = room.began + (state.phase == "playing" and rules.round_seconds or rules.podium_seconds) - room.time
+	pilots.fill(room, state.duel and 2 or rules.ships)
+	if state.phase == "playing" then
+		pilots.think(room)
+		stars.update(room, dt)
+		ships.update(room, dt)
+		if left <= 0 then end_round(room) end
+	elseif left <= 0 then
+		if state.duel then room:close "the duel is over" else start_round(room) end
+	end
+	state.radius, state.seconds, state.standings = rules.radius, math.max(math.ceil(left), 0), standings(room)
+end
+
+function arena.inputs.steer(_, player, args)
+	ships.steer(player.ship, args.x, args.y)
+end
+
+function arena.inputs.dash(room, player)
+	if room.state.phase == "playing" then ships.dash(player.ship) end
+end
+
+function arena.inputs.say(room, player, args)
+	if room.time < (player.quiet_until or 0) then rooms.refuse("too_fast", "One line at a time") end
+	player.quiet_until = room.time + SECONDS_BETWEEN_LINES
+	room:broadcast("chat", { ship = player.ship.id, name = player.ship.name, hue = player.ship.hue, text = args.text })
+end
+
+function arena.calls.refit(room, outfit)
+	local player = room.players[outfit.player]
+	if player then ships.refit(player.ship, outfit) end
+end
+
+local axis = { type = "number", min = -1, max = 1 }
+arena.arguments = {
+	steer = { x = axis, y = axis },
+	say = { text = { type = "string", min_length = 1, max_length = 120 } },
+}
+
+return arena

@@ -1,0 +1,100 @@
+-- Whole rounds, through fake clients, on the virtual clock: build/skyloom test game_example
+local rooms = require "skyloom.rooms"
+local test = require "skyloom.test"
+local rules = require "rules"
+
+local function enter(args)
+	local client = test.client()
+	client.code = client:call("play", args).code
+	return client
+end
+
+-- Steers for the nearest star until the round is over, and gives the ship.
+local function play_round(client)
+	while true do
+		test.advance(0.2)
+		local room, own, nearest = client.room, nil, { distance = math.huge, x = 0, y = 0 }
+		for _, thing in pairs(room.entities) do own = thing.owner == client.id and thing or own end
+		if room.state.phase == "podium" then return own end
+		for _, thing in pairs(room.entities) do
+			local x, y = thing.x - own.x, thing.y - own.y
+			local distance = math.sqrt(x * x + y * y) + 1
+			if thing.kind == "star" and distance < nearest.distance then nearest = { distance = distance, x = x, y = y } end
+		end
+		client:call("room.steer", { x = nearest.x / nearest.distance, y = nearest.y / nearest.distance })
+	end
+end
+
+local function ships_seen_by(client)
+	test.advance(0.5)
+	local ships = {}
+	for _, thing in pairs(client.room.entities) do
+		if thing.kind == "ship" then ships[thing.owner or thing.name] = thing end
+	end
+	return ships
+end
+
+test.case("a round pays coins, which buy something that is kept", function()
+	local ada = enter()
+	test.equal(ada:refused("buy", { item = "trail" }), "too_poor")
+	local score, paid = play_round(ada).score, ada:expect "paid"
+	local has_won = ada.room.state.podium[1].human
+	test.equal(paid.coins, score + (has_won and rules.winners_bonus or 0))
+	test.equal(ada:call("leaders").own, { rank = 1, player = ada.id, score = score, data = { name = paid.profile.name } })
+
+	ada:call("buy", { item = "trail" })
+	test.equal(ships_seen_by(ada)[ada.id].items, { trail = true })
+	test.equal(ada:refused("buy", { item = "trail" }), "owned")
+	ada:logout() -- on the podium, so the round is not paid again
+	ada:login()
+	local profile = ada:call("look").profile
+	test.equal({ profile.coins, profile.items }, { paid.coins - rules.shop[1].price, { trail = true } })
+end)
+
+test.case("computer pilots keep a visitor company, and make way for people", function()
+	local ada = enter()
+	test.advance(10)
+	test.equal(#ada.room.state.standings, rules.ships)
+	test.truthy(ada.room.state.standings[3].score > 0)
+	for _ = 2, rules.ships do enter { code = ada.code } end
+	test.advance(1)
+	for _, standing in ipairs(ada.room.state.standings) do test.truthy(standing.human) end
+end)
+
+test.case("only a ship's owner sees its charge", function()
+	local ada, bob = enter(), enter()
+	local ships = ships_seen_by(ada)
+	test.equal({ ships[ada.id].charge, ships[bob.id].charge }, { 1 })
+end)
+
+test.case("a seat is kept through a lost connection", function()
+	local ada, bob = enter(), enter()
+	ada:disconnect()
+	local ship = ships_seen_by(bob)[ada.id]
+	test.truthy(ship.away)
+	ada:resume()
+	test.equal({ ships_seen_by(ada)[ada.id].id, ship.away }, { ship.id, false })
+end)
+
+test.case("chat reaches the room, under the player's name, and cannot flood it", function()
+	local ada, bob = enter(), enter()
+	test.equal(ada:refused("rename", { name = " \n" }), "bad_name")
+	ada:call("rename", { name = " Ada\tL " })
+	ada:call("room.say", { text = "hello" })
+	test.equal(ada:refused("room.say", { text = "again" }), "too_fast")
+	local line = bob:expect "chat"
+	test.equal({ line.name, line.text }, { "Ada L", "hello" })
+end)
+
+test.case("a duel seats two for one round, and a lone player gets a computer rival", function()
+	local ada, bob, cy = enter(), enter(), enter()
+	ada:call "duel"
+	bob:call "duel"
+	test.equal(ada:expect("sys.ticket").room, bob:expect("sys.ticket").room)
+	cy:call "duel"
+	test.equal(cy:expect("sys.ticket").outcome, "matched")
+	test.advance(1)
+	test.equal({ #ada.room.state.standings, #cy.room.state.standings, rooms.of(cy.id).players }, { 2, 2, 1 })
+	test.advance(rules.round_seconds + rules.podium_seconds)
+	test.equal({ rooms.of(ada.id), rooms.of(cy.id) }, {})
+end)

@@ -1,0 +1,89 @@
+// The keyboard, and a stick that appears under a finger or the mouse.
+
+import { element, input } from "./panels.js";
+
+/** @type {Record<string, [number, number]>} */
+const DIRECTIONS = {
+  ArrowLeft: [-1, 0],
+  KeyA: [-1, 0],
+  ArrowRight: [1, 0],
+  KeyD: [1, 0],
+  ArrowUp: [0, -1],
+  KeyW: [0, -1],
+  ArrowDown: [0, 1],
+  KeyS: [0, 1],
+};
+const STICK_REACH = 44;
+/** Input can be lost with the connection, so the latest is sent again. */
+const REPEAT_MILLISECONDS = 250;
+
+/** @param {{ steer: (x: number, y: number) => void, dash: () => void }} ship */
+export function watchControls({ steer, dash }) {
+  const [sky, stick] = [element("sky"), element("stick")];
+  /** @type {Set<string>} */
+  const held = new Set();
+  /** @type {{ id: number, left: number, top: number, x: number, y: number } | undefined} */
+  let drag;
+  let isStale = false;
+
+  function send() {
+    let { x, y } = drag ?? { x: 0, y: 0 };
+    for (const code of held) [x, y] = [x + DIRECTIONS[code][0], y + DIRECTIONS[code][1]];
+    const length = Math.max(Math.hypot(x, y), 1);
+    if (x || y) document.body.classList.add("has-flown");
+    isStale = false;
+    steer(x / length, y / length);
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.code === "Escape") input("text").blur();
+    const isTyping = event.target instanceof HTMLInputElement || document.querySelector("dialog[open]");
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.code in DIRECTIONS) {
+      held.add(event.code);
+      if (!event.repeat) send();
+    } else if (event.target instanceof HTMLButtonElement) {
+      return;
+    } else if (event.code === "Space") {
+      dash();
+    } else if (event.key === "Enter") {
+      input("text").focus();
+    } else {
+      return;
+    }
+    event.preventDefault();
+  });
+  addEventListener("keyup", (event) => held.delete(event.code) && send());
+  addEventListener("blur", () => {
+    held.clear();
+    send();
+  });
+
+  sky.onpointerdown = (event) => {
+    if (drag) return;
+    drag = { id: event.pointerId, left: event.clientX, top: event.clientY, x: 0, y: 0 };
+    sky.setPointerCapture(event.pointerId);
+    stick.style.cssText = `left: ${drag.left}px; top: ${drag.top}px`;
+    stick.hidden = false;
+  };
+  sky.onpointermove = (event) => {
+    if (drag?.id !== event.pointerId) return;
+    const [x, y] = [event.clientX - drag.left, event.clientY - drag.top];
+    const reach = Math.max(Math.hypot(x, y), STICK_REACH);
+    [drag.x, drag.y] = [x / reach, y / reach];
+    stick.style.setProperty("--knob", `${drag.x * STICK_REACH}px ${drag.y * STICK_REACH}px`);
+    if (!isStale) setTimeout(send, 30);
+    isStale = true;
+  };
+  sky.onlostpointercapture = (event) => {
+    if (drag?.id !== event.pointerId) return;
+    drag = undefined;
+    stick.hidden = true;
+    send();
+  };
+  element("dash").onpointerdown = (event) => {
+    event.preventDefault();
+    dash();
+  };
+  setInterval(send, REPEAT_MILLISECONDS);
+}

@@ -1,0 +1,64 @@
+// What the server sends.
+
+export interface Thing {
+  kind: "ship" | "star" | "bumper";
+  x: number;
+  y: number;
+  size: number;
+  /** Of a star. */
+  value: number;
+  // The rest is of a ship.
+  owner?: number;
+  name: string;
+  hue: number;
+  score: number;
+  heading: number;
+  items: Record<string, boolean>;
+  away: boolean;
+  dashing?: boolean;
+  dazed?: boolean;
+  /** Only its owner gets this. */
+  charge?: number;
+}
+
+export interface Standing {
+  id: number;
+  name: string;
+  hue: number;
+  score: number;
+  human: boolean;
+}
+
+export interface State {
+  phase: "playing" | "podium";
+  duel: boolean;
+  radius: number;
+  seconds: number;
+  standings: Standing[];
+  podium?: Standing[];
+  shower?: { x: number; y: number };
+}
+
+export interface Profile {
+  name: string;
+  coins: number;
+  best: number;
+  items: Record<string, boolean>;
+}
+
+export interface Ware {
+  id: string;
+  name: string;
+  price: number;
+  about: string;
+}
+
+export interface Entry {
+  rank: number;
+  player: number;
+  score: number;
+  data: { name: string };
+}
+
+export type Arena = import("/skyloom.js").Room<Thing, State>;
+export type Seen = import("/skyloom.js").Entity<Thing>;

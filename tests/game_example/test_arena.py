@@ -1,0 +1,29 @@
+from harness import HOME
+
+
+def test_the_arena_passes_its_own_tests(skyloom):
+    run = skyloom.run("test", HOME / "game_example")
+    assert run.exit_status(240) == 0, run.log()
+
+
+def test_its_bots_play(skyloom):
+    skyloom.copy(HOME / "game_example")
+    url = f"ws://127.0.0.1:{skyloom.play().port}"
+    bots = skyloom.run("bots", "bot.lua", "--url", url, "--count", "3", "--duration", "1", "--timeout", "60")
+    assert bots.exit_status(120) == 0, bots.log()
+
+
+def test_a_bot_can_mirror_its_room_and_keeps_the_frames_coming(skyloom):
+    skyloom.copy(HOME / "game_example")
+    script = """return function(bot)
+        bot:mirror()
+        bot:call "sys.guest"
+        local room = bot:call "play"
+        for _ = 1, 45 do bot:wait "sys.state" end -- more than are sent without an acknowledgement
+        local own = {}
+        for _, thing in pairs(bot.room.entities) do own[#own + 1] = thing.charge and thing.owner end
+        assert(bot.room.id == room.id and #own == 1 and own[1] == bot.id)
+    end"""
+    url = f"tcp://127.0.0.1:{skyloom.play().port2}"
+    bots = skyloom.run("bots", skyloom.write("seer.lua", script), "--url", url, "--count", "2", "--duration", "600")
+    assert bots.exit_status(120) == 0, bots.log()
