@@ -68,6 +68,18 @@ def test_messages_keep_their_order_whatever_their_size_and_whichever_address_the
         assert "out of reach" not in site.nodes["a"].log()
 
 
+def test_a_flood_waits_for_a_stalled_node_without_making_it_a_slow_consumer_and_has_a_limit(site):
+    with Nats('max_pending: 8MB\nwrite_deadline: "60s"') as strict:
+        with_clerks(site, "a", "b", cluster=strict.start().url).operator("a")
+        site.nodes["b"].signal(signal.SIGSTOP)
+        site.run("a", 'for i = 1, 40 do cluster.send("b", ".clerk", "note", ("x"):rep(1 << 20)) end')
+        failure = site.failure("a", 'cluster.call("b", ".clerk", "echo", ("x"):rep(1 << 20):rep(220))')
+        assert 'over 256 MiB would wait for node "b"' in failure[0] and failure[1]
+        site.nodes["b"].signal(signal.SIGCONT)
+        assert site.run("a", 'return #cluster.call("b", ".clerk", "notes")') == 40
+        assert "Slow Consumer" not in strict.log()
+
+
 def test_messages_that_a_restart_of_nats_loses_are_sent_again_once_and_in_order(site):
     with_clerks(site, "a", "b", cluster_lease=20)
     sender = site.operator("a")
