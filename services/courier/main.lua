@@ -11,9 +11,14 @@ local values = require "skyloom.internal.values"
 
 local command = require "travellers"
 command.join, command.leave, command.members = groups.join, groups.leave, groups.members
+command.promise = require("promises").set
 
 function command.push(player, name, data)
 	logins.push(player, name, values.decode(data))
+end
+
+function command.push_reserved(player, name, data)
+	logins.push_reserved(player, name, values.decode(data))
 end
 
 function command.broadcast(group, name, data, except)

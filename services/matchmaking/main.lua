@@ -12,6 +12,9 @@ local values = require "skyloom.internal.values"
 local balance = require "skyloom.internal.matchmaking.balance"
 local new_pool = require "skyloom.internal.matchmaking.pool"
 
+local roaming = skynet.getenv "skyloom.node" and require "skyloom.internal.cluster.roaming"
+local is_online, push = roaming and roaming.is_online or logins.agent_of, (roaming or logins).push_reserved
+
 local PASS_SECONDS, ID_BYTES = 0.25, 12
 
 local ticket_limit = math.tointeger(skynet.getenv "ticket_limit" or 100000)
@@ -21,13 +24,15 @@ if not ticket_limit or ticket_limit < 1 then error('the config key "ticket_limit
 local pools = {}
 ---@type table<integer, skyloom.internal.Ticket> by player
 local tickets = {}
+---@type table<integer, fun()> by player, in a cluster: each takes back the news that its ticket is lost
+local promises = {}
 local ticket_count, last_number = 0, 0
 
 ---@param ticket skyloom.internal.Ticket
 ---@return boolean
 local function is_present(ticket)
 	for _, player in ipairs(ticket.players) do
-		if not logins.agent_of(player) then return false end
+		if not is_online(player) then return false end
 	end
 	return true
 end
@@ -35,7 +40,10 @@ end
 ---@param ticket skyloom.internal.Ticket
 local function release(ticket)
 	ticket_count = ticket_count - 1
-	for _, player in ipairs(ticket.players) do tickets[player] = nil end
+	for _, player in ipairs(ticket.players) do
+		if promises[player] then promises[player]() end
+		tickets[player], promises[player] = nil, nil
+	end
 	if pools[ticket.mode] then pools[ticket.mode]:remove(ticket) end
 end
 
@@ -45,7 +53,7 @@ end
 local function finish(ticket, result, room)
 	release(ticket)
 	local news = { ticket = ticket.id, mode = ticket.mode, outcome = result, room = room, team = room and ticket.team }
-	for _, player in ipairs(ticket.players) do logins.push_reserved(player, "sys.ticket", news) end
+	for _, player in ipairs(ticket.players) do push(player, "sys.ticket", news) end
 end
 
 ---@param ticket skyloom.internal.Ticket
@@ -171,6 +179,9 @@ function api.enqueue(mode, rules, players, rating, data)
 	if not is_free then
 		release(ticket)
 		error(failure, 0)
+	end
+	for _, player in ipairs(roaming and players or {}) do
+		promises[player] = roaming.promise(player, "sys.ticket", { ticket = ticket.id, mode = mode, outcome = "failed" })
 	end
 	adopt(mode, rules)
 	put_in_pool(ticket, rules)

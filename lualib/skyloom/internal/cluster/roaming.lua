@@ -39,6 +39,17 @@ end
 
 roaming.push, roaming.push_reserved = pusher "push", pusher "push_reserved"
 
+---Has the player's node send that push if this service ends or is out of reach. A later promise replaces it.
+---@param player integer
+---@param name string one of the reserved names
+---@param data any
+---@return fun() settle takes the promise back
+function roaming.promise(player, name, data)
+	local courier = roaming.courier_of(player) or routes.on_node(cluster.name(), COURIER)
+	skynet.send(courier, "lua", "promise", player, name, data)
+	return function() skynet.send(courier, "lua", "promise", player) end
+end
+
 ---@param player integer
 ---@param group string
 ---@return boolean

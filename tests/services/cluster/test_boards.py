@@ -1,0 +1,30 @@
+"""Matchmaking and leaderboards, with their players on several nodes."""
+
+from services.cluster.site import SHORT_LEASE
+from services.rooms.venue import lua, next_push
+
+ENQUEUE = """return require("skyloom.matchmaking").mode("duel", { room = "duel" }):enqueue { players = { player.id } }"""
+BOARD = 'local board = require("skyloom.leaderboards").board "stars" '
+
+
+def test_players_of_different_nodes_are_matched(venues, skyloom):
+    skyloom.write("duel.lua", "return { inputs = { count = function(room) return room.count end } }")
+    a, b, c = venues.start("a", "b", "c")
+    assert lua(a.host, 'return require("skyloom.matchmaking").of(player.id)') is None  # it starts on a
+    rivals = [b.host, c.host]
+    for rival in rivals:
+        lua(rival, ENQUEUE)
+    first, second = (next_push(rival, "sys.ticket") for rival in rivals)
+    assert (first["outcome"], first["room"], first["team"] + second["team"]) == ("matched", second["room"], 3)
+    assert [rival.call("room.count") for rival in rivals] == [2, 2]
+
+
+def test_when_their_node_dies_tickets_end_and_scores_stay(venues):
+    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+    lua(a.host, BOARD + 'board:submit(player.id, 5) require("skyloom.matchmaking").of(player.id)')
+    assert lua(b.host, BOARD + "return board:submit(player.id, 3).rank") == 2
+    ticket = lua(b.host, ENQUEUE)
+    a.node.kill()
+    assert next_push(b.host, "sys.ticket") == {"ticket": ticket["id"], "mode": "duel", "outcome": "failed"}
+    assert [entry["score"] for entry in lua(b.host, BOARD + "return board:top(5)")] == [5, 3]
+    assert lua(b.host, ENQUEUE)["id"] != ticket["id"]
