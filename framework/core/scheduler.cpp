@@ -39,9 +39,11 @@ std::size_t count_cores() {
     return static_cast<std::size_t>(std::max(CPU_COUNT(&cores), 1));
 }
 
+/// Empty if the config gives none.
 std::vector<int> read_weights(const Settings& settings) {
-    const std::string given = settings.text("weights", "0");
-    std::string spaced = given;
+    const std::optional<std::string> given = settings.find("weights");
+    if (!given) return {};
+    std::string spaced = *given;
     std::replace(spaced.begin(), spaced.end(), ',', ' ');
     std::istringstream words(spaced);
     std::vector<int> weights;
@@ -51,7 +53,7 @@ std::vector<int> read_weights(const Settings& settings) {
         weights.push_back(weight);
     }
     if (weights.empty() || !words.eof() || !in_range) {
-        throw Error(R"(the config key "weights" must list numbers from -1 to 30, as in "-1, 0, 1", not "{}")", given);
+        throw Error(R"(the config key "weights" must list numbers from -1 to 30, as in "-1, 0, 1", not "{}")", *given);
     }
     return weights;
 }
@@ -77,7 +79,7 @@ struct alignas(64) Scheduler::Worker {
     // Its own thread.
     Scheduler* scheduler = nullptr;
     FlushScope* output = nullptr;
-    int weight = 0;
+    std::optional<int> weight;
     int untimed_turns = 0;
     int careful_turns = 0;
     bool in_slow_turn = false;
@@ -107,7 +109,7 @@ Scheduler::Scheduler(Settings& settings)
     for (std::size_t i = 0; i < workers_.size(); ++i) {
         workers_[i] = std::make_unique<Worker>();
         workers_[i]->scheduler = this;
-        workers_[i]->weight = weights[std::min(i, weights.size() - 1)];
+        if (!weights.empty()) workers_[i]->weight = weights[std::min(i, weights.size() - 1)];
         workers_[i]->last_peer = i;
     }
     try {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "framework/core/heap.h"
 #include "framework/core/message_log.h"
@@ -21,6 +22,19 @@ void prefetch(const Message* message) {
         __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(message) + at), 1);
     }
 }
+
+/// Ends a turn that has no weight, so that services with backlogs cannot keep every worker from the others.
+class TurnLimit {
+public:
+    /// Reading the clock costs half as much as a cheap message, so it is done less often as the turn goes on.
+    bool is_reached_after(std::size_t messages) const {
+        const bool looks = messages < 16 ? std::has_single_bit(messages) : messages % 16 == 0;
+        return looks && std::chrono::steady_clock::now() > end_;
+    }
+
+private:
+    std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + std::chrono::microseconds(250);
+};
 
 }  // namespace
 
@@ -48,11 +62,15 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     mailbox.open(address, std::move(start));
 }
 
-void ServiceSlot::run_turn(int weight) {
+void ServiceSlot::run_turn(std::optional<int> weight) {
     const std::size_t length = mailbox.collect();
     if (length > overload_) warn_of_overload(length);
-    std::size_t batch = weight < 0 ? 1 : std::max<std::size_t>(length >> weight, 1);
-    for (; batch > 0 && mailbox.owner() != Address::none; --batch) {
+    const int shift = weight.value_or(0);
+    const std::size_t batch = shift < 0 ? 1 : std::max<std::size_t>(length >> shift, 1);
+    std::optional<TurnLimit> limit;
+    if (!weight && batch > 1) limit.emplace();
+    for (std::size_t handled = 0; handled < batch && mailbox.owner() != Address::none; ++handled) {
+        if (limit && limit->is_reached_after(handled)) break;
         MessagePtr message = mailbox.pop();
         if (!message) break;
         if (message->next_in_queue != nullptr) prefetch(message->next_in_queue);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "framework/core/alarms.h"
@@ -39,8 +40,8 @@ public:
     void open(Address address, std::unique_ptr<Service> service, std::string label, Caller starter);
 
     /// Handles a batch: one message for weight -1, else the mailbox's length >> weight, and at least one.
-    /// The caller then calls `end_turn`.
-    void run_turn(int weight);
+    /// With no weight it is the whole mailbox, or as much as a short time allows. The caller then calls `end_turn`.
+    void run_turn(std::optional<int> weight);
     /// After `resting` or `ended` the slot is no longer the caller's.
     Turn end_turn();
 
