@@ -143,3 +143,20 @@ def test_an_agent_with_a_large_heap_collects_in_steps(game):
     assert lua(player, 'return collectgarbage "generational"') == "generational"
     lua(player, 'player.ballast = ("x"):rep(9 << 20)')
     assert lua(game.guest(), 'return collectgarbage "incremental"') == "incremental"
+
+
+def test_autosaves_go_on_after_the_agent_has_run_out_of_memory(game):
+    game.edit("local GOLD_PER_DIG", "skynet.memlimit(4 << 20)\nlocal GOLD_PER_DIG")
+    player = game.start().guest()
+    # Its timer is due after the player's first autosave, and no memory is free until then.
+    hog = """player.state.early = true
+        skynet.fork(function()
+            local links = {}
+            pcall(function() while true do links = { links } end end)
+            skynet.sleep(450)
+            links = nil
+            player.state.late = true
+        end)"""
+    lua(player, hog)
+    game.wait_for_save(player, "late")
+    assert "not enough memory" in game.node.log()

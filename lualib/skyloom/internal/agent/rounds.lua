@@ -35,30 +35,35 @@ local function visit_those_due()
 	while first <= last and queue[first].at <= now and skynet.hpc() < slice_end do
 		local entry = queue[first]
 		local seat = entry.seat
-		queue[first], first = nil, first + 1
-		if seat.record then entry.visit(seat, activity) end
+		-- In this order, so that running out of memory at any point leaves the seat in the queue.
 		if seat.record then
-			last = last + 1
-			queue[last], entry.at = entry, now + ROUND_MS
+			queue[last + 1] = entry
+			last, entry.at = last + 1, now + ROUND_MS
 		else
 			seat.in_rounds = nil
 		end
+		queue[first], first = nil, first + 1
+		if seat.record then entry.visit(seat, activity) end
 	end
 end
 
 local function go_round()
+	local has_failed = false
 	while first <= last do
 		local wait = queue[first].at - node.clock()
-		skynet.sleep(wait > 0 and math.max(wait, STEP_MS) / 10 or 0)
+		skynet.sleep((wait > 0 or has_failed) and math.max(wait, STEP_MS) / 10 or 0)
 		wake_ups = wake_ups + 1
 		watch_heap()
-		visit_those_due()
+		-- The agent may be at its `memlimit` for a while, and its players must be saved afterwards.
+		local ok, failure = pcall(visit_those_due)
+		has_failed = not ok
+		if has_failed then pcall(skynet.error, "cannot autosave:", failure) end
 	end
 	running = false
 end
 
----The seat is visited for as long as it is loaded. `visit` must neither yield nor raise. Its second argument stays the
----same for as long as the agent handles no message.
+---The seat is visited for as long as it is loaded. `visit` must not yield. Its second argument stays the same
+---for as long as the agent handles no message.
 ---@param seat skyloom.Seat
 ---@param visit skyloom.Visit
 function rounds.add(seat, visit)

@@ -50,6 +50,15 @@ function Seat.of(id)
 	return seat
 end
 
+---@param seat skyloom.Seat
+---@param ok boolean
+---@param failure any
+local function end_job(seat, ok, failure)
+	if seat.command then seat:judge_command() end
+	if not ok then skynet.error(("player %d: %s"):format(seat.id, failure)) end
+	if seat.due then seat:autosave() end
+end
+
 ---Runs `job` in this coroutine, and then the jobs that have come meanwhile; or queues it, if one is running.
 ---@param job skyloom.Job
 ---@param argument any
@@ -62,10 +71,9 @@ function Seat:run(job, argument)
 	end
 	self.busy = true
 	while true do
-		local ok, failure = xpcall(job, debug.traceback, self, argument)
-		if not ok then skynet.error(("player %d: %s"):format(self.id, failure)) end
-		if self.command then self:judge_command() end
-		if self.due then self:autosave() end
+		-- Running out of memory here must not leave the seat busy for good.
+		local ok, failure = pcall(end_job, self, xpcall(job, debug.traceback, self, argument))
+		if not ok then pcall(skynet.error, "cannot end a job of player", self.id, failure) end
 		local waiting = self.waiting
 		if not waiting then break end
 		local first = waiting.first
