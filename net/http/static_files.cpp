@@ -155,6 +155,12 @@ HttpResponse serve(const fs::path& folder, const HttpRequest& request) {
 
 }  // namespace
 
+bool would_serve(const fs::path& folder, const fs::path& path) {
+    std::error_code error;
+    const fs::path relative = fs::relative(fs::absolute(path), fs::absolute(folder), error);
+    return !error && (relative == "." || !has_hidden_part(relative));
+}
+
 HttpHandler static_files(Network& network, const fs::path& folder) {
     if (std::error_code ignored; !fs::is_directory(folder, ignored)) {
         throw Error("cannot serve the files in {}: there is no such folder", folder.string());

@@ -12,4 +12,7 @@ class Network;
 /// is served, wherever a link points, nor anything whose name starts with a dot. Throws if there is no such folder.
 HttpHandler static_files(Network& network, const std::filesystem::path& folder);
 
+/// Whether `path`, which need not exist yet, is among what `static_files` would give out from `folder`.
+bool would_serve(const std::filesystem::path& folder, const std::filesystem::path& path);
+
 }  // namespace skyloom::net

@@ -10,6 +10,7 @@
 #include "net/http/upgrade.h"
 #include "net/network.h"
 #include "net/tls.h"
+#include "services/db/location.h"
 #include "services/gateway/client.h"
 #include "services/gateway/client_library.h"
 
@@ -66,8 +67,21 @@ void load_certificate(Self ports, std::string_view certificate, std::string_view
     context->set_certificate(certificate, key);
 }
 
+/// Raises if anyone could fetch the game's config or its players from there.
+std::filesystem::path public_folder(const Settings& settings, std::string_view name) {
+    std::filesystem::path folder = settings.folder() / name;
+    const db::Location database = db::location_in(settings);
+    const bool holds_database =
+        std::filesystem::path(database.name()).is_absolute() && net::would_serve(folder, database.name());
+    if (holds_database || net::would_serve(folder, settings.folder())) {
+        throw Error(R"(cannot serve the files in "{}": the {} is among them (give "static" a folder of its own))", name,
+                    holds_database ? "database" : "config");
+    }
+    return folder;
+}
+
 net::HttpHandler files_or_refusal(net::Network& network, Text folder) {
-    if (folder) return net::static_files(network, network.node().settings().folder() / *folder);
+    if (folder) return net::static_files(network, public_folder(network.node().settings(), *folder));
     return [](const net::HttpRequest& request, const net::HttpResponder& respond) {
         respond(net::answer_upgrade(request));
     };

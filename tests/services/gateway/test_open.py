@@ -24,6 +24,7 @@ from services.game import dig, lua
         ("agents = 0", '"agents" must be an integer from 1'),
         ("grace = -1", '"grace" must be from 0'),
         ('static = "no such folder"', "no such folder"),
+        ('static = "."', 'cannot serve the files in ".": the database is among them'),
         ('static = ".", listen = "tcp://127.0.0.1:0"', '"static" needs a ws://'),
         ('listen = "wss://127.0.0.1:0"', 'need "certificate" and "key"'),
         ('certificate = "a.pem", key = "a.key"', "need a wss:// or tls:// address"),
@@ -35,6 +36,14 @@ from services.game import dig, lua
 )
 def test_a_bad_option_ends_the_start_and_is_named(game, options, text):
     game.edit("},\n\t}", f"}},\n{options}\n}}", "main.lua").refuse_to_start(text)
+
+
+@pytest.mark.parametrize(
+    ("static", "database", "secret"), [("web/", "web/saves/game.db", "database"), ("web/..", ":memory:", "config")]
+)
+def test_a_static_folder_that_would_give_away_secrets_is_refused(game, static, database, secret):
+    (game.folder / "web/saves").mkdir(parents=True)
+    game.options(f'static = "{static}"').refuse_to_start(f"the {secret} is among them", database=database)
 
 
 def test_a_port_in_use_is_named(game):
