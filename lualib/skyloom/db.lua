@@ -84,6 +84,17 @@ local function apply(name, number, step)
 	end
 end
 
+---@param step table
+---@return boolean
+local function lists_statements(step)
+	local count = 0
+	for _ in pairs(step) do
+		count = count + 1
+		if type(step[count]) ~= "string" then return false end
+	end
+	return true
+end
+
 ---Applies, in order, the steps that the database has not had under that name. Each is a transaction with no deadline,
 ---and takes effect once however many services and nodes ask.
 ---@param name string
@@ -96,6 +107,9 @@ function db.migrate(name, steps)
 		local kind = type(steps[count])
 		if kind ~= "string" and kind ~= "table" and kind ~= "function" then
 			error(('db.migrate: step %d of "%s" must be SQL or a function, not %s'):format(count, name, kind), 2)
+		end
+		if kind == "table" and not lists_statements(steps[count] --[[@as table]]) then
+			error(('db.migrate: step %d of "%s" must list only SQL, with no nil between'):format(count, name), 2)
 		end
 	end
 	-- In a migration's transaction, because that waits for as long as another service's takes.

@@ -11,6 +11,10 @@ Location::Location(const std::string& text, const std::filesystem::path& folder)
         dialect_ = Dialect::postgresql;
         url_ = text;
         name_ = text.substr(0, text.find(':')) + "://...";
+    } else if (text.empty() || text.find("dbname=") != std::string::npos || text.starts_with("host=")) {
+        // libpq's other way to name a database would make a new file, with any password in its name.
+        throw Error("a database is a SQLite file, or a URL such as postgresql://USER:PASSWORD@HOST:PORT/NAME, not {}",
+                    text.empty() ? "an empty name" : "a list of libpq's keywords");
     } else {
         name_ = text == sqlite_in_memory ? text : absolute(folder / text).string();
     }

@@ -3,12 +3,18 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <system_error>
 #include <vector>
+
+#include "net/descriptor.h"
 
 namespace skyloom::db {
 
@@ -33,9 +39,59 @@ public:
     Claim& operator=(const Claim&) = delete;
     ~Claim() { close(descriptor_); }
 
+    int descriptor() const { return descriptor_; }
+
 private:
     int descriptor_;
 };
+
+/// Looks after the two files of an open connection that hold its commits.
+///
+/// A process loses SQLite's locks when it closes any descriptor of the file, as a game does that copies it with
+/// `io.open`. The next program to close the database would think itself the last, and delete the log under us. So this
+/// holds a reader's lock of the kind that belongs to one descriptor.
+class LiveFiles {
+public:
+    LiveFiles(int database, const char* log)
+        : database_(database), log_(::open(log, O_RDONLY | O_CLOEXEC)), log_name_(log) {
+        if (!log_ || !set_lock(F_RDLCK)) throw Error("{}", std::generic_category().message(errno));
+    }
+
+    LiveFiles(const LiveFiles&) = delete;
+    LiveFiles& operator=(const LiveFiles&) = delete;
+    ~LiveFiles() { set_lock(F_UNLCK); }
+
+    /// Writes to a deleted file succeed, and are gone with the process.
+    void check_not_deleted() const {
+        if (is_deleted(database_)) throw Error("the database's file was deleted while in use (restore a backup)");
+        if (is_deleted(log_.get())) throw Error("{} was deleted while in use (restart the server)", log_name_);
+    }
+
+private:
+    static bool is_deleted(int descriptor) {
+        struct stat status {};
+        return fstat(descriptor, &status) == 0 && status.st_nlink == 0;
+    }
+
+    bool set_lock(short type) const {
+        // The readers' range in the lock-byte page of SQLite's file format.
+        struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = 0x40000002, .l_len = 510, .l_pid = 0};
+        return fcntl(database_, F_OFD_SETLK, &range) == 0;
+    }
+
+    int database_;
+    net::Descriptor log_;
+    std::string log_name_;
+};
+
+/// Any other that is given a value would change the connection, or do nothing in a transaction and not say so.
+bool pragma_may_take_a_value(const char* name) {
+    constexpr auto harmless = std::to_array<const char*>(
+        {"application_id", "defer_foreign_keys", "foreign_key_check", "foreign_key_list", "incremental_vacuum",
+         "index_info", "index_list", "index_xinfo", "integrity_check", "optimize", "quick_check", "table_info",
+         "table_list", "table_xinfo", "user_version"});
+    return std::ranges::any_of(harmless, [&](const char* each) { return sqlite3_stricmp(each, name) == 0; });
+}
 
 template <auto function>
 struct Release {
@@ -54,7 +110,10 @@ struct BindCell {
     int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, index); }
     int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
     int operator()(Flag flag) const { return sqlite3_bind_int(statement, index, flag.value ? 1 : 0); }
-    int operator()(double value) const { return sqlite3_bind_double(statement, index, value); }
+    int operator()(double value) const {
+        if (std::isnan(value)) throw Error("parameter {} is NaN, which SQLite would turn into NULL", index);
+        return sqlite3_bind_double(statement, index, value);
+    }
     int operator()(std::string_view text) const {
         return sqlite3_bind_text64(statement, index, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
     }
@@ -86,6 +145,10 @@ public:
         run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
         // By default a batch of 1,000 saves overflows the cache, and has a checkpoint write it all a second time.
         run_trusted("PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096");
+        if (access.writes && claim_) {
+            run_trusted("SELECT count(*) FROM sqlite_schema");  // A read makes the log.
+            files_.emplace(claim_->descriptor(), sqlite3_filename_wal(sqlite3_db_filename(opened, "main")));
+        }
         sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
     }
@@ -145,6 +208,7 @@ public:
 private:
     /// A failure that comes after the last write to the log, as that of a sync does, leaves the commit whole in it.
     void commit() {
+        if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->check_not_deleted();
         const int status = try_trusted("COMMIT");
         const bool unwritten = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
         if ((status == SQLITE_IOERR || status == SQLITE_NOMEM) && !unwritten) {
@@ -153,13 +217,16 @@ private:
         check(status);
     }
 
-    /// A game's SQL shares its transaction with other services' work, so it must not end it.
-    static int authorize(void* engine, int action, const char* /*first*/, const char* /*second*/,
-                         const char* /*database*/, const char* /*trigger*/) {
-        const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT;
-        const auto& self = *static_cast<SqliteEngine*>(engine);
+    /// A game's SQL shares its connection and its transaction with other services' work, so it must change neither.
+    static int authorize(void* engine, int action, const char* name, const char* value, const char* /*database*/,
+                         const char* /*trigger*/) {
+        const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT ||
+                                (action == SQLITE_PRAGMA && value != nullptr && !pragma_may_take_a_value(name));
+        auto& self = *static_cast<SqliteEngine*>(engine);
         // A backup's VACUUM begins a transaction of its own.
-        return ours_alone && !self.trusted_ && self.writes_ ? SQLITE_DENY : SQLITE_OK;
+        if (!ours_alone || self.trusted_ || !self.writes_) return SQLITE_OK;
+        self.refused_action_ = action;
+        return SQLITE_DENY;
     }
 
     static int is_overdue(void* engine) {
@@ -170,6 +237,9 @@ private:
 
     void check(int status) const {
         if (status == SQLITE_OK) return;
+        if (status == SQLITE_AUTH && refused_action_ == SQLITE_PRAGMA) {
+            throw Error("a PRAGMA that sets an option is refused: every service shares the connection");
+        }
         if (status == SQLITE_AUTH) throw fault::ends_transaction();
         if (status == SQLITE_INTERRUPT) throw fault::too_slow(limit_);
         throw Error("{}", sqlite3_errmsg(connection_.get()));
@@ -222,9 +292,12 @@ private:
     // Closing any descriptor of the file drops SQLite's locks on it, so the claim outlives the connection.
     std::optional<Claim> claim_;
     std::unique_ptr<sqlite3, Release<sqlite3_close>> connection_;
+    // It ends first, so that the connection can lock the file to fold the log into it.
+    std::optional<LiveFiles> files_;
     std::map<std::string, Statement, std::less<>> statements_;
     std::vector<std::string_view> names_;
     std::vector<Cell> cells_;
+    int refused_action_ = 0;
     bool trusted_ = false;
     bool writes_;
     Milliseconds limit_;

@@ -76,6 +76,9 @@ std::string_view type_for(std::string_view sqlite_type) {
 
 Sql translate(std::string_view sql) {
     if (sql.find('\0') != std::string_view::npos) throw Error("the SQL holds a zero byte (pass data as a parameter)");
+    // SQL that was read from a file may start with one, which SQLite skips too.
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (sql.starts_with(byte_order_mark)) sql.remove_prefix(byte_order_mark.size());
     Sql result;
     while (!sql.empty()) {
         const std::size_t comment = comment_size(sql);

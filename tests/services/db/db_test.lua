@@ -98,6 +98,31 @@ case("bad_sql_says_why", function()
 	fails_with("more than 64 MiB", db.query, endless, ("x"):rep(1000000))
 end)
 
+case("sql_may_start_with_a_byte_order_mark", function()
+	case.equal(db.query "\u{FEFF}SELECT 1 AS n", { { n = 1 } })
+end)
+
+case("nan_never_turns_into_null", function()
+	if SQLITE then return fails_with("parameter 1 is NaN", db.query, "SELECT ? AS n", 0 / 0) end
+	local n = db.query("SELECT ? AS n", 0 / 0)[1].n
+	assert(n ~= n)
+end)
+
+case("sql_cannot_set_the_options_of_the_shared_connection", function()
+	local settings = SQLITE and { "PRAGMA query_only = 1", "pragma Foreign_Keys(0)" } or { "SET search_path = x" }
+	for _, sql in ipairs(settings) do
+		fails_with("every service shares the connection", db.execute, sql)
+	end
+	db.set("written afterwards", true)
+	if SQLITE then case.equal(db.query("PRAGMA TABLE_INFO(skyloom_values)")[1].name, "key") end
+end)
+
+case("a_migration_step_with_a_gap_is_refused_before_any_of_it_runs", function()
+	local step = { "CREATE TABLE before_gap (x TEXT)", nil, "CREATE TABLE after_gap (x TEXT)" }
+	fails_with('step 1 of "gap" must list only SQL', db.migrate, "gap", { step })
+	fails_with("before_gap", db.query, "SELECT * FROM before_gap")
+end)
+
 case("more_statements_than_are_cached_all_run", function()
 	for number = 1, 600 do
 		case.equal(db.query("SELECT " .. number % 300 .. " AS n"), { { n = number % 300 } })

@@ -54,6 +54,8 @@ def test_a_second_server_on_the_same_file_is_refused(game):
         ("chat.lua", "chat.lua: file is not a database"),
         ("postgresql://ada:hunter2@127.0.0.1:{port}/game", "Connection refused"),
         ("postgresql://ada:a@hunter2@127.0.0.1:{port}/game", "%40 for an @ in the password"),
+        ("host=127.0.0.1 port={port} dbname=game password=hunter2", "not a list of libpq's keywords"),
+        ("", "not an empty name"),
         ("mysql://ada:hunter2@127.0.0.1:{port}/game", "a URL that starts with postgresql://"),
     ],
 )

@@ -1,4 +1,4 @@
-"""SQLite on a disk that is full, or that cannot sync."""
+"""SQLite on a disk that is full or cannot sync, and with files that others meddle with."""
 
 import os
 import resource
@@ -68,3 +68,28 @@ def test_a_commit_whose_sync_fails_is_settled_so_that_a_crash_cannot_bring_it_ba
     assert "changed nothing" in failure
     game.node.kill()
     assert game.sql("SELECT n FROM sales") == [(1,)]
+
+
+def test_a_game_that_reads_its_database_file_loses_no_save_to_another_programs_visit(game):
+    player = game.start().guest()
+    lua(player, 'assert(io.open("game.db")):close()')
+    assert game.sql("SELECT count(*) FROM skyloom_players") == [(1,)]
+    dig(player, 3)
+    player.call("buy", item="lamp")
+    game.crash()
+    expect_state(game.again(player), 0, lamp=1)
+
+
+@pytest.mark.parametrize("file", ["game.db", "game.db-wal"])
+def test_no_save_is_confirmed_into_a_deleted_file(game, file):
+    player = game.start(database_timeout=2).guest()
+    dig(player, 6)
+    player.call("buy", item="lamp")
+    (game.folder / file).unlink()
+    player.expect_error("unconfirmed", "buy", item="lamp")
+    game.node.wait_for_log("was deleted while in use")
+    game.node.process.terminate()
+    assert game.node.exit_status() == 1
+    if file == "game.db-wal":
+        game.restart()
+        expect_state(game.again(player), 3, lamp=1)
