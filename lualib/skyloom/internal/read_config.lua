@@ -1,19 +1,27 @@
 -- Runs a config file, with the files that it includes, and returns its globals as strings.
+local MAX_DEPTH = 32
+
 local config = {}
-local folder = ""
+local folder, depth = "", 0
 
 ---@param text string
 ---@param path string
 ---@return string
 local function expand_variables(text, path)
-	return (text:gsub("%$([%w_]+)", function(name)
-		return os.getenv(name) or error(("%s uses $%s, which is not set in the environment"):format(path, name), 0)
+	return (text:gsub("()%$([%w_]+)", function(at, name)
+		local value = os.getenv(name)
+		if value then return value end
+		local before = "\n" .. text:sub(1, at)
+		if before:match ".*[\r\n](.*)$":find "^%s*%-%-" then return nil end -- a line that is commented out
+		local _, line = before:gsub("\n", "")
+		error(("%s:%d uses $%s, which is not set in the environment"):format(path, line, name), 0)
 	end))
 end
 
 ---@param name string relative to the file that includes it
 local function include(name)
 	local path = name:sub(1, 1) == "/" and name or folder .. name
+	if depth == MAX_DEPTH then error(name .. ": includes are nested too deep (does one include itself?)", 0) end
 	local file <close>, problem = io.open(path, "rb")
 	if not file then error(problem, 0) end
 	local text, read_problem = file:read "a"
@@ -23,9 +31,9 @@ local function include(name)
 	local chunk, syntax_error = load(source, "@" .. path, "t", config)
 	if not chunk then error(syntax_error, 0) end
 	local outer = folder
-	folder = path:match "^.*/" or ""
+	folder, depth = path:match "^.*/" or "", depth + 1
 	chunk()
-	folder = outer
+	folder, depth = outer, depth - 1
 end
 
 setmetatable(config, { __index = { include = include } })

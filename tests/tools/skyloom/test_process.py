@@ -28,7 +28,7 @@ def test_a_game_is_found_beside_its_config_however_its_files_were_saved(skyloom)
     save("lualib/greeting.lua", HELLO)
     save("parts/name.lua", 'name = "世界"\ninclude "suffix.lua"\n')
     save("parts/suffix.lua", 'name = name .. "$MARK"\n')
-    config = save("config.lua", '-- a comment\ninclude "parts/name.lua"\nthread = 4 / 2\n')
+    config = save("config.lua", '-- name = "$SKYLOOM_UNSET"\ninclude "parts/name.lua"\nthread = 4 / 2\n')
     skyloom.run(config, env={"MARK": "!"}).wait_for_log("hello 世界!")
 
 
@@ -38,7 +38,8 @@ def test_a_game_is_found_beside_its_config_however_its_files_were_saved(skyloom)
         ("thread = = 2", "config.lua:1:"),
         ('name = "a" .. nothing', "config.lua:1: attempt to concatenate a nil value (global 'nothing')"),
         ('include "absent.lua"', "absent.lua: No such file"),
-        ('name = "$SKYLOOM_UNSET"', "$SKYLOOM_UNSET, which is not set"),
+        ('-- a comment\nname = "$SKYLOOM_UNSET"', "config.lua:2 uses $SKYLOOM_UNSET, which is not set"),
+        ('include "config.lua"', "does one include itself?"),
         ("weights = { 1 }", '"weights" must be a string, a number or a boolean'),
         ("thread = 0", '"thread" must be a whole number from 1'),
         ('late_replies = "yes"', '"late_replies" must be true or false'),
