@@ -238,16 +238,18 @@ void Scheduler::start_slice(Worker& worker) {
         outside_.append_from_outside(waiting);
         return;
     }
-    outside_.take_all(waiting);
     Worker& peer = next_awake_peer(worker);
     if (&peer != &worker && peer.is_stuck(worker.now)) {
-        if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
         peer.queue.take_half(waiting);
+        if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
     }
-    if (waiting.empty() && worker.queue.empty()) return;
-    if (ServiceSlot* next = worker.take_next()) waiting.push(*next);
+    // The oldest runs at once. Behind a long turn here the peer would take it back, and so on without end.
+    ServiceSlot* rescued = waiting.pop();
+    outside_.take_all(waiting);
+    if (rescued == nullptr && waiting.empty() && worker.queue.empty()) return;
+    if (ServiceSlot* next = worker.next.exchange(rescued)) waiting.push(*next);
     worker.queue.append(waiting);
-    if (worker.queue.size() > 1) idle_.recruit();
+    if (worker.queue.size() > (rescued != nullptr ? 0 : 1)) idle_.recruit();
 }
 
 Scheduler::Worker& Scheduler::next_awake_peer(Worker& worker) {
