@@ -60,7 +60,7 @@ end
 ---@return skyloom.Ticket
 local function describe(ticket)
 	local about = { id = ticket.id, mode = ticket.mode, players = ticket.players, rating = ticket.rating }
-	about.waited, about.data, about.team = timer.now() - ticket.since, values.decode(ticket.data), ticket.team
+	about.waited, about.data, about.team = timer.now() - ticket.since, values.decode(ticket.data), ticket.team or nil
 	return about
 end
 

@@ -10,7 +10,7 @@ local match_search = require "skyloom.internal.match_search"
 ---@field data string encoded
 ---@field since number when it arrived
 ---@field place? integer in its pool's list
----@field team? integer from when a pass has given it a match
+---@field team? integer|false from when a pass has given it a match
 
 ---@class skyloom.internal.Pool
 ---@field rules skyloom.internal.ModeRules
@@ -20,7 +20,8 @@ Pool.__index = Pool
 
 ---@param ticket skyloom.internal.Ticket
 function Pool:add(ticket)
-	ticket.place, ticket.team = #self.tickets + 1, nil
+	-- With false, the table has room for the field, and a pass does not have to grow every ticket that it matches.
+	ticket.place, ticket.team = #self.tickets + 1, false
 	self.tickets[ticket.place] = ticket
 end
 
