@@ -22,7 +22,7 @@ def compare(rows: list[Row], runs: int, build: Path, peer: Path | None) -> list[
     for _ in range(runs):
         for run, taken in samples.items():
             binary = peer if peer and run.on_peer else build / "skyloom"
-            taken.append(measure(run, binary, build / "skyloom_load") if run.nodes == 1 else measure_nodes(run, binary))
+            taken.append(measure_nodes(run, binary) if run.nodes else measure(run, binary, build / "skyloom_load"))
 
     def median(run: Run, name: str) -> Figure:
         return Figure(statistics.median(each[name].value for each in samples[run]), samples[run][0][name].unit)

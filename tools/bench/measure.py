@@ -37,7 +37,7 @@ class Run:
     kind: str | None = None
     size: int | None = None
     bots: int | None = None  # so many play programs/field_bot.lua
-    nodes: int = 1
+    nodes: int = 0  # so many form a cluster
     on_peer: bool = False
     watch: bool = False
     on_postgresql: bool = False

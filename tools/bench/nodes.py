@@ -2,17 +2,18 @@
 
 import contextlib
 import json
-import re
 import subprocess
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 
-from bench.measure import GAME, LONGEST_RUN_SECONDS, PROGRAMS, Figure, Run, figures_in, skynet_paths
+from bench.measure import LONGEST_RUN_SECONDS, PROGRAMS, Figure, Run, figures_in, skynet_paths
 from harness import HOME, Launcher, Nats, Postgres, cpu_seconds
 from harness.postgres import programs
 
-RAMP_SECONDS, PLAY_SECONDS = 2, 16
+ARENA = "game_example"
+RAMP_SECONDS, PLAY_SECONDS, MARGIN_SECONDS = 2, 20, 2
 
 
 def measure_calls(run: Run, binary: Path) -> dict[str, Figure]:
@@ -45,7 +46,7 @@ def measure_players(run: Run, binary: Path) -> dict[str, Figure]:
         monitor = launcher.free_port()
         nats = cleanup.enter_context(Nats(f'http: "127.0.0.1:{monitor}"')).start()
         database = cleanup.enter_context(Postgres(durable=True)).start().new_database()
-        cleanup.enter_context(launcher).copy(HOME / GAME)
+        cleanup.enter_context(launcher).copy(HOME / ARENA)
         keys = {"cluster": nats.url, "database": database, "thread": run.thread, "watch": False}
         nodes = [launcher.play(node=name, **keys) for name in map(str, range(run.nodes))]
         urls = ",".join(f"ws://127.0.0.1:{node.port}" for node in nodes)
@@ -64,19 +65,16 @@ def measure_players(run: Run, binary: Path) -> dict[str, Figure]:
                 ("saves", "saves"): float(saves),
             }
 
-        def totals_at(second: int) -> dict[tuple[str, str], float]:
-            """The bots report once a second."""
-            bots.wait_until(lambda: len(re.findall("\n", bots.log())) >= second, "the bots", LONGEST_RUN_SECONDS)
-            return totals()
-
         bots = launcher.run("bots", launcher.folder / "bot.lua", *options.split())
-        first, last = RAMP_SECONDS + 2, RAMP_SECONDS + PLAY_SECONDS - 2
-        before, after = totals_at(first), totals_at(last)
+        time.sleep(RAMP_SECONDS + MARGIN_SECONDS)
+        before, began = totals(), time.monotonic()
+        time.sleep(PLAY_SECONDS - 2 * MARGIN_SECONDS)
+        after, seconds = totals(), time.monotonic() - began
         if bots.exit_status() != 0:
             raise SystemExit(f"bots have failed:\n{bots.log()[-2000:]}")
-    player_seconds = (run.size or 0) * (last - first)
+    player_seconds = (run.size or 0) * seconds
     return {name: Figure((after[name, unit] - before[name, unit]) / player_seconds, unit) for name, unit in after}
 
 
 def measure_nodes(run: Run, binary: Path) -> dict[str, Figure]:
-    return measure_players(run, binary) if run.program == GAME else measure_calls(run, binary)
+    return measure_players(run, binary) if run.program == ARENA else measure_calls(run, binary)

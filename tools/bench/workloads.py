@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from bench.measure import GAME, Run
+from bench.nodes import ARENA
 
 MOST_CONNECTIONS = 20_000  # one loopback address has about 28,000 ports to connect from
 
@@ -74,6 +75,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     def ws(count: int, in_flight: int) -> Run:
         return Run("serve_ws", ("ws", count, in_flight))
 
+    arena = Run(ARENA, size=120, nodes=3)
     dig = Run(GAME, ("game", 200, 1))
     guests = Run(GAME, ("guests", idlers, 1))
     world = Run("serve_rooms", size=1000, bots=1000)
@@ -113,14 +115,11 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             against_peer("A single call between nodes", Run("far_calls", size=1, nodes=2), None, "latency"),
         ],
         "cluster_players": [
-            Row(f"An arena player on three nodes, each second: {title}", Run(GAME, size=300, nodes=3), name, None, None)
-            for name, title in {
-                "node_cpu": "the nodes' CPU",
-                "nats_cpu": "NATS's CPU",
-                "nats_messages": "NATS's messages",
-                "nats_bytes": "NATS's traffic",
-                "saves": "saves",
-            }.items()
+            Row("CPU for a player-second: three nodes, against one", arena, "node_cpu", replace(arena, nodes=1), None),
+            Row("NATS's CPU for a player-second", arena, "nats_cpu", None, None),
+            Row("NATS's messages for a player-second", arena, "nats_messages", None, None),
+            Row("NATS's traffic for a player-second", arena, "nats_bytes", None, None),
+            Row("Saves for a player-second", arena, "saves", None, None),
         ],
         "tcp": [against_peer("TCP echo", tcp(200, 1), 2.5, "per_cpu")],
         "tcp_burst": [against_peer("TCP echo, 16 in flight", tcp(200, 16), 10, "per_cpu")],

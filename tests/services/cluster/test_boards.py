@@ -3,7 +3,7 @@
 from services.cluster.site import SHORT_LEASE
 from services.rooms.venue import lua, next_push
 
-ENQUEUE = """return require("skyloom.matchmaking").mode("duel", { room = "duel" }):enqueue { players = { player.id } }"""
+ENQUEUE = 'return require("skyloom.matchmaking").mode("duel", {room = "duel"}):enqueue {players = {player.id}}'
 BOARD = 'local board = require("skyloom.leaderboards").board "stars" '
 
 
