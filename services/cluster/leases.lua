@@ -9,6 +9,7 @@ local secrets = require "skyloom.internal.secrets"
 local settings = require "settings"
 
 local NO_MESSAGE, NO_STREAM, WRONG_REVISION = 10037, 10059, 10071
+local NO_ANSWER, NO_JETSTREAM = "NATS does not answer", "JetStream is not available"
 local SUBJECTS = settings.prefix .. ".lease."
 
 local leases = {}
@@ -29,6 +30,12 @@ function leases.take_answer(subject, bytes)
 	if not request then return end
 	request.is_answered, request.bytes = true, bytes
 	skynet.wakeup(request)
+end
+
+---@param failure string
+---@return boolean may_pass a server that is only busy fails in that way too
+function leases.may_pass(failure)
+	return (failure:find(NO_ANSWER, 1, true) or failure:find(NO_JETSTREAM, 1, true)) ~= nil
 end
 
 ---Connects, unless the last request was answered.
@@ -52,9 +59,9 @@ local function ask(subject, bytes, expected_error, revision)
 	bus.publish(subject, bytes, reply_to, revision and tostring(revision))
 	if bus.is_connected() then skynet.sleep(settings.lease * 100 / 4, request) end
 	pending[reply_to], is_doubtful = nil, not request.is_answered
-	if is_doubtful then error(("NATS does not answer (or may not let this user at %s)"):format(subject), 0) end
+	if is_doubtful then error(("%s (or may not let this user at %s)"):format(NO_ANSWER, subject), 0) end
 	if not request.bytes then
-		error("JetStream is not available (if it is not choosing a leader, start nats-server with --jetstream)", 0)
+		error(NO_JETSTREAM .. " (if it is not choosing a leader, start nats-server with --jetstream)", 0)
 	end
 	local answer = json.decode(request.bytes)
 	if not answer.error then return answer end

@@ -13,6 +13,7 @@ local settings = require "settings"
 -- Others wait a whole lease before they end it, so the holder always gives up first.
 local TRUSTED_SECONDS = settings.lease * 3 / 4
 local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
+local RETRIES_AT_START = 5
 
 local own = members.own
 local KEY = leases.key("node", own.name)
@@ -145,6 +146,11 @@ end
 ---Raises if the node cannot join.
 function membership.begin()
 	local failure = try_step()
+	for _ = 1, RETRIES_AT_START do
+		if not (failure and leases.may_pass(failure)) then break end
+		skynet.sleep(membership.pause * 100)
+		failure = try_step()
+	end
 	if failure then error(failure, 0) end
 	skynet.fork(keep)
 	membership.greet()
