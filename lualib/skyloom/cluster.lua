@@ -28,7 +28,7 @@ local function find(where, name)
 	local role = type(where) == "table" and where.role
 	if type(role or where) ~= "string" then error('name a node first, or a role as in { role = "battle" }', 3) end
 	if type(name) ~= "string" then error('name a service second, such as ".bank"', 3) end
-	if routes then return role and routes.on_role(role, name) or routes.on_node(where, name) end
+	if routes then return role and routes.on_role(role, name) or routes.on_node(where --[[@as string]], name) end
 	if role and not identity.roles[role] then return nil, ('the cluster has no node with the role "%s"'):format(role) end
 	if not role and where ~= identity.name then return nil, ('the cluster has no node "%s"'):format(where) end
 	return services.resolve(name), ('node "%s" has no service "%s"'):format(identity.name, name)

@@ -180,8 +180,9 @@ function api.enqueue(mode, rules, players, rating, data)
 		release(ticket)
 		error(failure, 0)
 	end
-	for _, player in ipairs(roaming and players or {}) do
-		promises[player] = roaming.promise(player, "sys.ticket", { ticket = ticket.id, mode = mode, outcome = "failed" })
+	if roaming then
+		local loss = { ticket = ticket.id, mode = mode, outcome = "failed" }
+		for _, player in ipairs(players) do promises[player] = roaming.promise(player, "sys.ticket", loss) end
 	end
 	adopt(mode, rules)
 	put_in_pool(ticket, rules)
