@@ -32,6 +32,7 @@ add_subdirectory(services)
 add_subdirectory(tools)
 add_subdirectory(tools/bench)
 add_subdirectory(tests/fuzz)
+include(cmake/install.cmake)
 
 if(SKYLOOM_TESTS)
     enable_testing()

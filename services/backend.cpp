@@ -12,11 +12,11 @@
 namespace skyloom {
 
 Backend::Backend(net::Network& network, lua::Runtime& runtime)
-    : database_(network.node(), runtime), gateway_(network, runtime) {
+    : metrics_(runtime), database_(network.node(), runtime), gateway_(network, runtime) {
     runtime.add_module("skyloom.internal.rankings", leaderboards::lua_functions());
     runtime.add_module("skyloom.internal.match_search", matchmaking::lua_functions());
     codec::add_value_module(runtime);
-    agent::add_request_module(runtime);
+    agent::add_request_module(runtime, metrics_);
 #ifdef SKYLOOM_MYSQL
     runtime.add_module("skyloom.internal.drivers.connector", drivers::mysql_functions());
 #endif

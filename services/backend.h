@@ -2,6 +2,7 @@
 
 #include "services/db/db_service.h"
 #include "services/gateway/gateway.h"
+#include "services/metrics/metrics.h"
 
 namespace skyloom {
 
@@ -12,6 +13,7 @@ public:
     Backend(net::Network& network, lua::Runtime& runtime);
 
 private:
+    metrics::Metrics metrics_;
     db::Database database_;
     gateway::Gateway gateway_;
 };

@@ -1,77 +1,149 @@
 #include "framework/core/logger.h"
 
-#include <fmt/chrono.h>
-#include <unistd.h>
-
 #include "framework/core/error.h"
 #include "framework/core/node.h"
+#include "framework/core/packed.h"
 
 namespace skyloom {
 
 namespace {
 
-std::string time_stamp(WallTime time) {
-    const auto hundredths = time.time_since_epoch() / Milliseconds(10) % 100;
-    return fmt::format("{:%d/%m/%y %H:%M:%S}.{:02} ", fmt::localtime(std::chrono::system_clock::to_time_t(time)),
-                       hundredths);
+/// Past this, the output is taken to be stuck, and lines are dropped.
+constexpr std::size_t largest_log_backlog = std::size_t{64} << 20U;
+/// A file is rotated between writes, so this is how far short of its limit it may end.
+constexpr std::size_t largest_log_write = std::size_t{32} << 10U;
+
+bool wants_json(const Settings& settings) {
+    const std::string format = settings.text("log_format", "text");
+    if (format != "text" && format != "json") {
+        throw Error(R"(the config key "log_format" must be "text" or "json", not "{}")", format);
+    }
+    return format == "json";
+}
+
+LogFile::Rotation read_rotation(const Settings& settings) {
+    return {.bytes = settings.integer("log_megabytes", 0, 0, 1'000'000) << 20U,
+            .files = settings.integer("log_files", 5, 1, 1000)};
 }
 
 }  // namespace
 
-Logger::Logger(std::string path) : path_(std::move(path)) {
-    if (path_.empty()) return;
-    file_.reset(std::fopen(path_.c_str(), "ae"));
-    if (!file_) {
-        throw Error(R"(cannot open the log file {}: {} (see the config key "logger"))", path_,
-                    std::generic_category().message(errno));
-    }
-}
+Logger::Logger(const std::string& path, const Settings& settings)
+    : is_json_(wants_json(settings)),
+      shows_time_(!path.empty()),
+      file_(path, read_rotation(settings)),
+      repeats_(settings.flag("log_fold", true)) {}
 
 void Logger::start(Caller starter) {
     writer_ = node().executor().make_job_queue("log", 1);
+    node().settings().add("skyloom.log_format", is_json_ ? "json" : "text");
     report_started(starter);
 }
 
 void Logger::receive(MessagePtr& message) {
-    if (message->awaited) throw Error("the logger answers no requests");
-    if (message->type == MessageType::system) writer_->post([this] { reopen(); });
-    if (message->type == MessageType::response) is_gathering_ = false;
-    if (message->type == MessageType::text) {
-        const std::string stamp = path_.empty() ? "" : time_stamp(node().clock().wall_time());
-        fmt::format_to(std::back_inserter(unwritten_), "{}[{}] {}\n", stamp, to_text(message->source),
-                       message->bytes());
+    if (message->type == MessageType::lua) {
+        run_command(*message);
+    } else if (message->awaited) {
+        throw Error("the logger answers no requests");
+    } else if (message->type == MessageType::text) {
+        take({node().clock().wall_time(), message->source, level_of(message->bytes()), message->bytes()});
+    } else if (message->type == MessageType::system) {
+        writer_->post([this] { file_.reopen(); });
+    } else if (message->type == MessageType::response && message->session == folding) {
+        is_folding_ = false;
+        report_floods();
+    } else if (message->type == MessageType::response) {
+        is_gathering_ = false;
     }
+    if (repeats_.is_counting() && !std::exchange(is_folding_, true)) set_timer(LogRepeats::period, folding);
     if (is_gathering_ || unwritten_.empty()) return;
     // A lone line goes out at once. Those close behind it share one write, and one waking of the writer.
     hand_over();
     is_gathering_ = true;
-    set_timer(Milliseconds(5), 1);
+    set_timer(Milliseconds(5), gathering);
+}
+
+void Logger::run_command(const Message& message) {
+    PackReader reader(message.bytes());
+    const std::string_view command = reader.at_end() ? "" : reader.next().string;
+    if (command == "recent") return answer_recent(message.caller());
+    if (message.awaited) throw Error("the logger answers no requests");
+    if (command != "record") return;
+    const std::string_view text = reader.string();
+    take({node().clock().wall_time(), message.source, level_of(text), text, reader.string(), reader.string()});
+}
+
+void Logger::answer_recent(Caller caller) const {
+    PackWriter writer;
+    writer.begin_table();
+    for (std::size_t level = 0; level < lines_by_level_.size(); ++level) {
+        writer.string(name_of(static_cast<LogLevel>(level))).integer(lines_by_level_.at(level));
+    }
+    writer.end_table().integer(lost_lines_).begin_table();
+    std::int64_t place = 0;
+    for (const LogRepeats::Kind& kind : repeats_.kinds()) {
+        if (kind.level < LogLevel::warn) continue;
+        writer.integer(++place).begin_table().string("level").string(name_of(kind.level));
+        writer.string("time").integer(kind.time.time_since_epoch() / Milliseconds(1));
+        writer.string("service").string(to_text(kind.source)).string("text").string(kind.text);
+        writer.string("count").integer(kind.total).end_table();
+    }
+    reply(caller, writer.end_table().bytes());
+}
+
+void Logger::take(const LogLine& line) {
+    ++lines_by_level_.at(static_cast<std::size_t>(line.level));
+    if (!repeats_.admits(line)) return;
+    if (backlog_ > largest_log_backlog) {
+        ++lost_lines_;
+        return;
+    }
+    if (backlog_ < largest_log_backlog / 2) report_losses();
+    append(line);
+}
+
+void Logger::append(const LogLine& line) {
+    if (is_json_) {
+        append_as_json(unwritten_, line);
+    } else {
+        append_as_text(unwritten_, line, shows_time_);
+    }
+    ++unwritten_lines_;
+    if (unwritten_.size() >= largest_log_write) hand_over();
+}
+
+void Logger::report_floods() {
+    for (const LogRepeats::Kind& kind : repeats_.end_period()) {
+        const std::string_view first_line = std::string_view(kind.text).substr(0, kind.text.find('\n'));
+        const std::string text = fmt::format("repeated {} more times, last as: {}", kind.folded, first_line);
+        if (backlog_ <= largest_log_backlog) append({node().clock().wall_time(), kind.source, kind.level, text});
+    }
+}
+
+void Logger::report_losses() {
+    const std::int64_t lost = lost_lines_;
+    if (lost == reported_losses_) return;
+    // The note may be lost in its turn, and is not a line to count.
+    --unwritten_lines_;
+    const std::string text = fmt::format("the log has lost {} lines so far: its output was stuck or full", lost);
+    reported_losses_ = lost;
+    append({node().clock().wall_time(), address(), LogLevel::warn, text});
 }
 
 void Logger::stop() {
-    if (writer_) hand_over();
+    if (!writer_) return;
+    report_floods();
+    report_losses();
+    hand_over();
     writer_.reset();
 }
 
 void Logger::hand_over() {
-    writer_->post([this, lines = std::exchange(unwritten_, {})] { write(lines); });
-}
-
-void Logger::write(const std::string& lines) {
-    std::FILE* file = file_ ? file_.get() : stdout;
-    // The stream's buffer may hold half a line from a service's `print`, so the log goes round it, under its lock.
-    flockfile(file);
-    for (std::string_view rest = lines; !rest.empty();) {
-        const ssize_t size = ::write(fileno(file), rest.data(), rest.size());
-        if (size < 0 && errno != EINTR) break;
-        if (size > 0) rest.remove_prefix(static_cast<std::size_t>(size));
-    }
-    funlockfile(file);
-}
-
-void Logger::reopen() {
-    // If the new file cannot be made, the old one is still the best place for the log.
-    if (std::FILE* file = path_.empty() ? nullptr : std::fopen(path_.c_str(), "ae")) file_.reset(file);
+    backlog_ += unwritten_.size();
+    writer_->post([this, bytes = std::exchange(unwritten_, {}), lines = std::exchange(unwritten_lines_, 0)] {
+        if (!file_.write(bytes)) lost_lines_ += lines;
+        backlog_ -= bytes.size();
+    });
 }
 
 }  // namespace skyloom

@@ -33,14 +33,13 @@ void Node::add_kind(std::string kind, ServiceFactory factory) {
 }
 
 Address Node::launch(std::string_view kind, std::string_view arguments, Caller starter) {
-    const auto found = kinds_.find(kind);
-    if (found == kinds_.end()) {
-        throw Error(R"(cannot launch "{}": there is no such kind of service, and Skynet's C services (cpath) do not )"
-                    R"(load here; write it in Lua, or as a C++ skyloom::Service)",
-                    kind);
+    const std::string line = arguments.empty() ? std::string(kind) : fmt::format("{} {}", kind, arguments);
+    if (const auto found = kinds_.find(kind); found != kinds_.end()) {
+        return launch(found->second(arguments), line, starter);
     }
-    std::string label = arguments.empty() ? std::string(kind) : fmt::format("{} {}", kind, arguments);
-    return launch(found->second(arguments), std::move(label), starter);
+    // The kind "*" stands for all others, and is given the whole line.
+    if (const auto any = kinds_.find("*"); any != kinds_.end()) return launch(any->second(line), line, starter);
+    throw Error(R"(cannot launch "{}": there is no such kind of service)", kind);
 }
 
 Address Node::launch(std::unique_ptr<Service> service, std::string label, Caller starter) {

@@ -211,7 +211,10 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
         const Nanoseconds before = std::exchange(worker.now, real_time());
         const Nanoseconds spent = worker.now - before;
         worker.stuck_at.store(worker.now + long_turn, std::memory_order_relaxed);
-        if (profile_) slot.cpu_time.add(spent);
+        if (profile_) {
+            slot.turn_began.set({});
+            slot.cpu_time.add(spent);
+        }
         if (std::exchange(worker.untimed_turns, 0) == 1) {
             slot.slow.set(spent > long_turn);
             worker.careful_turns = std::max(worker.careful_turns - 1, 0);

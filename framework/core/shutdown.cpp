@@ -8,7 +8,10 @@
 
 namespace skyloom {
 
-void Shutdown::start(Caller /*starter*/) { ask_next(); }
+void Shutdown::start(Caller /*starter*/) {
+    node().settings().add("skyloom.stopping", "true");
+    ask_next();
+}
 
 void Shutdown::receive(MessagePtr& message) {
     if (message->awaited) fail(message->caller(), "the node is shutting down");

@@ -8,6 +8,7 @@
 #include "framework/lua/library.h"
 #include "framework/lua/loader.h"
 #include "framework/lua/payload.h"
+#include "framework/lua/sampler.h"
 #include "framework/lua/traceback.h"
 
 namespace skyloom::lua {
@@ -231,7 +232,7 @@ void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
         lua_error(L);
     }
     lua_sethook(L, host.displaced_hook_.function, host.displaced_hook_.mask, host.displaced_hook_.count);
-    if (!host.slot().endless.get()) return;
+    if (Sampler::take_sample(L) || !host.slot().endless.get()) return;
     const int top = lua_gettop(L);
     bind<log_whereabouts>(L);
     lua_settop(L, top);

@@ -15,6 +15,7 @@ local skynet = require "skynet"
 local RANKS = { debug = 1, info = 2, warn = 3, error = 4 }
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
 
+local is_json = skynet.getenv "skyloom.log_format" == "json"
 local configured = skynet.getenv "log_level" or "info"
 local least = RANKS[configured]
 	or error(('the config key "log_level" must be "debug", "info", "warn" or "error", not "%s"'):format(configured), 0)
@@ -36,6 +37,23 @@ local function word(value)
 	end
 	if text ~= "" and not text:find '[%c "=\\]' then return text end
 	return '"' .. text:gsub('[%c"\\]', escape) .. '"'
+end
+
+---@param fields table<string, any>
+---@return string json an object, or nothing if there are no fields. A value that JSON cannot hold is given as text.
+local function as_json(fields)
+	local encode, parts = require("skyloom.json").encode, {}
+	local function encode_any(value)
+		local ok, json = pcall(encode, value)
+		if ok and not (type(value) == "table" and (debug.getmetatable(value) or {}).__tostring) then return json end
+		local text = tostring(value)
+		return encode(utf8.len(text) and text or (text:gsub("[\128-\255]", escape)))
+	end
+	for name, value in pairs(fields) do
+		parts[#parts + 1] = encode_any(tostring(name)) .. ":" .. encode_any(value)
+	end
+	table.sort(parts)
+	return parts[1] and "{" .. table.concat(parts, ",") .. "}" or ""
 end
 
 ---@param common table<string, any>
@@ -63,13 +81,15 @@ local function new(common)
 	for level, rank in pairs(RANKS) do
 		log[level] = function(message, fields)
 			if rank < least then return end
-			local parts = {}
-			for name, value in pairs(fields and merge(common, fields) or common) do
+			local parts, all = {}, fields and merge(common, fields) or common
+			for name, value in pairs(all) do
 				parts[#parts + 1] = word(name) .. "=" .. word(value)
 			end
 			table.sort(parts)
 			table.insert(parts, 1, level:upper() .. " " .. tostring(message):gsub("%c", escape))
-			skynet.error(table.concat(parts, " "))
+			local line = table.concat(parts, " ")
+			if not is_json then return skynet.error(line) end
+			skynet.send(".logger", "lua", "record", line, tostring(message), as_json(all))
 		end
 	end
 	function log.with(fields)

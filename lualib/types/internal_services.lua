@@ -5,6 +5,7 @@
 ---@field mailbox integer
 ---@field messages integer
 ---@field cpu number seconds
+---@field turn number seconds of the turn that is running, which `cpu` does not have yet
 ---@field memory integer bytes of Lua memory
 
 local services = {}

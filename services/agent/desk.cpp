@@ -4,12 +4,15 @@
 
 #include "framework/lua/binding.h"
 #include "framework/lua/runtime.h"
+#include "services/agent/timings.h"
 #include "services/codec/lua_value.h"
 #include "services/codec/value.h"
 
 namespace skyloom::agent {
 
 namespace {
+
+using NodeMetrics = lua::Context<metrics::Metrics>;
 
 /// The requests that one service has taken and not yet answered. Its VM owns it. That service's turns only.
 class Desk {
@@ -50,8 +53,11 @@ public:
         return *places_[place];
     }
 
-    void remove(Ticket ticket) {
-        at(ticket);
+    /// `code` is that of a refusal.
+    void remove(lua_State* L, NodeMetrics metrics, Ticket ticket, std::string_view code = {}) {
+        if (const Request& request = at(ticket); request.arrived_at) {
+            timings_.record(*metrics, request, code, lua::service_of(L).node().clock().now() - *request.arrived_at);
+        }
         places_[static_cast<std::size_t>(ticket)].reset();
         free_.push_back(ticket);
     }
@@ -65,6 +71,7 @@ private:
 
     std::vector<std::unique_ptr<Request>> places_;
     std::vector<Ticket> free_;
+    Timings timings_;
 };
 
 std::tuple<Ticket, PlayerId> take(lua_State* L) {
@@ -87,7 +94,7 @@ lua::Pushed open(lua_State* L, Ticket ticket) {
     return {2};
 }
 
-void reply(lua_State* L, Ticket ticket) {
+void reply(lua_State* L, NodeMetrics metrics, Ticket ticket) {
     Desk& desk = Desk::of(L);
     Request& request = desk.at(ticket);
     try {
@@ -95,16 +102,16 @@ void reply(lua_State* L, Ticket ticket) {
     } catch (const codec::ValueError& error) {
         throw Error("cannot reply to {}: {}", request.envelope().command, error.describe("result"));
     }
-    desk.remove(ticket);
+    desk.remove(L, metrics, ticket);
 }
 
-void refuse(lua_State* L, Ticket ticket, std::string_view code, std::string_view message) {
+void refuse(lua_State* L, NodeMetrics metrics, Ticket ticket, std::string_view code, std::string_view message) {
     Desk& desk = Desk::of(L);
     desk.at(ticket).refuse(code, message);
-    desk.remove(ticket);
+    desk.remove(L, metrics, ticket, code);
 }
 
-void close(lua_State* L, Ticket ticket) { Desk::of(L).remove(ticket); }
+void close(lua_State* L, NodeMetrics metrics, Ticket ticket) { Desk::of(L).remove(L, metrics, ticket); }
 
 constexpr std::array functions{
     luaL_Reg{"take", lua::bind<take>},     luaL_Reg{"open", lua::bind<open>},   luaL_Reg{"reply", lua::bind<reply>},
@@ -115,6 +122,9 @@ constexpr std::array functions{
 
 Request& request_of(lua_State* L, Ticket ticket) { return Desk::of(L).at(ticket); }
 
-void add_request_module(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.requests", functions); }
+void add_request_module(lua::Runtime& runtime, metrics::Metrics& metrics) {
+    declare_timings(metrics);
+    runtime.add_module("skyloom.internal.requests", functions, &metrics);
+}
 
 }  // namespace skyloom::agent

@@ -8,6 +8,10 @@ namespace skyloom::lua {
 class Runtime;
 }
 
+namespace skyloom::metrics {
+class Metrics;
+}
+
 namespace skyloom::agent {
 
 /// What Lua holds in place of a request. It is good until the request is answered.
@@ -17,6 +21,6 @@ enum class Ticket : std::uint32_t {};
 Request& request_of(lua_State* L, Ticket ticket);
 
 /// Adds the module `skyloom.internal.requests`, through which agents and the gateway read and answer requests.
-void add_request_module(lua::Runtime& runtime);
+void add_request_module(lua::Runtime& runtime, metrics::Metrics& metrics);
 
 }  // namespace skyloom::agent

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "framework/core/clock.h"
 #include "framework/core/message.h"
 #include "services/codec/envelope.h"
 
@@ -26,8 +27,12 @@ public:
 
     /// From here on, the client cannot be told that nothing ran.
     void mark_started() { started_ = true; }
+    bool has_started() const { return started_; }
     /// For an answer that has gone by another way.
     void mark_answered() { answered_ = true; }
+
+    /// Set only while the node keeps metrics of requests.
+    std::optional<Nanoseconds> arrived_at;
 
     /// Both throw a `ValueError`, and leave the request unanswered, if the codec cannot carry the answer.
     void reply(std::string_view result);

@@ -59,6 +59,7 @@ void Client::route(net::Connection& connection, codec::Envelope envelope, std::s
     } else if (!runs_once(envelope.command) || login->begin(connection, envelope.id)) {
         auto petition = std::make_unique<Petition>(venue_->codec, std::move(envelope), shared_from_this(),
                                                    connection.shared(), std::move(login));
+        if (venue_->is_timed) petition->arrived_at = venue_->node.clock().now();
         venue_->node.post(venue_->gateway, Petition::carry(std::move(petition), venue_->gateway));
     }
 }

@@ -30,9 +30,8 @@ void HttpRoutes::add(std::string_view path) {
     paths_.emplace(path);
 }
 
-net::HttpHandler HttpRoutes::before(std::shared_ptr<const Venue> venue, net::HttpHandler next) {
-    return [this, venue = std::move(venue), next = std::move(next)](net::HttpRequest request,
-                                                                    net::HttpResponder responder) {
+net::HttpHandler HttpRoutes::before(Node& node, Address service, net::HttpHandler next) {
+    return [this, &node, service, next = std::move(next)](net::HttpRequest request, net::HttpResponder responder) {
         std::unique_lock lock(mutex_);
         if (!paths_.contains(std::string_view(request.target).substr(0, request.target.find('?')))) {
             lock.unlock();
@@ -51,11 +50,17 @@ net::HttpHandler HttpRoutes::before(std::shared_ptr<const Venue> venue, net::Htt
         const std::int64_t exchange = ++last_exchange_;
         waiting_.emplace(exchange, Exchange{std::move(responder), std::move(subscriber)});
         lock.unlock();
-        venue->node.post(venue->gateway, describe(exchange, request, venue->gateway));
+        if (!node.post(service, describe(exchange, request, service))) respond(exchange, 503, "Nothing answers.\n", {});
     };
 }
 
-void HttpRoutes::respond(std::int64_t exchange, net::HttpResponse response) {
+void HttpRoutes::respond(std::int64_t exchange, unsigned status, std::string_view body,
+                         std::string_view packed_headers) {
+    net::HttpResponse response{.status = status, .body = std::string(body)};
+    for (PackReader reader(packed_headers); !reader.at_end();) {
+        const std::string_view name = reader.string();
+        response.headers.emplace_back(name, reader.string());
+    }
     std::unique_lock lock(mutex_);
     const auto entry = waiting_.extract(exchange);
     if (!entry) return;

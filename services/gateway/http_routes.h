@@ -4,23 +4,24 @@
 #include <set>
 #include <unordered_map>
 
+#include "framework/core/node.h"
 #include "net/connection_quota.h"
 #include "net/http/message.h"
-#include "services/gateway/venue.h"
 
 namespace skyloom::gateway {
 
-/// The paths that game code answers, and the requests that wait for it. Any thread.
+/// The paths that Lua code answers, and the requests that wait for it. Any thread.
 class HttpRoutes {
 public:
     /// How many requests may wait. Call it before any port is open.
     void set_limits(std::size_t in_all, std::size_t per_address);
     void add(std::string_view path);
 
-    /// Sends requests for those paths to the gateway service, as the command "http", and the others to `next`.
+    /// Sends requests for those paths to `service`, as the command "http", and the others to `next`.
     /// This object must outlive the handler's last call.
-    net::HttpHandler before(std::shared_ptr<const Venue> venue, net::HttpHandler next);
-    void respond(std::int64_t exchange, net::HttpResponse response);
+    net::HttpHandler before(Node& node, Address service, net::HttpHandler next);
+    /// The headers are names and values in turn.
+    void respond(std::int64_t exchange, unsigned status, std::string_view body, std::string_view packed_headers);
 
 private:
     struct Exchange {

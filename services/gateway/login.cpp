@@ -29,6 +29,7 @@ public:
           login_(std::move(login)),
           cost_(cost) {
         *login_->backlog_ += cost_;
+        if (login_->venue_->is_timed) arrived_at = login_->venue_->node.clock().now();
     }
 
     ~Command() override {

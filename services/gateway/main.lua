@@ -185,6 +185,10 @@ function command.recheck_mail()
 	agents.tell_all "recheck_mail"
 end
 
+function command.online(most)
+	skynet.retpack(presence.some(most))
+end
+
 function command.run(name, ...)
 	skynet.retpack(pcall(api[name], ...))
 end

@@ -58,7 +58,9 @@ void set_limits(lua_State* L, Self ports, Service& service) {
     };
     ports->quota = std::make_shared<net::ConnectionQuota>(count("connections"), count("connections_per_address"));
     ports->routes.set_limits(count("http_requests"), count("http_requests_per_address"));
-    ports->venue = std::make_shared<const Venue>(Venue{service.node(), ports->codec, service.address(), limits});
+    const bool is_timed = service.node().settings().find("skyloom.admin").has_value();
+    ports->venue =
+        std::make_shared<const Venue>(Venue{service.node(), ports->codec, service.address(), limits, is_timed});
 }
 
 void load_certificate(Self ports, std::string_view certificate, std::string_view key) {
@@ -114,7 +116,8 @@ std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folde
         // A route that is late gets its 504 first.
         .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
         .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
-        .http = ports->routes.before(ports->venue, with_client_library(files_or_refusal(ports->network, folder))),
+        .http = ports->routes.before(ports->venue->node, ports->venue->gateway,
+                                     with_client_library(files_or_refusal(ports->network, folder))),
     };
     for (const std::string& range : unpack_strings(packed_proxies)) options.trusted_proxies.add(range);
     const auto port = ports->servers.try_emplace(++ports->last_number, ports->network, url, std::move(options),
@@ -132,12 +135,7 @@ void add_route(Self ports, std::string_view path) { ports->routes.add(path); }
 
 void respond(Self ports, std::int64_t exchange, unsigned status, std::string_view body,
              std::string_view packed_headers) {
-    net::HttpResponse response{.status = status, .body = std::string(body)};
-    for (PackReader reader(packed_headers); !reader.at_end();) {
-        const std::string_view name = reader.string();
-        response.headers.emplace_back(name, reader.string());
-    }
-    ports->routes.respond(exchange, std::move(response));
+    ports->routes.respond(exchange, status, body, packed_headers);
 }
 
 constexpr std::array ports_table{

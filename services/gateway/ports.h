@@ -4,6 +4,7 @@
 
 #include "net/server.h"
 #include "services/gateway/http_routes.h"
+#include "services/gateway/venue.h"
 
 namespace skyloom::lua {
 class Runtime;

@@ -1,6 +1,7 @@
 -- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded for as long as
 -- it is held. A new login takes its hold before the old one gives up its own, so a takeover runs no hook.
 local skynet = require "skynet"
+local gauges = require "skyloom.internal.gauges"
 local groups = require "skyloom.internal.groups"
 local links = require "skyloom.internal.room_links"
 local logins = require "skyloom.internal.logins"
@@ -22,6 +23,7 @@ local grace_ms = 30 * 1000
 local digests = {}
 ---@type table<string, integer> the same, the other way round
 local holders = {}
+local logged_in = 0
 ---@class skyloom.LoginAttempt
 ---@field number integer its place in the order of arrival
 ---@field session? string the login that it has failed to resume
@@ -48,6 +50,19 @@ local function note_token(player, token)
 	if old then holders[old] = nil end
 	if new then holders[new] = player else winners[player] = nil end
 	digests[player] = new
+	logged_in = logged_in + (new and 1 or 0) - (old and 1 or 0)
+	gauges.players(logged_in)
+end
+
+---@param most integer
+---@return integer[] players some of those who are logged in
+function presence.some(most)
+	local players = {}
+	for player in pairs(digests) do
+		if #players == most then break end
+		players[#players + 1] = player
+	end
+	return players
 end
 
 ---@param token string

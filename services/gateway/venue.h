@@ -12,6 +12,8 @@ struct Venue {
     const codec::Codec& codec;
     Address gateway;
     Limits limits;
+    /// Whether requests are timed, which they are for the admin port alone.
+    bool is_timed = false;
 };
 
 }  // namespace skyloom::gateway

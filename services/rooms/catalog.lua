@@ -1,5 +1,6 @@
 -- The open rooms, by id, code and kind. Nothing here waits.
 local skynet = require "skynet"
+local gauges = require "skyloom.internal.gauges"
 local new_code = require "skyloom.internal.rooms.codes"
 local secrets = require "skyloom.internal.secrets"
 
@@ -71,6 +72,7 @@ end
 function catalog.add(kind, code)
 	while not code or by_code[code] do code = new_code() end
 	last_number, catalog.count = last_number + 1, catalog.count + 1
+	gauges.rooms(catalog.count)
 	local entry = { id = secrets.random_hex(ID_BYTES) .. ID_ENDING, code = code, kind = kind, number = last_number }
 	entry.capacity, entry.tags, entry.locked = 0, {}, false
 	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0
@@ -88,6 +90,7 @@ end
 function catalog.remove(entry)
 	catalog.close(entry)
 	catalog.count, catalog.seated = catalog.count - 1, catalog.seated - entry.players
+	gauges.rooms(catalog.count)
 	by_id[entry.id], by_code[entry.code] = nil, nil
 	if entry.address then catalog.by_address[entry.address] = nil end
 end

@@ -210,6 +210,22 @@ function command.run(name, ...)
 	return outcome.of(api[name], ...)
 end
 
+---For the dashboard: the fullest rooms, hidden ones too, and how many there are.
+function command.overview(most)
+	local rows = {}
+	for _, entry in pairs(catalog.by_id) do
+		rows[#rows + 1] = {
+			code = entry.code, kind = entry.kind, players = entry.players, capacity = entry.capacity,
+			address = entry.address, hidden = entry.hidden, locked = entry.locked, number = entry.number,
+		}
+	end
+	table.sort(rows, function(one, other)
+		if one.players ~= other.players then return one.players > other.players end
+		return one.number < other.number
+	end)
+	return table.move(rows, 1, math.min(#rows, most), 1, {}), #rows
+end
+
 ---@type table<string, fun(entry: skyloom.RoomEntry, detail: any)> what rooms tell the directory
 local reports = {}
 

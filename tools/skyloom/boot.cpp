@@ -24,8 +24,12 @@ void Boot::start(Caller /*starter*/) {
     set_timer(Milliseconds(1000), log_service);
 }
 
+void Boot::launch_admin() {
+    if (!node().settings().find("admin")) return launch_bootstrap();
+    launch(admin, "snlua", "skyloom.admin");
+}
+
 void Boot::launch_bootstrap() {
-    if (std::exchange(has_launched_bootstrap_, true)) return;
     const std::string line = node().settings().text("bootstrap", "");
     const std::size_t space = std::min(line.find(' '), line.size());
     try {
@@ -49,8 +53,11 @@ void Boot::receive(MessagePtr& message) {
     if (message->type == MessageType::error) {
         give_up(message->bytes());
     } else if (message->type == MessageType::response && message->session == log_service) {
+        if (!std::exchange(has_log_service_, true)) launch_admin();
+    } else if (message->type == MessageType::response && message->session == admin) {
         launch_bootstrap();
     } else if (message->type == MessageType::response) {
+        node().settings().add("skyloom.started", "true");
         on_started_();
         exit();
     } else {

@@ -6,7 +6,7 @@
 
 namespace skyloom {
 
-/// Starts the log service and then the `bootstrap` service. If one fails, it
+/// Starts the log service, the admin port if there is one, and then the `bootstrap` service. If one fails, it
 /// says why on the standard error stream and shuts the node down with status 1.
 class Boot final : public Service {
 public:
@@ -16,14 +16,15 @@ public:
     void receive(MessagePtr& message) override;
 
 private:
-    enum Step : Session { log_service = 1, bootstrap };
+    enum Step : Session { log_service = 1, admin, bootstrap };
 
     Address launch(Step step, std::string_view kind, std::string_view arguments);
+    void launch_admin();
     void launch_bootstrap();
     void give_up(std::string_view reason);
 
     std::function<void()> on_started_;
-    bool has_launched_bootstrap_ = false;
+    bool has_log_service_ = false;
 };
 
 }  // namespace skyloom

@@ -48,7 +48,8 @@ int run_game(const Invocation& typed) { return run_server(typed.read_config(), t
 CommandBody lua_command(std::string name, Needs needs) {
     return [name = std::move(name), needs](const Invocation& typed) {
         Config config = needs == Needs::config ? typed.read_config() : overridden({}, typed.overrides);
-        for (const char* key : {"daemon", "logger", "preload", "watch", "handler_timeout"}) config.values.erase(key);
+        for (const char* key : {"admin", "daemon", "logger", "preload", "watch", "handler_timeout"})
+            config.values.erase(key);
         std::string line = "snlua skyloom.command " + name;
         for (const auto& [key, value] : typed.arguments) {
             line += " " + key;

@@ -3,6 +3,7 @@
 #include "tools/skyloom/commands.h"
 #include "tools/skyloom/control_client.h"
 #include "tools/skyloom/db_commands.h"
+#include "tools/skyloom/home.h"
 #include "tools/skyloom/new_command.h"
 #include "tools/skyloom/test_command.h"
 
@@ -142,7 +143,7 @@ int main(int argc, char** argv) try {
     app.set_version_flag("--version", "skyloom " SKYLOOM_VERSION);
     app.footer("`skyloom CONFIG` is short for `skyloom run CONFIG`. Each command has a --help of its own.");
     app.require_subcommand(1);
-    Invocation typed{.home = SKYLOOM_HOME};
+    Invocation typed{.home = skyloom::find_home()};
     add_commands(app, typed);
 
     std::vector<std::string> words(argv + 1, argv + argc);

@@ -7,12 +7,15 @@
 #include "framework/core/node.h"
 #include "framework/core/threaded_executor.h"
 #include "framework/lua/runtime.h"
+#include "framework/lua/sampler.h"
 #include "net/cluster/lua_functions.h"
 #include "net/lua/modules.h"
 #include "net/network.h"
+#include "services/admin/admin_port.h"
 #include "services/backend.h"
 #include "services/cluster/cluster.h"
 #include "services/crypt/crypt.h"
+#include "services/native/loader.h"
 #include "services/shared/store.h"
 #include "tools/skyloom/boot.h"
 #include "tools/skyloom/commands.h"
@@ -25,6 +28,8 @@ namespace skyloom {
 int with_parts(Node& node, const std::filesystem::path& home, Sockets sockets,
                const std::function<int(lua::Runtime&)>& run) {
     lua::Runtime runtime(node, home);
+    lua::Sampler sampler(runtime);
+    node.add_kind("*", [&node](std::string_view line) { return load_native_service(node.settings(), line); });
     shared::Store shared_tables(node);
     runtime.add_module("skyloom.internal.shared.store", shared::lua_functions(), &shared_tables);
     runtime.add_module("skyloom.internal.crypt", crypt::lua_functions());
@@ -33,6 +38,7 @@ int with_parts(Node& node, const std::filesystem::path& home, Sockets sockets,
     net::Network network(node, sockets == Sockets::real ? net::Network::Kind::system : net::Network::Kind::memory);
     net::add_lua_modules(runtime, network);
     Backend backend(network, runtime);
+    admin::AdminPort admin_port(network, runtime);
     return run(runtime);
 }
 
@@ -47,7 +53,9 @@ int run_server(Config config, const std::filesystem::path& home, const std::file
     SystemClock clock;
     ThreadedExecutor executor;
     Node node(std::move(config), clock, executor);
-    node.add_kind("logger", [](std::string_view path) { return std::make_unique<Logger>(std::string(path)); });
+    node.add_kind("logger", [&node](std::string_view path) {
+        return std::make_unique<Logger>(std::string(path), node.settings());
+    });
     node.add_kind("skyloom.stderr", [](std::string_view) { return make_command_log(); });
     return with_parts(node, home, Sockets::real, [&](lua::Runtime& /*runtime*/) {
         const Signals signals(node);

@@ -131,7 +131,7 @@ void on_alarm(int /*signal*/) {
 
 void adapt_config(CaseOrder& order) {
     auto& keys = order.config.values;
-    for (const char* key : {"daemon", "logger", "watch", "handler_timeout"}) keys.erase(key);
+    for (const char* key : {"admin", "daemon", "logger", "watch", "handler_timeout"}) keys.erase(key);
     keys["logservice"] = "skyloom.test_log";
     keys["skyloom.test.seed"] = std::to_string(order.seed);
     if (const auto games = keys.find("preload"); games != keys.end()) keys["skyloom.test.preload"] = games->second;

@@ -141,9 +141,10 @@ int wakeup(lua_State* L) {
 }
 
 /// Gives each waiting session's coroutine, or "BREAK" where the wait was given up.
-Pushed list_tasks(lua_State* L) {
+/// A timer that is left out has no coroutine made for it, and is listed like a wait that was given up.
+Pushed list_tasks(bool without_timers, lua_State* L) {
     Dispatcher& dispatcher = Dispatcher::of(L);
-    {
+    if (!without_timers) {
         std::vector<Session> timers;
         dispatcher.sessions().for_each([&](Session session, const Task* task) {
             if (task == &dispatcher.timer_stand_in) timers.push_back(session);
@@ -163,6 +164,16 @@ Pushed list_tasks(lua_State* L) {
     });
     lua_pop(L, 1);
     return {1};
+}
+
+/// The argument is a coroutine of `list_tasks`. Gives how it waits, whom it has called, and whose request it handles.
+std::tuple<std::string_view, Address, Address> describe_task(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TTHREAD);
+    const Task& task = *task_of(lua_tothread(L, 1));
+    const Address caller = task.request.exists ? task.request.caller.address : Address::none;
+    if (task.state == State::calling) return {"call", task.callee, caller};
+    const bool has_timer = task.state == State::sleeping || task.state == State::timed;
+    return {has_timer ? "sleep" : "wait", Address::none, caller};
 }
 
 std::size_t count_tasks(lua_State* L) {
@@ -231,6 +242,7 @@ Functions scheduling() {
 Functions task_internals() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
         {"list", bind<list_tasks>},
+        {"describe", bind<describe_task>},
         {"count", bind<count_tasks>},
         {"kill", bind<kill_task>},
         {"start_at", bind<start_at>},

@@ -65,12 +65,16 @@ Pushed list(lua_State* L, Service& service) {
         std::uint64_t messages;
         double cpu;
         std::size_t memory;
+        double turn;
     };
+    const Nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
     std::vector<Row> rows;
     service.node().registry().for_each([&](const ServiceSlot& slot) {
         if (slot.mailbox.owner() == Address::none) return;
+        const Nanoseconds began = slot.turn_began.get();
+        const std::chrono::duration<double> turn = began == Nanoseconds::zero() ? began : now - std::min(began, now);
         rows.push_back({slot.address(), slot.label(), slot.mailbox.length(), slot.messages.get(),
-                        std::chrono::duration<double>(slot.cpu_time.get()).count(), slot.memory.get()});
+                        std::chrono::duration<double>(slot.cpu_time.get()).count(), slot.memory.get(), turn.count()});
     });
     protect(L, [&] {
         const auto set = [L](const char* key, const auto& value) {
@@ -84,6 +88,7 @@ Pushed list(lua_State* L, Service& service) {
             set("mailbox", row.mailbox);
             set("messages", row.messages);
             set("cpu", row.cpu);
+            set("turn", row.turn);
             set("memory", row.memory);
             lua_rawseti(L, -2, static_cast<lua_Integer>(row.address));
         }

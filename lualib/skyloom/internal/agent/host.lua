@@ -216,6 +216,12 @@ function command.hold(id)
 	end
 end
 
+---Answers with the player's state as text, at once, whatever command is running.
+function command.show(id)
+	local player = seats[id] and seats[id].record and seats[id].player
+	skynet.retpack(player and require "skyloom.internal.console.show"(player.state))
+end
+
 function command.arrive(id)
 	Seat.of(id):run(arrive)
 end

@@ -9,8 +9,6 @@ local DEFAULT_SECONDS = 300
 -- In hundredths of a second.
 local PAUSE = 5
 
-local is_draining = false
-
 ---@param name string
 ---@return integer? players how many still hold that service up
 local function drain(name)
@@ -23,8 +21,8 @@ end
 return function(arguments)
 	local seconds = tonumber(arguments.deadline or DEFAULT_SECONDS)
 	if not (seconds and seconds >= 0) then error(("--deadline takes seconds, not %q"):format(arguments.deadline), 0) end
-	if is_draining then error("the node is draining already", 0) end
-	is_draining = true
+	if skynet.getenv "skyloom.draining" then error("the node is draining already", 0) end
+	skynet.setenv("skyloom.draining", "true")
 	local deadline = timer.now() + seconds
 	log.info("the node is draining", { deadline = seconds })
 

@@ -56,6 +56,10 @@ function queries.UNIQTASK()
 	return skynet.uniqtask()
 end
 
+function queries.WAITING()
+	return require "skyloom.internal.skynet.waiting"()
+end
+
 ---@param pattern string
 function queries.KILLTASK(pattern)
 	local killed = skynet.killthread(pattern)

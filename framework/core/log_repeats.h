@@ -1,0 +1,54 @@
+#pragma once
+
+#include <list>
+#include <unordered_map>
+#include <vector>
+
+#include "framework/core/log_line.h"
+
+namespace skyloom {
+
+/// Remembers the latest kinds of warning and error, and says when one has become a flood. Lines are of one kind if
+/// they differ only in their numbers. Any other line is a flood only if it comes over and over, unchanged. One thread.
+class LogRepeats {
+public:
+    static constexpr std::chrono::seconds period{5};
+
+    struct Kind {
+        std::uint64_t key = 0;
+        /// Of its latest line.
+        WallTime time;
+        Address source = Address::none;
+        LogLevel level = LogLevel::info;
+        std::string text;
+        std::int64_t total = 0;
+        /// How many more lines this period lets through.
+        std::int64_t allowance = 0;
+        std::int64_t folded = 0;
+    };
+
+    explicit LogRepeats(bool folds) : folds_(folds) {}
+
+    /// Whether the line is to be written.
+    bool admits(const LogLine& line);
+    /// Whether `end_period` has anything to do.
+    bool is_counting() const { return is_counting_; }
+    /// Gives the kinds that have had lines folded. Those stay folded for the next period.
+    std::vector<Kind> end_period();
+
+    /// The latest first.
+    const std::list<Kind>& kinds() const { return kinds_; }
+
+private:
+    Kind& find_or_add(std::uint64_t key, LogLevel level);
+
+    bool folds_;
+    bool is_counting_ = false;
+    std::uint64_t last_key_ = 0;
+    std::list<Kind> kinds_;
+    std::unordered_map<std::uint64_t, std::list<Kind>::iterator> by_key_;
+    /// Pushed out of `kinds_` before their folded lines were reported.
+    std::vector<Kind> unreported_;
+};
+
+}  // namespace skyloom

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <lua.hpp>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "framework/core/address.h"
+
+namespace skyloom::lua {
+
+class Runtime;
+
+/// The sampling profiler. While it records a service, a thread probes that service about once a millisecond, and the
+/// hook that a probe arms notes the Lua stack. So nothing is in a service's way at any other time. Any thread.
+class Sampler {
+public:
+    /// Each stack is its frames, innermost first, as "name\tsource\tline\n".
+    using Stacks = std::map<std::string, std::int64_t>;
+
+    /// Adds the module `skyloom.internal.sampler`. It must outlive the node's services.
+    explicit Sampler(Runtime& runtime);
+
+    /// In a hook. False unless the service of `L` is being recorded. It does not raise.
+    static bool take_sample(lua_State* L) noexcept;
+
+    /// Throws if the service is being recorded already, or too many are.
+    void begin(Address service);
+    Stacks end(Address service);
+
+private:
+    std::mutex mutex_;
+    std::map<Address, Stacks> recordings_;
+};
+
+}  // namespace skyloom::lua

@@ -1,0 +1,74 @@
+#include "services/admin/admin_port.h"
+
+#include "framework/core/error.h"
+#include "framework/lua/binding.h"
+#include "framework/lua/runtime.h"
+#include "net/http/static_files.h"
+#include "net/network.h"
+
+namespace skyloom::admin {
+
+namespace {
+
+using Self = lua::Context<AdminPort>;
+
+constexpr std::size_t most_connections = 256;
+constexpr std::size_t largest_body = std::size_t{64} << 10U;
+
+/// No page of another site may frame or embed what is served here, and ours loads nothing from elsewhere.
+net::HttpHandler with_page_rules(net::HttpHandler next) {
+    return [next = std::move(next)](net::HttpRequest request, net::HttpResponder responder) {
+        next(std::move(request), [responder = std::move(responder)](net::HttpResponse response) {
+            response.headers.emplace_back(
+                "Content-Security-Policy",
+                "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'");
+            response.headers.emplace_back("Cross-Origin-Resource-Policy", "same-origin");
+            responder(std::move(response));
+        });
+    };
+}
+
+/// Gives the address's host in digits, or nothing if it is a name.
+std::optional<std::string> host_of(std::string_view address) {
+    const auto [host, port] = net::split_address(address);
+    const auto endpoint = net::Endpoint::parse(host, port);
+    return endpoint ? std::optional(endpoint->host()) : std::nullopt;
+}
+
+void add_route(Self port, std::string_view path) { port->routes.add(path); }
+
+/// Gives the address with the port that the system chose.
+std::string listen(Self port, Service& service, std::string_view address, std::string_view folder) {
+    if (port->server) throw Error("the admin port is open already");
+    port->routes.set_limits(most_connections, most_connections);
+    net::ServerOptions options{
+        .max_message = largest_body,
+        .quota = std::make_shared<net::ConnectionQuota>(most_connections, most_connections / 2),
+        .response_timeout = std::chrono::minutes(2),
+        .http = with_page_rules(
+            port->routes.before(service.node(), service.address(), net::static_files(port->network, folder))),
+    };
+    const auto no_websocket = [](const std::shared_ptr<net::Connection>&, const net::HttpRequest*) { return nullptr; };
+    port->server.emplace(port->network, fmt::format("ws://{}", address), std::move(options), no_websocket);
+    return port->server->endpoint().text();
+}
+
+void respond(Self port, std::int64_t exchange, unsigned status, std::string_view body,
+             std::string_view packed_headers) {
+    port->routes.respond(exchange, status, body, packed_headers);
+}
+
+constexpr std::array functions{
+    luaL_Reg{"host_of", lua::bind<host_of>},
+    luaL_Reg{"add_route", lua::bind<add_route>},
+    luaL_Reg{"listen", lua::bind<listen>},
+    luaL_Reg{"respond", lua::bind<respond>},
+};
+
+}  // namespace
+
+AdminPort::AdminPort(net::Network& given_network, lua::Runtime& runtime) : network(given_network) {
+    runtime.add_module("skyloom.internal.admin_port", functions, this);
+}
+
+}  // namespace skyloom::admin

@@ -1,0 +1,115 @@
+-- What the dashboard can ask for. Each command takes the request's JSON and the client's address, and gives a table or
+-- raises a text for the operator.
+local skynet = require "skynet"
+local control = require "skyloom.internal.control"
+local gateway = require "skyloom.gateway"
+local json = require "skyloom.json"
+local log = require "skyloom.log"
+local service = require "skyloom.service"
+local figures = require "figures"
+local history = require "history"
+local players = require "players"
+local profile = require "profile"
+local roster = require "roster"
+
+local LONGEST_PROFILE = 60
+local MOST_ROOMS = 200
+
+---@type table<string, fun(arguments: table, operator: string): table>
+local commands = {}
+
+---@param arguments table
+---@param name string
+---@param wanted "string"|"number"|"integer"
+---@param default? any
+---@return any
+local function take(arguments, name, wanted, default)
+	local value = arguments[name]
+	if value == nil then value = default end
+	if type(value) ~= wanted and math.type(value) ~= wanted then error(('"%s" must be a %s'):format(name, wanted), 0) end
+	return value
+end
+
+function commands.state()
+	return { state = figures.state(), started = skynet.starttime() }
+end
+
+function commands.history(arguments)
+	return { points = history.since(take(arguments, "since", "number", 0)), commands = history.commands() }
+end
+
+function commands.services(arguments)
+	return roster.list(arguments.order or "cpu", take(arguments, "filter", "string", ""))
+end
+
+function commands.waiting(arguments)
+	return roster.waiting(take(arguments, "service", "integer"))
+end
+
+function commands.profile(arguments)
+	local address, seconds = take(arguments, "service", "integer"), take(arguments, "seconds", "number")
+	if not (seconds > 0 and seconds <= LONGEST_PROFILE) then
+		error(("a profile takes up to %d seconds"):format(LONGEST_PROFILE), 0)
+	end
+	roster.expect_lua(address)
+	return profile(address, seconds)
+end
+
+function commands.errors()
+	local recent = figures.log() or error("the node's own logger is not in use, or does not answer", 0)
+	return json.array(recent.troubles)
+end
+
+function commands.rooms()
+	local directory = roster.find "skyloom.rooms"
+	if not directory then return { rows = json.array(), total = 0 } end
+	local rows, total = roster.ask(directory, "lua", "overview", MOST_ROOMS)
+	return { rows = json.array(rows), total = total }
+end
+
+function commands.nodes()
+	-- The module looks once whether the node is in a cluster, and this service starts before it has joined.
+	if figures.state() == "starting" then error("the node is still starting", 0) end
+	local cluster = require "skyloom.cluster"
+	local rows = json.array()
+	for index, node in ipairs(service.within(roster.ANSWER_SECONDS, cluster.nodes)) do
+		local roles, is_this = json.array(), node.name == cluster.name()
+		for role in pairs(node.roles) do roles[#roles + 1] = role end
+		table.sort(roles)
+		local state = is_this and figures.state() or node.draining and "draining" or "up"
+		rows[index] = { name = node.name, roles = roles, state = state, is_this = is_this }
+	end
+	return rows
+end
+
+function commands.players(arguments)
+	return players.find(take(arguments, "query", "string", ""))
+end
+
+function commands.player(arguments)
+	return players.inspect(take(arguments, "player", "integer"))
+end
+
+---@param action string
+---@param act fun(player: integer, reason: string, seconds?: number)
+---@return fun(arguments: table, operator: string): table
+local function act_on_player(action, act)
+	return function(arguments, operator)
+		local id, reason = take(arguments, "player", "integer"), take(arguments, "reason", "string", "")
+		players.inspect(id)
+		act(id, reason, arguments.seconds)
+		log.info("the dashboard has " .. action, { player = id, reason = reason, seconds = arguments.seconds, by = operator })
+		return players.inspect(id)
+	end
+end
+
+commands.kick = act_on_player("kicked a player", gateway.kick)
+commands.ban = act_on_player("banned a player", gateway.ban)
+commands.unban = act_on_player("lifted a ban", gateway.unban)
+
+function commands.reload(arguments)
+	local succeeded, report = control("reload", { dry_run = tostring(arguments.dry_run == true) })
+	return { succeeded = succeeded, report = report }
+end
+
+return commands

@@ -1,0 +1,103 @@
+-- What the node knows about itself. None of it needs an answer from a service of the game's.
+local skynet = require "skynet"
+local series = require "skyloom.internal.series"
+local service = require "skyloom.service"
+local services = require "skyloom.internal.services"
+local prometheus = require "prometheus"
+require "skyloom.internal.gauges"
+
+local MOST_KINDS = 200
+local LOGGER_SECONDS = 2
+
+local figures = {}
+
+---@return "starting"|"ready"|"draining"
+function figures.state()
+	if skynet.getenv "skyloom.stopping" or skynet.getenv "skyloom.draining" then return "draining" end
+	return skynet.getenv "skyloom.started" and "ready" or "starting"
+end
+
+---@return table<string, skyloom.internal.Family> those that services have entered
+function figures.entered()
+	return (skynet.unpack(series.read()))
+end
+
+---@return { cpu: number, memory: integer } used in seconds and resident bytes
+function figures.process()
+	local file <close> = io.open "/proc/self/status"
+	local kibibytes = file and file:read("a"):match "VmRSS:%s*(%d+)"
+	return { cpu = os.clock(), memory = (math.tointeger(kibibytes) or 0) * 1024 }
+end
+
+---@return { lines: table<string, integer>, lost: integer, troubles: table[] }? log nil if the game has its own logger
+function figures.log()
+	if not skynet.getenv "skyloom.log_format" then return nil end
+	local ok, lines, lost, troubles = pcall(service.within, LOGGER_SECONDS, skynet.call, ".logger", "lua", "recent")
+	return ok and { lines = lines, lost = lost, troubles = troubles } or nil
+end
+
+---@type table<string, { cpu: number, messages: integer }> what the services of each kind have been seen to use
+local used = {}
+local kinds = 0
+---@type table<integer, skyloom.internal.ServiceFigures>
+local last_seen = {}
+
+---A service's arguments may come from a client, so only the name of its file is a label.
+---@param label string
+---@return string
+local function kind_of(label)
+	local kind = label:match "^snlua (%S+)" or label:match "^%S*"
+	if not used[kind] and kinds >= MOST_KINDS then kind = "(other)" end
+	if not used[kind] then used[kind], kinds = { cpu = 0, messages = 0 }, kinds + 1 end
+	return kind
+end
+
+---@return table<string, table<string, number>> by kind. The counters do not fall when a service ends.
+local function sum_services()
+	local present, sums = services.list(), {}
+	for address, now in pairs(present) do
+		local kind, before = kind_of(now.label), last_seen[address]
+		local total, sum = used[kind], sums[kind] or { count = 0, mailbox = 0, memory = 0 }
+		total.cpu = total.cpu + math.max(now.cpu - (before and before.cpu or 0), 0)
+		total.messages = total.messages + math.max(now.messages - (before and before.messages or 0), 0)
+		sum.count, sum.mailbox, sum.memory = sum.count + 1, math.max(sum.mailbox, now.mailbox), sum.memory + now.memory
+		sums[kind] = sum
+	end
+	last_seen = present
+	for kind, total in pairs(used) do
+		sums[kind] = sums[kind] or { count = 0, mailbox = 0, memory = 0 }
+		sums[kind].cpu, sums[kind].messages = total.cpu, total.messages
+	end
+	return sums
+end
+
+local BY_KIND = {
+	count = { "skyloom_services", "Services that are running." },
+	mailbox = { "skyloom_service_mailbox_messages", "The longest mailbox among the services of a kind." },
+	memory = { "skyloom_service_memory_bytes", "Lua memory of the services of a kind." },
+	cpu = { "skyloom_service_cpu_seconds_total", "Time that workers have spent in the services of a kind." },
+	messages = { "skyloom_service_messages_total", "Messages that the services of a kind have handled." },
+}
+
+---@return table<string, skyloom.internal.Family>
+function figures.all()
+	local log, process, families = figures.log(), figures.process(), figures.entered()
+	local function add(name, help, value, labels)
+		families[name] = families[name] or { type = name:find "_total$" and "counter" or "gauge", help = help, series = {} }
+		families[name].series[labels or ""] = { value = value }
+	end
+	add("process_cpu_seconds_total", "CPU time of the process.", process.cpu)
+	add("process_resident_memory_bytes", "Resident memory of the process.", process.memory)
+	add("process_start_time_seconds", "When the node started, since 1970.", skynet.starttime())
+	add("skyloom_ready", "1 unless the node is starting or draining.", figures.state() == "ready" and 1 or 0)
+	for kind, sums in pairs(sum_services()) do
+		for field, metric in pairs(BY_KIND) do add(metric[1], metric[2], sums[field], prometheus.label("service", kind)) end
+	end
+	for level, count in pairs(log and log.lines or {}) do
+		add("skyloom_log_lines_total", "Lines logged, folded ones included.", count, prometheus.label("level", level))
+	end
+	if log then add("skyloom_log_lost_lines_total", "Lines that the log's output did not take.", log.lost) end
+	return families
+end
+
+return figures

@@ -1,0 +1,97 @@
+-- The service skyloom.admin: the dashboard, /metrics, /healthz and /readyz. It starts before the game does.
+local skynet = require "skynet"
+local json = require "skyloom.json"
+local port = require "skyloom.internal.admin_port"
+local access = require "access"
+local commands = require "commands"
+local figures = require "figures"
+local history = require "history"
+local prometheus = require "prometheus"
+local text = require "text"
+
+local PLAIN = "text/plain; charset=utf-8"
+
+---@alias skyloom.admin.Route fun(request: skyloom.admin.Request): integer, string, string? status, body and its type
+
+---@type table<string, skyloom.admin.Route>
+local routes = {}
+
+routes["/healthz"] = function()
+	return 200, "ok\n"
+end
+
+routes["/readyz"] = function()
+	local state = figures.state()
+	return state == "ready" and 200 or 503, state .. "\n"
+end
+
+routes["/metrics"] = function(request)
+	local status, complaint = access.refusal(request)
+	if status then return status, complaint .. "\n" end
+	return 200, prometheus.write(figures.all()), "text/plain; version=0.0.4; charset=utf-8"
+end
+
+for name, command in pairs(commands) do
+	routes["/api/" .. name] = function(request)
+		local status, complaint = access.refusal(request)
+		if status then return status, complaint .. "\n" end
+		-- A form on another site cannot send this type, and a script there must first ask leave, which is never given.
+		if not (request.headers["content-type"] or ""):find "^application/json" then
+			return 415, "The body must be application/json.\n"
+		end
+		local is_json, arguments = pcall(json.decode, request.body)
+		if not is_json or type(arguments) ~= "table" then return 400, "The body must be a JSON object.\n" end
+		local ok, result = pcall(command, arguments, request.address)
+		local answer = ok and { result = result } or { error = tostring(result) }
+		return 200, json.encode(text.made_valid(answer)), "application/json"
+	end
+end
+
+---@param exchange integer
+---@param status integer
+---@param body string
+---@param media_type? string
+local function respond(exchange, status, body, media_type, ...)
+	port.respond(exchange, status, body, skynet.packstring(
+		"Content-Type", media_type or PLAIN, "Cache-Control", "no-store", "X-Content-Type-Options", "nosniff", ...
+	))
+end
+
+---@param exchange integer
+---@param method string
+---@param target string
+---@param body string
+---@param address string
+---@param packed_headers string
+local function serve(exchange, method, target, body, address, packed_headers)
+	local path, headers, list = target:match "^[^?]*", {}, skynet.unpack(packed_headers)
+	for index = 1, #list, 2 do headers[list[index]] = list[index + 1] end
+	local allowed = path:find "^/api/" and "POST" or "GET"
+	if (method == "HEAD" and "GET" or method) ~= allowed then
+		return respond(exchange, 405, ("This path takes %s.\n"):format(allowed), PLAIN, "Allow", allowed)
+	end
+	local request = { headers = headers, body = body, address = address }
+	local ok, status, answer, media_type = xpcall(routes[path], debug.traceback, request)
+	if not ok then
+		skynet.error(status)
+		return respond(exchange, 500, "The node's log has the cause.\n")
+	end
+	if status == 401 then return respond(exchange, status, answer, PLAIN, "WWW-Authenticate", "Bearer") end
+	respond(exchange, status, answer, media_type)
+end
+
+skynet.start(function()
+	local address = access.read_address()
+	if not address then return skynet.exit() end
+	skynet.dispatch("lua", function(_, _, name, ...)
+		if name ~= "http" then error(('skyloom.admin has no command "%s"'):format(name), 0) end
+		serve(...)
+	end)
+	for path in pairs(routes) do port.add_route(path) end
+	local folder = debug.getinfo(1, "S").source:match "^@(.*)/" .. "/web"
+	local ok, bound = pcall(port.listen, address, folder)
+	if not ok then error(bound .. ' (the config key "admin")', 0) end
+	skynet.setenv("skyloom.admin", bound)
+	history.start()
+	skynet.error(("the dashboard is at http://%s/"):format(bound))
+end)

@@ -1,0 +1,48 @@
+// Shows the page that the address names, and the node's state above it.
+import { ask, repeat } from "./api.js";
+import { link } from "./dom.js";
+import { errorsPage, nodesPage, overviewPage, reloadPage, roomsPage } from "./node.js";
+import { playerPage, playersPage } from "./players.js";
+import { servicePage, servicesPage } from "./services.js";
+import { moment } from "./units.js";
+
+/** @typedef {(signal: AbortSignal, key: string) => HTMLElement[]} Page the signal aborts when it is left */
+
+/** @type {Record<string, Page>} */
+const TABS = {
+  overview: overviewPage,
+  services: servicesPage,
+  players: playersPage,
+  rooms: roomsPage,
+  nodes: nodesPage,
+  errors: errorsPage,
+  reload: reloadPage,
+};
+/** @type {Map<string, Page>} */
+const PAGES = new Map(Object.entries({ ...TABS, service: servicePage, player: playerPage }));
+
+const [nav, main, state] = ["nav", "main", "#state"].map(
+  (selector) => /** @type {HTMLElement} */ (document.querySelector(selector)),
+);
+let visit = new AbortController();
+
+function show() {
+  const [wanted, key] = location.hash.slice(1).split("/");
+  const name = PAGES.has(wanted) ? wanted : "overview";
+  visit.abort();
+  visit = new AbortController();
+  const tabs = Object.keys(TABS).map((tab) =>
+    Object.assign(link(tab, tab), { ariaCurrent: tab.startsWith(name) ? "page" : null }),
+  );
+  nav.replaceChildren(...tabs);
+  main.replaceChildren(...(PAGES.get(name) ?? overviewPage)(visit.signal, key));
+}
+
+addEventListener("hashchange", show);
+show();
+repeat(new AbortController().signal, async () => {
+  const node = await ask("state", {}, 5).catch(() => ({ state: "not answering" }));
+  state.textContent = node.state;
+  state.title = node.started ? `Started ${moment(node.started * 1000)}` : "";
+  state.className = node.state === "ready" ? "" : "alarming";
+});

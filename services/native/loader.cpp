@@ -1,0 +1,170 @@
+#include "services/native/loader.h"
+
+#include <dlfcn.h>
+
+#include <map>
+
+#include "framework/core/error.h"
+#include "framework/core/node.h"
+#include "framework/core/packed.h"
+#include "services/native/service.h"
+
+namespace skyloom {
+
+namespace {
+
+using native::Table;
+using native::Value;
+using native::Values;
+using Factory = native::Service* (*)(native::Context&, std::string_view);
+
+/// As deep as `skynet.pack` goes.
+constexpr int deepest_table = 32;
+
+Value read_value(PackReader& reader, int depth = 0) {
+    using Kind = PackedValue::Kind;
+    const PackedValue item = reader.next();
+    switch (item.kind) {
+        case Kind::nil: return {};
+        case Kind::boolean: return item.integer != 0;
+        case Kind::integer: return item.integer;
+        case Kind::real: return item.real;
+        case Kind::string: return std::string(item.string);
+        case Kind::pointer: throw Error("a C++ service takes no light userdata");
+        case Kind::table: break;
+    }
+    if (depth > deepest_table) throw Error("a table is nested more than {} deep", deepest_table);
+    Table table;
+    for (std::int64_t key = 1; key <= item.integer; ++key) table.push_back({key, read_value(reader, depth + 1)});
+    for (Value key = read_value(reader, depth + 1); key.index() != 0; key = read_value(reader, depth + 1)) {
+        table.push_back({key, read_value(reader, depth + 1)});
+    }
+    return table;
+}
+
+void write_value(PackWriter& writer, const Value& value) {
+    if (const auto* flag = std::get_if<bool>(&value)) {
+        writer.boolean(*flag);
+    } else if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+        writer.integer(*integer);
+    } else if (const auto* real = std::get_if<double>(&value)) {
+        writer.real(*real);
+    } else if (const auto* text = std::get_if<std::string>(&value)) {
+        writer.string(*text);
+    } else if (const auto* table = std::get_if<Table>(&value)) {
+        writer.begin_table();
+        for (const native::Field& field : *table) {
+            if (field.key.index() == 0) throw Error("a table's key cannot be nil");
+            write_value(writer, field.key);
+            write_value(writer, field.value);
+        }
+        writer.end_table();
+    } else {
+        writer.nil();
+    }
+}
+
+/// Hosts the service of a module.
+class NativeHost final : public Service {
+public:
+    NativeHost(Factory factory, std::string_view arguments) : factory_(factory), arguments_(arguments) {}
+
+    void start(Caller starter) override {
+        guest_.reset(factory_(context_, arguments_));
+        report_started(starter);
+    }
+
+    void receive(MessagePtr& message) override {
+        if (message->type == MessageType::response) {
+            if (auto timer = timers_.extract(message->session)) timer.mapped()();
+            return;
+        }
+        if (message->type != MessageType::lua) {
+            fail(message->caller(), R"(a C++ service speaks only the "lua" protocol)");
+            return;
+        }
+        PackReader reader(message->bytes());
+        const PackedValue command = reader.at_end() ? PackedValue() : reader.next();
+        if (command.kind != PackedValue::Kind::string) throw Error("a request starts with the name of a command");
+        Values arguments;
+        while (!reader.at_end()) arguments.push_back(read_value(reader));
+        PackWriter writer;
+        for (const Value& result : guest_->handle(command.string, arguments)) write_value(writer, result);
+        reply(message->caller(), writer.bytes());
+    }
+
+    void stop() override {
+        timers_.clear();
+        guest_.reset();
+    }
+
+private:
+    class Door final : public native::Context {
+    public:
+        explicit Door(NativeHost& host) : host_(host) {}
+
+        std::uint32_t self() const override { return static_cast<std::uint32_t>(host_.address()); }
+        void log(std::string_view line) override { host_.log(line); }
+
+        std::optional<std::string> getenv(std::string_view key) const override {
+            return host_.node().settings().find(key);
+        }
+
+        bool send(std::uint32_t address, const Values& values) override {
+            PackWriter writer;
+            for (const Value& value : values) write_value(writer, value);
+            return host_.send(static_cast<Address>(address), MessageType::lua, 0, writer.bytes());
+        }
+
+        void after(Milliseconds delay, std::function<void()> callback) override {
+            do {
+                last_timer_ = last_timer_ % INT32_MAX + 1;
+            } while (host_.timers_.contains(last_timer_));
+            host_.timers_.emplace(last_timer_, std::move(callback));
+            host_.set_timer(delay, last_timer_);
+        }
+
+    private:
+        NativeHost& host_;
+        Session last_timer_ = 0;
+    };
+
+    Factory factory_;
+    std::string arguments_;
+    Door context_{*this};
+    std::map<Session, std::function<void()>> timers_;
+    std::unique_ptr<native::Service> guest_;
+};
+
+/// A module stays loaded for good, so a node never mixes two builds of it.
+Factory open_module(const std::filesystem::path& path) {
+    void* module = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* factory = module != nullptr ? dlsym(module, "skyloom_service_1") : nullptr;
+    if (factory == nullptr) {
+        throw Error(
+            "cannot launch {}: it is no service of this version's <skyloom/service.h>, and Skynet's C services do not "
+            "load here ({})",
+            path.string(), dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
+    }
+    return reinterpret_cast<Factory>(factory);
+}
+
+}  // namespace
+
+std::unique_ptr<Service> load_native_service(const Settings& settings, std::string_view line) {
+    const std::string_view name = line.substr(0, line.find(' '));
+    const std::string places = settings.text("cpath", (settings.folder() / "cservice/?.so").string());
+    for (std::string_view rest = places; !rest.empty();) {
+        const std::string_view pattern = rest.substr(0, rest.find(';'));
+        rest.remove_prefix(std::min(pattern.size() + 1, rest.size()));
+        std::string path;
+        for (const char& letter : pattern) path += letter == '?' ? name : std::string_view(&letter, 1);
+        if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) continue;
+        return std::make_unique<NativeHost>(open_module(path), line.substr(std::min(name.size() + 1, line.size())));
+    }
+    throw Error(R"(cannot launch "{}": there is no such kind of service, and no such module in {} (the config key )"
+                R"("cpath"))",
+                name, places);
+}
+
+}  // namespace skyloom

@@ -1,0 +1,1 @@
+return { capacity = 4, inputs = { wave = function() return "waved" end } }
