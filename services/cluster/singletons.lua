@@ -68,10 +68,6 @@ end
 local function attempt(singleton)
 	local name, id = singleton.name, own.id
 	if id == 0 or find(name) or membership.is_leaving then return end
-	-- A node that drains leaves it to the others, if there are any.
-	for _, member in pairs(own.draining and members.others or {}) do
-		if not member.draining then return end
-	end
 	local key = leases.key("singleton", name)
 	local answered, revision = pcall(claim, key)
 	if not answered or not revision or own.id ~= id then return end

@@ -29,6 +29,13 @@ def test_a_rolling_restart_under_load_loses_no_state_and_no_account(site, skyloo
     expect_state(site.on("a").login("digger"), 3)
 
 
+def test_a_draining_node_can_be_the_first_to_ask_for_a_singleton(site, skyloom):
+    site.game.edit('chat("join", player.id)', "").edit('"leave", player.id', '"say", player.id, "bye"')
+    site.start("a", control="a.socket", cluster_deadline=None).start("b").on("a").guest()
+    assert control(skyloom, "a", "drain").exit_status() == 0
+    assert site.operator("b").call("say", text="next") == {"lines": 2}
+
+
 def test_a_drain_sends_idle_players_away_and_lets_a_match_end(venues, skyloom):
     a, b = venues.start("a", control="a.socket") + venues.start("b")
     room = a.create()
