@@ -1,9 +1,10 @@
 -- The pool of agent services. A player always has the same one, which is what keeps two logins from loading it twice.
 local skynet = require "skynet"
 require "skynet.manager"
+local Ward = require "skyloom.internal.ward"
 
--- The least time between two starts of one agent, in hundredths of a second.
-local RESTART_PAUSE = 100
+-- Its players have no other agent, so it is never given up.
+local RESTART = { limit = math.huge, delay = 0.01, max_delay = 1 }
 
 local agents = {}
 
@@ -30,22 +31,28 @@ end
 ---Keeps an agent in that place of the pool.
 ---@param place integer
 local function supervise(place)
-	while true do
-		local ended, since = pool[place], skynet.now()
-		pcall(skynet.call, ended, "lua", "watch") -- never answered, so it fails when the agent ends
-		if stopping then return end
-		pool[place] = nil
-		skynet.error(("the agent %s has ended; its players go back to their last save"):format(skynet.address(ended)))
-		repeat
-			skynet.sleep(math.max(since + RESTART_PAUSE - skynet.now(), 0))
+	local ward, ended
+	ward = Ward.new(service, {
+		is_wanted = function() return not stopping end,
+		on_end = function(address)
 			if stopping then return end
-			since = skynet.now()
+			pool[place], ended = nil, address
+			skynet.error(("the agent %s has ended; its players go back to their last save"):format(skynet.address(ended)))
+		end,
+		launch = function()
 			local ok, address = pcall(launch, service)
-			if ok then pool[place] = address else skynet.error(address) end
+			if ok then
+				pool[place] = address
+				ward:adopt(address, RESTART)
+			else
+				skynet.error(address)
+			end
 			-- Only now, so that a client that comes straight back finds an agent.
 			on_loss(ended)
-		until ok
-	end
+			return ok
+		end,
+	})
+	ward:adopt(pool[place], RESTART)
 end
 
 ---Starts the pool, unless it runs.
@@ -70,7 +77,7 @@ function agents.start(name, wanted, lost)
 		pool[place] = address
 	end
 	for place = 1, count do
-		skynet.fork(supervise, place)
+		supervise(place)
 	end
 end
 

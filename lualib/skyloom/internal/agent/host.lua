@@ -27,8 +27,6 @@ local game
 local stopping = false
 ---@type { left: integer, unsaved: integer, respond: skyloom.Respond? } counts players
 local shutdown = { left = 0, unsaved = 0 }
----@type userdata[]
-local watchers = {}
 local seats = Seat.all
 
 ---@param seat skyloom.Seat
@@ -198,11 +196,6 @@ end
 
 function command.role()
 	skynet.retpack "agent"
-end
-
----The answer is a failure, which comes when the VM closes: after the clients of unanswered requests have been told.
-function command.watch()
-	table.insert(watchers, require("skyloom.internal.messages").hold_to_the_end())
 end
 
 ---Loads the player unless it is live, and answers whether the caller now has a hold on it.
