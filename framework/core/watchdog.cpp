@@ -41,6 +41,7 @@ void Watchdog::look(const std::vector<ServiceSlot*>& running) {
             continue;
         }
         last.seen_for += interval_;
+        if (slot->interrupted_message.get() == excused) last.interrupted_at = last.seen_for;
         if (last.seen_for - last.interrupted_at >= limit_) {
             interrupt(last);
         } else if (last.seen_for >= last.next_report) {

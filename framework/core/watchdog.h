@@ -16,6 +16,9 @@ class ServiceSlot;
 /// held against a handler. One thread.
 class Watchdog {
 public:
+    /// While a slot's `interrupted_message` is this, its time does not count toward `handler_timeout`.
+    static constexpr std::uint64_t excused = UINT64_MAX - 1;
+
     /// Throws on a bad setting.
     explicit Watchdog(Node& node);
 

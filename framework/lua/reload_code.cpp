@@ -4,6 +4,7 @@
 #include <array>
 
 #include "framework/core/service_slot.h"
+#include "framework/core/watchdog.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/host.h"
 #include "framework/lua/library.h"
@@ -106,7 +107,10 @@ std::size_t swap_memory_limit(std::optional<lua_Integer> bytes, lua_State* L) {
     return Host::of(L).vm().set_limit(bytes ? static_cast<std::size_t>(*bytes) : Vm::unlimited);
 }
 
-void set_reloading(bool is_reloading, lua_State* L) { Host::of(L).is_reloading = is_reloading; }
+void set_reloading(bool is_reloading, Service& service, lua_State* L) {
+    Host::of(L).is_reloading = is_reloading;
+    service.slot().interrupted_message.set(is_reloading ? Watchdog::excused : UINT64_MAX);
+}
 
 }  // namespace
 
