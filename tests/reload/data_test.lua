@@ -1,7 +1,11 @@
 -- How values are merged between the old file, the new file and the live service. Each case's name is its outcome.
 local skynet = require "skynet"
 local case = require "case"
-local live = require "live"
+local start = require "live"
+
+-- Only a large service leaves unedited data out of the merge. The other files' services are small.
+local BALLAST = 'local BALLAST = ("x"):rep(1 << 20); function CMD.weigh() return #BALLAST end '
+local function live(main, ...) return start(BALLAST .. main, ...) end
 
 local equal = case.equal
 
@@ -299,6 +303,64 @@ case("a_shared_table_that_the_program_has_replaced_or_extended_stays", function(
 		end)]], { rows = "return { n = 1 }", rates = "tax = 1" })
 	s:edit("1", "2", "rows"):edit("1", "2", "rates"):reload "stays as it is: it holds more than"
 	equal({ s() }, { { n = 1, extra = 1 }, 9 })
+end)
+
+case("data_that_an_edit_leaves_alone_keeps_its_identity_and_state_beside_what_it_changes", function()
+	local s <close> = live([[
+		local items, held = require "@items", nil
+		function CMD.use() held = items[2].drops; held.n = held.n + 1; items[3].drops.extra = true end
+		function CMD.get() return items, held == items[2].drops end]],
+		{ items = "return { { drops = { n = 1 } }, { drops = { n = 20 } }, { drops = { n = 300 } }, tax = { rate = 4 } }" })
+	s "use"
+	s:edit("300", "301", "items"):edit("rate = 4", "rate = 4.0", "items"):reload()
+	local items, is_same = s "get"
+	equal(items[1], { drops = { n = 1 } })
+	equal({ items[2].drops, items[3].drops, is_same }, { { n = 21 }, { n = 301, extra = true }, true })
+	equal(math.type(items.tax.rate), "float")
+	s:edit("function CMD.get", "local drops = items[2].drops function CMD.is_held() return drops == held end\n"
+		.. "function CMD.get"):reload()
+	equal(s "is_held", true)
+end)
+
+case("an_edit_at_the_end_of_a_long_chain_of_tables_applies", function()
+	local s <close> = live [[
+		local chain = { n = 1 }
+		for _ = 2, 500 do chain = { inner = chain } end
+		function CMD.get()
+			local link = chain
+			while link.inner do link = link.inner end
+			return link.n
+		end]]
+	s:edit("n = 1", "n = 2"):reload()
+	equal(s "get", 2)
+end)
+
+case("a_row_is_added_to_rows_that_the_program_has_changed_but_not_to_those_it_has_sorted", function()
+	local s <close> = live [[
+		local rows = { { id = 1 }, { id = 2 } }
+		function CMD.mark() rows[1].seen = true end
+		function CMD.sort() table.sort(rows, function(a, b) return a.id > b.id end) end
+		function CMD.get() return rows end]]
+	s:edit("{ id = 2 }", "{ id = 2 }, { id = 3 }"):reload()
+	s "sort"
+	s:edit("{ id = 3 }", "{ id = 3 }, { id = 4 }"):reload "rows stays as it is"
+	equal(s "get", { { id = 3 }, { id = 2 }, { id = 1 } })
+
+	local other <close> = live(s.texts.main)
+	other "mark"
+	other:edit("{ id = 4 }", "{ id = 4 }, { id = 5 }"):reload()
+	equal(other "get", { { id = 1, seen = true }, { id = 2 }, { id = 3 }, { id = 4 }, { id = 5 } })
+end)
+
+case("a_large_service_gets_new_methods_and_callbacks_in_all_its_objects", function()
+	local s <close> = live [[
+		local units = {}
+		local function greet() return "old" end
+		function CMD.fill() for n = 1, 30000 do units[n] = { bag = { { n } }, greet = n % 1000 == 0 and greet } end end
+		function CMD.get() return units[1000].greet(), units[30000].greet(), units[7].bag[1][1] end]]
+	s "fill"
+	s:edit('"old"', '"new"'):reload()
+	equal({ s "get" }, { "new", "new", 7 })
 end)
 
 case.run()

@@ -159,6 +159,7 @@ def test_the_console_reads_and_sets_a_service_s_locals(skyloom):
         ("bank", "accounts.bo.gold", "attempt to index a nil value"),
         ("bank", "if true then", "'end' expected"),
         ("bank", "1 +* 2", "unexpected symbol"),
+        ("bank", "\x1b[A", "arrow key"),
         ("vault", "", 'there is no service "vault"'),
         (".logger", "", "is not a Lua service"),
     ],
@@ -200,13 +201,45 @@ def test_an_upgrade_that_fails_leaves_the_player_as_it_was(skyloom):
     wait_until(lambda: lua(player, "return player.state.gold") == 9)
 
 
+def test_the_report_names_a_new_command_of_a_service(skyloom):
+    bank = Bank(skyloom)
+    till = 'local command = {}\nfunction command.sum() end\nrequire "skyloom.service".start { commands = command }'
+    bank.write("till.lua", till)
+    bank.evaluate('skynet.newservice "till"')
+    bank.write("till.lua", till.replace("require", "function command.extra() end\nrequire"))
+    assert "till.lua: skyloom.service.start{}.commands.extra is new" in bank.command("reload")[1]
+
+
+def test_objects_of_c_modules_stay_with_a_note_and_call_the_new_functions(skyloom):
+    bank = Bank(skyloom)
+    dice = """local lpeg, cjson = require "lpeg", require "cjson"
+        local function score(n) return n * 2 end
+        local roll, dice = "/roll " * (lpeg.R "09" / score), { codec = cjson.new(), word = lpeg.R "az" }
+        function dice.say(text) return dice.codec.encode { roll:match(text) or cjson.null } end
+        return dice"""
+    bank.write("dice.lua", dice)
+    say = 'print(require "dice".say "/roll 4")'
+    assert bank.evaluate(say) == "[8]"
+    bank.write("dice.lua", dice := dice.replace("n * 2", "n * 3"))
+    assert "note" not in bank.command("reload")[1]
+    assert bank.evaluate(say) == "[12]"
+    bank.write("dice.lua", dice := dice.replace("/roll", "/dice"))
+    report = bank.command("reload")[1]
+    assert "note: dice.lua: roll stays as it is" in report and "word stays as it is" in report
+    assert bank.evaluate(say) == "[12]"
+    bank.write("dice.lua", dice.replace("roll", "throw"))
+    assert bank.command("reload")[0] == 0
+    assert bank.evaluate(say + say.replace("roll", "dice")) == "[null]\n[12]"
+
+
 def test_handler_timeout_does_not_cut_a_long_reload_short(skyloom):
     bank = Bank(skyloom, config="handler_timeout = 1", flags=["--watch"])
     os.mkfifo(bank.folder / "slow")
     bank.write("main.lua", BANK.replace("RATE = 1", 'RATE = io.open("slow"):read "n"'))
-    bank.node.wait_for_log("handler_timeout")
+    bank.node.wait_for_log("may be in an endless loop")
     (bank.folder / "slow").write_text("2")
     bank.node.wait_for_log("RATE: 1 -> 2")
+    assert "is interrupted" not in bank.node.log()
 
 
 def test_an_open_room_gets_new_rules_and_refuses_mistyped_ones(skyloom):

@@ -19,7 +19,8 @@ local function find_locals()
 			order[#order + 1], sources["@" .. row[1]] = "@" .. row[1], true
 		end
 	end
-	local by_source = heap.walk({ debug.getregistry() }, sources, {})
+	local by_source, _, census = heap.walk({ debug.getregistry() }, sources, {})
+	census:close()
 	for place = #order, 1, -1 do
 		local ids = {}
 		for _, closures in pairs(by_source[order[place]] or {}) do
@@ -89,6 +90,7 @@ return function(source)
 	local lines = {}
 	local globals = make_globals(lines)
 	source = source:gsub("^\239\187\191", "")
+	if source:find "\27" then return false, "the line holds an arrow key or Esc: for line editing, use rlwrap" end
 	local chunk, as_expression = load("return " .. source, "=console", "t", globals)
 	if not chunk then
 		local as_statement

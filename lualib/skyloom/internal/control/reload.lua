@@ -10,6 +10,8 @@ local Summary = require "skyloom.internal.control.summary"
 -- A service that starts during a round may load the old code, and is taken by the next.
 local MOST_ROUNDS = 3
 local SCOUTS_PER_FILE = 2
+local STRIPPED = [[bytecode calls closures edit graph job merge pairing plan policy rehearsal report stand_ins twins
+	unknown]]
 
 local reload = { PATIENCE = 10 }
 
@@ -62,6 +64,20 @@ local function compile(request, summary)
 	return compiled
 end
 
+local is_stripped = false
+
+---Every service loads these for each reload, and half of that work would be their debug information.
+local function strip_our_steps()
+	if is_stripped then return end
+	local stripped = {}
+	for name in STRIPPED:gmatch "%S+" do
+		local path = files.of_module("skyloom.internal.reload." .. name)
+		stripped[path] = string.dump(assert(load(code.compile(path), path, "b")), true)
+	end
+	code.publish(stripped, {}, "")
+	is_stripped = true
+end
+
 ---Sends each service a step at once, and collects the answers.
 ---@param arguments table<integer, table> by address
 ---@param seconds number
@@ -100,7 +116,7 @@ local function waves_of(edits, is_dry)
 			outlines_by_path[path] = outlines_by_path[path] or outlines_of(path, bytecode)
 			for digest, packed in pairs(outlines_by_path[path]) do outlines[digest] = packed end
 		end
-		wave[address] = { "prepare", last_id, edited, outlines, is_dry or wave == scouts }
+		wave[address] = { "prepare", last_id, edited, outlines, is_dry and "dry" or wave == scouts and "scout" or nil }
 	end
 	return { scouts, rest }
 end
@@ -167,6 +183,7 @@ local function run_round(compiled, tables, request, summary)
 		edits[address] = edits[address] or {}
 		edits[address][path], summary.paths[path] = compiled[path], true
 	end
+	strip_our_steps()
 	local reports = prepare(edits, request, summary)
 	local commits = #summary.refusals == 0 and not request.is_dry
 	for address, report in pairs(reports) do

@@ -1,7 +1,6 @@
 -- Compares the calls that two rehearsals skipped. One that both have has had its effect; one that an edit has added
 -- is yet to be made.
 local Graph = require "skyloom.internal.reload.graph"
-local StandIns = require "skyloom.internal.reload.stand_ins"
 
 local calls = {}
 
@@ -9,7 +8,7 @@ local calls = {}
 ---@param name_function fun(closure: function): any
 ---@return string
 local function signature(call, name_function)
-	local parts = { call.name, StandIns.words(call.arguments) }
+	local parts = { call.name, call.words }
 	for index = 1, call.arguments.n do
 		local argument, fields = call.arguments[index], {}
 		if type(argument) == "function" then fields[1] = tostring(name_function(argument)) end

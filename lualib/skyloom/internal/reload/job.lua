@@ -4,6 +4,9 @@ local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
 local policy = require "skyloom.internal.reload.policy"
 
+-- Above this, a scout's trial of the plan would be a pause of its own.
+local LARGE_HEAP_KIB = 4096
+
 ---@class skyloom.reload.Job
 ---@field edits skyloom.reload.Edit[] from the first plan on
 ---@field old skyloom.reload.Rehearsal
@@ -143,21 +146,32 @@ function Job:with_plan(body)
 	local plan = self.Plan.new(self)
 	for _, note in ipairs(self.notes) do plan.report:note("%s", note) end
 	body(plan)
+	plan:close()
 	return plan
 end
 
 ---Raises if the reload cannot be done.
----@param is_thorough boolean make a plan, for its report, even if nothing could stand in its way
+---@param role? "dry"|"scout" these make a plan even if nothing is known that could stand in its way
 ---@return skyloom.reload.Report?
-function Job:prepare(is_thorough)
+function Job:prepare(role)
+	local is_thorough = role == "dry" or role == "scout" and collectgarbage "count" < LARGE_HEAP_KIB
 	self:rehearse()
 	self:judge_failures()
 	self:judge_options()
+	if role then self:read_edits() end
 	if not is_thorough and not self.new.stand_ins:are_results_in_use() then return nil end
 	return self:with_plan(function(plan)
 		if plan.obstacle then error(plan.obstacle, 0) end
 		plan:foresee()
 	end).report
+end
+
+---@param module? string
+---@return string? path
+function Job:path_of(module)
+	for _, use in ipairs(self.uses) do
+		if use.name == module then return use.path end
+	end
 end
 
 ---@return string[] paths that were tried for files that the service does not have

@@ -2,6 +2,7 @@
 -- has changed it too.
 local Graph = require "skyloom.internal.reload.graph"
 local Pairing = require "skyloom.internal.reload.pairing"
+local heap = require "skyloom.internal.heap"
 
 local IS_OBJECT = Graph.IS_OBJECT
 local LONGEST_TEXT_SHOWN = 40
@@ -96,6 +97,40 @@ function Merge:check_formula(old, new, parent, key)
 	end
 end
 
+---An edit to the making of a userdata, such as an LPeg pattern, leaves no difference that could be seen.
+---@private
+function Merge:check_userdata(old, new, parent, key)
+	if type(old) ~= "userdata" or rawequal(old, new) or self.twins.old.real[old] then return end
+	local name = self.twins.to_live:name(parent, key)
+	local path = self.twins.job:path_of(name:match '^require%("(.-)"%)') or name:match "^(.-): "
+	for _, edit in ipairs(self.twins.job.edits) do
+		if edit.path == path and edit.has_changed(edit.new.main) then
+			self.report:note("%s stays as it is, even if the edit was to it: a userdata cannot be compared", name)
+		end
+	end
+end
+
+---Whether the program has moved or dropped any of the rows that the edit has left alone, which have no twins.
+---@param old table
+---@param live table
+---@param same table<any, any> their keys
+---@return boolean
+local function have_rows_moved(old, live, same)
+	local missed, found = {}, {}
+	for index = 1, rawlen(old) do
+		local row, other = rawget(old, index), rawget(live, index)
+		if same[index] and not heap.are_equal(row, other) then
+			if type(other) ~= "table" then return true end
+			local before, now = Pairing.plain_fields(row), Pairing.plain_fields(other)
+			if before ~= now then missed[before], found[now] = true, true end
+		end
+	end
+	for fields in pairs(missed) do
+		if found[fields] then return true end
+	end
+	return false
+end
+
 ---The items of a list depend on each other's places, so if both sides have changed it, it stays whole.
 ---@private
 ---@return integer length of the part that stays
@@ -104,12 +139,16 @@ function Merge:disputed_list(old, new, live)
 	local is_edited = old_length ~= new_length
 	local is_touched = old_length ~= rawlen(live)
 	if not (is_edited or is_touched) then return 0 end
+	local same = self.twins.old.same_keys[old] or {}
+	is_touched = is_touched or have_rows_moved(old, live, same)
 	for index = 1, old_length do
 		local item = rawget(old, index)
 		-- It is a table by numbers, such as ids, and no list.
 		if item == nil then return 0 end
-		is_edited = is_edited or not self:is_unedited(item, rawget(new, index))
-		is_touched = is_touched or not self:is_untouched(item, rawget(live, index))
+		if not same[index] then
+			is_edited = is_edited or not self:is_unedited(item, rawget(new, index))
+			is_touched = is_touched or not self:is_untouched(item, rawget(live, index))
+		end
 	end
 	local has_only_grown = old_length == new_length and rawlen(live) > old_length
 	if not (is_edited and is_touched) or has_only_grown then return 0 end
@@ -149,6 +188,8 @@ function Merge:table(old, new, live)
 			field(key, live_key, before, after)
 		elseif twins.old.unknowns[before] then
 			self:check_formula(before, after, old, key)
+		elseif not is_plainly_same then
+			self:check_userdata(before, after, old, key)
 		end
 	end
 	for key, after in next, new do
@@ -174,7 +215,10 @@ end
 function Merge:cell(old, new, live)
 	local name, before = debug.getupvalue(old.closure, old.index)
 	local _, after = debug.getupvalue(new.closure, new.index)
-	if self:is_unedited(before, after) then return self:check_formula(before, after, old.closure, name) end
+	if self:is_unedited(before, after) then
+		self:check_userdata(before, after, old.closure, name)
+		return self:check_formula(before, after, old.closure, name)
+	end
 	local write = { set = debug.setupvalue, holder = live.closure, key = live.index, value = after }
 	self:value(before, select(2, debug.getupvalue(live.closure, live.index)), old.closure, name, write)
 end
@@ -188,6 +232,7 @@ function Merge:is_lost(old, new, visited)
 	if type(old) ~= "table" or visited[old] or twins.to_live.twins[old] ~= nil or not twins.old.seen[old] then
 		return false
 	end
+	if twins.old.unedited[old] then return false end
 	visited[old] = true
 	for key, value in next, old do
 		if not IS_OBJECT[type(key)] and self:is_lost(value, rawget(new, key), visited) then return true end
@@ -206,7 +251,8 @@ function Merge.plan(twins, report)
 	local self = setmetatable({ twins = twins, report = report, writes = {} }, Merge)
 	for old, new in pairs(twins.to_new.twins) do
 		local live = twins.to_live.twins[old]
-		if type(old) == "table" and type(live) == "table" and not twins.old.unknowns[old] then self:table(old, new, live) end
+		local is_merged = type(old) == "table" and not (twins.old.unknowns[old] or twins.old.unedited[old])
+		if is_merged and type(live) == "table" then self:table(old, new, live) end
 	end
 	for id, pair in pairs(twins.to_new.cells) do
 		local live = twins.to_live.cells[id]

@@ -13,6 +13,7 @@ local METATABLE = {}
 ---@class skyloom.reload.PairingRules
 ---@field counterpart fun(dump: string): string? the dump of the same function on the other side
 ---@field accepts fun(from: any, to: any): any whether two objects may be twins, if nothing better turns up
+---@field on_entering? fun(from: table, to: table) called before the fields of two twins are paired
 
 ---@class skyloom.reload.Pairing
 ---@field twins table<any, any>
@@ -73,7 +74,7 @@ function Pairing:are_free(from, to)
 	if self.from.unknowns[from] then return true end
 	-- A file that ran with globals of its own in the rehearsal may have had the service's.
 	if self.origins[to] ~= nil and not rawequal(to, _G) then return false end
-	return type(from) == type(to) and self.to.seen[to] ~= nil and not self.to.real[to] and not self.to.unknowns[to]
+	return type(from) == type(to) and self.to:has(to) and not self.to.real[to] and not self.to.unknowns[to]
 end
 
 ---@private
@@ -133,6 +134,8 @@ local function plain_fields(row)
 	return table.concat(fields, " ")
 end
 
+Pairing.plain_fields = plain_fields
+
 ---Pairs the rows of two lists that have only moved.
 ---@private
 ---@param from table
@@ -142,7 +145,7 @@ function Pairing:offer_moved_rows(from, to, strays)
 	local rows = {}
 	for index = 1, rawlen(to) do
 		local row = rawget(to, index)
-		if type(row) == "table" and self.origins[row] == nil then rows[plain_fields(row)] = row end
+		if type(row) == "table" and self.origins[row] == nil and self.to:has(row) then rows[plain_fields(row)] = row end
 	end
 	for _, index in ipairs(strays) do
 		local row = rawget(from, index)
@@ -156,6 +159,8 @@ end
 ---@param to table
 function Pairing:enter_table(from, to)
 	local seen, real, strays = self.from.seen, self.from.real, nil
+	if self.rules.on_entering then self.rules.on_entering(from, to) end
+	if self.from.unedited[from] then return end
 	for key, value in next, from do
 		if seen[value] and not real[value] then
 			self:offer(value, rawget(to, self.twins[key] or self.from.real[key] or key), from, key)
@@ -175,9 +180,9 @@ end
 function Pairing:enter_closure(from, to)
 	if not debug.getupvalue(from, 1) then return end
 	local places = {}
-	for index = 1, debug.getinfo(to, "u").nups do places[debug.getupvalue(to, index)] = index end
-	for index = 1, debug.getinfo(from, "u").nups do
-		local place = places[debug.getupvalue(from, index)]
+	for index, name in Graph.upvalues(to) do places[name] = index end
+	for index, name in Graph.upvalues(from) do
+		local place = places[name]
 		if place then self:offer_cells({ closure = from, index = index }, { closure = to, index = place }) end
 	end
 end
@@ -217,11 +222,11 @@ function Pairing:likeliest_holder(from)
 	local votes, best, is_tie = {}, nil, false
 	for key, value in next, from do
 		local twin = not self.from.real[value] and not self.from.unknowns[value] and self.twins[value]
-		local holders = twin and self.to.holders[twin] or {}
-		for index = twin and 0 or 1, #holders do
-			local holder = holders[index] or self.to.seen[twin]
-			if type(holder) == "table" and rawequal(rawget(holder, key), twin) and self:are_free(from, holder) then
-				votes[holder] = (votes[holder] or 0) + 1
+		if twin then
+			for _, holder in ipairs(self.to:holders_of(twin)) do
+				if type(holder) == "table" and rawequal(rawget(holder, key), twin) and self:are_free(from, holder) then
+					votes[holder] = (votes[holder] or 0) + 1
+				end
 			end
 		end
 	end
@@ -236,8 +241,8 @@ function Pairing:likeliest_holder(from)
 end
 
 ---Pairs all that is left.
----@param names table<any, string> for tables that nothing else names
-function Pairing:finish(names)
+---@param name_of fun(from: table): string for a table to which no name has led
+function Pairing:finish(name_of)
 	repeat
 		self:spread()
 		while #self.doubtful > 0 do
@@ -252,7 +257,7 @@ function Pairing:finish(names)
 		end
 		for from in pairs(self.from.seen) do
 			local holder = self.twins[from] == nil and type(from) == "table" and self:likeliest_holder(from)
-			if holder and self.rules.accepts(from, holder) then self:join(from, holder, nil, names[from] or "a table") end
+			if holder and self.rules.accepts(from, holder) then self:join(from, holder, nil, name_of(from)) end
 		end
 	until #self.sure == 0
 end

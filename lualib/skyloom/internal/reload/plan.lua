@@ -6,7 +6,6 @@ local Graph = require "skyloom.internal.reload.graph"
 local Merge = require "skyloom.internal.reload.merge"
 local Report = require "skyloom.internal.reload.report"
 local Twins = require "skyloom.internal.reload.twins"
-local policy = require "skyloom.internal.reload.policy"
 
 local ADVICE = "move that into a function, or into the hook __reload"
 
@@ -14,7 +13,7 @@ local ADVICE = "move that into a function, or into the hook __reload"
 ---@field report skyloom.reload.Report
 ---@field private calls skyloom.reload.Call[] those that the edit has added
 ---@field obstacle? string why it should not be applied
----@field private held table<any, any> what is live once it has been applied
+---@field private awaited table<skyloom.reload.Call, boolean> once it is applied, whether a call's result has a place
 ---@field private job skyloom.reload.Job
 ---@field private twins skyloom.reload.Twins
 ---@field private merge skyloom.reload.Merge
@@ -34,7 +33,7 @@ function Plan:compare_calls(call, old)
 		end
 		local body = type(argument) == "table" and rawget(argument, "on_start") or argument
 		local prototype = self.twins.new_prototypes[self.twins.new.dumps[body]]
-		local runs_once = call.name == "skynet.init" or policy.is_never_made(call.name)
+		local runs_once = call.name == "skynet.init" or call.is_never_made
 		if runs_once and prototype and Edit.has_changed(prototype) then
 			self.report:note("%s: the function given to %s has changed, and does not run again", call.place, call.name)
 		end
@@ -47,7 +46,7 @@ function Plan:choose_calls()
 	for _, call in ipairs(self.job.new.stand_ins.calls) do
 		if twins[call] then
 			self:compare_calls(call, twins[call])
-		elseif not call.callee or policy.is_never_made(call.name) then
+		elseif not call.callee or call.is_never_made then
 			report:note("%s: the new call to %s is not made", call.place, call.name)
 		elseif call.is_used then
 			self.obstacle = ("%s: the top level uses the result of a new call to %s (%s)"):format(call.place, call.name, ADVICE)
@@ -154,11 +153,12 @@ end
 
 ---@private
 ---@param swaps table<any, any>
+---@param written? table<any, true> all the tables that have changed since the plan was made
 ---@return skyloom.reload.Graph
-function Plan:swap(swaps)
+function Plan:swap(swaps, written)
 	local arguments = {}
 	for index, call in ipairs(self.calls) do arguments[index] = call.arguments end
-	return Graph.live(self.job.sources, swaps, arguments)
+	return Graph.live(self.job.sources, swaps, arguments, written, written and self.twins.live)
 end
 
 function Plan:apply()
@@ -168,12 +168,16 @@ function Plan:apply()
 		for key, cell in pairs(cells) do self.job.kept[path][key] = keep(cell) end
 	end
 	for closure in pairs(twins.new.dumps) do
-		for index = 1, debug.getinfo(closure, "u").nups do
+		for index in Graph.upvalues(closure) do
 			local cell = twins:live_cell(debug.upvalueid(closure, index))
 			if cell then debug.upvaluejoin(closure, index, cell.closure, cell.index) end
 		end
 	end
-	for _, write in ipairs(self.merge.writes) do write.set(write.holder, write.key, write.value) end
+	local written = { [self.job.kept] = true }
+	for _, write in ipairs(self.merge.writes) do
+		write.set(write.holder, write.key, write.value)
+		written[write.holder] = true
+	end
 
 	-- What has just become live still refers to the rehearsal's copies. The same walk puts the live ones in their place.
 	local swaps = {}
@@ -183,21 +187,25 @@ function Plan:apply()
 		if not rawequal(live, object) then swaps[object] = live end
 	end
 	for closure, replacement in pairs(replacements) do swaps[closure] = replacement end
-	local live = self:swap(swaps)
-	self.held = live.seen
-	self.job.new:discard(live.seen)
+	local live = self:swap(swaps, written)
+	self.awaited = {}
+	for _, call in ipairs(self.calls) do self.awaited[call] = live:has(call.result) end
+	self.job.new:discard(live)
 	self.closures:report_old_code(live, self.report, true)
 end
+
+---Lets go of the live heap.
+function Plan:close() self.twins.live.census:close() end
 
 ---Makes the calls that the edit has added, and puts each result where the rehearsal has put its stand-in. It may wait.
 function Plan:make_calls()
 	for _, call in ipairs(self.calls) do
 		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
 		if not ok then self.report:fail("%s: %s failed: %s", call.place, call.name, result) end
-		if self.held[call.result] then
+		if self.awaited[call] then
 			local swaps = {}
 			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end
-			self:swap(swaps)
+			self:swap(swaps).census:close()
 		end
 	end
 end

@@ -257,10 +257,10 @@ function Rehearsal:run_service(uses, changed, lends_globals)
 end
 
 ---Once the rehearsal's functions have the live variables, only those of its objects that are live may be finalized.
----@param live table<any, any>
+---@param live skyloom.reload.Graph
 function Rehearsal:discard(live)
 	for _, object in ipairs(self.finalized) do
-		if not live[object] then debug.setmetatable(object, nil) end
+		if not live:has(object) then debug.setmetatable(object, nil) end
 	end
 end
 

@@ -6,6 +6,8 @@ local policy = require "skyloom.internal.reload.policy"
 ---@field name string
 ---@field callee? function nil if that is unknown itself
 ---@field arguments table
+---@field words string the arguments as text
+---@field is_never_made boolean even if an edit has added it
 ---@field result table
 ---@field path string the file whose top level was running
 ---@field place string
@@ -27,7 +29,7 @@ StandIns.__index = StandIns
 ---The values as text, with only the type of those that have no text of their own.
 ---@param values table
 ---@return string
-function StandIns.words(values)
+local function words_of(values)
 	local words = {}
 	for index = 1, values.n do
 		local value = values[index]
@@ -61,7 +63,8 @@ end
 function StandIns:skip(name, callee, ...)
 	local call = { name = name, callee = callee, arguments = table.pack(...) }
 	call.path, call.place = self.locate()
-	call.result = self.unknown(("%s(%s)"):format(name, StandIns.words(call.arguments)), call)
+	call.words, call.is_never_made = words_of(call.arguments), policy.is_never_made(name)
+	call.result = self.unknown(("%s(%s)"):format(name, call.words), call)
 	self.calls[#self.calls + 1] = call
 	return call.result
 end
@@ -92,7 +95,7 @@ end
 function StandIns:play(name, callee, ...)
 	-- A date in a table is converted, not read from the clock.
 	if type((...)) == "table" then return callee(...) end
-	local call = ("%s %s(%s)"):format(self.locate(), name, StandIns.words(table.pack(...)))
+	local call = ("%s %s(%s)"):format(self.locate(), name, words_of(table.pack(...)))
 	self.plays[call] = (self.plays[call] or 0) + 1
 	local key = call .. self.plays[call]
 	local answer = self.tape[key] or table.pack(callee(...))

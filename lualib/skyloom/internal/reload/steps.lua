@@ -32,16 +32,16 @@ end
 ---@param id integer
 ---@param edited table<string, string> bytecode by path
 ---@param outlines table<integer, string>
----@param is_thorough boolean
+---@param role? "dry"|"scout"
 ---@return table? report, string? refusal, string[]? sought
-function steps.prepare(id, edited, outlines, is_thorough)
+function steps.prepare(id, edited, outlines, role)
 	release(turn)
 	local mine = { id = id, limit = code.swap_memory_limit() }
 	turn = mine
 	collectgarbage("step", -KIBIBYTES_BEFORE_COLLECTING)
 	local job = require("skyloom.internal.reload.job").create(edited, outlines, kept)
 	code.set_reloading(true)
-	local ok, report = pcall(job.prepare, job, is_thorough)
+	local ok, report = pcall(job.prepare, job, role)
 	code.set_reloading(false)
 	files.unload()
 	if ok and turn == mine then

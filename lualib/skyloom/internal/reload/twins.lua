@@ -4,6 +4,10 @@ local Graph = require "skyloom.internal.reload.graph"
 local Pairing = require "skyloom.internal.reload.pairing"
 local calls = require "skyloom.internal.reload.calls"
 
+local LONGEST_WAY = 4
+-- Up to this, a survey of the rehearsals costs more than it can save.
+local SMALL_HEAP_KIB = 1024
+
 ---@alias skyloom.reload.Variables table<string, skyloom.reload.Cell|false>
 
 ---@class skyloom.reload.Twins
@@ -45,7 +49,9 @@ function Twins:rules_for_new()
 		if not (before.is_ambiguous or after.is_ambiguous) then Edit.match(before, after) end
 		return true
 	end
-	return { counterpart = counterpart, accepts = accepts }
+
+	local function on_entering(old, new) self.old:reveal_edits(self.new, old, new) end
+	return { counterpart = counterpart, accepts = accepts, on_entering = on_entering }
 end
 
 ---@private
@@ -88,7 +94,10 @@ function Twins:pair_with_new()
 	for path, file in pairs(job.old.apart) do
 		if job.new.apart[path] then pairing:join(file, job.new.apart[path], nil, path) end
 	end
-	pairing:finish {}
+	pairing:finish(function() return "a table" end)
+	-- What the edit has removed is compared with the live data in full.
+	self.old:reveal_all()
+	if self.new.survey then self.new.survey:close() end
 end
 
 ---@private
@@ -109,6 +118,25 @@ function Twins:offer_live_variables(edit)
 	end
 end
 
+---Names a table of the old files by the way to it from a call's argument, as in `mine.lua: service.start{}.commands`.
+---@private
+---@param object table
+---@param names table<table, string>
+---@return string
+function Twins:name_by_holders(object, names)
+	local way = ""
+	for _ = 1, LONGEST_WAY do
+		if names[object] then return names[object] .. way end
+		local holder, step = self.old.seen[object], nil
+		for key, value in next, type(holder) == "table" and holder or {} do
+			if rawequal(value, object) and type(key) == "string" then step = "." .. key end
+		end
+		if not step then break end
+		object, way = holder, step .. way
+	end
+	return "a table"
+end
+
 ---It holds only until the service runs again.
 ---@param live skyloom.reload.Graph
 function Twins:pair_with_live(live)
@@ -127,7 +155,7 @@ function Twins:pair_with_live(live)
 			if type(argument) == "table" then names[argument] = ("%s: %s{}"):format(call.path, call.name) end
 		end
 	end
-	pairing:finish(names)
+	pairing:finish(function(nameless) return self:name_by_holders(nameless, names) end)
 end
 
 ---Pairs the two rehearsals.
@@ -135,7 +163,8 @@ end
 ---@param live skyloom.reload.Graph tells which objects the rehearsals have not made
 ---@return skyloom.reload.Twins
 function Twins.of_rehearsals(job, live)
-	local self = setmetatable({ job = job, old = Graph.of(job.old, live), new = Graph.of(job.new, live) }, Twins)
+	local self, is_large = setmetatable({ job = job }, Twins), collectgarbage "count" > SMALL_HEAP_KIB
+	self.old, self.new = Graph.of(job.old, live, is_large), Graph.of(job.new, live, is_large)
 	self.variables, self.old_prototypes, self.new_prototypes = {}, {}, {}
 	for _, edit in ipairs(job.edits) do
 		for dump, prototype in pairs(edit.old.by_dump) do self.old_prototypes[dump] = prototype end
