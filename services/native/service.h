@@ -57,8 +57,10 @@ public:
 
 /// Names the one service of a module. `Type` is made from a `Context&`, and the rest of the launch line as a
 /// `std::string_view`. The number in the function's name changes whenever this header's layout does.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define SKYLOOM_SERVICE(Type)                                                                        \
     extern "C" __attribute__((visibility("default"))) ::skyloom::native::Service* skyloom_service_1( \
         ::skyloom::native::Context& context, std::string_view arguments) {                           \
         return new Type(context, arguments);                                                         \
     }
+// NOLINTEND(bugprone-macro-parentheses)
