@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "framework/core/error.h"
+#include "framework/core/flush_scope.h"
 #include "framework/core/names.h"
 #include "framework/core/wake_batch.h"
 #include "tests/support/test_node.h"
@@ -78,22 +79,28 @@ TEST(Scheduler, AWorkerOnItsWayToSleepMissesNoMessage) {
     EXPECT_EQ(handled, 5000);
 }
 
+/// A worker flushes at the end of each turn.
+struct TurnEnd final : Flushable {
+    void flush() noexcept override { handled_in_turn = handled; }
+
+    int handled = 0;
+    std::atomic<int> handled_in_turn = 0;
+};
+
 TEST(Scheduler, AWeightSetsHowManyMessagesATurnTakes) {
     for (const auto& [weights, first_turn] : {std::pair("-1", 1), std::pair("0", 64), std::pair("2", 16)}) {
-        std::atomic<int> handled = 0;
-        std::atomic<int> handled_before_other = 0;
+        const auto end = std::make_shared<TurnEnd>();
         ThreadedNode test({{"thread", "1"}, {"weights", weights}});
-        const Address other = test.add("other", [&](Service&, MessagePtr&) { handled_before_other = handled.load(); });
         const Address flooded = test.add("flooded", [&](Service& self, MessagePtr& message) {
             if (message->bytes() == "begin") {
                 for (int i = 0; i < 64; ++i) self.send(self.address(), MessageType::lua, 0, {});
-            } else if (++handled == 1) {
-                self.send(other, MessageType::lua, 0, {});
+            } else if (++end->handled == 1) {
+                end->flush_soon();
             }
         });
         test.tell(flooded, "begin");
-        ASSERT_TRUE(test.eventually([&] { return handled_before_other > 0; }));
-        EXPECT_EQ(handled_before_other, first_turn) << weights;
+        ASSERT_TRUE(test.eventually([&] { return end->handled_in_turn > 0; }));
+        EXPECT_EQ(end->handled_in_turn, first_turn) << weights;
     }
 }
 
