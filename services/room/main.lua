@@ -24,7 +24,7 @@ local function wind_up(reason)
 		stage.notify("on_close", reason)
 		if reason ~= "crashed" then
 			local ok, failure = pcall(ticks.sync)
-			if not ok then stage.log.error(("the last state was not sent: %s"):format(failure)) end
+			if not ok then stage.log_failure("the last state was not sent", failure) end
 		end
 	end
 	for id in pairs(seats.taken) do

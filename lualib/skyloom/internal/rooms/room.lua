@@ -103,7 +103,7 @@ end
 ---@param key string
 local function post(to, name, body, key)
 	local ok, failure = pcall(require("skyloom.mail").post, to, name, values.decode(body), key)
-	if not ok then stage.log.error(("the letter %q is lost: %s"):format(name, failure)) end
+	if not ok then stage.log_failure(("the letter %q is lost"):format(name), failure) end
 end
 
 ---Posts a letter for `mail[name]` of a player, who need not be here or online. It takes effect exactly once.

@@ -46,13 +46,21 @@ function stage.await_work()
 	end
 end
 
+---Logs an error with a traceback, as an agent does, so that it also fails a case of `skyloom test`.
+---@param what string
+---@param failure any it gets the caller's traceback if it has none, as a refusal has not
+function stage.log_failure(what, failure)
+	local text = ("%s (room=%s kind=%s): %s"):format(what, stage.room.id, stage.room.kind, failure)
+	skynet.error(text:find("\nstack traceback:", 1, true) and text or debug.traceback(text, 2))
+end
+
 ---Runs a hook whose failure nobody waits to hear of.
 ---@param name string
 function stage.notify(name, ...)
 	local hook = stage.game[name]
 	if not hook then return end
 	local ok, failure = xpcall(hook, refusal.trace, stage.room, ...)
-	if not ok then stage.log.error(("%s failed: %s"):format(name, failure)) end
+	if not ok then stage.log_failure(name .. " failed", failure) end
 end
 
 ---@param name "seated"|"unseated"|"listing"|"closing"

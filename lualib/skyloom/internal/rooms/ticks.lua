@@ -101,7 +101,7 @@ local function run_beat(missed)
 	local _ <close> = stage.work()
 	local ok, failure = xpcall(beat, refusal.trace, missed)
 	if ok then return end
-	stage.log.error(("the room has crashed: %s"):format(failure))
+	stage.log_failure("the room has crashed", failure)
 	stage.close "crashed"
 end
 

@@ -59,3 +59,20 @@ test.case("a fake client keeps a mirror", function()
 	rooms.close(room.id)
 	test.equal({ ada:expect("sys.left").reason, ada.room }, { "closed" })
 end)
+
+for _, case in ipairs {
+	{ "a bug in the tick", 'function rules.on_tick() error "a bug in the tick" end' },
+	{ "refused with out_of_place", 'function rules.on_tick() rooms.refuse "out_of_place" end' },
+	{ "is NaN", "room.state.score = 0 / 0" },
+	{ "a bug in a hook", 'function rules.on_close() error "a bug in a hook" end room:close()' },
+	{ "the last state was not sent", "room.state.score = print room:close()" },
+	{ "is lost", 'room:post(999, "reward", 1)' },
+} do
+	local logged, fault = table.unpack(case)
+	test.case("a test sees a room's error: " .. logged, function()
+		test.expect_error(logged)
+		local _, inside = open()
+		inside(fault)
+		test.advance(1)
+	end)
+end
