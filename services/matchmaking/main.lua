@@ -83,6 +83,20 @@ local function call_off(match, rules, culprit)
 	end
 end
 
+---Players are seated one after another, so an early one can be gone before the last has come.
+---@param match skyloom.internal.Ticket[]
+---@param id string the room's
+---@return skyloom.internal.Ticket? ticket one with a player who is no longer there
+local function find_deserter(match, id)
+	local room = rooms.find(id)
+	if not room or room.players >= room.capacity then return nil end
+	for _, ticket in ipairs(match) do
+		for _, player in ipairs(ticket.players) do
+			if (rooms.of(player) or {}).id ~= id then return ticket end
+		end
+	end
+end
+
 ---@param match skyloom.internal.Ticket[]
 ---@param rules skyloom.internal.ModeRules
 local function seat(match, rules)
@@ -113,6 +127,11 @@ local function seat(match, rules)
 				return call_off(match, rules, ticket)
 			end
 		end
+	end
+	local answered, deserter = pcall(find_deserter, match, room.id)
+	if answered and deserter then
+		pcall(rooms.close, room.id, "a player left before the match began")
+		return call_off(match, rules, deserter)
 	end
 	for _, ticket in ipairs(match) do finish(ticket, "matched", room.id) end
 end

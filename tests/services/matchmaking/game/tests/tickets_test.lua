@@ -95,6 +95,25 @@ test.case("when the room turns one away, the others go back into the queue", fun
 	test.equal({ news.outcome, news.room }, { "matched", rooms.of(ada.id).id })
 end)
 
+test.case("when one logs out while the next is being seated, that one goes back into the queue", function()
+	local ada, bob = queued(duel, 10), queued(duel, 0, "slow")
+	test.advance(0.5)
+	test.truthy(rooms.of(ada.id))
+	ada:logout()
+	test.advance(2)
+	test.equal({ bob:pushes "sys.ticket", duel:waiting(), rooms.of(bob.id) }, { {}, 1 })
+	queued(duel)
+	test.equal(rooms.find(bob:expect("sys.ticket").room).players, 2)
+end)
+
+test.case("when one walks out while the next is being seated, its ticket fails", function()
+	local ada, bob = queued(duel, 10), queued(duel, 0, "slow")
+	test.advance(0.5)
+	test.truthy(rooms.leave(ada.id))
+	test.equal(ada:expect("sys.ticket").outcome, "failed")
+	test.truthy(matchmaking.of(bob.id))
+end)
+
 test.case("a room that does not open fails its tickets", function()
 	test.expect_error "no field today"
 	queued(duel, 10, "broken")
