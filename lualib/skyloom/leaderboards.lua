@@ -17,7 +17,7 @@ local leaderboards = {}
 ---@field keep? "best"|"latest"|"sum" what a player's submissions come to; "best" by default
 ---@field order? "high"|"low" which scores lead; "high" by default
 ---@field season? "daily"|"weekly" the board starts empty at each midnight UTC, or at each Monday's
----@field offset? integer the seconds after that midnight at which it does so instead
+---@field offset? number the seconds after that midnight at which it does so instead
 ---@field history? integer how many past seasons stay in the database; all by default
 
 ---@class skyloom.BoardEntry
@@ -61,12 +61,18 @@ local function is_within(value, least, most)
 	return math.type(value) == "integer" and value >= least and value <= most
 end
 
+---@param board any
+---@param method string
+local function expect_board(board, method)
+	if getmetatable(board) ~= meta then error(("call it with a colon, as board:%s(...)"):format(method), 3) end
+end
+
 ---@param options skyloom.BoardOptions
 ---@param time number
 ---@return integer
 local function start_of(options, time)
 	local whole = math.floor(time)
-	return whole - (whole - FIRST_MONDAY - (options.offset or 0)) % LENGTHS[options.season]
+	return whole - (whole - FIRST_MONDAY - options.offset) % LENGTHS[options.season]
 end
 
 ---@param board skyloom.Board
@@ -104,6 +110,7 @@ end
 ---@param data? any shown with the score, such as a name: up to 1 KiB of JSON
 ---@return skyloom.BoardEntry entry where the player stands now
 function Board:submit(player, score, data)
+	expect_board(self, "submit")
 	expect(is_within(player, 1, math.huge), "board:submit takes a player's id first", player)
 	expect(type(score) == "number" and -MAX_SCORE < score and score < MAX_SCORE, "a score lies within ±2^53", score)
 	local text = data ~= nil and json.encode(data) or nil
@@ -115,6 +122,7 @@ end
 ---@param first? integer the rank to start from; 1 by default
 ---@return skyloom.BoardEntry[]
 function Board:top(count, first)
+	expect_board(self, "top")
 	expect(count == nil or is_within(count, 0, MAX_ENTRIES), "board:top takes a count from 0 to 1000", count)
 	expect(first == nil or is_within(first, 1, MAX_SCORE), "board:top takes a rank of 1 or more second", first)
 	return all_decoded(ask(self, "top", count or 10, first or 1))
@@ -123,6 +131,7 @@ end
 ---@param player integer
 ---@return skyloom.BoardEntry? entry nil if the player has no score
 function Board:rank(player)
+	expect_board(self, "rank")
 	expect(math.type(player) == "integer", "board:rank takes a player's id", player)
 	return decoded(ask(self, "rank", player))
 end
@@ -131,17 +140,22 @@ end
 ---@param reach? integer how many neighbours on each side; 5 by default
 ---@return skyloom.BoardEntry[] entries the player's among them, or none if the player has no score
 function Board:around(player, reach)
+	expect_board(self, "around")
 	expect(math.type(player) == "integer", "board:around takes a player's id first", player)
 	expect(reach == nil or is_within(reach, 0, MAX_ENTRIES // 2), "board:around takes a reach from 0 to 500", reach)
 	return all_decoded(ask(self, "around", player, reach or 5))
 end
 
 ---@return integer players how many have a score
-function Board:count() return (ask(self, "count")) end
+function Board:count()
+	expect_board(self, "count")
+	return (ask(self, "count"))
+end
 
 ---@param player integer
 ---@return boolean had_a_score
 function Board:remove(player)
+	expect_board(self, "remove")
 	expect(math.type(player) == "integer", "board:remove takes a player's id", player)
 	return (ask(self, "remove", player))
 end
@@ -150,6 +164,7 @@ end
 ---@return integer? starts_at
 ---@return integer? ends_at
 function Board:season()
+	expect_board(self, "season")
 	local length = LENGTHS[self.options.season]
 	if not length then return nil, nil end
 	local starts_at = start_of(self.options, self.time or os.time())
@@ -160,6 +175,7 @@ end
 ---@param time number seconds since 1970
 ---@return skyloom.Board
 function Board:at(time)
+	expect_board(self, "at")
 	expect(type(time) == "number" and time >= 0 and time < 2 ^ 40, "board:at takes seconds since 1970", time)
 	return setmetatable({ name = self.name, options = self.options, time = time }, meta)
 end
@@ -178,9 +194,11 @@ function leaderboards.board(name, options)
 	expect(order == nil or order == "high" or order == "low", '"order" is "high" or "low"', order)
 	expect(season == nil or LENGTHS[season], '"season" is "daily" or "weekly"', season)
 	expect(season or not (offset or history), '"offset" and "history" need a "season"', season)
-	expect(offset == nil or is_within(offset, -7 * DAY, 7 * DAY), '"offset" is whole seconds, up to a week', offset)
+	offset = math.tointeger(offset or 0) -- 5.5 hours are a float
+	expect(is_within(offset, -7 * DAY, 7 * DAY), '"offset" is whole seconds, up to a week', options.offset)
 	expect(history == nil or is_within(history, 0, 1e6), '"history" is a count of seasons', history)
-	return setmetatable({ name = name, options = options }, meta)
+	local rules = { keep = options.keep, order = order, season = season, offset = offset, history = history }
+	return setmetatable({ name = name, options = rules }, meta)
 end
 
 return leaderboards

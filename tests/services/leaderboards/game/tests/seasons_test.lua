@@ -35,3 +35,18 @@ test.case("an idle board is loaded again, with its ties in order", function()
 	test.equal(board:top(3), before)
 	test.equal(board:count(), 4)
 end)
+
+test.case("a day can turn at midnight in India", function()
+	local board = leaderboards.board("gold", { season = "daily", offset = -5.5 * HOUR })
+	test.set_time(MONDAY)
+	test.equal(tostring((board:season())), tostring(MONDAY - 19800))
+	test.equal(board:submit(1, 5).rank, 1)
+	test.raises(function() leaderboards.board("gold", { season = "daily", offset = 0.5 }) end, "whole seconds")
+end)
+
+test.case("a call without the colon is named", function()
+	local board = leaderboards.board "gold"
+	for _, method in ipairs { "submit", "top", "rank", "around", "count", "remove", "season", "at" } do
+		test.raises(function() board[method](1, 2) end, "call it with a colon, as board:" .. method)
+	end
+end)
