@@ -12,6 +12,8 @@ local worlds = require "skyloom.internal.worlds"
 
 -- In hundredths of a second: how long a seat waits for a player who logs in on another node, and how often it looks.
 local ROAMING_PATIENCE, ROAMING_PAUSE = 1000, 5
+-- Likewise, how long a join waits for the hooks of that player's last stay to end.
+local RETURN_PATIENCE = 1000
 
 ---A player in a room. A game may add fields of its own, which last until the player leaves.
 ---@class skyloom.RoomPlayer
@@ -52,6 +54,8 @@ seats.taken = taken
 local queues = setmetatable({}, { __mode = "v" })
 ---@type table<integer, skyloom.RoomSeat> by player, those that are gone and still owed an `on_leave`
 local departed = {}
+---@type table<integer, skyloom.RoomSeat> by player, those that are gone, until their `on_leave` has returned
+local lingering = {}
 local last_number = 0
 
 ---@param seat skyloom.RoomSeat
@@ -72,9 +76,12 @@ end
 local function see_off(id)
 	local seat = departed[id]
 	departed[id] = nil
-	if not seat or not seat.joined then return end
-	unlist(seat)
-	stage.notify("on_leave", seat.player, seat.reason)
+	if not seat then return end
+	if seat.joined then
+		unlist(seat)
+		stage.notify("on_leave", seat.player, seat.reason)
+	end
+	lingering[id] = nil
 end
 
 ---Takes the player out at once, and runs `on_leave` behind its other hooks. It never yields.
@@ -89,7 +96,7 @@ function seats.leave(id, reason, message)
 		homes.leave(seat, { room = stage.room.id, reason = reason, message = message })
 	end
 	free(seat)
-	seat.reason, departed[id] = reason, seat
+	seat.reason, departed[id], lingering[id] = reason, seat, seat
 	stage.fork(seat.queue, see_off, id)
 	return true
 end
@@ -188,6 +195,18 @@ local function admit(id, data, queue)
 	stage.publish()
 end
 
+---A hook of the last stay may itself be waiting for this join, which in the player's queue would never get its turn.
+---@param id integer
+---@return boolean ended
+local function await_last_stay(id)
+	if lingering[id] then skynet.yield() end
+	local deadline = skynet.now() + RETURN_PATIENCE
+	while lingering[id] and skynet.now() < deadline do skynet.sleep(1) end
+	if not lingering[id] then return true end
+	stage.log_failure(("player %d cannot come back"):format(id), "its on_leave, or a hook before that, has not returned")
+	return false
+end
+
 ---@param id integer
 ---@param data string encoded
 ---@return boolean ok, any result as `outcome.of` gives them
@@ -196,6 +215,9 @@ function seats.join(id, data)
 	if taken[id] and taken[id].joined then
 		if homes.is_linked(taken[id]) then return outcome.of(stage.publish) end
 		seats.leave(id, "moved") -- that news is still on its way
+	end
+	if not await_last_stay(id) then
+		return outcome.of(refusal.raise, "room_locked", "the player is still leaving the room")
 	end
 	local queue = queues[id] or new_queue()
 	queues[id] = queue

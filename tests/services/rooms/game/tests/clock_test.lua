@@ -76,3 +76,24 @@ for _, case in ipairs {
 		test.advance(1)
 	end)
 end
+
+test.case("an input that waits for its own player to come back does not hang the room", function()
+	test.expect_error "cannot come back"
+	local room, inside = open()
+	local ada = test.client()
+	rooms.join(room.id, ada.id)
+	ada:send("room.lua", { code = 'rooms.leave(player.id) room.sent_to = rooms.join_any("hall", player.id).id' })
+	test.advance(11)
+	test.truthy(rooms.of(ada.id).id ~= room.id)
+	test.equal(inside "return { room.sent_to, room.count }", { rooms.of(ada.id).id, 0 })
+	test.equal(rooms.join(room.id, ada.id).id, room.id)
+end)
+
+test.case("an input can fork its player's way back in", function()
+	local room, inside = open()
+	local ada = test.client()
+	rooms.join(room.id, ada.id)
+	ada:send("room.lua", { code = "rooms.leave(player.id) skynet.fork(rooms.join, room.id, player.id) skynet.sleep(50)" })
+	test.advance(1)
+	test.equal(inside "return room.notes", { "join 1", "leave 1 left", "join 1" })
+end)
