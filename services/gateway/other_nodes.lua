@@ -7,8 +7,8 @@ local node = require "skyloom.internal.node"
 local GATEWAY = "skyloom.gateway"
 -- This node's name, if it is in a cluster.
 local HERE = skynet.getenv "skyloom.node"
-local bus = HERE and require "skyloom.internal.bus"
-local routes = HERE and require "skyloom.internal.cluster.routes"
+local bus = HERE and require "skyloom.internal.bus" or {}
+local routes = HERE and require "skyloom.internal.cluster.routes" or {}
 -- A player that moves on this often while it is being fetched is logging in on all nodes at once.
 local MOST_MOVES = 3
 -- In hundredths of a second.
