@@ -178,7 +178,7 @@ void push_table(lua_State* L, ValueReader& reader, const Item& table) {
         if (table.is_list()) {
             lua_rawseti(L, -2, ++length);
         } else {
-            if (item.tag == Tag::nil || std::isnan(item.real)) ValueReader::damaged();
+            if (item.tag == Tag::nil || item.is_table() || std::isnan(item.real)) ValueReader::damaged();
             push_item(L, reader, reader.next());
             lua_rawset(L, -3);
         }

@@ -50,6 +50,7 @@ case("damaged_bytes_give_a_value_or_an_error", function()
 		assert(ok or reason:find "damaged", reason)
 	end
 	fails_with("damaged", values.decode, ("\6"):rep(100000))
+	fails_with("damaged", values.decode, "\7\7\10\2\10") -- a table as a key
 end)
 
 case("tables_are_arrays_when_their_keys_are_one_to_n_or_they_are_marked", function()
