@@ -1,5 +1,6 @@
 -- A world in which anything may change in any tick. It keeps the truth of each tick, for a test to check clients by.
 local json = require "skyloom.json"
+local timer = require "skyloom.timer"
 
 local SIDE, MOST_ENTITIES = 300, 40
 local FIELDS = { "a", "b", "c", "secret", "hand", "_server", "owner", "x", "y", 7 }
@@ -110,6 +111,9 @@ end
 
 function chaos.on_tick(room)
 	check_near(room)
+	-- Now and then the room falls behind, and makes up for several ticks at once.
+	local slow_until = room.tick % 20 == 0 and timer.now() + 0.04 or 0
+	repeat until timer.now() >= slow_until
 	for _ = 1, room.still and 0 or random(0, 8) do
 		local entity = any_of(room.entities)
 		changes[entity and CHANGES[random(#CHANGES)] or "spawn"](room, entity)
