@@ -91,7 +91,7 @@ protected:
             if (slot.label() == "snlua player") agent = slot.address();
         });
         ASSERT_TRUE(node.kill(agent));
-        executor.settle();
+        executor.run_for(1100ms);  // The longest wait before an agent is started again is a second.
     }
 
     VirtualClock clock{WallTime(1000s)};
