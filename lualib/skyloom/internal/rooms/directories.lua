@@ -104,8 +104,11 @@ end
 function api.address(key)
 	local node = locate(key)
 	if node == HERE then return ask(HERE, "address", key) end
-	local found, address = pcall(cluster.query, node, ask(node, "name", key))
-	return found and address or refusal.raise("no_such_room", "no open room has that id or code")
+	local name = ask(node, "name", key)
+	local found, address = pcall(cluster.query, node, name)
+	-- If the room has ended meanwhile, another may have answered to its name.
+	if found and ask(node, "name", key) == name then return address end
+	return refusal.raise("no_such_room", "no open room has that id or code")
 end
 
 function api.of(player)
