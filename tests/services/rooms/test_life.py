@@ -153,8 +153,9 @@ def test_an_overrun_is_reported(venue):
 def test_handler_timeout_ends_a_runaway_input_and_crashes_a_runaway_tick(venue):
     room = venue.start(handler_timeout=1).create()
     ada = venue.seat(room)
-    ada.expect_error("internal", "room.lua", code="while true do end")
-    ada.call("room.lua", code="function rules.on_tick() while true do end end")
+    # ThreadSanitizer holds a signal back until the C library is called, as pcall does.
+    ada.expect_error("internal", "room.lua", code="while true do pcall(type, 1) end")
+    ada.call("room.lua", code="function rules.on_tick() while true do pcall(type, 1) end end")
     assert next_push(ada, "sys.left") == {"room": room["id"], "reason": "crashed"}
     venue.expect_hooks(f"join {ada.id}", "close crashed 1", f"leave {ada.id} crashed")
 
