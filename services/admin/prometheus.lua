@@ -1,4 +1,5 @@
 -- Prometheus's text format.
+local sorted_keys = require "skyloom.internal.sorted_keys"
 local text = require "text"
 
 local ESCAPES = { ["\\"] = "\\\\", ['"'] = '\\"', ["\n"] = "\\n" }
@@ -10,15 +11,6 @@ local prometheus = {}
 ---@return string
 function prometheus.label(name, value)
 	return ('%s="%s"'):format(name, (text.valid(value):gsub('[\\"\n]', ESCAPES)))
-end
-
----@param map table<string, any>
----@return string[]
-local function sorted_keys(map)
-	local keys = {}
-	for key in pairs(map) do keys[#keys + 1] = key end
-	table.sort(keys)
-	return keys
 end
 
 ---@param name string

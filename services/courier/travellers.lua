@@ -2,6 +2,7 @@
 -- A client's acknowledgements stay here. When it falls behind, the room is told to hold back, and later to start again
 -- with a snapshot, so a client that keeps up costs no message but its frames.
 local skynet = require "skynet"
+local answer_requests = require "skyloom.internal.answer_requests"
 local groups = require "skyloom.internal.groups"
 local links = require "skyloom.internal.room_links"
 local outcome = require "skyloom.internal.rooms.outcome"
@@ -149,15 +150,6 @@ local function relay_input(ticket, player)
 	requests.reply(ticket, outcome.open(ok, result))
 end
 
-skynet.register_protocol {
-	name = "socket",
-	id = skynet.PTYPE_SOCKET,
-	unpack = function() end,
-	dispatch = function()
-		local ticket, player = requests.take()
-		local ok, failure = xpcall(relay_input, refusal.trace, ticket, player)
-		if not ok then refusal.answer(ticket, failure, player) end
-	end,
-}
+answer_requests(relay_input)
 
 return command

@@ -2,6 +2,7 @@
 -- logged in do not come here; its native login takes them straight to an agent.
 local skynet = require "skynet"
 require "skynet.manager"
+local answer_requests = require "skyloom.internal.answer_requests"
 local logins = require "skyloom.internal.logins"
 local node = require "skyloom.internal.node"
 local refusal = require "skyloom.internal.refusal"
@@ -193,16 +194,7 @@ function command.run(name, ...)
 	skynet.retpack(pcall(api[name], ...))
 end
 
-skynet.register_protocol {
-	name = "socket",
-	id = skynet.PTYPE_SOCKET,
-	unpack = function() end,
-	dispatch = function()
-		local ticket, player = requests.take()
-		local ok, failure = xpcall(serve, refusal.trace, ticket, player)
-		if not ok then refusal.answer(ticket, failure, player) end
-	end,
-}
+answer_requests(serve)
 
 skynet.start(function()
 	skynet.register "skyloom.gateway"

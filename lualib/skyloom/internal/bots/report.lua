@@ -1,18 +1,10 @@
 -- What `skyloom bots` prints.
+local sorted_keys = require "skyloom.internal.sorted_keys"
 local tally = require "skyloom.internal.bots.tally"
 
 local MOST_FAILURES_SHOWN = 10
 
 local report = {}
-
----@param map table<string, any>
----@return string[]
-local function sorted_keys(map)
-	local keys = {}
-	for key in pairs(map) do keys[#keys + 1] = key end
-	table.sort(keys)
-	return keys
-end
 
 ---@param bytes number
 ---@return string
