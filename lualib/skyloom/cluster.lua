@@ -1,6 +1,7 @@
 -- Calls to other nodes, and who is there. A node that stands alone is a cluster of one.
 local skynet = require "skynet"
 local clustered = require "skyloom.internal.clustered"
+local failures = require "skyloom.internal.cluster.failures"
 local identity = require "skyloom.internal.cluster.identity"
 local logger = require "skyloom.internal.logger"
 local services = require "skyloom.internal.services"
@@ -9,8 +10,7 @@ local routes = clustered.routes
 local anywhere = routes and routes.by_envelope() --[[@as integer]]
 
 local KEEPER = "skyloom.cluster"
--- services/cluster/bus.cpp begins each failure with one of these.
-local DID_NOT_RUN, MAY_HAVE_RUN = "the call did not run: ", "the call may have run: "
+local DID_NOT_RUN, MAY_HAVE_RUN = failures.DID_NOT_RUN, failures.MAY_HAVE_RUN
 
 local cluster = {}
 
@@ -112,11 +112,7 @@ end
 ---@param failure any
 ---@return boolean
 function cluster.did_not_run(failure)
-	local text = tostring(failure)
-	-- The failure of a call that the callee made comes later in the text.
-	local sure, unsure = text:find(DID_NOT_RUN, 1, true), text:find(MAY_HAVE_RUN, 1, true)
-	if sure then return sure < (unsure or math.huge) end
-	return not unsure and text:find "^[^%[]*call to invalid address" ~= nil
+	return failures.did_not_run(failure) == true
 end
 
 ---@param seen? integer waits until the list differs from that version

@@ -1,8 +1,8 @@
 -- Leaderboards, stored in the database and ranked from an index in memory. Any service may use them.
-local skynet = require "skynet"
 local check_options = require "skyloom.internal.options"
 local json = require "skyloom.json"
 local refusal = require "skyloom.internal.refusal"
+local singleton = require "skyloom.internal.singleton"
 local storage = require "skyloom.internal.storage"
 
 local DAY = 24 * 3600
@@ -10,6 +10,8 @@ local LENGTHS = { daily = DAY, weekly = 7 * DAY }
 -- 1970 began on a Thursday.
 local FIRST_MONDAY = 4 * DAY
 local MAX_NAME, MAX_DATA, MAX_ENTRIES, MAX_SCORE = 128, 1024, 1000, 2 ^ 53
+
+local call = singleton.caller("skyloom.leaderboards", "the leaderboard", { submit = true, remove = true })
 
 local leaderboards = {}
 
@@ -33,7 +35,7 @@ local leaderboards = {}
 ---@field order "high"|"low"
 ---@field starts_at integer 0 for a board with no seasons
 ---@field ends_at? integer
----@field oldest? integer the start of the oldest season that is kept
+---@field history? integer how many past seasons are kept
 
 ---@class skyloom.Board
 ---@field name string
@@ -82,9 +84,8 @@ local function ask(board, command, ...)
 	if storage.in_transaction() then error("a leaderboard cannot be used inside db.transaction", 3) end
 	local options, starts_at, ends_at = board.options, board:season()
 	local season = { board = board.name, keep = options.keep or "best", order = options.order or "high" }
-	season.starts_at, season.ends_at = starts_at or 0, ends_at
-	season.oldest = options.history and start_of(options, os.time()) - options.history * LENGTHS[options.season]
-	local ok, result = skynet.call(skynet.uniqueservice "skyloom.leaderboards", "lua", "run", command, season, ...)
+	season.starts_at, season.ends_at, season.history = starts_at or 0, ends_at, options.history
+	local ok, result = call(command, season, ...)
 	if ok then return result end
 	if type(result) == "table" then refusal.raise(result.code, result.message) end
 	error(result, 0)

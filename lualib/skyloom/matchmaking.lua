@@ -1,10 +1,12 @@
 -- Makes matches of waiting players, and opens a room for each. Any service may call these.
-local skynet = require "skynet"
 local check_options = require "skyloom.internal.options"
 local outcome = require "skyloom.internal.rooms.outcome"
+local singleton = require "skyloom.internal.singleton"
 local values = require "skyloom.internal.values"
 
 local MAX_NAME, MAX_PLAYERS, MAX_DATA = 128, 256, 4096
+
+local call = singleton.caller("skyloom.matchmaking", "matchmaking", { enqueue = true, cancel = true })
 
 local matchmaking = {}
 
@@ -64,7 +66,7 @@ local TICKET_OPTIONS = { players = "table", rating = "number", data = "table or 
 ---@param command string
 ---@return any
 local function ask(command, ...)
-	return outcome.open(skynet.call(skynet.uniqueservice "skyloom.matchmaking", "lua", "run", command, ...))
+	return outcome.open(call(command, ...))
 end
 
 ---@param holds any

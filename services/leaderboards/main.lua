@@ -6,6 +6,7 @@ local rankings = require "skyloom.internal.rankings"
 local refusal = require "skyloom.internal.refusal"
 local service = require "skyloom.service"
 local timer = require "skyloom.timer"
+local expiry = require "expiry"
 local scores = require "scores"
 
 -- An index that nobody has used for so long is dropped, unless it is both current and slow to load.
@@ -21,7 +22,10 @@ local IDLE_SECONDS, QUICK_TO_LOAD = 600, 10000
 
 ---@type table<string, skyloom.internal.Index>
 local indexes = {}
+-- Orders equal scores. It is never behind a stored stamp, so a clock that was set back lets nobody overtake.
 local last_stamp = 0
+-- What a season that is past its board's history reads as, while its rows wait to be deleted.
+local EXPIRED = { ranking = rankings.create(true) }
 
 ---@param key string
 local function drop_when_idle(key)
@@ -41,10 +45,12 @@ end
 local function load(index, season)
 	if index.ranking then return end
 	local ranking = rankings.create(season.order == "high")
-	scores.read_all(season, function(row) rankings.set(ranking, row.player, row.score, row.reached_at, row.data) end)
+	scores.read_all(season, function(row)
+		rankings.set(ranking, row.player, row.score, row.reached_at, row.data)
+		last_stamp = math.max(last_stamp, row.reached_at)
+	end)
 	index.ranking = ranking
-	-- A failure is logged, and the next load takes up what is left.
-	if season.oldest then skynet.fork(pcall, scores.prune, season.board, season.oldest) end
+	expiry.schedule(season)
 end
 
 ---@param index skyloom.internal.Index
@@ -107,7 +113,8 @@ local function serve(index, name, season, ...)
 		error(('the board "%s" is in use with order = "%s"'):format(season.board, index.order), 0)
 	end
 	if not index.ranking then index.loading(load, index, season) end
-	return api[name](index, season, ...)
+	local is_hidden = expiry.observe(season) and name ~= "submit" and name ~= "remove"
+	return api[name](is_hidden and EXPIRED or index, season, ...)
 end
 
 local command = {}

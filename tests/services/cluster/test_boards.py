@@ -1,5 +1,6 @@
 """Matchmaking and leaderboards, with their players on several nodes."""
 
+from harness import wait_until
 from services.cluster.site import SHORT_LEASE
 from services.rooms.venue import lua, next_push
 
@@ -28,3 +29,28 @@ def test_when_their_node_dies_tickets_end_and_scores_stay(venues):
     assert next_push(b.host, "sys.ticket") == {"ticket": ticket["id"], "mode": "duel", "outcome": "failed"}
     assert [entry["score"] for entry in lua(b.host, BOARD + "return board:top(5)")] == [5, 3]
     assert lua(b.host, ENQUEUE)["id"] != ticket["id"]
+
+
+def test_boards_are_unavailable_while_nats_is_away(venues, nats):
+    (a,) = venues.start("a", cluster_lease=SHORT_LEASE)
+    lua(a.host, BOARD + "board:submit(player.id, 5)")
+    nats.stop()
+    a.node.wait_for_log("this node has lost its lease")
+    for call in "board:top()", "board:submit(player.id, 9)", "board:remove(player.id)":
+        a.host.expect_error("unavailable", "lua", code=BOARD + call)
+    a.host.expect_error("unavailable", "lua", code=ENQUEUE)
+    nats.start()
+    wait_until(lambda: a.host.ask("lua", code=BOARD + "board:count()")["ok"], "the boards")
+    assert lua(a.host, BOARD + "return board:rank(player.id).score") == 5
+
+
+def test_a_score_that_was_sent_and_not_answered_is_unconfirmed(venues):
+    (a,) = venues.start("a")
+    lua(a.host, BOARD + "board:count()")
+    (b,) = venues.start("b", cluster_timeout=1)
+    wait_until(lambda: b.host.ask("lua", code=BOARD + "board:count()")["ok"], "the boards")
+    a.node.freeze()
+    b.host.expect_error("unconfirmed", "lua", code=BOARD + "board:submit(player.id, 3)")
+    b.host.expect_error("unavailable", "lua", code=BOARD + "board:top()")
+    a.node.thaw()
+    wait_until(lambda: lua(a.host, BOARD + "return board:count()") == 1, "the score")

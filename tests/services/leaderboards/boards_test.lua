@@ -100,14 +100,6 @@ case("after_any_changes_the_ranks_are_those_of_the_stored_scores", function()
 	end
 end)
 
-case("old_seasons_leave_the_database", function()
-	local week, now = 7 * 24 * 3600, os.time()
-	for age = 0, 3 do leaderboards.board("weeks", { season = "weekly" }):at(now - age * week):submit(1, age) end
-	leaderboards.board("weeks", { season = "weekly", history = 1 }):at(now + week):count()
-	case.eventually(function() return #db.query "SELECT score FROM skyloom_scores WHERE board = 'weeks'" <= 2 end)
-	case.equal(#db.query "SELECT score FROM skyloom_scores WHERE board = 'weeks' AND score = 0", 1)
-end)
-
 case("mistakes_are_named_and_change_nothing", function()
 	local board = leaderboards.board("careful", { keep = "sum" })
 	local most = (1 << 53) - 1

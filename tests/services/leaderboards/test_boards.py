@@ -47,7 +47,7 @@ def test_a_score_that_cannot_be_stored_is_refused_and_not_ranked(game):
 def test_seasons_on_the_virtual_clock(skyloom):
     skyloom.copy(Path(__file__).parent / "game")
     run = skyloom.run("test")
-    assert run.exit_status(120) == 0 and "5 passed" in run.log()
+    assert run.exit_status(120) == 0 and "9 passed" in run.log()
 
 
 def test_a_reload_changes_the_rules_of_a_board_and_of_a_mode(game):

@@ -1,3 +1,4 @@
+local db = require "skyloom.db"
 local leaderboards = require "skyloom.leaderboards"
 local test = require "skyloom.test"
 
@@ -15,6 +16,61 @@ test.case("a daily board starts empty at midnight, and yesterday's can be read",
 	test.equal(board:at(os.time() - DAY):rank(1).score, 5)
 end)
 
+local function stored_scores()
+	local scores = {}
+	for index, row in ipairs(db.query "SELECT score FROM skyloom_scores ORDER BY season") do scores[index] = row.score end
+	return scores
+end
+
+test.case("seasons past the history read as empty, and leave the database", function()
+	local board = leaderboards.board("gold", { season = "daily", history = 1 })
+	test.set_time(MONDAY)
+	for day = 1, 4 do
+		if day > 1 then test.advance(DAY) end
+		board:submit(1, day)
+	end
+	test.advance(1)
+	test.equal(stored_scores(), { 3, 4 })
+	test.set_time(os.time() + DAY)
+	test.equal({ board:at(os.time() - DAY):count(), board:at(os.time() - 2 * DAY):count() }, { 1, 0 })
+	test.advance(13 * HOUR)
+	board:count()
+	test.advance(1)
+	test.equal(stored_scores(), { 4 })
+end)
+
+test.case("jumps of the clock delete no live season", function()
+	local board = leaderboards.board("gold", { season = "weekly", history = 0 })
+	test.set_time(MONDAY)
+	board:submit(1, 5)
+	test.advance(DAY)
+	for years = 1, 3 do
+		local right = os.time()
+		test.set_time(right + years * 365 * DAY)
+		board:submit(2, years)
+		test.advance(11 * HOUR)
+		test.set_time(right + 11 * HOUR)
+		test.advance(DAY)
+	end
+	test.equal(board:top(), { { rank = 1, player = 1, score = 5 } })
+end)
+
+test.case("a clock that is wrong from the start deletes no live season", function()
+	db.execute("INSERT INTO skyloom_scores VALUES ('gold', ?, 1, 5.0, 0, NULL)", MONDAY)
+	local board = leaderboards.board("gold", { season = "weekly", history = 0 })
+	test.set_time(MONDAY + 365 * DAY)
+	test.equal(board:count(), 0)
+	test.advance(HOUR)
+	test.set_time(MONDAY + HOUR)
+	test.advance(DAY)
+	test.equal(board:count(), 1)
+end)
+
+test.case("a score from a clock that was ahead keeps its place among equals", function()
+	db.execute("INSERT INTO skyloom_scores VALUES ('gold', 0, 2, 5.0, ?, NULL)", (os.time() + DAY) * 1000000)
+	test.equal(leaderboards.board("gold"):submit(1, 5).rank, 2)
+end)
+
 test.case("a week turns on Monday, at the offset", function()
 	local board = leaderboards.board("gold", { season = "weekly", offset_seconds = -8 * HOUR })
 	test.set_time(MONDAY - 8 * HOUR)
@@ -30,7 +86,7 @@ test.case("an idle board is loaded again, with its ties in order", function()
 	local board = leaderboards.board "gold"
 	for _, player in ipairs { 3, 1, 2 } do board:submit(player, 1, { n = player }) end
 	local before = board:top()
-	require("skyloom.db").execute "INSERT INTO skyloom_scores VALUES ('gold', 0, 4, 0, 0, NULL)"
+	db.execute "INSERT INTO skyloom_scores VALUES ('gold', 0, 4, 0, 0, NULL)"
 	test.advance(HOUR)
 	test.equal(board:top(3), before)
 	test.equal(board:count(), 4)
