@@ -32,6 +32,7 @@ class Launcher:
         self.binary, self.folder = binary, scratch / "node"
         self.sources = [self.folder, *sources]
         self.nodes: list[Node] = []
+        self.env: dict[str, str] = {}
         self._cleanup = contextlib.ExitStack()
         self.folder.mkdir()
 
@@ -66,9 +67,10 @@ class Launcher:
         env: Mapping[str, str] | None = None,
         ports: Sequence[int] = (0, 0, 0),
     ) -> Node:
-        """Runs the binary with just these arguments. `env` is added to this process's environment."""
+        """Runs the binary with just these arguments. `self.env` and `env` are added to this process's environment."""
         output = self.folder.parent / f"output{len(self.nodes)}"
-        node = Node([self.binary, *arguments], cwd or self.folder, output, {**os.environ, **(env or {})}, ports)
+        environment = {**os.environ, **self.env, **(env or {})}
+        node = Node([self.binary, *arguments], cwd or self.folder, output, environment, ports)
         self.nodes.append(node)
         self._cleanup.callback(node.close)
         return node
