@@ -90,6 +90,7 @@ public:
         clear_migrations();
         for (const std::string& table : tables) {
             if (table == "skyloom_schema" || table == "skyloom_commits" || table == "skyloom_singletons") continue;
+            if (table == "skyloom_history" || table == "skyloom_stamp") continue;
             try {
                 if (catalog::find(existing, table) == nullptr) create(table);
                 const Names targets = catalog::tables(to_);
