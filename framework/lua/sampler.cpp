@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view sampler_module = "skyloom.internal.sampler";
 constexpr std::size_t most_recordings = 4;
 constexpr std::size_t most_stacks = 10'000;
+constexpr std::size_t most_digests = 10'000;
 constexpr int deepest_sample = 100;
 
 /// Probes a service for a while, and answers with the number of probes and the stacks that they met. Its thread is
@@ -62,20 +63,40 @@ AwaitReply record_profile(Context<Sampler> sampler, Address target, std::int32_t
     return {};
 }
 
-void append_frames(std::string& stack, lua_State* L) {
-    lua_Debug frame{};
-    for (int level = 0; level < deepest_sample && lua_getstack(L, level, &frame) != 0; ++level) {
-        lua_getinfo(L, "Sn", &frame);
-        fmt::format_to(std::back_inserter(stack), "{}\t{}\t{}\n", frame.name != nullptr ? frame.name : "",
-                       *frame.source == '@' ? frame.source : "", frame.linedefined);
+std::optional<std::string> bytecode_in_use(Address target, std::string_view path, lua_State* L) {
+    const CodeCache& cache = Host::of(L).runtime().code_cache();
+    for (const CodeCache::Use& use : cache.used_by(target)) {
+        if (use.version->path == path) return use.version->bytecode;
     }
+    const auto latest = cache.latest(std::string(path));
+    return latest ? std::optional(latest->bytecode) : std::nullopt;
 }
 
 }  // namespace
 
 Sampler::Sampler(Runtime& runtime) {
-    static constexpr std::array functions{luaL_Reg{"record", bind<record_profile>}};
+    static constexpr std::array functions{
+        luaL_Reg{"record", bind<record_profile>},
+        luaL_Reg{"bytecode", bind<bytecode_in_use>},
+    };
     runtime.add_module(std::string(sampler_module), functions, this);
+}
+
+void Sampler::Recording::append_frames(std::string& stack, lua_State* L) {
+    if (lua_checkstack(L, 1) == 0) return;
+    if (digests.size() > most_digests) digests.clear();
+    lua_Debug frame{};
+    for (int level = 0; level < deepest_sample && lua_getstack(L, level, &frame) != 0; ++level) {
+        lua_getinfo(L, "Snf", &frame);
+        const bool has_file = *frame.source == '@';
+        const std::tuple<const void*, const void*, int> key(lua_topointer(L, -1), frame.source, frame.linedefined);
+        const std::string bytecode = has_file && !digests.contains(key) ? CodeCache::dump(L) : "";
+        lua_pop(L, 1);
+        const auto digest =
+            digests.try_emplace(key, static_cast<std::int64_t>(std::hash<std::string>()(bytecode))).first;
+        fmt::format_to(std::back_inserter(stack), "{}\t{}\t{}\t{}\n", frame.name != nullptr ? frame.name : "",
+                       has_file ? frame.source : "", frame.linedefined, digest->second);
+    }
 }
 
 bool Sampler::take_sample(lua_State* L) noexcept try {
@@ -88,11 +109,11 @@ bool Sampler::take_sample(lua_State* L) noexcept try {
     if (recording == sampler.recordings_.end()) return false;
 
     std::string stack;
-    append_frames(stack, L);
+    recording->second.append_frames(stack, L);
     const Task* task = Dispatcher::of(L).current();
-    if (task != nullptr && task->thread != L) append_frames(stack, task->thread);
-    Stacks& stacks = recording->second;
-    ++stacks[stacks.size() < most_stacks || stacks.contains(stack) ? stack : "(other stacks)\t\t-1\n"];
+    if (task != nullptr && task->thread != L) recording->second.append_frames(stack, task->thread);
+    Stacks& stacks = recording->second.stacks;
+    ++stacks[stacks.size() < most_stacks || stacks.contains(stack) ? stack : "(other stacks)\t\t-1\t0\n"];
     return true;
 } catch (const std::exception&) {
     return false;
@@ -106,7 +127,7 @@ void Sampler::begin(Address service) {
 
 Sampler::Stacks Sampler::end(Address service) {
     const std::lock_guard lock(mutex_);
-    return std::move(recordings_.extract(service).mapped());
+    return std::move(recordings_.extract(service).mapped().stacks);
 }
 
 }  // namespace skyloom::lua

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <tuple>
 
 #include "framework/core/address.h"
 
@@ -15,7 +16,8 @@ class Runtime;
 /// hook that a probe arms notes the Lua stack. So nothing is in a service's way at any other time. Any thread.
 class Sampler {
 public:
-    /// Each stack is its frames, innermost first, as "name\tsource\tline\n".
+    /// Each stack is its frames, innermost first, as "name\tsource\tline\tdigest\n". The digest is that of the
+    /// function's bytecode, and tells which version of its file it is from.
     using Stacks = std::map<std::string, std::int64_t>;
 
     /// Adds the module `skyloom.internal.sampler`. It must outlive the node's services.
@@ -29,8 +31,16 @@ public:
     Stacks end(Address service);
 
 private:
+    struct Recording {
+        Stacks stacks;
+        /// By closure, source and line, since a later closure may get the same address.
+        std::map<std::tuple<const void*, const void*, int>, std::int64_t> digests;
+
+        void append_frames(std::string& stack, lua_State* L);
+    };
+
     std::mutex mutex_;
-    std::map<Address, Stacks> recordings_;
+    std::map<Address, Recording> recordings_;
 };
 
 }  // namespace skyloom::lua

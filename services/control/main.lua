@@ -5,6 +5,7 @@ local config = require "skyloom.internal.config"
 local logger = require "skyloom.internal.logger"
 local services = require "skyloom.internal.services"
 local console = require "skyloom.internal.control.console"
+local function_names = require "skyloom.internal.control.function_names"
 local reload = require "skyloom.internal.control.reload"
 
 local NAME = "skyloom.control"
@@ -15,6 +16,10 @@ local NAME = "skyloom.control"
 local commands = { services = console.list, find = console.find, evaluate = console.evaluate }
 
 commands.drain = require "skyloom.internal.control.drain"
+
+function commands.replaced_functions()
+	return true, "", function_names.kept()
+end
 
 function commands.reload(arguments)
 	if arguments.cluster == "true" then return require "skyloom.internal.control.rollout"(arguments) end

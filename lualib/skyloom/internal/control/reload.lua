@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local code = require "skyloom.internal.code"
 local config_files = require "skyloom.internal.control.config_files"
 local files = require "skyloom.internal.reload.files"
+local function_names = require "skyloom.internal.control.function_names"
 local outline = require "skyloom.internal.reload.outline"
 local services = require "skyloom.internal.services"
 local shared = require "skyloom.internal.control.shared"
@@ -100,6 +101,7 @@ local function outlines_of(path, edited)
 	for _, bytecode in ipairs { edited, code.latest(path) } do
 		local ok, packed = pcall(outline, path, bytecode)
 		outlines[code.digest(bytecode)] = ok and packed or nil
+		if ok and bytecode ~= edited then function_names.keep(packed) end
 	end
 	return outlines
 end
