@@ -1,32 +1,17 @@
 -- Runs a config file, with the files that it includes, and returns its globals as strings.
+-- It runs before there is a node, and so before there are paths for `require`.
+local expand_variables = dofile(debug.getinfo(1, "S").source:match "^@(.*/)" .. "config_variables.lua")
+
 local MAX_DEPTH = 32
 
 local config = {}
 local folder, depth = "", 0
 ---@type string[] each path with its text, by which a reload notices an edit
 local files = {}
-
----@param text string
----@param path string
----@return string source
----@return table<integer, string> variables by line of the source, those that it uses
-local function expand_variables(text, path)
-	local variables, pasted_lines = {}, 0
-	local source = text:gsub("()%$([%w_]+)", function(at, name)
-		local value = os.getenv(name)
-		local before = "\n" .. text:sub(1, at)
-		if not value and before:match ".*[\r\n](.*)$":find "^%s*%-%-" then return end -- a line that is commented out
-		local _, line = before:gsub("\n", "")
-		if not value then error(("%s:%d uses $%s, which is not set in the environment"):format(path, line, name), 0) end
-		local _, breaks = value:gsub("\r\n", "\n"):gsub("[\r\n]", "")
-		for pasted = line + pasted_lines, line + pasted_lines + breaks do
-			variables[pasted] = (variables[pasted] and variables[pasted] .. " and $" or "$") .. name
-		end
-		pasted_lines = pasted_lines + breaks
-		return value
-	end)
-	return source, variables
-end
+---@type table<string, { lines: string[], variables: table<integer, string> }> by the name of the chunk
+local sources = {}
+---@type string[] each key that was given a name with no value, and where
+local unset = {}
 
 ---Lua's message quotes the text at fault, which may be a secret from the environment.
 ---@param failure string
@@ -37,8 +22,33 @@ local function without_secrets(failure, variables)
 	if not cause then cause, line = failure:match "^(.-:(%d+): .-) %(%l+ '.*'%)$" end
 	local used = variables[tonumber(line)]
 	if not used then return failure end
-	return ("%s, with the value of %s pasted in (a value must hold no quote, backslash or line break)"):format(cause, used)
+	return ("%s, with the value of %s pasted in (outside quotes, a value is read as Lua)"):format(cause, used)
 end
+
+---Looks for `key = word`, where the quotes have been forgotten.
+---@param key any
+---@param statement debuginfo
+local function check_nil(key, statement)
+	local source = sources[statement.source] or { lines = {} }
+	for given, word, rest in (source.lines[statement.currentline] or ""):gmatch "([%w_]+)%s*=%s*([%a_][%w_]*)%s*()" do
+		local after = source.lines[statement.currentline]:sub(rest)
+		local goes_on = after:find "^[.:(%[\"'{]" or after:find "^and%f[^%w_]" or after:find "^or%f[^%w_]"
+		if given == key and word ~= "nil" and not goes_on then
+			local place = ("%s:%d"):format(statement.source:sub(2), statement.currentline)
+			local used = source.variables[statement.currentline]
+			if used then error(('%s: "%s" gets no value (put quotes round %s)'):format(place, key, used), 0) end
+			unset[#unset + 1] = string.pack("ss", key, place)
+		end
+	end
+end
+
+local globals = setmetatable({}, {
+	__index = config,
+	__newindex = function(_, key, value)
+		if value == nil then check_nil(key, debug.getinfo(2, "Sl")) end
+		config[key] = value
+	end,
+})
 
 ---@param name string relative to the file that includes it
 local function include(name)
@@ -51,14 +61,17 @@ local function include(name)
 	if file:seek "set" then files[#files + 1] = string.pack("ss", path, text) end -- a pipe cannot be read again
 
 	local source, variables = expand_variables(text:gsub("^\239\187\191", ""), path)
-	local chunk, syntax_error = load(source, "@" .. path, "t", config)
+	local lines = {}
+	for line in source:gmatch "([^\n]*)\n?" do lines[#lines + 1] = line end
+	sources["@" .. path] = { lines = lines, variables = variables }
+	local chunk, syntax_error = load(source, "@" .. path, "t", globals)
 	if not chunk then error(without_secrets(syntax_error or "", variables), 0) end
 	local outer = folder
 	folder, depth = path:match "^.*/" or "", depth + 1
 	local ran, result = pcall(chunk)
 	if not ran then
 		local quoted = tostring(result):match " %(%l+ '(.*)'%)$"
-		local was_pasted = quoted and source:find(quoted, 1, true) and not text:find(quoted, 1, true)
+		local was_pasted = quoted and not text:find(quoted, 1, true)
 		error(was_pasted and without_secrets(result, variables) or result, 0)
 	end
 	if type(result) == "table" then
@@ -70,7 +83,8 @@ end
 setmetatable(config, { __index = { include = include } })
 include((...))
 
-local values, keys = { ["skyloom.config_files"] = table.concat(files) }, {}
+local values = { ["skyloom.config_files"] = table.concat(files), ["skyloom.config_unset"] = table.concat(unset) }
+local keys = {}
 for key, value in pairs(config) do
 	if type(value) == "table" or type(value) == "function" then
 		error(('"%s" must be a string, a number or a boolean, not a %s'):format(key, type(value)), 0)

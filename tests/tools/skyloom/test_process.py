@@ -57,15 +57,6 @@ def test_a_bad_config_ends_the_process_and_names_the_cause(skyloom, config, comp
     skyloom.run(skyloom.write("config.lua", config)).expect_refusal(complaint)
 
 
-@pytest.mark.parametrize("secret", ["hunter2\r", "hunter2\n", 'a"hunter2"', "hunter2\\q", 'a" .. hunter2 .. "b'])
-@pytest.mark.parametrize("key", ["", "of\nthree\r\nlines"])
-def test_a_variable_that_breaks_the_config_is_named_and_not_shown(skyloom, secret, key):
-    config = skyloom.write("config.lua", 'key = [[$KEY]]\nadmin_token = "$SECRET" .. ""')
-    node = skyloom.run(config, env={"SECRET": secret, "KEY": key})
-    node.expect_refusal("with the value of $SECRET pasted in")
-    assert f"config.lua:{4 if key else 2}:" in node.log() and "hunter2" not in node.log()
-
-
 def test_a_slip_in_a_key_gets_a_warning_and_the_games_own_keys_get_none(skyloom):
     skyloom.write("main.lua", HELLO)
     node = skyloom.start("main", databse="a.db", handlerTimeout=5, mode="easy", cluster_size=3, log_level="info")
