@@ -37,6 +37,10 @@ std::string_view name_of(LogLevel level);
 /// A `text` message with no details, as any service may send, is a line of level `info`.
 LogLine read_log_line(const Message& message, WallTime time);
 
+/// Text that can neither start another entry nor steer a terminal. Its later lines are indented, but for the heading
+/// of a traceback, and other control characters are escaped.
+std::string as_log_text(std::string_view text);
+
 void append_as_text(std::string& out, const LogLine& line, bool with_time);
 /// One line of valid JSON, whatever bytes the text has.
 void append_as_json(std::string& out, const LogLine& line);

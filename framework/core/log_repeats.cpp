@@ -1,5 +1,6 @@
 #include "framework/core/log_repeats.h"
 
+#include <algorithm>
 #include <cctype>
 #include <utility>
 
@@ -8,6 +9,7 @@ namespace skyloom {
 namespace {
 
 constexpr std::size_t most_kinds = 200;
+constexpr std::size_t most_shares = 2000;
 constexpr std::size_t longest_kept_line = 8192;
 
 std::int64_t allowance_of(LogLevel level) { return level >= LogLevel::warn ? 20 : 10'000; }
@@ -26,17 +28,27 @@ std::uint64_t key_without_numbers(std::string_view text) {
     return std::hash<std::string>()(shape);
 }
 
+LogRepeats::Flood flood_of(const LogRepeats::Kind& kind) {
+    return {kind.source, kind.level, kind.folded, kind.latest().text};
+}
+
 }  // namespace
 
 bool LogRepeats::admits(const LogLine& line) {
     const bool is_trouble = line.level >= LogLevel::warn;
-    const std::uint64_t key = is_trouble ? key_without_numbers(line.text) : std::hash<std::string_view>()(line.text);
+    const std::uint64_t shape = is_trouble ? key_without_numbers(line.text) : std::hash<std::string_view>()(line.text);
+    const std::uint64_t key = shape + static_cast<std::uint64_t>(line.level);
     if (!is_trouble && std::exchange(last_key_, key) != key) return true;
     Kind& kind = find_or_add(key, line.level);
-    kind.time = line.time;
+    const auto [place, is_new] = kind.shares.try_emplace(line.source);
+    Share& share = place->second;
+    share.serial = ++last_serial_;
+    share.time = line.time;
+    share.text = line.text.substr(0, longest_kept_line);
+    ++share.total;
     kind.source = line.source;
-    kind.text = line.text.substr(0, longest_kept_line);
     ++kind.total;
+    if (is_new && ++shares_ > most_shares) forget_a_share();
     if (!folds_) return true;
     is_counting_ = true;
     if (kind.allowance == 0) return ++kind.folded, false;
@@ -48,20 +60,38 @@ LogRepeats::Kind& LogRepeats::find_or_add(std::uint64_t key, LogLevel level) {
         kinds_.splice(kinds_.begin(), kinds_, found->second);
         return kinds_.front();
     }
-    if (kinds_.size() == most_kinds) {
-        by_key_.erase(kinds_.back().key);
-        if (kinds_.back().folded > 0) unreported_.push_back(std::move(kinds_.back()));
-        kinds_.pop_back();
-    }
-    kinds_.push_front({.key = key, .level = level, .allowance = allowance_of(level)});
+    if (kinds_.size() == most_kinds) forget_a_kind();
+    kinds_.push_front({.key = key, .id = ++last_serial_, .level = level, .allowance = allowance_of(level)});
     by_key_.emplace(key, kinds_.begin());
     return kinds_.front();
 }
 
-std::vector<LogRepeats::Kind> LogRepeats::end_period() {
-    std::vector<Kind> floods = std::exchange(unreported_, {});
+// The oldest, but no warning or error while there is a plain line to forget.
+void LogRepeats::forget_a_kind() {
+    const auto plain =
+        std::find_if(kinds_.rbegin(), kinds_.rend(), [](const Kind& kind) { return kind.level < LogLevel::warn; });
+    const auto kind = std::prev(plain != kinds_.rend() ? plain.base() : kinds_.end());
+    by_key_.erase(kind->key);
+    shares_ -= kind->shares.size();
+    if (kind->folded > 0) unreported_.push_back(flood_of(*kind));
+    kinds_.erase(kind);
+}
+
+// From the kind that has the most, so that a crowd with one fault takes nothing from the other services.
+void LogRepeats::forget_a_share() {
+    auto& shares = std::max_element(kinds_.begin(), kinds_.end(), [](const Kind& one, const Kind& other) {
+                       return one.shares.size() < other.shares.size();
+                   })->shares;
+    shares.erase(std::min_element(shares.begin(), shares.end(), [](const auto& one, const auto& other) {
+        return one.second.serial < other.second.serial;
+    }));
+    --shares_;
+}
+
+std::vector<LogRepeats::Flood> LogRepeats::end_period() {
+    std::vector<Flood> floods = std::exchange(unreported_, {});
     for (Kind& kind : kinds_) {
-        if (kind.folded > 0) floods.push_back(kind);
+        if (kind.folded > 0) floods.push_back(flood_of(kind));
         kind.allowance = std::exchange(kind.folded, 0) > 0 ? 0 : allowance_of(kind.level);
     }
     is_counting_ = !floods.empty();

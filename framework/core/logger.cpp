@@ -41,8 +41,11 @@ void Logger::start(Caller starter) {
 }
 
 void Logger::receive(MessagePtr& message) {
-    if (message->type == MessageType::lua && message->bytes() == PackWriter().string("recent").bytes()) {
-        answer_recent(message->caller());
+    if (message->type == MessageType::lua && message->bytes().starts_with(PackWriter().string("recent").bytes())) {
+        PackReader arguments(message->bytes());
+        arguments.string();
+        answer_recent(message->caller(),
+                      arguments.at_end() ? Address::none : static_cast<Address>(arguments.integer()));
     } else if (message->awaited) {
         throw Error("the logger answers no requests");
     } else if (message->type == MessageType::text) {
@@ -63,7 +66,7 @@ void Logger::receive(MessagePtr& message) {
     set_timer(Milliseconds(5), gathering);
 }
 
-void Logger::answer_recent(Caller caller) const {
+void Logger::answer_recent(Caller caller, Address only) const {
     PackWriter writer;
     writer.begin_table();
     for (std::size_t level = 0; level < lines_by_level_.size(); ++level) {
@@ -72,11 +75,14 @@ void Logger::answer_recent(Caller caller) const {
     writer.end_table().integer(lost_lines_).begin_table();
     std::int64_t place = 0;
     for (const LogRepeats::Kind& kind : repeats_.kinds()) {
-        if (kind.level < LogLevel::warn) continue;
+        const Address source = only != Address::none ? only : kind.source;
+        if (kind.level < LogLevel::warn || !kind.shares.contains(source)) continue;
+        const LogRepeats::Share& share = kind.shares.at(source);
         writer.integer(++place).begin_table().string("level").string(name_of(kind.level));
-        writer.string("time").integer(kind.time.time_since_epoch() / Milliseconds(1));
-        writer.string("service").string(to_text(kind.source)).string("text").string(kind.text);
-        writer.string("count").integer(kind.total).end_table();
+        writer.string("id").integer(kind.id).string("time").integer(share.time.time_since_epoch() / Milliseconds(1));
+        writer.string("service").string(to_text(source)).string("text").string(share.text);
+        writer.string("services").integer(static_cast<std::int64_t>(kind.shares.size()));
+        writer.string("count").integer(only != Address::none ? share.total : kind.total).end_table();
     }
     reply(caller, writer.end_table().bytes());
 }
@@ -103,10 +109,10 @@ void Logger::append(const LogLine& line) {
 }
 
 void Logger::report_floods() {
-    for (const LogRepeats::Kind& kind : repeats_.end_period()) {
-        const std::string_view first_line = std::string_view(kind.text).substr(0, kind.text.find('\n'));
-        const std::string text = fmt::format("repeated {} more times, last as: {}", kind.folded, first_line);
-        if (backlog_ <= largest_log_backlog) append({node().clock().wall_time(), kind.source, kind.level, text});
+    for (const LogRepeats::Flood& flood : repeats_.end_period()) {
+        const std::string_view first_line = std::string_view(flood.last_text).substr(0, flood.last_text.find('\n'));
+        const std::string text = fmt::format("repeated {} more times, last as: {}", flood.folded, first_line);
+        if (backlog_ <= largest_log_backlog) append({node().clock().wall_time(), flood.source, flood.level, text});
     }
 }
 

@@ -16,7 +16,7 @@ class Settings;
 
 /// The service that writes `text` messages to the standard output or to a file, on a thread of its own.
 /// A `system` message has it open the file again, after the file was rotated. Its one `lua` command, "recent",
-/// gives its counts and the latest warnings and errors.
+/// gives its counts and the latest warnings and errors: those of one service, if an address follows.
 class Logger final : public Service {
 public:
     /// An empty path means the standard output. Throws if the file cannot be opened, or on a bad setting.
@@ -29,7 +29,7 @@ public:
 private:
     enum Timer : Session { gathering = 1, folding };
 
-    void answer_recent(Caller caller) const;
+    void answer_recent(Caller caller, Address only) const;
     void take(const LogLine& line);
     void append(const LogLine& line);
     void report_floods();

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "framework/core/log_line.h"
 #include "framework/core/names.h"
 #include "framework/core/node.h"
 
@@ -77,7 +78,7 @@ void Boot::receive(MessagePtr& message) {
 }
 
 void Boot::give_up(std::string_view reason) {
-    std::fputs(fmt::format("skyloom: {}\n", reason).c_str(), stderr);
+    std::fputs(fmt::format("skyloom: {}\n", as_log_text(reason)).c_str(), stderr);
     node().shut_down(1);
     exit();
 }

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "framework/core/error.h"
+#include "framework/core/log_line.h"
 #include "framework/core/service.h"
 #include "framework/lua/config_file.h"
 #include "tools/skyloom/server.h"
@@ -15,7 +16,7 @@ class CommandLog final : public Service {
 public:
     void receive(MessagePtr& message) override {
         if (message->type != MessageType::text || message->bytes().starts_with("LAUNCH ")) return;
-        std::fputs(fmt::format("{}\n", message->bytes()).c_str(), stderr);
+        std::fputs(fmt::format("{}\n", as_log_text(message->bytes())).c_str(), stderr);
     }
 };
 

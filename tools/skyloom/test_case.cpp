@@ -65,12 +65,13 @@ public:
         constexpr std::size_t longest_line = 2000;
         constexpr std::size_t most_errors = 10'000;
         const std::string_view text = message->bytes();
-        if (message->type != MessageType::text || text.starts_with("LAUNCH ")) return;
+        const LogLevel level = read_log_line(*message, {}).level;
+        if (message->type != MessageType::text || (level == LogLevel::info && text.starts_with("LAUNCH "))) return;
         const std::chrono::duration<double> time = node().clock().now();
-        const std::string line =
-            fmt::format("{:.3f} [{}] {}", time.count(), to_text(message->source), text.substr(0, longest_line));
+        const std::string line = fmt::format("{:.3f} [{}] {}", time.count(), to_text(message->source),
+                                             as_log_text(text.substr(0, longest_line)));
         if (trial_.order.verbose) fmt::print("{}\n", line);
-        if (read_log_line(*message, {}).level == LogLevel::error && trial_.errors.size() < most_errors) {
+        if (level == LogLevel::error && trial_.errors.size() < most_errors) {
             trial_.errors.emplace_back(text);
         }
         trial_.last_lines.push_back(line);
