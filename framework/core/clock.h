@@ -16,15 +16,17 @@ public:
 
     /// The time since the start. It never goes back.
     virtual Nanoseconds now() const = 0;
+    /// The time of day that it was at the start.
     virtual WallTime started_at() const = 0;
-
-    WallTime wall_time() const { return started_at() + now(); }
+    /// The time of day. It jumps when the system's clock is set, so it measures no duration.
+    virtual WallTime wall_time() const { return started_at() + now(); }
 };
 
 class SystemClock final : public Clock {
 public:
     Nanoseconds now() const override { return std::chrono::steady_clock::now() - start_; }
     WallTime started_at() const override { return started_at_; }
+    WallTime wall_time() const override { return std::chrono::system_clock::now(); }
 
 private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

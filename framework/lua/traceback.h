@@ -13,6 +13,9 @@ struct Failure {
     std::string traceback;
 };
 
+/// Pushes an error value as text. A table that has no `__tostring` shows what it holds. It can raise.
+void push_error_text(lua_State* L, int index);
+
 /// A message handler for `lua_pcall`: turns any error value into text with a traceback.
 int add_traceback(lua_State* L);
 

@@ -34,7 +34,7 @@ local function word(value)
 	local text = tostring(value)
 	if type(value) == "table" and not (debug.getmetatable(value) or {}).__tostring then
 		local ok, json = pcall(require("skyloom.json").encode, value)
-		if ok then text = json end
+		text = ok and json or logger.describe(value)
 	end
 	if text ~= "" and not text:find '[%c "=\\]' then return text end
 	return '"' .. text:gsub('[%c"\\]', escape) .. '"'
@@ -47,7 +47,7 @@ local function as_json(fields)
 	local function encode_any(value)
 		local ok, json = pcall(encode, value)
 		if ok and not (type(value) == "table" and (debug.getmetatable(value) or {}).__tostring) then return json end
-		local text = tostring(value)
+		local text = logger.describe(value)
 		return encode(utf8.len(text) and text or (text:gsub("[\128-\255]", escape)))
 	end
 	for name, value in pairs(fields) do
@@ -87,10 +87,11 @@ local function new(common)
 				parts[#parts + 1] = word(name) .. "=" .. word(value)
 			end
 			table.sort(parts)
-			table.insert(parts, 1, level:upper() .. " " .. tostring(message):gsub("%c", escape))
+			message = logger.describe(message)
+			table.insert(parts, 1, level:upper() .. " " .. message:gsub("%c", escape))
 			local line = table.concat(parts, " ")
 			if not is_json then return logger.write(rank, line) end
-			logger.write(rank, line, tostring(message), as_json(all))
+			logger.write(rank, line, message, as_json(all))
 		end
 	end
 	function log.with(fields)

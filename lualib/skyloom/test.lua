@@ -4,6 +4,7 @@ if not require("skynet").getenv "skyloom.test.seed" then error("skyloom.test wor
 local check_options = require "skyloom.internal.options"
 local clock = require "skyloom.internal.test.clock"
 local compare = require "skyloom.internal.test.compare"
+local logger = require "skyloom.internal.logger"
 local nanoseconds = require "skyloom.internal.seconds"
 local new_client = require "skyloom.internal.test.client"
 local suite = require "skyloom.internal.test.suite"
@@ -95,8 +96,8 @@ function test.raises(body, text)
 	local ok, failure = pcall(body)
 	local expected = text and "an error with " .. compare.show(text) or "an error"
 	if ok then error(compare.report("nothing was raised", expected, "it returned " .. compare.show(failure)), 0) end
-	if not tostring(failure):find(text or "", 1, true) then
-		error(compare.report("another error was raised", expected, tostring(failure)), 0)
+	if not logger.describe(failure):find(text or "", 1, true) then
+		error(compare.report("another error was raised", expected, logger.describe(failure)), 0)
 	end
 	trial.settle()
 	suite.excuse(text or "", before)

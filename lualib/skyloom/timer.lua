@@ -35,7 +35,7 @@ local function ring(self)
 	end
 	local missed = math.max(math.floor((skynet.hpc() - self.origin) / self.period) - self.beat - 1, 0)
 	self.beat = self.beat + missed + 1
-	local ok, failure = xpcall(self.callback, debug.traceback, missed)
+	local ok, failure = xpcall(self.callback, logger.traceback, missed)
 	if not ok then logger.error("a repeating timer failed, and goes on:", failure) end
 	if active[self] then arm(self) end
 end

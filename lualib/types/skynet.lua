@@ -232,13 +232,13 @@ function skynet.harbor(address) end
 ---@return integer? address
 function skynet.localname(name) end
 
----@return integer hundredths of a second since `starttime`
+---@return integer hundredths of a second since `starttime`. A step of the system's clock does not move it.
 function skynet.now() end
 
----@return integer seconds since 1970, when the node started
+---@return integer seconds since 1970, when the node started. It moves with a step of the system's clock.
 function skynet.starttime() end
 
----@return number seconds since 1970
+---@return number seconds since 1970, by the system's clock
 function skynet.time() end
 
 ---@return integer nanoseconds since the node started

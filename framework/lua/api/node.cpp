@@ -10,6 +10,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/dispatcher.h"
+#include "framework/lua/traceback.h"
 
 namespace skyloom::lua::api {
 
@@ -37,17 +38,34 @@ Pushed local_name(std::string_view name, Service& service, lua_State* L) {
     return {owner != Address::none ? push(L, owner) : 0};
 }
 
-std::int64_t start_time(Service& service) {
-    return service.node().clock().started_at().time_since_epoch() / seconds(1);
+/// In whole seconds, as the system's clock had it then.
+seconds first_start_time(const Clock& clock) {
+    return std::chrono::floor<seconds>(clock.started_at().time_since_epoch());
 }
 
-/// Counted from the whole second that `start_time` gives, so that the two add up to the time of day.
+/// It moves with each step of the system's clock, so that `now` still adds up with it to the time of day.
+std::int64_t start_time(Service& service) {
+    const Clock& clock = service.node().clock();
+    const WallTime unstepped = clock.started_at() + clock.now();
+    return (first_start_time(clock) + std::chrono::round<seconds>(clock.wall_time() - unstepped)).count();
+}
+
+/// Counted from the whole second of the start. No step moves it.
 std::int64_t now(Service& service) {
-    return (service.node().clock().wall_time().time_since_epoch() - seconds(start_time(service))) / Milliseconds(10);
+    const Clock& clock = service.node().clock();
+    return (clock.started_at().time_since_epoch() - first_start_time(clock) + clock.now()) / Milliseconds(10);
 }
 
 double time(Service& service) {
-    return static_cast<double>(now(service)) / 100 + static_cast<double>(start_time(service));
+    const Clock& clock = service.node().clock();
+    const WallTime unstepped = clock.started_at() + clock.now();
+    const WallTime wall = clock.wall_time();
+    // Until there is a step it agrees with `now` to the hundredth, though two clocks are never read at one instant.
+    const WallTime chosen = std::chrono::abs(wall - unstepped) < Milliseconds(10) ? unstepped : wall;
+    const seconds start = first_start_time(clock);
+    const std::int64_t hundredths =
+        std::chrono::floor<std::chrono::duration<std::int64_t, std::centi>>(chosen.time_since_epoch() - start).count();
+    return static_cast<double>(hundredths) / 100 + static_cast<double>(start.count());
 }
 
 std::int64_t nanoseconds(Service& service) { return service.node().clock().now().count(); }
@@ -81,11 +99,21 @@ void log(lua_State* L, Service& service) {
     luaL_buffinit(L, &line);
     for (int index = 1; index <= count; ++index) {
         if (index > 1) luaL_addchar(&line, ' ');
-        luaL_tolstring(L, index, nullptr);
+        if constexpr (level == LogLevel::info) {
+            luaL_tolstring(L, index, nullptr);
+        } else {
+            push_error_text(L, index);
+        }
         luaL_addvalue(&line);
     }
     luaL_pushresult(&line);
     service.log(view(L, -1), level);
+}
+
+int describe_value(lua_State* L) {
+    lua_settop(L, 1);
+    push_error_text(L, 1);
+    return 1;
 }
 
 /// `rank` counts the levels from 1.
@@ -162,6 +190,8 @@ Functions logger() {
         {"warn", bind<log<LogLevel::warn>>},
         {"error", bind<log<LogLevel::error>>},
         {"write", bind<write_log_line>},
+        {"describe", describe_value},
+        {"traceback", add_traceback},
     });
     return functions;
 }

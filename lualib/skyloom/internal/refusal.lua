@@ -27,7 +27,7 @@ end
 ---@return skyloom.Refusal|string
 function refusal.trace(failure)
 	if getmetatable(failure) == Refusal then return failure end
-	return debug.traceback(tostring(failure), 2)
+	return debug.traceback(logger.describe(failure), 2)
 end
 
 ---@param ticket integer

@@ -39,7 +39,7 @@ end
 local function deliver(seat, letter, game)
 	seat.record:open(letter.id)
 	seat:begin_doing(letter.name)
-	local ok, result = xpcall(handle, debug.traceback, seat, letter, game)
+	local ok, result = xpcall(handle, logger.traceback, seat, letter, game)
 	seat:end_doing()
 	local delivery = seat.delivery
 	seat.delivery, seat.due = nil, true

@@ -1,6 +1,7 @@
 -- A player as the database knows it. Its state, the letters that it has posted and those that it has consumed go
 -- there together, as one snapshot, and snapshots go one at a time, in order.
 local skynet = require "skynet"
+local logger = require "skyloom.internal.logger"
 local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
 
@@ -65,7 +66,7 @@ function Record:upgrade(state, upgrades)
 	local version = self.version
 	while version < #upgrades do
 		version = version + 1
-		local done, result = xpcall(upgrades[version], debug.traceback, state)
+		local done, result = xpcall(upgrades[version], logger.traceback, state)
 		if not done then error(("upgrade %d failed: %s"):format(version, result), 0) end
 		state = result or state
 		Record.encode(state)

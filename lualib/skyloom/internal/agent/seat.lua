@@ -83,7 +83,7 @@ function Seat:run(job, argument)
 	self.busy = true
 	while true do
 		-- Running out of memory here must not leave the seat busy for good.
-		local ok, failure = pcall(end_job, self, xpcall(job, debug.traceback, self, argument))
+		local ok, failure = pcall(end_job, self, xpcall(job, logger.traceback, self, argument))
 		if not ok then pcall(logger.error, "cannot end a job of player", self.id, failure) end
 		local waiting = self.waiting
 		if not waiting then break end

@@ -44,7 +44,7 @@ end
 local function run_hook(seat, name)
 	if not game[name] then return end
 	seat:begin_doing(name)
-	local ok, failure = xpcall(game[name], debug.traceback, seat.player)
+	local ok, failure = xpcall(game[name], logger.traceback, seat.player)
 	seat:end_doing()
 	if not ok then logger.error(("%s failed for player %d: %s"):format(name, seat.id, failure)) end
 end

@@ -1,6 +1,7 @@
 -- What a script can do with its bot. A push is decoded only if the script asks for it.
 local skynet = require "skynet"
 local json = require "skyloom.json"
+local logger = require "skyloom.internal.logger"
 local Client = require "skyloom.internal.bots.client"
 local Mirror = require "skyloom.internal.rooms.mirror"
 
@@ -41,7 +42,7 @@ local function finish(self, failure)
 	local counts = self._crew.tally
 	counts.bots.ended = counts.bots.ended + 1
 	if failure == nil then return end
-	local text = tostring(failure)
+	local text = logger.describe(failure)
 	counts.bots.failed, counts.failures[text] = counts.bots.failed + 1, (counts.failures[text] or 0) + 1
 end
 
@@ -215,7 +216,7 @@ return function(crew, number, script)
 		local failure = dial(bot)
 		if failure then return finish(bot, failure) end
 		local ran, raised = pcall(script, bot)
-		finish(bot, not ran and tostring(raised) or nil)
+		finish(bot, not ran and logger.describe(raised) or nil)
 	end)
 	return function() finish(bot, not bot._client.chose and bot:lost() or nil) end
 end

@@ -101,7 +101,8 @@ return function(source)
 		end
 	end
 	local outcome, shown = run(chunk), {}
-	for index = 2, outcome.n do shown[index - 1] = outcome[1] and show(outcome[index]) or tostring(outcome[index]) end
+	local as_text = outcome[1] and show or require("skyloom.internal.logger").describe
+	for index = 2, outcome.n do shown[index - 1] = as_text(outcome[index]) end
 	if #shown > 0 then lines[#lines + 1] = table.concat(shown, "\t") end
 	return outcome[1], table.concat(lines, "\n")
 end

@@ -1,6 +1,7 @@
 -- Runs a script inside a live service. Beside the service's globals it sees `_P.<protocol>`, the tables that can be
 -- reached through the upvalues of that protocol's dispatch function, by their names, and `_U.proto`, the protocols.
 local skynet = require "skynet"
+local logger = require "skyloom.internal.logger"
 
 ---@param root function
 ---@return table<string, table>
@@ -43,6 +44,6 @@ return function(source, file_name, ...)
 	local script, syntax_error = load(text, file_name and "@" .. file_name or "=(inject)", "bt", globals)
 	if not script then return false, tostring(syntax_error) end
 	local ok, problem = pcall(script, ...)
-	if not ok then capture(problem) end
+	if not ok then capture(logger.describe(problem)) end
 	return ok, table.concat(lines, "\n")
 end
