@@ -36,6 +36,9 @@ public:
     /// Calls `Service::on_probe` on the thread that is running that service, if one is.
     virtual void probe(Address service) = 0;
 
+    /// Whether long handlers hold every worker, so that only vital services run.
+    virtual bool is_stalled() const { return false; }
+
     // The rest is called by the node alone.
     virtual void start(Node& node) = 0;
     virtual void stop() = 0;

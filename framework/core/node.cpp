@@ -97,6 +97,15 @@ bool Node::fail(Address source, Caller caller, std::string_view reason) {
            post(caller.address, Message::copy(MessageType::error, source, caller.session, reason));
 }
 
+void Node::make_vital(Address service) {
+    registry_->with(service, [](ServiceSlot& slot) { slot.vital.set(true); });
+}
+
+void Node::set_logger(Address logger) {
+    logger_ = logger;
+    make_vital(logger);
+}
+
 void Node::log(Address source, std::string_view line, LogLevel level) {
     log(source, line, level == LogLevel::info ? nullptr : std::make_unique<LogDetails>(level));
 }
@@ -104,7 +113,8 @@ void Node::log(Address source, std::string_view line, LogLevel level) {
 void Node::log(Address source, std::string_view line, std::unique_ptr<LogDetails> details) {
     MessagePtr message = Message::copy(MessageType::text, source, 0, line);
     message->receipt = std::move(details);
-    if (!post(logger(), message)) std::fputs(fmt::format("[{}] {}\n", to_text(source), line).c_str(), stderr);
+    if (post(logger(), message)) return;
+    std::fputs(fmt::format("[{}] {}\n", to_text(source), as_log_text(line)).c_str(), stderr);
 }
 
 bool Node::take_freed_memory() {
@@ -126,6 +136,11 @@ void Node::stop_at(ShutdownStage stage, Address service) {
     stops_.emplace_back(stage, service);
 }
 
+bool Node::has_stops() {
+    const std::lock_guard lock(stops_mutex_);
+    return !stops_.empty();
+}
+
 // One at a time, since a stage may start a service that a later stage must stop.
 std::optional<Address> Node::take_next_stop() {
     const std::lock_guard lock(stops_mutex_);
@@ -139,8 +154,12 @@ std::optional<Address> Node::take_next_stop() {
 
 void Node::shut_down(int status) {
     if (shutting_down_.exchange(true)) return;
+    if (!has_stops()) return finish(status);
+    registry_->for_each(
+        [](ServiceSlot& slot) { slot.last_before_shutdown.set(slot.messages.get() + slot.mailbox.length()); });
     try {
-        launch(std::make_unique<Shutdown>([this] { return take_next_stop(); }, shutdown_timeout_, status), "shutdown");
+        auto stages = std::make_unique<Shutdown>([this] { return take_next_stop(); }, shutdown_timeout_, status);
+        make_vital(launch(std::move(stages), "shutdown"));
     } catch (const Error&) {
         finish(status);
     }

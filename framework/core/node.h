@@ -60,7 +60,7 @@ public:
     bool fail(Address source, Caller caller, std::string_view reason);
 
     /// Lines go to this service as `text` messages. While there is none they go to the standard error stream.
-    void set_logger(Address logger) { logger_ = logger; }
+    void set_logger(Address logger);
     Address logger() const { return logger_; }
     void log(Address source, std::string_view line, LogLevel level = LogLevel::info);
     void log(Address source, std::string_view line, std::unique_ptr<LogDetails> details);
@@ -70,6 +70,8 @@ public:
     void stop_at(ShutdownStage stage, Address service);
     /// Goes through the stages, and then finishes with `status`. Further calls do nothing.
     void shut_down(int status = 0);
+    bool is_shutting_down() const { return shutting_down_; }
+    Milliseconds shutdown_timeout() const { return shutdown_timeout_; }
     /// Skips the stages. The first status stands.
     void finish(int status);
     /// Set once the node has finished.
@@ -86,6 +88,9 @@ public:
     // Internal: for executors, and for the code that reports on services.
     Registry& registry() const { return *registry_; }
     Alarms& alarms() const { return *alarms_; }
+    /// One that the watchdog has reported and that is still on the same message, or `Address::none`.
+    Address stuck_service() const { return stuck_service_; }
+    void set_stuck_service(Address service) { stuck_service_ = service; }
     /// Not for each message: the count is shared. Once it adds up, the workers give memory back to the system.
     void note_freed_memory(std::size_t bytes) { freed_memory_ += bytes; }
     /// The same for the payloads of messages. They count once their flow has ebbed: until then the memory is used
@@ -97,6 +102,8 @@ public:
 private:
     static constexpr int running = -1;
 
+    void make_vital(Address service);
+    bool has_stops();
     std::optional<Address> take_next_stop();
 
     Settings settings_;
@@ -108,6 +115,7 @@ private:
     std::map<std::string, ServiceFactory, std::less<>> kinds_;
     std::atomic<Address> logger_ = Address::none;
     std::atomic<Address> exit_monitor_ = Address::none;
+    std::atomic<Address> stuck_service_ = Address::none;
     Milliseconds shutdown_timeout_;
     std::mutex stops_mutex_;
     std::vector<std::pair<ShutdownStage, Address>> stops_;

@@ -36,6 +36,19 @@ public:
         return slot;
     }
 
+    /// The oldest that is `wanted`, or null. The others keep their order.
+    ServiceSlot* take_first(const auto& wanted) {
+        ServiceSlot* slot = nullptr;
+        if (empty()) return slot;
+        change([&] {
+            ReadyQueue passed;
+            for (slot = slots_.pop(); slot != nullptr && !wanted(*slot); slot = slots_.pop()) passed.push(*slot);
+            passed.append(slots_);
+            slots_.append(passed);
+        });
+        return slot;
+    }
+
     void take_all(ReadyQueue& into) {
         if (!empty()) change([&] { into.append(slots_); });
     }

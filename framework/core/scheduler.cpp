@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <sstream>
 #include <thread>
 
@@ -28,8 +27,8 @@ constexpr Nanoseconds long_absence = Milliseconds(20);
 /// Without `profile`, the clock is read once in this many turns, until a long one has to be told from the others.
 constexpr int turns_per_reading = 8;
 constexpr int careful_turns = 32;
-/// Nothing else in the process uses it, and by default it is ignored.
-constexpr int probe_signal = SIGURG;
+/// Once every worker has been stuck for this long, the standbys step in.
+constexpr Nanoseconds stall = std::chrono::seconds(1);
 
 Nanoseconds real_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
@@ -69,8 +68,7 @@ struct alignas(64) Scheduler::Worker {
 
     // Any thread.
     std::atomic<ServiceSlot*> next = nullptr;
-    std::atomic<ServiceSlot*> running = nullptr;
-    std::atomic<Address> probed = Address::none;
+    RunningTurn turn;
     std::atomic<bool> should_release_memory = false;
     /// Already past while it runs a slow service, and zero while it sleeps.
     std::atomic<Nanoseconds> stuck_at{};
@@ -101,11 +99,6 @@ Scheduler::Scheduler(Settings& settings)
     // Programs read it back, to size their pools.
     settings.add("thread", std::to_string(workers_.size()));
     const std::vector<int> weights = read_weights(settings);
-    struct sigaction action {};
-    action.sa_handler = on_probe_signal;
-    action.sa_flags = SA_RESTART;
-    sigaction(probe_signal, &action, nullptr);
-
     for (std::size_t i = 0; i < workers_.size(); ++i) {
         workers_[i] = std::make_unique<Worker>();
         workers_[i]->scheduler = this;
@@ -128,6 +121,8 @@ void Scheduler::stop() {
     for (const auto& worker : workers_) {
         if (worker->thread.joinable()) worker->thread.join();
     }
+    vital_standby_.stop();
+    shutdown_standby_.stop();
 }
 
 bool Scheduler::schedule_here(ServiceSlot& slot) {
@@ -156,6 +151,7 @@ void Scheduler::schedule_from_outside(ReadyQueue& slots) {
 void Scheduler::work(Worker& worker) {
     pthread_setname_np(pthread_self(), "worker");
     this_worker = &worker;
+    worker.turn.bind_to_this_thread();
     FlushScope output;
     worker.output = &output;
     const std::function<bool()> has_work = [&] {
@@ -202,9 +198,9 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
     }
 
     if (profile_) slot.turn_began.set(worker.now);
-    worker.running.store(&slot, std::memory_order_release);
+    worker.turn.begin(slot);
     slot.run_turn(worker.weight);
-    worker.running.store(nullptr, std::memory_order_relaxed);
+    worker.turn.end();
     worker.output->flush();
 
     if (++worker.untimed_turns == turns_per_reading || profile_ || slow || worker.careful_turns > 0) {
@@ -306,10 +302,34 @@ bool Scheduler::has_urgent_work(Nanoseconds now) const {
 }
 
 std::vector<ServiceSlot*> Scheduler::running() const {
-    std::vector<ServiceSlot*> slots;
-    slots.reserve(workers_.size());
-    for (const auto& worker : workers_) slots.push_back(worker->running.load(std::memory_order_acquire));
+    std::vector<ServiceSlot*> slots{vital_standby_.turn.slot(), shutdown_standby_.turn.slot()};
+    slots.reserve(slots.size() + workers_.size());
+    for (const auto& worker : workers_) slots.push_back(worker->turn.slot());
     return slots;
+}
+
+bool Scheduler::is_stalled() const {
+    const Nanoseconds since = real_time() - stall;
+    return std::all_of(workers_.begin(), workers_.end(),
+                       [&](const auto& worker) { return worker->turn.slot() != nullptr && worker->is_stuck(since); });
+}
+
+void Scheduler::relieve(bool is_shutting_down) {
+    if (!is_stalled()) return;
+    vital_standby_.call();
+    if (is_shutting_down) shutdown_standby_.call();
+}
+
+ServiceSlot* Scheduler::take_waiting(Standby::Runs runs) {
+    const auto wanted = [runs](const ServiceSlot& slot) {
+        return runs == Standby::Runs::all_services || slot.vital.get();
+    };
+    for (const auto& worker : workers_) {
+        ServiceSlot* next = worker->next;
+        if (next != nullptr && wanted(*next) && worker->next.compare_exchange_strong(next, nullptr)) return next;
+        if (ServiceSlot* slot = worker->queue.take_first(wanted)) return slot;
+    }
+    return outside_.take_first(wanted);
 }
 
 void Scheduler::release_memory() {
@@ -318,18 +338,9 @@ void Scheduler::release_memory() {
 }
 
 void Scheduler::probe(Address service) {
-    for (const auto& worker : workers_) {
-        const ServiceSlot* slot = worker->running.load(std::memory_order_acquire);
-        if (slot == nullptr || slot->address() != service) continue;
-        worker->probed = service;
-        pthread_kill(worker->thread.native_handle(), probe_signal);
-    }
-}
-
-void Scheduler::on_probe_signal(int /*signal*/) {
-    if (this_worker == nullptr) return;
-    ServiceSlot* slot = this_worker->running;
-    if (slot != nullptr && this_worker->probed.exchange(Address::none) == slot->address()) slot->probe();
+    for (const auto& worker : workers_) worker->turn.probe(service);
+    vital_standby_.turn.probe(service);
+    shutdown_standby_.turn.probe(service);
 }
 
 }  // namespace skyloom

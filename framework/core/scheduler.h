@@ -6,6 +6,7 @@
 
 #include "framework/core/idle_workers.h"
 #include "framework/core/run_queue.h"
+#include "framework/core/standby.h"
 
 namespace skyloom {
 
@@ -23,9 +24,16 @@ public:
     bool schedule_here(ServiceSlot& slot);
     void schedule_from_outside(ReadyQueue& slots);
 
-    /// For each worker, the slot whose turn it is running, or null.
+    /// For each worker and standby, the slot whose turn it is running, or null.
     std::vector<ServiceSlot*> running() const;
     void probe(Address service);
+
+    /// Whether every worker has been in one turn for a second.
+    bool is_stalled() const;
+    /// If so, has a standby run the vital services, and in a shutdown has a second one run all the others.
+    void relieve(bool is_shutting_down);
+    /// For a standby: takes a service out of whichever queue it waits in. Null if there is none.
+    ServiceSlot* take_waiting(Standby::Runs runs);
 
     /// Has each worker give its heap's free memory back to the system.
     void release_memory();
@@ -45,7 +53,6 @@ private:
     bool has_urgent_work(Nanoseconds now) const;
     bool is_spare(const Worker& worker, Nanoseconds now) const;
 
-    static void on_probe_signal(int signal);
     static thread_local Worker* this_worker;
 
     std::size_t cores_;
@@ -54,6 +61,8 @@ private:
     std::atomic<bool> stopping_ = false;
     alignas(64) RunQueue outside_;
     alignas(64) IdleWorkers idle_;
+    Standby vital_standby_{*this, Standby::Runs::vital_services};
+    Standby shutdown_standby_{*this, Standby::Runs::all_services};
 };
 
 }  // namespace skyloom

@@ -57,6 +57,8 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     memory.set(0);
     slow.set(false);
     endless.set(false);
+    vital.set(false);
+    last_before_shutdown.set(0);
     wants_message_log.set(false);
     interrupted_message.set(UINT64_MAX);
     overload_ = first_overload;

@@ -69,6 +69,10 @@ public:
     Gauge<bool> slow;
     /// Set by the watchdog.
     Gauge<bool> endless;
+    /// It reports on the node or ends it, so it runs even while every worker is stuck.
+    Gauge<bool> vital;
+    /// The messages up to this count were in hand or waiting when the node began to shut down.
+    Gauge<std::uint64_t> last_before_shutdown;
     Gauge<bool> wants_message_log;
     /// An operator wants the handler of the message with this count ended.
     Gauge<std::uint64_t> interrupted_message;

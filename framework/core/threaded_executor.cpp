@@ -27,6 +27,8 @@ bool ThreadedExecutor::run_until(const std::function<bool()>& done, Nanoseconds 
 
 void ThreadedExecutor::probe(Address service) { scheduler_->probe(service); }
 
+bool ThreadedExecutor::is_stalled() const { return scheduler_->is_stalled(); }
+
 void ThreadedExecutor::start(Node& node) {
     scheduler_ = std::make_unique<Scheduler>(node.settings());
     timekeeper_ = std::make_unique<Timekeeper>(node, *scheduler_);

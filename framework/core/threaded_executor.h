@@ -19,6 +19,7 @@ public:
     std::unique_ptr<JobQueue> make_job_queue(std::string name, int threads) override;
     bool run_until(const std::function<bool()>& done, Nanoseconds limit) override;
     void probe(Address service) override;
+    bool is_stalled() const override;
     void start(Node& node) override;
     void stop() override;
     void schedule(ServiceSlot& slot) override;

@@ -41,6 +41,7 @@ void Timekeeper::run(Node& node, Scheduler& scheduler, Watchdog& watchdog) {
         node.alarms().ring();
         if (now() >= next_look) {
             watchdog.look(scheduler.running());
+            scheduler.relieve(node.is_shutting_down());
             next_look = now() + watchdog.interval();
         }
         if (now() >= next_chores) {

@@ -24,6 +24,8 @@ Watchdog::Watchdog(Node& node)
 
 void Watchdog::look(const std::vector<ServiceSlot*>& running) {
     sightings_.resize(running.size());
+    const bool is_shutting_down = node_.is_shutting_down();
+    Address stuck = Address::none;
     for (std::size_t worker = 0; worker < running.size(); ++worker) {
         Sighting& last = sightings_[worker];
         const ServiceSlot* slot = running[worker];
@@ -34,7 +36,9 @@ void Watchdog::look(const std::vector<ServiceSlot*>& running) {
         }
         last.seen_for += interval_;
         if (slot->interrupted_message.get() == excused) last.interrupted_at = last.seen_for;
-        if (last.seen_for - last.interrupted_at >= limit_) {
+        if (last.seen_for >= endless_after) stuck = last.service;
+        const Milliseconds limit = is_shutting_down ? std::min(limit_, limit_in_shutdown(*slot)) : limit_;
+        if (last.seen_for - last.interrupted_at >= limit) {
             interrupt(last);
         } else if (last.seen_for >= last.next_report) {
             report(last);
@@ -44,6 +48,16 @@ void Watchdog::look(const std::vector<ServiceSlot*>& running) {
         // A service that has been killed cannot end, or fail its callers, until its handler is made to.
         node_.executor().probe(last.service);
     }
+    node_.set_stuck_service(stuck);
+    if (is_shutting_down) interval_ = std::min(interval_, Milliseconds(100));
+}
+
+// A hook that the shutdown has started may have honest work to do. Half of the time is kept for the saves after it.
+Milliseconds Watchdog::limit_in_shutdown(const ServiceSlot& slot) const {
+    Milliseconds limit = node_.shutdown_timeout() / 2;
+    if (interrupted_in_shutdown_.contains(slot.address())) limit = std::min<Milliseconds>(limit, seconds(1));
+    if (slot.messages.get() <= slot.last_before_shutdown.get()) limit = std::min(limit, limit_for_backlog_);
+    return limit;
 }
 
 void Watchdog::report(Sighting& sighting) {
@@ -66,11 +80,16 @@ void Watchdog::interrupt(Sighting& sighting) {
         found.interrupted_message.set(sighting.message);
         label = found.label();
     });
-    node_.log(
-        sighting.service,
-        fmt::format(R"({} is interrupted: it has been on one message for {} s (the config key "handler_timeout"))",
-                    label, Seconds(sighting.seen_for).count()),
-        LogLevel::warn);
+    std::string_view cause = R"(the config key "handler_timeout")";
+    if (node_.is_shutting_down()) {
+        cause = "the node is shutting down";
+        interrupted_in_shutdown_.insert(sighting.service);
+        limit_for_backlog_ = std::max(limit_for_backlog_ / 2, Milliseconds(200));
+    }
+    node_.log(sighting.service,
+              fmt::format("{} is interrupted: it has been on one message for {} s ({})", label,
+                          Seconds(sighting.seen_for).count(), cause),
+              LogLevel::warn);
 }
 
 }  // namespace skyloom

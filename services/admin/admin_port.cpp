@@ -1,6 +1,7 @@
 #include "services/admin/admin_port.h"
 
 #include "framework/core/error.h"
+#include "framework/core/service_slot.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/runtime.h"
 #include "net/http/static_files.h"
@@ -50,12 +51,24 @@ std::string listen(Self port, Service& service, std::string_view address, std::s
     };
     const auto no_websocket = [](const std::shared_ptr<net::Connection>&, const net::HttpRequest*) { return nullptr; };
     port->server.emplace(port->network, fmt::format("ws://{}", address), std::move(options), no_websocket);
+    service.slot().vital.set(true);
     return port->server->endpoint().text();
+}
+
+/// Gives what keeps the node from its work, if anything does. Anyone may ask, so a service's label is no part of it.
+std::optional<std::string> obstruction(Service& service) {
+    const Node& node = service.node();
+    if (const Address stuck = node.stuck_service(); stuck != Address::none) {
+        return fmt::format("the service {} does not finish its message", to_text(stuck));
+    }
+    if (node.executor().is_stalled()) return "no worker is free";
+    return std::nullopt;
 }
 
 constexpr std::array functions{
     luaL_Reg{"host_of", lua::bind<host_of>},
     luaL_Reg{"listen", lua::bind<listen>},
+    luaL_Reg{"obstruction", lua::bind<obstruction>},
 };
 
 }  // namespace

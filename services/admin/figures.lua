@@ -1,5 +1,6 @@
 -- What the node knows about itself. None of it needs an answer from a service of the game's.
 local skynet = require "skynet"
+local port = require "skyloom.internal.admin_port"
 local series = require "skyloom.internal.series"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.services"
@@ -8,13 +9,16 @@ require "skyloom.internal.gauges"
 
 local MOST_KINDS = 200
 local LOGGER_SECONDS = 2
+-- Alerts take a change of it for a restart, so it must not follow a step of the clock.
+local STARTED_AT = skynet.starttime()
 
 local figures = {}
 
----@return "starting"|"ready"|"draining"
+---@return "starting"|"ready"|"stuck"|"draining"
 function figures.state()
 	if skynet.getenv "skyloom.stopping" or skynet.getenv "skyloom.draining" then return "draining" end
-	return skynet.getenv "skyloom.started" and "ready" or "starting"
+	if not skynet.getenv "skyloom.started" then return "starting" end
+	return port.obstruction() and "stuck" or "ready"
 end
 
 ---@return table<string, skyloom.internal.Family> those that services have entered
@@ -29,10 +33,11 @@ function figures.process()
 	return { cpu = os.clock(), memory = (math.tointeger(kibibytes) or 0) * 1024 }
 end
 
+---@param only? integer the address of a service, for its own warnings and errors alone
 ---@return { lines: table<string, integer>, lost: integer, troubles: table[] }? log nil if the game has its own logger
-function figures.log()
+function figures.log(only)
 	if not skynet.getenv "skyloom.log_format" then return nil end
-	local ok, lines, lost, troubles = pcall(service.within, LOGGER_SECONDS, skynet.call, ".logger", "lua", "recent")
+	local ok, lines, lost, troubles = pcall(service.within, LOGGER_SECONDS, service.call, ".logger", "recent", only or 0)
 	return ok and { lines = lines, lost = lost, troubles = troubles } or nil
 end
 
@@ -88,8 +93,8 @@ function figures.all()
 	end
 	add("process_cpu_seconds_total", "CPU time of the process.", process.cpu)
 	add("process_resident_memory_bytes", "Resident memory of the process.", process.memory)
-	add("process_start_time_seconds", "When the node started, since 1970.", skynet.starttime())
-	add("skyloom_ready", "1 unless the node is starting or draining.", figures.state() == "ready" and 1 or 0)
+	add("process_start_time_seconds", "When the node started, since 1970.", STARTED_AT)
+	add("skyloom_ready", "1 unless the node is starting, stuck or draining.", figures.state() == "ready" and 1 or 0)
 	for kind, sums in pairs(sum_services()) do
 		for field, metric in pairs(BY_KIND) do add(metric[1], metric[2], sums[field], prometheus.label("service", kind)) end
 	end

@@ -19,6 +19,8 @@ local PLAIN = "text/plain; charset=utf-8"
 local routes = {}
 
 routes["/healthz"] = function()
+	local obstruction = port.obstruction()
+	if obstruction then return 503, ("stuck: %s\n"):format(obstruction) end
 	return 200, "ok\n"
 end
 
@@ -44,7 +46,7 @@ for name, command in pairs(commands) do
 		local is_json, arguments = pcall(json.decode, request.body)
 		if not is_json or type(arguments) ~= "table" then return 400, "The body must be a JSON object.\n" end
 		local ok, result = pcall(command, arguments, request.address)
-		local answer = ok and { result = result } or { error = tostring(result) }
+		local answer = ok and { result = result } or { error = logger.describe(result) }
 		return 200, json.encode(text.made_valid(answer)), "application/json"
 	end
 end
@@ -68,7 +70,7 @@ local function serve(exchange, _, path, _, body, address, packed_headers)
 	local headers, list = {}, skynet.unpack(packed_headers)
 	for index = 1, #list, 2 do headers[list[index]] = list[index + 1] end
 	local request = { headers = headers, body = body, address = address }
-	local ok, status, answer, media_type = xpcall(routes[path], debug.traceback, request)
+	local ok, status, answer, media_type = xpcall(routes[path], logger.traceback, request)
 	if not ok then
 		logger.error(status)
 		return respond(exchange, 500, "The node's log has the cause.\n")

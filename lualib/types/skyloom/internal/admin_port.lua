@@ -12,4 +12,7 @@ function port.host_of(address) end
 ---@return string address with the port that the system chose
 function port.listen(address, folder) end
 
+---@return string? cause what keeps the node from its work: a handler that does not end, or a lack of workers
+function port.obstruction() end
+
 return port
