@@ -174,7 +174,7 @@ void Dispatcher::report_failure(Task& task, int status) {
     const std::size_t limit = vm_.set_limit(Vm::unlimited);
     const Failure failure = describe_failure(vm_.main(), task.thread, status);
     vm_.set_limit(limit);
-    service_.log(failure.traceback, LogLevel::error);
+    if (!host_.is_unwinding_for_exit()) service_.log(failure.traceback, LogLevel::error);
     if (task.request.owed) service_.fail(task.request.caller, failure.reason);
     if (tracer_) tracer_->on_end(task, "error");
     host_.end_interrupt();

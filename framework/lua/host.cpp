@@ -71,6 +71,11 @@ void Host::require_first_from(const std::string& folder) { own_package_path_ = f
 void Host::finish_start() { report_started(std::exchange(starter_, {})); }
 
 void Host::fail_start(std::string_view traceback) {
+    if (is_unwinding_for_exit()) {
+        note_exit();
+        exit();
+        return dispatcher_.halt();
+    }
     log(fmt::format("{} failed to start: {}", slot().label(), traceback), LogLevel::error);
     // It is gone before its starter hears, so that a second try finds its names free.
     exit();
@@ -168,6 +173,20 @@ void Host::end_interrupt() {
     if (std::exchange(is_interrupting_, false)) slot().interrupted_message.set(UINT64_MAX);
 }
 
+int Host::unwind_for_exit(lua_State* L) {
+    is_interrupting_ = interrupt_is_exit_ = true;
+    slot().interrupted_message.set(slot().messages.get());
+    pass_on_interrupt(L);
+    return raise_interrupt(L);
+}
+
+int Host::raise_interrupt(lua_State* L) const {
+    luaL_where(L, 0);
+    lua_pushstring(L, interrupt_is_exit_ ? "the handler has called os.exit" : "the handler was interrupted");
+    lua_concat(L, 2);
+    return lua_error(L);
+}
+
 // Each instruction of the game's raises, since its pcall would swallow one error. Ours run on, within reason: they
 // release locks, answer the client and go on to the player's next command.
 bool Host::strikes(lua_State* L) {
@@ -186,11 +205,11 @@ void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
     if (host.is_interrupted()) {
         if (!host.strikes(L)) return;
         // If the game catches the first error, the traceback of the last no longer shows the loop.
-        if (!std::exchange(host.is_interrupting_, true)) bind<log_whereabouts>(L);
-        luaL_where(L, 0);
-        lua_pushliteral(L, "the handler was interrupted");
-        lua_concat(L, 2);
-        lua_error(L);
+        if (!std::exchange(host.is_interrupting_, true)) {
+            host.interrupt_is_exit_ = false;
+            bind<log_whereabouts>(L);
+        }
+        host.raise_interrupt(L);
     }
     lua_sethook(L, host.displaced_hook_.function, host.displaced_hook_.mask, host.displaced_hook_.count);
     if (Sampler::take_sample(L) || !host.slot().endless.get()) return;

@@ -53,6 +53,10 @@ public:
     void pass_on_interrupt(lua_State* L);
     /// The handler has ended, so what else runs for the same message is left alone.
     void end_interrupt();
+    /// Raises, and ends the running handler as an interrupt does, since nothing may run on after `os.exit`.
+    int unwind_for_exit(lua_State* L);
+    /// The error that the handler ends with is then no fault.
+    bool is_unwinding_for_exit() const { return is_interrupting_ && interrupt_is_exit_; }
 
     /// The address of the string "lua", which `kept_lua_name` keeps alive.
     const void* lua_protocol_name = nullptr;
@@ -69,6 +73,7 @@ private:
     bool is_interrupted() const;
     /// In the hook, during an interrupt: whether this instruction raises.
     bool strikes(lua_State* L);
+    int raise_interrupt(lua_State* L) const;
     static void on_hook(lua_State* L, lua_Debug* event);
 
     Message* in_hand_ = nullptr;
@@ -76,6 +81,7 @@ private:
     bool start_is_deferred_ = false;
     bool has_exited_ = false;
     bool is_interrupting_ = false;
+    bool interrupt_is_exit_ = false;
     /// Instructions of our own Lua that the present interrupt has let run.
     int spared_instructions_ = 0;
     Vm vm_;

@@ -6,6 +6,7 @@
 #include "framework/lua/binding.h"
 #include "framework/lua/host.h"
 #include "framework/lua/modules.h"
+#include "framework/lua/system_libraries.h"
 
 namespace skyloom::lua {
 
@@ -15,8 +16,8 @@ constexpr auto deferred = std::to_array<luaL_Reg>({
     {LUA_COLIBNAME, api::open_coroutine},
     {LUA_TABLIBNAME, luaopen_table},
     {LUA_IOLIBNAME, luaopen_io},
-    {LUA_OSLIBNAME, luaopen_os},
-    {LUA_MATHLIBNAME, luaopen_math},
+    {LUA_OSLIBNAME, open_os},
+    {LUA_MATHLIBNAME, open_math},
     {LUA_UTF8LIBNAME, luaopen_utf8},
     {LUA_DBLIBNAME, luaopen_debug},
     {LUA_LOADLIBNAME, open_package},

@@ -22,9 +22,9 @@ function skynet.kill(service)
 	services.kill(service)
 end
 
----Ends the node at once, with status 0. The log is written, but players are not saved.
+---Shuts the node down as SIGTERM does, and returns. With no players, hooks or database to wait for, it ends at once.
 function skynet.abort()
-	services.abort()
+	services.shut_down()
 end
 
 ---Gives a service a name, which it keeps until it ends. Messages to a name that starts with a dot fail while nobody

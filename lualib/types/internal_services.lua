@@ -52,8 +52,6 @@ function services.list() end
 ---@return string label such as "snlua bank north"
 function services.own_label() end
 
-function services.abort() end
-
 ---@param status? integer
 function services.shut_down(status) end
 

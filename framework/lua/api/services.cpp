@@ -98,8 +98,6 @@ Pushed list(lua_State* L, Service& service) {
 
 std::string own_label(Service& service) { return service.slot().label(); }
 
-void abort(Service& service) { service.node().finish(0); }
-
 void shut_down(std::optional<std::uint8_t> status, Service& service) { service.node().shut_down(status.value_or(0)); }
 
 void stop_at(ShutdownStage stage, Service& service) { service.node().stop_at(stage, service.address()); }
@@ -120,7 +118,6 @@ Functions service_internals() {
         {"interrupt", bind<interrupt>},
         {"list", bind<list>},
         {"own_label", bind<own_label>},
-        {"abort", bind<abort>},
         {"shut_down", bind<shut_down>},
         {"stop_at", bind<stop_at>},
         {"config_folder", bind<config_folder>},

@@ -7,7 +7,7 @@ local watch = require "skyloom.internal.watch"
 local stopped, strays = {}, 0
 skynet.register ".tester"
 skynet.dispatch("lua", function(_, _, _, name)
-	stopped[name] = true
+	if name then stopped[name] = true end
 	skynet.retpack()
 end)
 skynet.dispatch_unknown_response(function() strays = strays + 1 end)

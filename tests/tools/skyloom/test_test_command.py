@@ -54,7 +54,7 @@ FAILURES = {
         "still running after 1.5 s of real time ... tools.lua:14",
         marks=pytest.mark.probes_busy_lua,
     ),
-    "exit": ("os.exit(0)", "the process exited with status 0"),
+    "exit": ("os.exit(0)", "the node was shut down"),
     "abort": ('require "skynet.manager".abort() skynet.wait()', "the node was shut down"),
 }
 
