@@ -18,6 +18,7 @@ local values = require "skyloom.internal.values"
 ---@field version integer how many of the game's upgrades the state has had
 ---@field revision integer of the latest snapshot
 ---@field stored integer the revision that the database has confirmed
+---@field mailed? integer the latest of those that posted or consumed a letter, which the database must still have
 ---@field state? string the state in the latest snapshot
 ---@field posts? (integer|string)[] made since then
 ---@field consumed? integer[] since then
@@ -26,7 +27,7 @@ local values = require "skyloom.internal.values"
 ---@field unsent? skyloom.Snapshot later snapshots are merged into it
 ---@field waiters? table[] set while a snapshot is on its way
 ---@field failure? string why the last one failed
----@field lost? boolean the player has been loaded elsewhere
+---@field lost? boolean the player has been loaded elsewhere, or the database has been set back
 local Record = {}
 Record.__index = Record
 
@@ -149,14 +150,16 @@ function Record:send()
 	local waiters <close> = setmetatable({ record = self }, Waiters)
 	if sent == self.unsent then self.unsent = nil end
 	self.sent, self.waiters = sent, waiters
-	local ok, owner =
-		storage.try("save_player", self.id, self.epoch, sent.revision, sent.version, sent.state, sent.posts, sent.consumed)
+	local ok, owner = storage.try(
+		"save_player", self.id, self.epoch, sent.revision, sent.version, sent.state, sent.posts, sent.consumed, self.mailed
+	)
 	if not ok then
 		self.failure = owner
 	elseif not owner then
-		self.failure, self.lost = "it has been loaded elsewhere", true
+		self.failure, self.lost = "it has been loaded elsewhere, or the database has been set back", true
 	else
 		self.stored, self.sent, self.failure = sent.revision, nil, nil
+		if sent.posts[1] or sent.consumed[1] then self.mailed = sent.revision end
 		for _, letter in ipairs(sent.consumed) do
 			self.seen[letter] = nil
 		end
