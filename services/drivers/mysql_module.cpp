@@ -1,5 +1,7 @@
 // skyloom.internal.drivers.connector: a `MysqlSession` for Lua, with results in the shapes of Skynet's driver.
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "framework/core/error.h"
@@ -45,12 +47,38 @@ bool is_integer(enum_field_types type) {
            type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_YEAR;
 }
 
-/// `text` has a zero byte after it.
+/// One that Lua cannot hold is pushed as its digits.
+void push_unsigned(lua_State* L, unsigned long long value) {
+    if (value <= LUA_MAXINTEGER) return lua_pushinteger(L, static_cast<lua_Integer>(value));
+    std::array<char, 20> room{};
+    lua::push(L, Text(room.data(), std::to_chars(room.data(), room.data() + room.size(), value).ptr));
+}
+
+/// A decimal with a point, without its sign and the zeros at both ends.
+Text significant_part(Text decimal) {
+    decimal.remove_prefix(decimal.find_first_not_of("-0"));
+    return decimal.substr(0, decimal.find_last_not_of('0') + 1);
+}
+
+/// Whether the shortest text that gives `value` is the same number as `decimal`, which has a point.
+bool keeps_digits(double value, Text decimal) {
+    std::array<char, 128> room{};
+    char* end = std::to_chars(room.data(), &room.back(), value, std::chars_format::fixed).ptr;
+    if (std::find(room.data(), end, '.') == end) *end++ = '.';
+    return significant_part({room.data(), end}) == significant_part(decimal);
+}
+
+/// Pushes a number if one keeps all the digits, and else the text, which has a zero byte after it.
 void push_text(lua_State* L, enum_field_types type, Text text) {
-    const bool is_number =
-        is_integer(type) || type == MYSQL_TYPE_FLOAT || type == MYSQL_TYPE_DOUBLE || type == MYSQL_TYPE_NEWDECIMAL;
+    const bool is_exact = is_integer(type) || type == MYSQL_TYPE_NEWDECIMAL;
+    const bool is_number = is_exact || type == MYSQL_TYPE_FLOAT || type == MYSQL_TYPE_DOUBLE;
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
-    if (!is_number || lua_stringtonumber(L, text.data()) == 0) lua::push(L, text);
+    if (is_number && lua_stringtonumber(L, text.data()) != 0) {
+        if (!is_exact || lua_isinteger(L, -1) != 0) return;
+        if (text.find('.') != Text::npos && keeps_digits(lua_tonumber(L, -1), text)) return;
+        lua_pop(L, 1);
+    }
+    lua::push(L, text);
 }
 
 /// Pushes a list of rows. `next_row()` moves to each, and `push_value(column)` pushes one of its values.
@@ -103,8 +131,12 @@ MYSQL_BIND bind_cell(const MYSQL_FIELD& field, Cell& cell) {
     return bind;
 }
 
-void push_cell(lua_State* L, MYSQL_STMT* statement, unsigned column, enum_field_types type, const Cell& cell) {
+void push_cell(lua_State* L, MYSQL_STMT* statement, unsigned column, const MYSQL_FIELD& field, const Cell& cell) {
+    const enum_field_types type = field.type;
     if (cell.is_null != 0) return lua_pushnil(L);
+    if (is_integer(type) && (field.flags & UNSIGNED_FLAG) != 0) {
+        return push_unsigned(L, static_cast<unsigned long long>(cell.number.integer));
+    }
     if (is_integer(type)) return lua_pushinteger(L, cell.number.integer);
     if (type == MYSQL_TYPE_FLOAT) return lua_pushnumber(L, cell.number.single);
     if (type == MYSQL_TYPE_DOUBLE) return lua_pushnumber(L, cell.number.real);
@@ -130,7 +162,7 @@ void push_statement_rows(lua_State* L, MYSQL_STMT* statement, bool compact) {
     };
     lua::protect(L, [&] {
         push_rows(L, fields, mysql_stmt_num_rows(statement), compact, next_row, [&](std::size_t column) {
-            push_cell(L, statement, static_cast<unsigned>(column), fields[column].type, cells[column]);
+            push_cell(L, statement, static_cast<unsigned>(column), fields[column], cells[column]);
         });
     });
 }
@@ -138,7 +170,8 @@ void push_statement_rows(lua_State* L, MYSQL_STMT* statement, bool compact) {
 void push_done(lua_State* L, MYSQL* mysql) {
     lua_createtable(L, 0, 4);
     set(L, "affected_rows", mysql_affected_rows(mysql));
-    set(L, "insert_id", mysql_insert_id(mysql));
+    push_unsigned(L, mysql_insert_id(mysql));
+    lua_setfield(L, -2, "insert_id");
     set(L, "server_status", mysql->server_status & ~unsigned{SERVER_SESSION_STATE_CHANGED});
     set(L, "warning_count", mysql_warning_count(mysql));
     if (const char* message = mysql_info(mysql); message != nullptr && *message != 0) set(L, "message", Text(message));
@@ -198,6 +231,9 @@ MYSQL_BIND bind_parameter(lua_State* L, int index, int place, Number& number) {
             int is_whole = 0;
             number.integer = lua_tointegerx(L, index, &is_whole);
             if (is_whole == 0) number.real = lua_tonumber(L, index);
+            if (is_whole == 0 && !std::isfinite(number.real)) {
+                throw Error("parameter {} of the statement is {}, which MySQL cannot hold", place, number.real);
+            }
             return {.buffer = &number, .buffer_type = is_whole != 0 ? MYSQL_TYPE_LONGLONG : MYSQL_TYPE_DOUBLE};
         }
         case LUA_TSTRING: {

@@ -1,6 +1,10 @@
 // skyloom.internal.drivers.hiredis: hiredis writes the commands and parses the replies. The socket is the service's.
 #include <hiredis.h>
 
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -18,13 +22,65 @@ struct Parser {
     std::unique_ptr<void, decltype(&freeReplyObject)> reply{nullptr, freeReplyObject};
 };
 
+/// Pushes Lua's own text of a float, or a longer one where those 14 digits would round it. It can raise.
+void push_float_text(lua_State* L, int index) {
+    const double value = lua_tonumber(L, index);
+    if (std::strtod(luaL_tolstring(L, index, nullptr), nullptr) == value) return;
+    lua_pop(L, 1);
+    std::array<char, 32> room{};
+    const std::string_view digits(room.data(), std::to_chars(room.data(), room.data() + room.size(), value).ptr);
+    lua::push(L, digits);
+    if (digits.find_first_of(".e") != std::string_view::npos) return;
+    lua_pushliteral(L, ".0");
+    lua_concat(L, 2);
+}
+
+/// Pushes the text that stands for an argument. If it has none but an address, gives what it is. It can raise.
+const char* push_argument(lua_State* L, int index) {
+    const int type = lua_type(L, index);
+    if (type == LUA_TNIL) return "nil";
+    if (type == LUA_TNUMBER && lua_isinteger(L, index) == 0) {
+        if (std::isnan(lua_tonumber(L, index))) return "NaN";
+        push_float_text(L, index);
+        return nullptr;
+    }
+    if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
+        if (luaL_getmetafield(L, index, "__tostring") == LUA_TNIL) {
+            return lua_pushfstring(L, "a %s: encode it as a string first", lua_typename(L, type));
+        }
+        lua_pop(L, 1);
+    }
+    luaL_tolstring(L, index, nullptr);
+    return nullptr;
+}
+
+lua::Pushed text_of_argument(lua_State* L) {
+    lua_settop(L, 1);
+    if (const char* what = push_argument(L, 1)) throw Error("a Redis key or topic is {}", what);
+    return {1};
+}
+
+/// Raises if the list at `index` holds anything that its first `count` items leave out.
+void check_is_whole_list(lua_State* L, int index, lua_Integer count) {
+    // An object may keep its items anywhere.
+    if (luaL_getmetafield(L, index, "__index") != LUA_TNIL) return lua_pop(L, 1);
+    for (lua_pushnil(L); lua_next(L, index) != 0; lua_pop(L, 1)) {
+        const lua_Integer place = lua_isinteger(L, -2) != 0 ? lua_tointeger(L, -2) : 0;
+        if (place >= 1 && place <= count) continue;
+        luaL_error(L, "a table of Redis arguments must be a list with no gaps, and this one has the key %s",
+                   luaL_tolstring(L, -2, nullptr));
+    }
+}
+
 /// Leaves the items of the list at `index`, which is the top, in its place. It can raise.
 void spread(lua_State* L, int index) {
-    const lua_Integer count = lua_getfield(L, index, "n") == LUA_TNUMBER ? lua_tointeger(L, -1) : luaL_len(L, index);
+    const bool is_counted = lua_getfield(L, index, "n") == LUA_TNUMBER;
+    const lua_Integer count = is_counted ? lua_tointeger(L, -1) : luaL_len(L, index);
     lua_pop(L, 1);
     if (count >= LUAI_MAXSTACK || lua_checkstack(L, static_cast<int>(count) + LUA_MINSTACK) == 0) {
         luaL_error(L, "a Redis command cannot have %I arguments: split it", count);
     }
+    if (!is_counted) check_is_whole_list(L, index, count);
     for (lua_Integer item = 1; item <= count; ++item) lua_geti(L, index, item);
     lua_remove(L, index);
 }
@@ -33,8 +89,11 @@ void spread(lua_State* L, int index) {
 /// "a"})`.
 lua::Pushed encode(lua_State* L) {
     const int first_argument = lua_istable(L, 1) ? 1 : 2;
-    if (lua_isnoneornil(L, first_argument)) lua_settop(L, 1);
+    if (lua_gettop(L) == 2 && lua_isnil(L, 2)) lua_settop(L, 1);
     if (lua_istable(L, first_argument)) {
+        for (int index = first_argument + 1; index <= lua_gettop(L); ++index) {
+            if (!lua_isnil(L, index)) throw Error("a list must hold all the arguments of a Redis command");
+        }
         lua_settop(L, first_argument);
         spread(L, first_argument);
     }
@@ -42,8 +101,9 @@ lua::Pushed encode(lua_State* L) {
     if (lua_type(L, 1) != LUA_TSTRING) throw Error("a Redis command starts with its name");
     for (int index = 2; index <= count; ++index) {
         if (lua_type(L, index) == LUA_TSTRING) continue;
-        if (lua_isnil(L, index)) throw Error("argument {} of the Redis command {} is nil", index - 1, lua::view(L, 1));
-        luaL_tolstring(L, index, nullptr);
+        if (const char* what = push_argument(L, index)) {
+            throw Error("argument {} of the Redis command {} is {}", index - 1, lua::view(L, 1), what);
+        }
         lua_replace(L, index);
     }
 
@@ -99,6 +159,7 @@ lua::Pushed parse(lua_State* L, lua::Userdata<Parser> parser, std::optional<std:
 
 constexpr auto functions = std::to_array<luaL_Reg>({
     {"encode", lua::bind<encode>},
+    {"text", lua::bind<text_of_argument>},
     {"parser", lua::bind<make_parser>},
     {"parse", lua::bind<parse>},
 });

@@ -1,6 +1,7 @@
 -- MySQL and MariaDB. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
 local channels = require "skyloom.internal.drivers.channel"
 local mysql_link = require "skyloom.internal.drivers.mysql_link"
+local quoting = require "skyloom.internal.drivers.mysql_quoting"
 local skynet = require "skynet"
 
 local connector = mysql_link.connector
@@ -140,6 +141,7 @@ end
 ---@return skynet.db.mysql.Result
 function mysql:query(sql)
 	if type(sql) ~= "string" then error(("a query is a string, not a %s"):format(type(sql)), 2) end
+	sql = quoting.mend_introducers(sql)
 	return self.sockchannel:request(connector.query(link_for_statement(self, sql).codec, sql), self.read_query)
 end
 
@@ -150,6 +152,8 @@ function mysql:ping() return self.sockchannel:request(connector.ping(ready_link(
 ---@param sql string with `?` for each parameter
 ---@return skynet.db.mysql.Statement
 function mysql:prepare(sql)
+	if type(sql) ~= "string" then error(("a statement is a string, not a %s"):format(type(sql)), 2) end
+	sql = quoting.mend_introducers(sql)
 	local link = ready_link(self)
 	local statement = self.sockchannel:request(connector.prepare(link.codec, sql), self.read_query)
 	if statement.badresult then return statement end
@@ -231,12 +235,6 @@ function mysql:server_ver() return self.version end
 ---@param compact boolean whether the rows that arrive from now on are lists
 function mysql:set_compact_arrays(compact) self.compact = compact end
 
-local ESCAPES = { ["\0"] = "\\0", ["\b"] = "\\b", ["\t"] = "\\t", ["\n"] = "\\n", ["\r"] = "\\r", ["\26"] = "\\Z" }
-for character in ([["'\]]):gmatch "." do ESCAPES[character] = "\\" .. character end
-
----Gives `text` as an SQL string, with its quotes.
----@param text string
----@return string
-function mysql.quote_sql_str(text) return "'" .. string.gsub(text, "[%c\"'\\]", ESCAPES) .. "'" end
+mysql.quote_sql_str = quoting.quote
 
 return mysql

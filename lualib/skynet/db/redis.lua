@@ -2,7 +2,7 @@
 local channels = require "skyloom.internal.drivers.channel"
 local redis_link = require "skyloom.internal.drivers.redis_link"
 
-local encode, read = redis_link.encode, redis_link.read
+local encode, read, text = redis_link.encode, redis_link.read, redis_link.text
 
 local redis = {}
 
@@ -113,7 +113,10 @@ commands.sismember = command("SISMEMBER", read_boolean)
 function commands:pipeline(list, replies)
 	if type(list) ~= "table" or not list[1] then error("a pipeline takes a list of one or more commands", 2) end
 	local requests, names = {}, {}
-	for place, words in ipairs(list) do
+	local last = #list
+	for place in pairs(list) do last = math.type(place) == "integer" and math.max(last, place) or last end
+	for place = 1, last do
+		local words = list[place]
 		if type(words) ~= "table" then error(("command %d of the pipeline is no table"):format(place), 2) end
 		requests[place], names[place] = encode(words), words[1]:upper()
 	end
@@ -162,10 +165,10 @@ end
 local function subscription(name)
 	local kind, removals = name:gsub("UN", "")
 	return function(self, ...)
-		for _, topics in ipairs { ... } do
+		for _, topics in pairs { ... } do
 			for _, topic in ipairs(type(topics) == "table" and topics or { topics }) do
-				self.channel:request(encode(name, topic))
-				self.wanted[kind][tostring(topic)] = removals == 0 or nil
+				self.channel:request(encode(name, text(topic)))
+				self.wanted[kind][text(topic)] = removals == 0 or nil
 			end
 		end
 	end

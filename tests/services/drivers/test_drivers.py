@@ -57,12 +57,15 @@ def expect_all_to_pass(node):
         ("mysql_api", "mariadb"),
         ("mysql_beyond", "mariadb"),
         ("mysql_drops", "mariadb"),
+        ("mysql_values", "mariadb"),
         ("mysql_sha2", "mysql8"),
         ("mysql_api", "mysql8"),
         ("mysql_beyond", "mysql8"),
         ("mysql_drops", "mysql8"),
+        ("mysql_values", "mysql8"),
         ("redis_api", "redis"),
         ("redis_beyond", "redis"),
+        ("redis_values", "redis"),
     ],
 )
 def test_the_cases_pass(skyloom, request, program, server):

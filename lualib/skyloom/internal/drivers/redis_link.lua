@@ -6,7 +6,7 @@ local hiredis = channels.require_native("skyloom.internal.drivers.hiredis", "red
 
 local encode, parse = hiredis.encode, hiredis.parse
 
-local redis_link = { encode = encode }
+local redis_link = { encode = encode, text = hiredis.text }
 
 ---A response function for the socket channel.
 ---@param link skynet.socketchannel.Link

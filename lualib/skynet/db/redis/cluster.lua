@@ -3,6 +3,7 @@ local channels = require "skyloom.internal.drivers.channel"
 local crc16 = require "skynet.db.redis.crc16"
 local queue = require "skynet.queue"
 local redis = require "skynet.db.redis"
+local redis_link = require "skyloom.internal.drivers.redis_link"
 local skynet = require "skynet"
 local socketchannel = require "skynet.socketchannel"
 local logger = require "skyloom.internal.logger"
@@ -133,7 +134,7 @@ function Client:flush_slots_cache() self.slots = {} end
 ---@param key string|number
 ---@return integer
 function Client:keyslot(key) -- luacheck: no self
-	local text = tostring(key)
+	local text = redis_link.text(key)
 	local tag = text:match "^[^{]*{([^}]+)}"
 	return crc16(tag or text) % SLOTS
 end
@@ -170,8 +171,8 @@ end
 ---@param self skynet.db.redis.cluster.Client
 ---@param name string
 local function subscribe(self, name, ...)
-	for _, topic in ipairs { ... } do
-		local key = name:gsub("un", "") .. " " .. topic
+	for _, topic in pairs { ... } do
+		local key = name:gsub("un", "") .. " " .. redis_link.text(topic)
 		local watch, is_new = self.topics[key], nil
 		if not watch then
 			local _, node = self:get_connection_by_slot(self:keyslot(topic))

@@ -22,11 +22,6 @@ end)
 
 case("a_host_may_be_a_name", function() case.equal(databases.mysql({ host = "localhost" }):ping().badresult, nil) end)
 
-case("an_unsigned_integer_that_lua_cannot_hold_keeps_its_bits", function()
-	local db = databases.mysql()
-	case.equal(db:execute(db:prepare "SELECT 18446744073709551615 AS huge"), { { huge = -1 } })
-end)
-
 case("the_answer_to_a_killed_coroutine_goes_to_no_other", function()
 	local db = databases.mysql()
 	local asker = skynet.fork(db.query, db, "SELECT 1 AS a, SLEEP(0.2)")

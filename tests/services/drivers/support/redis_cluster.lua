@@ -23,7 +23,7 @@ case("it_finds_the_nodes_through_any_that_is_up", function()
 end)
 
 case("a_key_has_the_slot_that_the_server_gives_it", function()
-	for _, key in ipairs { "", "a", 42, "{a}b", "b{a}{c}", "{}{a}", "{{a}}", "a{b", "}{a}", "猫" } do
+	for _, key in ipairs { "", "a", 42, 2 ^ 52 + 1, "{a}b", "b{a}{c}", "{}{a}", "{{a}}", "a{b", "}{a}", "猫" } do
 		case.equal(client:keyslot(key), first:cluster("keyslot", key))
 	end
 end)
@@ -38,6 +38,7 @@ case("commands_go_straight_to_their_nodes", function()
 	case.equal({ client:exists "key1", client:call("exists", "none") }, { true, false })
 	assert(not (first:info "errorstats" .. second:info "errorstats"):find "MOVED")
 	assert(case.fails(client.info, client, "server"):find "has no key")
+	assert(case.fails(client.set, client, "key1", {}):find "is a table")
 	assert(case.fails(client.lpop, client, "key1"):find "WRONGTYPE")
 end)
 

@@ -7,6 +7,11 @@ local hiredis = {}
 ---@return string bytes
 function hiredis.encode(...) end
 
+---The text that `encode` sends for an argument. It raises if there is none.
+---@param value any
+---@return string
+function hiredis.text(value) end
+
 ---@return userdata
 function hiredis.parser() end
 
