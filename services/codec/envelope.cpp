@@ -72,10 +72,20 @@ const char* read_request(std::string_view bytes, Envelope& envelope) {
 
 }  // namespace
 
+std::size_t count_values(std::string_view bytes) {
+    std::size_t count = 0;
+    for (ValueReader reader(bytes); !reader.rest().empty();) {
+        const Item item = reader.next();
+        if (item.tag != Tag::end) count += item.is_table() ? table_weight : 1;
+    }
+    return count;
+}
+
 std::optional<std::string> Envelope::read(const Codec& codec, std::string_view message, int max_depth) {
     std::string value;
     value.reserve(message.size());
     const std::optional<Fault> fault = codec.read(message, max_depth, value);
+    values = count_values(value);
     if (!fault) {
         const char* wrong = read_request(value, *this);
         return wrong != nullptr ? std::optional<std::string>(wrong) : std::nullopt;

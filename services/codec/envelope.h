@@ -4,6 +4,12 @@
 
 namespace skyloom::codec {
 
+/// What an array or an object counts for among values: it costs a Lua service about as much as that many numbers.
+constexpr std::size_t table_weight = 8;
+
+/// The keys and values in the bytes of value.h, which may stop before their tables end.
+std::size_t count_values(std::string_view bytes);
+
 /// A client's request, whichever codec it came in.
 struct Envelope {
     static constexpr std::size_t max_command_size = 128;
@@ -23,6 +29,8 @@ struct Envelope {
     /// The bytes of a table, or none.
     std::string arguments;
     std::optional<Ack> ack;
+    /// As `count_values` gives, for all that was read.
+    std::size_t values = 0;
 };
 
 }  // namespace skyloom::codec

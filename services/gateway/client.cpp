@@ -7,10 +7,24 @@ namespace skyloom::gateway {
 namespace {
 
 constexpr std::string_view too_fast = "too many requests (slow down)";
+constexpr std::string_view too_many_values = "too many values in too short a time (the limit values_per_second)";
+
+/// Reading a value costs the socket thread far more than a byte of a string does, even if the message is refused.
+constexpr std::size_t values_in_a_chore = 1024;
 
 /// Whether a login keeps the command's reply, so that it runs once however often it is sent.
 bool runs_once(std::string_view command) {
     return !command.starts_with("sys.") || command == "sys.link" || command == "sys.change_password";
+}
+
+/// What is wrong with the number of a request's values. Those of `sys.` commands all go to one service.
+std::optional<std::string> excess_of(const codec::Envelope& envelope, bool logged_in, const Limits& limits) {
+    if (envelope.values <= std::min(limits.login_values, limits.message_values)) return std::nullopt;
+    const bool is_for_login = envelope.values <= limits.message_values;
+    if (is_for_login && logged_in && !envelope.command.starts_with("sys.")) return std::nullopt;
+    return fmt::format("the message has {} values, and the limit {} is {} (an array or an object counts as {})",
+                       envelope.values, is_for_login ? "login_values" : "message_values",
+                       is_for_login ? limits.login_values : limits.message_values, codec::table_weight);
 }
 
 }  // namespace
@@ -24,18 +38,28 @@ void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
     if (!present && close_if_late(connection, now)) return;
 
     codec::Envelope envelope;
-    if (const auto wrong = envelope.read(venue_->codec, frame.bytes, limits.nesting)) {
+    std::optional<std::string> wrong = envelope.read(venue_->codec, frame.bytes, limits.nesting);
+    if (envelope.values >= values_in_a_chore) connection.count_chores(envelope.values / values_in_a_chore);
+    if (!wrong) wrong = excess_of(envelope, present != nullptr, limits);
+    if (wrong) {
         connection.send({venue_->codec.refusal(envelope.id, "bad_request", *wrong)});
         return;
     }
     if (present && envelope.ack) present->acknowledge(*envelope.ack);
-    if (in_measure) {
+    const std::string_view why = in_measure ? too_many_values : too_fast;
+    if (in_measure && admits_values(present.get(), now, envelope.values)) {
         route(connection, std::move(envelope), frame.bytes.size(), std::move(present));
     } else if (present && runs_once(envelope.command)) {
-        present->turn_away(connection, envelope.id, too_fast);
+        present->turn_away(connection, envelope.id, why);
     } else if (envelope.id) {
-        connection.send({venue_->codec.refusal(envelope.id, "rate_limited", too_fast)});
+        connection.send({venue_->codec.refusal(envelope.id, "rate_limited", why)});
     }
+}
+
+bool Client::admits_values(Login* login, Nanoseconds now, std::size_t count) {
+    if (count <= unmetered_values) return true;
+    return login != nullptr ? login->admits_values(now, count)
+                            : take_values(values_, now, venue_->limits.values, count);
 }
 
 void Client::route(net::Connection& connection, codec::Envelope envelope, std::size_t size,

@@ -26,6 +26,7 @@ private:
     std::shared_ptr<Login> login() const;
     bool close_if_late(net::Connection& connection, Nanoseconds now) const;
     void look_for_life(net::Connection& connection);
+    bool admits_values(Login* login, Nanoseconds now, std::size_t count);
     void route(net::Connection& connection, codec::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
 
@@ -37,6 +38,7 @@ private:
     std::optional<Nanoseconds> asked_at_;
     /// Until there is a login, which has its own.
     net::Meter requests_;
+    net::Meter values_;
     net::Meter refusals_;
 
     mutable std::mutex mutex_;

@@ -60,6 +60,7 @@ Login::Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string se
     const std::lock_guard lock(older->mutex_);
     requests_ = older->requests_;
     refills_ = older->refills_;
+    values_ = older->values_;
 }
 
 bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view greeting, std::int64_t seq) {
@@ -126,6 +127,11 @@ void Login::end_locked(std::uint16_t close_code) {
 bool Login::admits(Nanoseconds now) {
     const std::lock_guard lock(mutex_);
     return requests_.admits(now, limits().requests);
+}
+
+bool Login::admits_values(Nanoseconds now, std::size_t count) {
+    const std::lock_guard lock(mutex_);
+    return take_values(values_, now, limits().values, count);
 }
 
 bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {

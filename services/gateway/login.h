@@ -48,6 +48,8 @@ public:
 
     /// Counts a message against the rate of requests. False if it is past that.
     bool admits(Nanoseconds now);
+    /// The same for the values in a message.
+    bool admits_values(Nanoseconds now, std::size_t count);
     /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one and would do harm: take a live
     /// connection's place, or end the login by asking for pushes that have been acknowledged since.
     bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
@@ -96,6 +98,7 @@ private:
     std::int64_t resume_id_ = -1;
     net::Meter requests_;
     net::Meter refills_;
+    net::Meter values_;
     std::vector<Running> running_;
     ReplyHistory replies_;
     PushHistory pushes_;

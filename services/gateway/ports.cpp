@@ -43,6 +43,9 @@ void set_limits(lua_State* L, Self ports, Service& service) {
     const Limits limits{
         .message_bytes = count("message_bytes"),
         .nesting = static_cast<int>(number("nesting")),
+        .message_values = count("message_values"),
+        .login_values = count("login_values"),
+        .values = rate("values_per_second", "value_burst"),
         .requests = rate("requests_per_second", "request_burst"),
         .flood = rate("requests_per_second", "flood"),
         .bytes = rate("bytes_per_second", "byte_burst"),
@@ -92,24 +95,49 @@ net::HttpHandler files_or_refusal(net::Network& network, Text folder, Text key) 
     };
 }
 
-net::Server::Accept accept_clients(std::shared_ptr<const Venue> venue, Text packed_origins) {
-    return
-        [venue = std::move(venue), any_origin = !packed_origins, origins = unpack_strings(packed_origins.value_or(""))](
-            const std::shared_ptr<net::Connection>& connection,
-            const net::HttpRequest* upgrade) -> std::shared_ptr<net::ConnectionHandler> {
-            // Only browsers send an origin, and only they cannot lie about it.
-            const Text origin = upgrade != nullptr ? net::find_header(upgrade->headers, "origin") : std::nullopt;
-            if (origin && !any_origin && std::ranges::find(origins, *origin) == origins.end()) return nullptr;
-            auto client = std::make_shared<Client>(venue, upgrade != nullptr, connection->loop().rough_time());
-            client->watch(*connection);
-            return client;
-        };
+/// For a port with no trusted proxies.
+void warn_if_proxied(Ports& ports, const net::HttpRequest& request) {
+    if (!net::find_header(request.headers, "x-forwarded-for") || ports.has_warned_of_proxy.exchange(true)) return;
+    ports.network.node().log(
+        Address::none,
+        fmt::format(R"(a request from {} has X-Forwarded-For, which is ignored: if that is your proxy, list it in )"
+                    R"("trusted_proxies" of gateway.open, or all its clients share the limits of one address)",
+                    request.peer.host()),
+        LogLevel::warn);
+}
+
+net::HttpHandler with_checks(Ports& ports, bool has_proxies, net::HttpHandler next) {
+    return [&ports, has_proxies, venue = ports.venue, next = std::move(next)](net::HttpRequest request,
+                                                                              net::HttpResponder respond) {
+        if (!has_proxies) warn_if_proxied(ports, request);
+        auto refusal = ports.http_values.refusal_of(request, venue->limits, venue->node.clock().now());
+        if (refusal) return respond(std::move(*refusal));
+        next(std::move(request), std::move(respond));
+    };
+}
+
+net::Server::Accept accept_clients(Ports& ports, bool has_proxies, Text packed_origins) {
+    return [&ports, has_proxies, venue = ports.venue, any_origin = !packed_origins,
+            origins = unpack_strings(packed_origins.value_or(""))](
+               const std::shared_ptr<net::Connection>& connection,
+               const net::HttpRequest* upgrade) -> std::shared_ptr<net::ConnectionHandler> {
+        if (upgrade != nullptr && !has_proxies) warn_if_proxied(ports, *upgrade);
+        // Only browsers send an origin, and only they cannot lie about it.
+        const Text origin = upgrade != nullptr ? net::find_header(upgrade->headers, "origin") : std::nullopt;
+        if (origin && !any_origin && std::ranges::find(origins, *origin) == origins.end()) return nullptr;
+        auto client = std::make_shared<Client>(venue, upgrade != nullptr, connection->loop().rough_time());
+        client->watch(*connection);
+        return client;
+    };
 }
 
 /// Gives a number for `unlisten`, and the address with the port that the system chose.
 std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folder, Text certificate, Text key,
                                     bool proxy_protocol, std::string_view packed_proxies, Text packed_origins) {
     const Limits& limits = ports->venue->limits;
+    const bool has_proxies = !packed_proxies.empty();
+    net::HttpHandler http = ports->routes.before(ports->venue->node, ports->venue->gateway,
+                                                 with_client_library(files_or_refusal(ports->network, folder, key)));
     net::ServerOptions options{
         .max_message = limits.message_bytes,
         .limits = {.unsent = limits.unsent_bytes, .credit = limits.waiting.bytes, .input = limits.bytes},
@@ -120,12 +148,11 @@ std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folde
         // A route that is late gets its 504 first.
         .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
         .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
-        .http = ports->routes.before(ports->venue->node, ports->venue->gateway,
-                                     with_client_library(files_or_refusal(ports->network, folder, key))),
+        .http = with_checks(*ports, has_proxies, std::move(http)),
     };
     for (const std::string& range : unpack_strings(packed_proxies)) options.trusted_proxies.add(range);
     const auto port = ports->servers.try_emplace(++ports->last_number, ports->network, url, std::move(options),
-                                                 accept_clients(ports->venue, packed_origins));
+                                                 accept_clients(*ports, has_proxies, packed_origins));
     return {port.first->first, port.first->second.endpoint().text()};
 }
 

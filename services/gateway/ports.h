@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "net/server.h"
 #include "services/gateway/http_routes.h"
+#include "services/gateway/http_values.h"
 #include "services/gateway/venue.h"
 
 namespace skyloom::lua {
@@ -23,7 +25,10 @@ struct Ports {
     std::shared_ptr<net::ConnectionQuota> quota;
     /// By the certificate's path.
     std::map<std::string, std::shared_ptr<net::TlsContext>, std::less<>> certificates;
+    // The servers' socket threads use these three.
     HttpRoutes routes;
+    HttpValueLimits http_values;
+    std::atomic<bool> has_warned_of_proxy = false;
     /// By the number that `listen` gives.
     std::map<int, net::Server> servers;
     int last_number = 0;

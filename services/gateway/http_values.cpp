@@ -1,0 +1,70 @@
+#include "services/gateway/http_values.h"
+
+#include <algorithm>
+
+#include "net/proxy.h"
+#include "services/codec/envelope.h"
+#include "services/codec/json.h"
+#include "services/codec/value.h"
+
+namespace skyloom::gateway {
+
+namespace {
+
+/// An address that is past its rate has a longer body refused unread.
+constexpr std::size_t short_body = 4096;
+
+/// Lua takes headers, queries and forms apart with patterns, so each field costs as much as a table.
+std::size_t values_in_fields(const net::HttpRequest& request) {
+    auto separators = std::ranges::count(request.target, '&');
+    if (net::find_header(request.headers, "content-type")
+            .value_or("")
+            .starts_with("application/x-www-form-urlencoded")) {
+        separators += std::ranges::count(request.body, '&');
+    }
+    return codec::table_weight * (request.headers.size() + static_cast<std::size_t>(separators));
+}
+
+/// A route decodes its body whatever the Content-Type says, so any body counts for as long as it reads as JSON.
+std::size_t values_in_json(std::string_view body) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    while (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
+    if (body.empty()) return 0;
+    std::string value;
+    codec::read_json(body, codec::max_value_depth, value);
+    return codec::count_values(value);
+}
+
+net::HttpResponse too_many_too_soon() {
+    net::HttpResponse response =
+        net::HttpResponse::plain(429, "This address sends too many values (the limit values_per_second).");
+    response.headers.emplace_back("Retry-After", "1");
+    return response;
+}
+
+}  // namespace
+
+std::optional<net::HttpResponse> HttpValueLimits::refusal_of(const net::HttpRequest& request, const Limits& limits,
+                                                             Nanoseconds now) {
+    if (request.body.size() > short_body && !take(request.peer, now, limits.values, 0)) return too_many_too_soon();
+    const std::size_t count = values_in_fields(request) + values_in_json(request.body);
+    const std::size_t metered = std::min(count - std::min(count, unmetered_values), limits.message_values);
+    const bool is_in_measure = metered == 0 || take(request.peer, now, limits.values, metered);
+    if (count > limits.message_values) {
+        return net::HttpResponse::plain(
+            413, fmt::format("The request has {} values, and the limit message_values is {}.", count,
+                             limits.message_values));
+    }
+    return is_in_measure ? std::nullopt : std::optional(too_many_too_soon());
+}
+
+bool HttpValueLimits::take(const net::Endpoint& client, Nanoseconds now, net::Rate rate, std::size_t count) {
+    const std::lock_guard lock(mutex_);
+    if (now >= next_sweep_) {
+        next_sweep_ = now + std::chrono::seconds(1);
+        std::erase_if(meters_, [now](const auto& entry) { return entry.second.is_rested(now); });
+    }
+    return take_values(meters_[net::subscriber_of(client)], now, rate, count);
+}
+
+}  // namespace skyloom::gateway

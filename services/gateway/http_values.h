@@ -1,0 +1,26 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "net/http/message.h"
+#include "services/gateway/limits.h"
+
+namespace skyloom::gateway {
+
+/// Holds HTTP requests to the limits on values, before any Lua service decodes them. Any thread.
+class HttpValueLimits {
+public:
+    /// The response with which to refuse the request, if it has too many values or its address is past their rate.
+    std::optional<net::HttpResponse> refusal_of(const net::HttpRequest& request, const Limits& limits, Nanoseconds now);
+
+private:
+    bool take(const net::Endpoint& client, Nanoseconds now, net::Rate rate, std::size_t count);
+
+    std::mutex mutex_;
+    /// By address, until they are rested.
+    std::unordered_map<std::string, net::Meter> meters_;
+    Nanoseconds next_sweep_{};
+};
+
+}  // namespace skyloom::gateway
