@@ -126,6 +126,8 @@ public:
     void set_framing(Framing framing, std::size_t max_message);
     /// Puts bytes back in front of those not yet cut.
     void take_back(std::string_view bytes);
+    /// For `on_input_end`: whether TLS ended with no close_notify, so that anyone on the way may have cut it.
+    bool is_input_truncated() const;
     /// For a handler that has had `on_input_end`: it comes again, behind any bytes taken back.
     void repeat_input_end();
     /// From here on both directions are encrypted, starting with any bytes taken back. Inside `on_frame`, the

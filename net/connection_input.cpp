@@ -149,6 +149,8 @@ void Connection::report_input_end() {
     handler_->on_input_end(*this);
 }
 
+bool Connection::is_input_truncated() const { return tls_ && !tls_->has_close_notify(); }
+
 void Connection::repeat_input_end() {
     input_end_reported_ = false;
     post([this] { cut_on(); });

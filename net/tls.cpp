@@ -107,6 +107,8 @@ void TlsSession::finish(SendQueue& wire) {
     collect(wire);
 }
 
+bool TlsSession::has_close_notify() const { return (SSL_get_shutdown(ssl_) & SSL_RECEIVED_SHUTDOWN) != 0; }
+
 void TlsSession::collect(SendQueue& wire) {
     BIO* out = SSL_get_wbio(ssl_);
     char* bytes = nullptr;

@@ -37,6 +37,8 @@ public:
     void finish(SendQueue& wire);
 
     bool established() const { return established_; }
+    /// Whether the peer has said that nothing more will come.
+    bool has_close_notify() const;
     /// How often the peer has changed its keys since the last call.
     std::size_t take_key_updates() { return std::exchange(key_updates_, 0); }
     /// Why it failed.

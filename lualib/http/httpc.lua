@@ -1,13 +1,20 @@
 -- An HTTP and HTTPS client. Each request has a connection of its own. A failure raises.
+local exact_text = require "skyloom.internal.exact_text"
 local internal = require "http.internal"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
+local sockets = require "skyloom.internal.net.sockets"
+local stream = require "skyloom.internal.net.stream"
 
 local DEFAULT_PORTS = { http = 80, https = 443 }
+-- In hundredths of a second, and the last in bytes for each of those.
+local DEFAULT_SILENCE, DEFAULT_WHOLE, LONGEST_WAIT, SLOWEST_UPLOAD = 3000, 30000, 0x7fffffff, 320
+local NO_BODY = { ["content-length"] = "0" }
 
 local httpc = {
-	---Hundredths of a second, for connecting and again for the exchange. A stream's body has no time limit.
+	---Hundredths of a second, for connecting and again for the exchange, and for each read of a stream's body.
+	---While it is nil, each wait may take 30 s and the exchange five minutes.
 	---@type integer?
 	timeout = nil,
 }
@@ -35,36 +42,58 @@ local function split_origin(origin)
 	return scheme, authority, host, math.tointeger(port) or DEFAULT_PORTS[scheme]
 end
 
----Connects, and runs `converse` under the time limit. Unless that fails, the caller must close the socket.
+---@param hundredths number
+---@return integer
+local function milliseconds(hundredths) return math.ceil(math.min(math.max(hundredths, 0), LONGEST_WAIT) * 10) end
+
+---@param id integer
+---@param patience fun(): number gives the hundredths of a second that the next read may wait
+---@return fun(size?: integer): string
+local function read_within(id, patience)
+	local read, reader = sockethelper.readfunc(id), sockets.stream(id).reader
+	local deadline = setmetatable({}, { __close = function() stream.set_deadline(reader, nil) end })
+	return function(size)
+		local wait = patience()
+		if wait <= 0 then error(sockethelper.socket_error("timed out", "timed out")) end
+		local _ <close> = deadline
+		stream.set_deadline(reader, milliseconds(wait))
+		return read(size)
+	end
+end
+
+---Connects, and runs `converse` under the time limits. Unless that fails, the caller must close the socket.
 ---@param origin string
----@param converse fun(interface: http.Interface, authority: string): ...
+---@param content? string the request's body
+---@param converse fun(interface: http.Interface, authority: string, id: integer): ...
 ---@return integer id, any first, any second
-local function exchange(origin, converse)
+local function exchange(origin, content, converse)
 	local scheme, authority, host, port = split_origin(origin)
-	local timeout, watch = httpc.timeout, {}
+	local silence, whole = httpc.timeout or DEFAULT_SILENCE, httpc.timeout or DEFAULT_WHOLE
 	local address = uses_skynet_dns and not host:find ":" and assert(require("skynet.dns").resolve(host)) or host
-	local id = sockethelper.connect(address, port, timeout)
-	if timeout then
-		skynet.fork(function()
-			if watch.is_over or skynet.sleep(timeout, watch) then return end
-			watch.has_expired = true
-			socket.shutdown(id)
-		end)
+	local id = sockethelper.connect(address, port, math.min(silence, LONGEST_WAIT))
+	-- A server is silent while it takes the request's body, which leaves at the link's speed.
+	local due, upload = skynet.now() + whole, #tostring(content or "") / SLOWEST_UPLOAD
+	local function patience()
+		local wait = math.min(silence + upload, due - skynet.now())
+		upload = 0
+		return wait
 	end
 	local succeeded, first, second = pcall(function()
 		if scheme == "https" then
 			local tls = require "http.tlshelper"
-			tls.init_requestfunc(id, tls.newtls("client", tls.newctx(), host))()
+			local session = tls.newtls("client", tls.newctx(), host)
+			session.milliseconds = milliseconds(silence)
+			tls.init_requestfunc(id, session)()
 		end
-		return converse({ read = sockethelper.readfunc(id), write = sockethelper.writefunc(id) }, authority)
+		return converse({ read = read_within(id, patience), write = sockethelper.writefunc(id) }, authority, id)
 	end)
-	watch.is_over = true
-	skynet.wakeup(watch)
-	if succeeded and not watch.has_expired then return id, first, second end
+	if succeeded then return id, first, second end
 	-- The error's text is that of the last socket to fail, so nothing may wait between here and the caller.
 	socket.shutdown(id)
 	skynet.fork(socket.close, id)
-	if watch.has_expired then first = sockethelper.socket_error(("the request to %s timed out"):format(authority)) end
+	if first == sockethelper.socket_error and first.cut then
+		first = sockethelper.socket_error(("the request to %s failed: %s"):format(authority, first.cut), first.cut)
+	end
 	error(first, 0)
 end
 
@@ -76,7 +105,7 @@ end
 ---@param content? string
 ---@return integer status, string body
 function httpc.request(method, origin, url, received, headers, content)
-	local id, status, body = exchange(origin, function(interface, authority)
+	local id, status, body = exchange(origin, content, function(interface, authority)
 		local status, rest, parsed = internal.request(interface, method, authority, url, nil, headers, content)
 		local body = method == "HEAD" and "" or internal.response(interface, status, rest, parsed)
 		for name, value in pairs(received and parsed or {}) do received[name] = value end
@@ -95,12 +124,15 @@ end
 ---@param content? string
 ---@return http.Stream
 function httpc.request_stream(method, origin, url, received, headers, content)
-	local id, stream = exchange(origin, function(interface, authority)
+	local timeout = httpc.timeout or DEFAULT_SILENCE
+	local body ---@type http.Stream
+	exchange(origin, content, function(interface, authority, id)
 		local status, rest, parsed = internal.request(interface, method, authority, url, received, headers, content)
-		return internal.response_stream(interface, status, rest, parsed)
+		interface.read = read_within(id, function() return body.timeout or timeout end)
+		body = internal.response_stream(interface, status, rest, method == "HEAD" and NO_BODY or parsed)
+		body.header, body.timeout, body._onclose = parsed, timeout, function() socket.close(id) end
 	end)
-	stream._onclose = function() socket.close(id) end
-	return stream
+	return body
 end
 
 ---@param origin string
@@ -126,7 +158,10 @@ end
 ---@param value string|number
 ---@return string
 local function escape(value)
-	return (tostring(value):gsub("[^%w_]", function(letter) return ("%%%02X"):format(letter:byte()) end))
+	if type(value) == "function" or type(value) == "table" and not (getmetatable(value) or {}).__tostring then
+		error(("a form cannot hold a %s: encode it as a string first"):format(type(value)), 3)
+	end
+	return (exact_text(value):gsub("[^%w_]", function(letter) return ("%%%02X"):format(letter:byte()) end))
 end
 
 ---@param origin string

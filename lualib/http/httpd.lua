@@ -26,6 +26,26 @@ end
 
 local httpd = {}
 
+---@param text string|string[]
+---@return boolean is_authority whether it is one name, or an IPv6 address in brackets, and perhaps a port
+local function is_authority(text)
+	if type(text) ~= "string" then return false end
+	local port = text:match "^%[[%x:.]+%](.*)" or text:match "^[%w._~%%!$&'()*+,;=-]+(.*)"
+	return port == "" or port ~= nil and port:find "^:%d*$" ~= nil
+end
+
+---An absolute target gives its path, and its authority replaces the Host (RFC 9112, section 3.2).
+---@param target string
+---@param headers http.Headers
+---@return string? target nil if it or the Host is malformed
+local function resolve_target(target, headers)
+	if headers.host and not is_authority(headers.host) then return nil end
+	local authority, rest = target:match "^[Hh][Tt][Tt][Pp][Ss]?://([^/?]*)(.*)"
+	if not authority then return target end
+	headers.host = authority
+	return is_authority(authority) and (rest:find "^/" and rest or "/" .. rest) or nil
+end
+
 ---@param reader skyloom.internal.Reader
 ---@param limit integer
 ---@return integer status, string? url, string? method, http.Headers? headers, string? body
@@ -39,6 +59,8 @@ local function read_request(reader, limit)
 	local headers = syntax.parse_headers(lines, 2, {})
 	local framing = headers and syntax.framing(headers)
 	if not headers or framing == "bad length" then return 400 end
+	url = resolve_target(url, headers)
+	if not url then return 400 end
 	if framing == "unknown coding" then return 501 end
 
 	local body

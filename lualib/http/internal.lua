@@ -98,9 +98,11 @@ local function body_pieces(interface, status, rest, headers)
 			return piece
 		end
 		local has_read, piece = pcall(reader.some, reader, math.maxinteger)
+		if has_read then return piece end
 		-- It is required this late because a service that has its own "socket" protocol cannot load it.
-		if not has_read and piece ~= require("http.sockethelper").socket_error then error(piece, 0) end
-		return has_read and piece or ""
+		local socket_error = require("http.sockethelper").socket_error
+		if piece ~= socket_error or socket_error.cut then error(piece, 0) end
+		return ""
 	end
 end
 
@@ -120,6 +122,7 @@ end
 ---@field status integer
 ---@field header http.Headers
 ---@field connected? boolean true while more may come, false after a failure
+---@field timeout? number from `httpc`: the hundredths of a second that it waits for more of the body
 ---@field _onclose? fun(stream: http.Stream)
 ---@field package next_piece fun(): string
 ---@field package has_given? boolean

@@ -1,19 +1,22 @@
 -- Readers and writers over a socket that raise `socket_error` when it fails, as the HTTP modules expect.
 local skynet = require "skynet"
 local socket = require "skynet.socket"
+local sockets = require "skyloom.internal.net.sockets"
+local stream = require "skyloom.internal.net.stream"
 
 local detail
 
 ---The one error value for a failed socket. Calling it sets the text that `tostring` gives next.
----@type table|fun(text: any): table
+---After a read, its `cut` says why bytes may be missing; that is nil if the peer ended the stream in good order.
+---@type table|fun(text: any, cut?: string): table
 local socket_error = setmetatable({}, {
-	__call = function(self, text)
-		detail = tostring(text)
+	__call = function(self, text, cut)
+		detail, self.cut = tostring(text), cut
 		return self
 	end,
-	__tostring = function()
+	__tostring = function(self)
 		local text = detail and "[Socket Error] : " .. detail or "[Socket Error]"
-		detail = nil
+		detail, self.cut = nil, nil
 		return text
 	end,
 })
@@ -34,9 +37,11 @@ function sockethelper.readfunc(id, ahead)
 		local first = held:sub(1, size)
 		held = held:sub(#first + 1)
 		if first ~= "" and #first == (size or #first) then return first end
-		local more = not socket.invalid(id) and socket.read(id, size and size - #first)
-		if not more then error(socket_error(("socket %d ended before a read was done"):format(id))) end
-		return first .. more
+		local state = sockets.by_id[id]
+		local more = state and socket.read(id, size and size - #first)
+		if more then return first .. more end
+		local cut = not state and "it was closed at this end" or stream.cut_reason(state.reader)
+		error(socket_error(("socket %d ended before a read was done: %s"):format(id, cut or "the peer hung up"), cut))
 	end
 end
 

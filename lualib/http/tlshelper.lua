@@ -29,6 +29,7 @@ end
 ---@field as_server boolean
 ---@field host? string
 ---@field done? boolean
+---@field milliseconds? integer for the handshake
 local Session = {}
 Session.__index = Session
 
@@ -65,9 +66,9 @@ function tlshelper.init_requestfunc(id, session)
 	return function(host)
 		session:set_ext_host_name(host)
 		local socket = sockets.stream(id)
-		session.done = sockets.secure(socket, session.as_server, session.host, session.context)
+		session.done = sockets.secure(socket, session.as_server, session.host, session.context, session.milliseconds)
 		if session.done then return end
-		error(sockethelper.socket_error(socket.failure or "the peer hung up during the TLS handshake"))
+		error(sockethelper.socket_error("no TLS handshake: " .. (socket.failure or "the peer hung up")))
 	end
 end
 

@@ -16,6 +16,8 @@ local KINDS = { text = TEXT, binary = BINARY }
 local SWITCHING_PROTOCOLS, INTERNAL_ERROR = 101, 1011
 -- After this many messages from one client, the service's other work has a turn.
 local MESSAGES_IN_A_ROW = 64
+-- The one that Skynet's server speaks.
+local DEFAULT_SUBPROTOCOLS = { "chat" }
 
 ---@class http.WebSocketHandlers
 ---@field connect? fun(id: integer)
@@ -54,10 +56,11 @@ end
 ---@param id integer
 ---@param as_server boolean
 ---@param address? string
+---@param subprotocols? string[]
 ---@return http.WebSocket
-local function take_on(id, as_server, address)
-	local state = sockets.stream(id)
-	open[id] = { id = id, socket = state, reader = state.reader, codec = native.codec(as_server), addr = address }
+local function take_on(id, as_server, address, subprotocols)
+	local state, codec = sockets.stream(id), native.codec(as_server, subprotocols)
+	open[id] = { id = id, socket = state, reader = state.reader, codec = codec, addr = address }
 	return open[id]
 end
 
@@ -96,7 +99,8 @@ end
 
 ---@param self http.WebSocket
 ---@param as_server boolean
-local function secure(self, as_server)
+---@param milliseconds? integer
+local function secure(self, as_server, milliseconds)
 	if self.socket.secured then return end
 	local tls = require "http.tlshelper"
 	if as_server and not server_context then
@@ -105,6 +109,7 @@ local function secure(self, as_server)
 		server_context = context
 	end
 	local session = tls.newtls(as_server and "server" or "client", as_server and server_context or tls.newctx())
+	session.milliseconds = milliseconds
 	tls.init_requestfunc(self.id, session)()
 end
 
@@ -114,7 +119,7 @@ end
 ---@return string? url
 local function answer_handshake(self, upgrade)
 	if upgrade then
-		local status = native.answer(self.reader, upgrade.method or "GET", fields.to_list(upgrade.header))
+		local status = native.answer(self.reader, self.codec, upgrade.method or "GET", fields.to_list(upgrade.header))
 		return status == SWITCHING_PROTOCOLS and upgrade.header or nil, upgrade.url
 	end
 	stream.set_deadline(self.reader, sockets.HANDSHAKE_MILLISECONDS)
@@ -180,19 +185,20 @@ end
 ---@param handlers? http.WebSocketHandlers
 ---@param protocol? "ws"|"wss"
 ---@param address? string what `addrinfo` gives
----@param options? { upgrade: { method: string, url: string, header: table }? }
+---@param options? { upgrade: { method: string, url: string, header: table }?, subprotocols: string[]? }
 ---@return boolean ok false if a handler raised, or the client broke the protocol or failed the TLS handshake
 ---@return any failure
 function websocket.accept(id, handlers, protocol, address, options)
 	if protocol ~= nil and protocol ~= "ws" and protocol ~= "wss" then
 		error(('a WebSocket\'s protocol is "ws" or "wss", not %s'):format(protocol), 2)
 	end
-	local upgrade = options and options.upgrade
+	local upgrade, subprotocols = options and options.upgrade, options and options.subprotocols or DEFAULT_SUBPROTOCOLS
+	if type(subprotocols) ~= "table" then error('"subprotocols" is a list of names, such as { "game.v1" }', 2) end
 	if not upgrade then
 		local started, failure = socket.start(id)
 		if not started then return false, failure end
 	end
-	local self = take_on(id, true, address)
+	local self = take_on(id, true, address, subprotocols)
 	handlers = handlers or {}
 	if protocol == "wss" then
 		local secured, failure = pcall(secure, self, true)
@@ -223,24 +229,26 @@ end
 ---@param protocol string
 ---@param target string
 ---@param headers? table
----@param timeout? integer
+---@param timeout integer
 local function ask_for_upgrade(self, protocol, target, headers, timeout)
-	if protocol == "wss" then secure(self, false) end
-	stream.set_deadline(self.reader, timeout and math.ceil(timeout * 10) or sockets.HANDSHAKE_MILLISECONDS)
-	local key = native.request(self.reader, self.addr, target, fields.to_list(headers))
+	local milliseconds, sent = math.ceil(timeout * 10), fields.to_list(headers)
+	if protocol == "wss" then secure(self, false, milliseconds) end
+	stream.set_deadline(self.reader, milliseconds)
+	local key = native.request(self.reader, self.addr, target, sent)
 	local head = sockets.read(self.socket, stream.read_line, "\r\n\r\n") or raise_ended(self)
 	stream.set_deadline(self.reader, nil)
-	native.check_answer(key, head .. "\r\n\r\n")
+	native.check_answer(key, head .. "\r\n\r\n", sent)
 end
 
 ---Raises if the server cannot be reached, or refuses.
 ---@param url string such as "wss://example.com/play"
 ---@param headers? table<string, any>
----@param timeout? integer in hundredths of a second, for connecting and again for the server's answer
+---@param timeout? integer in hundredths of a second, for connecting and again for each handshake; 30 s by default
 ---@return integer id
 function websocket.connect(url, headers, timeout)
 	local protocol, authority, target = url:match "^(wss?)://([^/?#]+)([^#]*)"
 	if not protocol then error(("%s is not a ws:// or wss:// URL"):format(url), 2) end
+	timeout = timeout or sockets.HANDSHAKE_MILLISECONDS // 10
 	local host, port = authority:match "^(.+):(%d+)$"
 	local id = sockethelper.connect(host or authority, port or protocol == "ws" and 80 or 443, timeout)
 	local self = take_on(id, false, authority)

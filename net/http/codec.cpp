@@ -1,5 +1,7 @@
 #include "net/http/codec.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -7,6 +9,7 @@
 #include <charconv>
 
 #include "framework/core/error.h"
+#include "net/http/target.h"
 
 namespace skyloom::net {
 
@@ -86,11 +89,13 @@ struct HttpRequestParser::Beast {
                    .headers = copy_headers(head),
                    .version = head.version(),
                    .keep_alive = parser.keep_alive()};
+        wrong_target = resolve_target(request);
         return {};
     }
 
     http::request_parser<http::string_body> parser;
     HttpRequest request;
+    const char* wrong_target = nullptr;
     std::size_t head_size = 0;
     bool is_within_chunk_line = false;
 };
@@ -107,19 +112,22 @@ HttpRequestParser::Event HttpRequestParser::next(std::string_view& bytes) {
     }
     auto& parser = beast_->parser;
     const bool had_head = parser.is_header_done();
+    const auto is_head = [&] { return parser.get().method() == http::verb::head; };
+    const auto refuse = [&](HttpResponse why) { return Event{.refusal = std::move(why), .is_head = is_head()}; };
     while (!parser.is_done() && !bytes.empty()) {
         const boost::beast::error_code error = beast_->take_from(bytes);
         if (error == http::error::need_more) break;
-        if (error) return {.refusal = refusal_for(error)};
+        if (error) return refuse(refusal_for(error));
+        if (beast_->wrong_target != nullptr) return refuse(HttpResponse::plain(400, beast_->wrong_target));
     }
     if (!parser.is_done()) {
         const bool has_new_head = !had_head && parser.is_header_done();
         return {.awaits_go_ahead = has_new_head && awaits_go_ahead(beast_->request)};
     }
-    HttpRequest request = std::move(beast_->request);
-    request.body = std::move(parser.get().body());
+    beast_->request.body = std::move(parser.get().body());
+    Event event{.request = std::move(beast_->request), .is_head = is_head()};
     beast_.reset();
-    return {.request = std::move(request)};
+    return event;
 }
 
 std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size) {
@@ -152,10 +160,14 @@ HttpResponse parse_response_head(std::string_view head) {
     return {.status = parser.get().result_int(), .headers = copy_headers(parser.get())};
 }
 
-std::string format_response_head(const HttpResponse& response, std::string_view connection) {
+std::string format_response_head(const HttpResponse& response, std::string_view connection, WallTime now) {
     const std::string reason(http::obsolete_reason(http::int_to_status(response.status)));
     std::string head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
     append_headers(head, response.headers);
+    const auto is_date = [](const auto& header) { return boost::beast::iequals(header.first, "date"); };
+    if (std::ranges::none_of(response.headers, is_date)) {
+        head += fmt::format("Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(WallTime::clock::to_time_t(now)));
+    }
     if (response.may_have_body()) {
         head += fmt::format("Content-Length: {}\r\n", response.source ? response.source->size() : response.body.size());
     }

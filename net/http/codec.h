@@ -1,6 +1,7 @@
 // HTTP/1.1 as bytes, on Beast's parser. Nothing here knows of sockets.
 #pragma once
 
+#include "framework/core/clock.h"
 #include "net/http/message.h"
 
 namespace skyloom::net {
@@ -12,12 +13,14 @@ constexpr std::size_t max_http_head = std::size_t{32} << 10;
 class HttpRequestParser {
 public:
     struct Event {
-        /// Set when one is whole.
+        /// Set when one is whole. Its target is a path, or the "*" of OPTIONS.
         std::optional<HttpRequest> request;
         /// Set when the bytes are no request, or too large a one. The stream cannot go on.
         std::optional<HttpResponse> refusal;
         /// The client holds its body back until it gets "100 Continue".
         bool awaits_go_ahead = false;
+        /// The request or the refusal is for HEAD, so its response has no body.
+        bool is_head = false;
     };
 
     explicit HttpRequestParser(std::size_t max_body);
@@ -45,8 +48,9 @@ std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size
 /// Reads a status line and headers, with the empty line behind them. Throws if they are not that.
 HttpResponse parse_response_head(std::string_view head);
 
-/// The status line, the headers and the empty line. `connection` is the value of that header.
-std::string format_response_head(const HttpResponse& response, std::string_view connection);
+/// The status line, the headers and the empty line. `connection` is the value of that header, and `now` that of Date
+/// unless the response has its own.
+std::string format_response_head(const HttpResponse& response, std::string_view connection, WallTime now);
 
 /// Throws if a part would break the line that it is on.
 std::string format_request_head(const HttpRequest& request);

@@ -21,7 +21,7 @@ std::optional<std::string_view> find_header(const HttpHeaders& headers, std::str
 
 struct HttpRequest {
     std::string method;
-    /// The path and the query, as sent.
+    /// The path and the query, not decoded.
     std::string target;
     HttpHeaders headers;
     std::string body;
@@ -48,7 +48,7 @@ public:
 
 struct HttpResponse {
     unsigned status = 200;
-    /// Content-Length and Connection are added. A name or value with a line break turns the response into a 500.
+    /// Content-Length, Connection and Date are added. A name or value with a line break turns the response into a 500.
     HttpHeaders headers;
     std::string body;
     /// In place of `body`.

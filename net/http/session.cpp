@@ -32,7 +32,7 @@ void HttpSession::on_frame(Connection& connection, const Frame& frame) {
     if (event.awaits_go_ahead) connection.write("HTTP/1.1 100 Continue\r\n\r\n");
 
     keep_alive_ = false;
-    head_only_ = event.request && event.request->method == "HEAD";
+    head_only_ = event.is_head;
     if (event.refusal) return respond(std::move(*event.refusal));
     if (!event.request) return;
 
@@ -57,14 +57,15 @@ void HttpSession::upgrade(const HttpRequest& request) {
     connection_->clear_deadline();
     auto handler = site_->open_websocket(*connection_, request);
     if (!handler) return respond(HttpResponse::plain(403, "The server refuses this WebSocket."));
-    connection_->write(format_response_head(answer, "Upgrade"));
+    connection_->write(format_response_head(answer, "Upgrade", network_.node().clock().wall_time()));
     connection_->set_framing(Framing::websocket, limits_.max_message);
     connection_->set_handler(std::move(handler));
 }
 
 void HttpSession::respond(HttpResponse response) {
     if (!are_safe(response.headers)) response = HttpResponse::plain(500, "A header of the response is malformed.");
-    const std::string head = format_response_head(response, keep_alive_ ? "keep-alive" : "close");
+    const std::string head =
+        format_response_head(response, keep_alive_ ? "keep-alive" : "close", network_.node().clock().wall_time());
     if (head_only_ || !response.may_have_body()) response = {};
     connection_->send({head, response.source ? std::string_view() : response.body});
     send_rest(response.source, response.source ? response.source->size() : 0);

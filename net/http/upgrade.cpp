@@ -38,6 +38,11 @@ bool is_key(std::string_view key) {
     return key.size() == 24 && key.ends_with("==") && std::all_of(key.begin(), key.end() - 2, is_digit);
 }
 
+bool offers(const HttpHeaders& headers, std::string_view subprotocol) {
+    const auto offered = header_items(headers, "sec-websocket-protocol");
+    return std::ranges::find(offered, subprotocol) != offered.end();
+}
+
 HttpResponse upgrade_required(std::string_view text) {
     HttpResponse response = HttpResponse::plain(426, text);
     response.headers.insert(response.headers.end(), {{"Upgrade", "websocket"}, {"Sec-WebSocket-Version", "13"}});
@@ -48,7 +53,7 @@ HttpResponse upgrade_required(std::string_view text) {
 
 bool asks_for_websocket(const HttpRequest& request) { return header_lists(request.headers, "upgrade", "websocket"); }
 
-HttpResponse answer_upgrade(const HttpRequest& request) {
+HttpResponse answer_upgrade(const HttpRequest& request, std::span<const std::string> subprotocols) {
     const HttpHeaders& headers = request.headers;
     const std::string_view key = find_header(headers, "sec-websocket-key").value_or("");
     if (!asks_for_websocket(request)) return upgrade_required("This port speaks WebSocket.");
@@ -61,12 +66,9 @@ HttpResponse answer_upgrade(const HttpRequest& request) {
     if (find_header(headers, "sec-websocket-version") != "13") return upgrade_required("Only version 13 is spoken.");
 
     HttpResponse response{101, {{"Upgrade", "websocket"}, {"Sec-WebSocket-Accept", proof_for(key)}}};
-    // A browser that offers subprotocols hangs up unless one is chosen. Clients of Skynet expect "chat".
-    const auto offered = header_items(headers, "sec-websocket-protocol");
-    if (!offered.empty()) {
-        const bool chat = std::find(offered.begin(), offered.end(), "chat") != offered.end();
-        response.headers.emplace_back("Sec-WebSocket-Protocol", chat ? "chat" : offered.front());
-    }
+    const auto chosen =
+        std::ranges::find_if(subprotocols, [&](const std::string& name) { return offers(headers, name); });
+    if (chosen != subprotocols.end()) response.headers.emplace_back("Sec-WebSocket-Protocol", *chosen);
     return response;
 }
 
@@ -82,7 +84,7 @@ HttpRequest upgrade_request(std::string_view host, std::string_view target, Http
     return {.method = "GET", .target = std::string(target), .headers = std::move(headers)};
 }
 
-void check_upgrade(std::string_view key, const HttpResponse& response) {
+void check_upgrade(std::string_view key, HttpHeaders sent, const HttpResponse& response) {
     const HttpHeaders& headers = response.headers;
     if (response.status != 101) throw Error("the server answered with HTTP status {}", response.status);
     if (!header_lists(headers, "upgrade", "websocket") || !header_lists(headers, "connection", "upgrade")) {
@@ -93,6 +95,12 @@ void check_upgrade(std::string_view key, const HttpResponse& response) {
     }
     if (find_header(headers, "sec-websocket-extensions"))
         throw Error("the server chose an extension, and we have none");
+    for (auto& header : sent) {
+        for (char& letter : header.first) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    if (const auto chosen = find_header(headers, "sec-websocket-protocol"); chosen && !offers(sent, *chosen)) {
+        throw Error("the server chose a subprotocol that was not offered");
+    }
 }
 
 }  // namespace skyloom::net

@@ -45,13 +45,15 @@ lua::AwaitReply await(lua_State* L, Reader reader) {
 
 std::string_view rest(Reader reader) { return reader->rest(); }
 
+std::optional<std::string> cut_reason(Reader reader) { return reader->socket().cut_reason(); }
+
 void set_limit(Reader reader, std::optional<std::size_t> limit) { reader->set_limit(limit.value_or(SIZE_MAX)); }
 
 void abandon(Service& service, Reader reader) { reader->socket().abandon(service.address(), reader->rest()); }
 
 void set_deadline(Reader reader, std::optional<std::int64_t> milliseconds) {
     Connection& connection = reader->connection();
-    if (milliseconds) return connection.set_deadline(Milliseconds(*milliseconds), "the handshake took too long");
+    if (milliseconds) return connection.set_deadline(Milliseconds(*milliseconds), "timed out");
     connection.clear_deadline();
 }
 
@@ -78,6 +80,7 @@ constexpr auto stream_table = std::to_array<luaL_Reg>({
     {"await_bytes", lua::bind<await_bytes>},
     {"await", lua::bind<await>},
     {"rest", lua::bind<rest>},
+    {"cut_reason", lua::bind<cut_reason>},
     {"set_limit", lua::bind<set_limit>},
     {"abandon", lua::bind<abandon>},
     {"set_deadline", lua::bind<set_deadline>},

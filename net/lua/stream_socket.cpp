@@ -187,6 +187,12 @@ StreamSocket::Taken StreamSocket::take(Address service, std::string& into) {
     return Taken::bytes;
 }
 
+std::optional<std::string> StreamSocket::cut_reason() const {
+    const std::lock_guard lock(mutex_);
+    if (!end_reason_) return "it was closed at this end";
+    return end_reason_->empty() ? std::nullopt : end_reason_;
+}
+
 void StreamSocket::await(Caller reader) {
     const std::lock_guard lock(mutex_);
     if (!is_read_by(reader.address)) {
@@ -262,8 +268,9 @@ MessagePtr StreamSocket::routed_message(std::string_view packet) const {
     return Message::copy(MessageType::lua, route_.source, 0, writer.bytes());
 }
 
-void StreamSocket::on_input_end(Connection& /*connection*/) {
+void StreamSocket::on_input_end(Connection& connection) {
     const std::lock_guard lock(mutex_);
+    end_reason_ = connection.is_input_truncated() ? "TLS ended with no close_notify" : "";
     report_end();
     if (!claimed_) close_unless_claimed();
 }
@@ -277,7 +284,10 @@ void StreamSocket::on_close(Connection& connection, std::string_view error) {
                                          static_cast<int>(id()), connection.peer().text(), error),
                              LogLevel::warn);
     }
-    if (!error.empty() && !ended_) report(service_, Kind::error, 0, error);
+    if (!error.empty() && !ended_) {
+        end_reason_ = error;
+        report(service_, Kind::error, 0, error);
+    }
     report_end();
 }
 

@@ -44,6 +44,8 @@ public:
     // For the buffered mode.
     /// Appends the bytes that have arrived.
     Taken take(Address service, std::string& into);
+    /// Once `take` has given `ended`: why bytes may be missing. Nothing if the peer ended the stream in good order.
+    std::optional<std::string> cut_reason() const;
     /// Replies to `reader` as soon as `take` has something to give, and ends a pause. One reader at a time.
     void await(Caller reader);
     /// Past this many bytes that nobody waits for, the socket closes.
@@ -78,6 +80,8 @@ private:
     std::shared_ptr<Connection> connection_;
     /// In the buffered mode, what the service has not yet taken; while it is connecting, what has been written.
     std::string arrived_;
+    /// Set by whatever first ends the input. Empty if that was the peer, in good order.
+    std::optional<std::string> end_reason_;
     std::size_t limit_ = SIZE_MAX;
     Route route_;
     Caller reader_;

@@ -17,6 +17,7 @@ namespace {
 struct WebSocket {
     Framing side;
     WebSocketFramer framer;
+    std::vector<std::string> subprotocols;
     HttpRequestParser parser{0};
 };
 
@@ -28,17 +29,20 @@ lua::Pushed push_pending(lua_State* L, const StreamReader::Result& result) {
     return {result.ended ? lua::push(L, false) : 0};
 }
 
+std::vector<std::string> read_strings(lua_State* L, int index) {
+    std::vector<std::string> strings(lua_istable(L, index) ? lua_rawlen(L, index) : 0);
+    for (lua_Integer place = 0; std::string & text : strings) {
+        if (lua_rawgeti(L, index, ++place) == LUA_TSTRING) text = lua::view(L, -1);
+        lua_pop(L, 1);
+    }
+    return strings;
+}
+
 /// Reads a list of names and values in turn.
 HttpHeaders read_headers(lua_State* L, int index) {
+    const std::vector<std::string> list = read_strings(L, index);
     HttpHeaders headers;
-    const auto item = [&](lua_Integer number) {
-        const bool is_string = lua_rawgeti(L, index, number) == LUA_TSTRING;
-        const std::string_view text = is_string ? lua::view(L, -1) : "";
-        lua_pop(L, 1);
-        return std::string(text);
-    };
-    const auto size = static_cast<lua_Integer>(lua_istable(L, index) ? lua_rawlen(L, index) : 0);
-    for (lua_Integer at = 1; at < size; at += 2) headers.emplace_back(item(at), item(at + 1));
+    for (std::size_t at = 1; at < list.size(); at += 2) headers.emplace_back(list[at - 1], list[at]);
     return headers;
 }
 
@@ -53,16 +57,20 @@ void push_headers(lua_State* L, const HttpHeaders& headers) {
     }
 }
 
-unsigned respond(Connection& connection, const HttpResponse& response) {
-    connection.send({format_response_head(response, response.status == 101 ? "Upgrade" : "close"), response.body});
+unsigned respond(lua_State* L, Connection& connection, const HttpResponse& response, bool is_head) {
+    const WallTime now = lua::service_of(L).node().clock().wall_time();
+    const std::string head = format_response_head(response, response.status == 101 ? "Upgrade" : "close", now);
+    connection.send({head, is_head ? std::string_view() : response.body});
     return response.status;
 }
 
+/// A server's second argument lists the subprotocols that it speaks.
 lua::Pushed make_codec(lua_State* L, All sockets, bool as_server) {
+    lua_settop(L, 2);
     const Sockets::Limits& limits = sockets->limits();
     const Framing side = as_server ? Framing::websocket : Framing::websocket_client;
     const std::size_t most = as_server ? limits.websocket_message : std::max(limits.read, limits.websocket_message);
-    Codec::push(L, [&] { return WebSocket{side, {side, most, limits.websocket_lenient}}; });
+    Codec::push(L, [&] { return WebSocket{side, {side, most, limits.websocket_lenient}, read_strings(L, 2)}; });
     return {1};
 }
 
@@ -72,9 +80,10 @@ lua::Pushed read_upgrade(lua_State* L, Reader reader, Codec codec) {
         std::string_view bytes(reader->held().data(), reader->held().size());
         const HttpRequestParser::Event event = codec->parser.next(bytes);
         reader->consume(reader->held().size() - bytes.size());
-        if (event.refusal) return {lua::push(L, respond(reader->connection(), *event.refusal))};
+        if (event.refusal) return {lua::push(L, respond(L, reader->connection(), *event.refusal, event.is_head))};
         if (event.request) {
-            const unsigned status = respond(reader->connection(), answer_upgrade(*event.request));
+            const unsigned status =
+                respond(L, reader->connection(), answer_upgrade(*event.request, codec->subprotocols), event.is_head);
             lua::protect(L, [&] {
                 lua::push(L, status);
                 lua::push(L, event.request->target);
@@ -87,9 +96,9 @@ lua::Pushed read_upgrade(lua_State* L, Reader reader, Codec codec) {
 }
 
 /// For a request that the caller has read.
-unsigned answer(lua_State* L, Reader reader, std::string_view method) {
-    return respond(reader->connection(),
-                   answer_upgrade({.method = std::string(method), .headers = read_headers(L, 3)}));
+unsigned answer(lua_State* L, Reader reader, Codec codec, std::string_view method) {
+    const HttpRequest upgrade{.method = std::string(method), .headers = read_headers(L, 4)};
+    return respond(L, reader->connection(), answer_upgrade(upgrade, codec->subprotocols), method == "HEAD");
 }
 
 /// Gives the key.
@@ -99,7 +108,10 @@ std::string request(lua_State* L, Reader reader, std::string_view host, std::str
     return upgrade.headers.back().second;
 }
 
-void check_answer(std::string_view key, std::string_view head) { check_upgrade(key, parse_response_head(head)); }
+/// The third argument has the headers that were given to `request`.
+void check_answer(lua_State* L, std::string_view key, std::string_view head) {
+    check_upgrade(key, read_headers(L, 3), parse_response_head(head));
+}
 
 /// Gives the kind of the next frame and its payload; for a fault, what was wrong and the code to close with.
 lua::Pushed next_frame(lua_State* L, Reader reader, Codec codec) {

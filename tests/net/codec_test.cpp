@@ -202,8 +202,8 @@ unsigned refusal(const std::string& stream, std::size_t step) {
 
 TEST(HttpCodec, RequestsComeOutHoweverTheStreamIsSplit) {
     const std::string stream =
-        "POST /a?b HTTP/1.1\r\nX-Name: Value\r\nContent-Length: 3\r\n\r\none"
-        "PUT /c HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\ntw\r\n1\r\no\r\n0\r\n\r\n"
+        "POST /a?b HTTP/1.1\r\nHost: a\r\nX-Name: Value\r\nContent-Length: 3\r\n\r\none"
+        "PUT /c HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2\r\ntw\r\n1\r\no\r\n0\r\n\r\n"
         "GET /d HTTP/1.0\r\n\r\n";
     for (std::size_t step = 1; step <= stream.size(); ++step) {
         std::string seen;
@@ -217,41 +217,42 @@ TEST(HttpCodec, RequestsComeOutHoweverTheStreamIsSplit) {
 }
 
 TEST(HttpCodec, WhatIsMalformedOrTooLargeIsRefused) {
-    std::string many_headers = "GET / HTTP/1.1\r\n";
+    std::string many_headers = "GET / HTTP/1.1\r\nHost: a\r\n";
     while (many_headers.size() < 2 * max_http_head) many_headers += "A: b\r\n";
     for (const std::size_t step : {600, 1000000}) {
         EXPECT_EQ(refusal("\x16\x03\x01 hello\r\n\r\n", step), 400);
-        EXPECT_EQ(refusal("POST / HTTP/1.1\r\nContent-Length: 101\r\n\r\n", step), 413);
+        EXPECT_EQ(refusal("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 101\r\n\r\n", step), 413);
         EXPECT_EQ(refusal(many_headers, step), 431);
         EXPECT_EQ(refusal("GET /" + std::string(2 * max_http_head, 'a'), step), 431);
-        const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+        const std::string chunked = "POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n";
         EXPECT_EQ(refusal(chunked + "1;" + std::string(2 * max_http_head, 'a'), step), 431);
     }
 }
 
 TEST(HttpCodec, ABodyInAnUnknownCodingIsNotTakenForTheNextRequest) {
     for (const char* coding : {"gzip", "chunked, identity", "gzip, chunked", "x\r\nTransfer-Encoding: chunked"}) {
-        const std::string head = fmt::format("POST / HTTP/1.1\r\nTransfer-Encoding: {}\r\n\r\n", coding);
-        EXPECT_EQ(refusal(head + "GET /hidden HTTP/1.1\r\n\r\n", 7), 400) << coding;
+        const std::string head = fmt::format("POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: {}\r\n\r\n", coding);
+        EXPECT_EQ(refusal(head + "GET /hidden HTTP/1.1\r\nHost: a\r\n\r\n", 7), 400) << coding;
     }
 }
 
 TEST(HttpCodec, ATrailerIsNoHeader) {
-    const std::string head = "POST / HTTP/1.1\r\nTransfer-Encoding: Chunked\r\n\r\n";
+    const std::string head = "POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: Chunked\r\n\r\n";
     const auto events = parse(head + "0\r\nX-Forwarded-For: 192.0.2.1\r\nConnection: close\r\n\r\n", 100);
     const HttpRequest request = events.at(0).request.value_or(HttpRequest());
-    EXPECT_EQ(request.headers, (HttpHeaders{{"transfer-encoding", "Chunked"}}));
+    EXPECT_EQ(request.headers, (HttpHeaders{{"host", "a"}, {"transfer-encoding", "Chunked"}}));
     EXPECT_TRUE(request.keep_alive);
 }
 
 TEST(HttpCodec, TheHeadAndTheTrailersHaveOneLimitHoweverTheyAreSplit) {
-    const std::string chunked = "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
+    const std::string chunked = "POST / HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n";
     const auto padded = [](std::string start, std::size_t size) {
         start.append("A: ").resize(size - 4, 'a');
         return start + "\r\n\r\n";
     };
     for (const std::size_t step : {7, 600, 1000000}) {
-        for (const auto& [before, start] : {std::pair(std::string(), "GET / HTTP/1.1\r\n"), {chunked, "0\r\n"}}) {
+        for (const auto& [before, start] :
+             {std::pair(std::string(), "GET / HTTP/1.1\r\nHost: a\r\n"), {chunked, "0\r\n"}}) {
             EXPECT_TRUE(parse(before + padded(start, max_http_head), step).at(0).request) << step;
             EXPECT_EQ(refusal(before + padded(start, max_http_head + 1), step), 431) << step;
             EXPECT_EQ(refusal(before + padded(start, 3 * max_http_head), step), 431) << step;
@@ -263,7 +264,7 @@ TEST(HttpCodec, OnlyVersion11HasChunksAndWaitsForAGoAhead) {
     EXPECT_EQ(refusal("POST / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n", 9), 400);
     for (const int minor : {0, 1}) {
         const std::string head =
-            fmt::format("PUT / HTTP/1.{}\r\nExpect: 100-Continue\r\nContent-Length: 1\r\n\r\n", minor);
+            fmt::format("PUT / HTTP/1.{}\r\nHost: a\r\nExpect: 100-Continue\r\nContent-Length: 1\r\n\r\n", minor);
         std::string_view bytes = head;
         EXPECT_EQ(HttpRequestParser(1).next(bytes).awaits_go_ahead, minor == 1);
     }
@@ -271,9 +272,9 @@ TEST(HttpCodec, OnlyVersion11HasChunksAndWaitsForAGoAhead) {
 
 TEST(HttpCodec, ADamagedStreamGivesTheSameRequestsHoweverItIsSplitAndASafeAnswerToEach) {
     const std::string sound =
-        "PUT /a HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"
-        "POST /b HTTP/1.1\r\nContent-Length: 3\r\nA: b\r\n c\r\n\r\none"
-        "PUT /c HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2;x=\"y\"\r\ntw\r\n0\r\nB: c\r\n\r\n"
+        "PUT /a HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"
+        "POST /b HTTP/1.1\r\nHost: a\r\nContent-Length: 3\r\nA: b\r\n c\r\n\r\none"
+        "PUT /c HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=\"y\"\r\ntw\r\n0\r\nB: c\r\n\r\n"
         "GET /d HTTP/1.1\r\nHost: a\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
         "Sec-WebSocket-Protocol: one, two\r\nSec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n";
     const auto requests = [](std::string_view stream, std::size_t step) {
@@ -327,10 +328,12 @@ TEST(HttpCodec, TheUpgradeProvesTheKeyAsInTheRfc) {
                                           {"connection", "keep-alive, Upgrade"},
                                           {"sec-websocket-version", "13"},
                                           {"sec-websocket-key", key}}};
-    const HttpResponse answer = parse_response_head(format_response_head(answer_upgrade(request), "Upgrade"));
+    const HttpResponse answer = parse_response_head(
+        format_response_head(answer_upgrade(request), "Upgrade", WallTime(std::chrono::seconds(784111777))));
+    EXPECT_EQ(find_header(answer.headers, "date"), "Sun, 06 Nov 1994 08:49:37 GMT");
     EXPECT_EQ(find_header(answer.headers, "sec-websocket-accept"), "s3pPLMBiTxaQ9kYGzzhZRbK+xOo=");
-    EXPECT_NO_THROW(check_upgrade(key, answer));
-    EXPECT_THROW(check_upgrade("another key", answer), Error);
+    EXPECT_NO_THROW(check_upgrade(key, {}, answer));
+    EXPECT_THROW(check_upgrade("another key", {}, answer), Error);
 }
 
 }  // namespace

@@ -248,7 +248,8 @@ TEST(Server, WhateverArrivesCountsTowardTheRateOfInput) {
     EXPECT_LT(milliseconds_for(upgrade, hello, hello), 100);
     EXPECT_GT(milliseconds_for(upgrade, {"\x89\x80\0\0\0\0", 6}, hello), 1900) << "pings";
     EXPECT_GT(milliseconds_for(upgrade, {"\x8a\x80\0\0\0\0", 6}, hello), 1900) << "pongs";
-    EXPECT_GT(milliseconds_for("", "GET / HTTP/1.1\r\n\r\n", std::string(upgrade) + hello), 1900) << "requests";
+    EXPECT_GT(milliseconds_for("", "GET / HTTP/1.1\r\nHost: a\r\n\r\n", std::string(upgrade) + hello), 1900)
+        << "requests";
     std::string empty_fragments;
     while (empty_fragments.size() < 1200) empty_fragments.append("\0\x80\0\0\0\0", 6);
     const std::string opening = std::string(upgrade).append("\x01\x80\0\0\0\0", 6);
@@ -286,7 +287,7 @@ TEST(Server, ARouteGetsTheBodyAndCannotSplitItsResponse) {
                   respond({.headers = {{"X-Echo", request.body}}, .body = "paid"});
               }});
     const auto client = rig.dial();
-    client->connection->write("POST /pay HTTP/1.1\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n");
+    client->connection->write("POST /pay HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n");
     ASSERT_TRUE(rig.receives(*client, "100 Continue\r\n\r\n"));
     client->connection->write("42");
     ASSERT_TRUE(rig.receives(*client, "paid"));

@@ -39,14 +39,14 @@ def test_the_websockets_client_gets_its_echoes_pong_and_close(skyloom, authority
     trust = ssl.create_default_context(cafile=authority.file) if protocol == "wss" else None
 
     async def talk():
-        async with websockets.connect(f"{protocol}://127.0.0.1:{node.port}", ssl=trust, subprotocols=["game"]) as peer:
+        async with websockets.connect(f"{protocol}://127.0.0.1:{node.port}", ssl=trust, subprotocols=["chat"]) as peer:
             for message in "héllo", b"\xff\x00", pattern(900000):
                 await peer.send(message)
                 assert await peer.recv() == message
             await (await peer.ping())
         return peer.close_code, peer.subprotocol
 
-    assert asyncio.run(talk()) == (1000, "game")
+    assert asyncio.run(talk()) == (1000, "chat")
 
 
 @pytest.mark.parametrize("protocol", ["ws", "wss"])

@@ -116,7 +116,7 @@ struct Rig : TestNode {
     }
 
     std::string get(std::string_view target, std::string_view headers = {}) {
-        return exchange(fmt::format("GET {} HTTP/1.1\r\n{}Connection: close\r\n\r\n", target, headers));
+        return exchange(fmt::format("GET {} HTTP/1.1\r\nHost: a\r\n{}Connection: close\r\n\r\n", target, headers));
     }
 
     Network network{this->node, kind};

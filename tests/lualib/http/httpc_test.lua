@@ -115,4 +115,16 @@ case("a_body_that_the_timeout_cuts_short_is_not_taken_for_whole", function()
 	assert(reason:find "timed out", reason)
 end)
 
+case("a_form_keeps_a_floats_digits_and_refuses_a_table", function()
+	local host, requests = serve "HTTP/1.1 204 No Content\r\n\r\n"
+	httpc.post(host, "/", { at = 1700000000.123456 })
+	case.equal(url.parse_query((select(4, requests.take()))), { at = "1700000000.123456" })
+	assert(case.fails(httpc.post, host, "/", { items = {} }):find "cannot hold a table")
+end)
+
+case("a_stream_for_head_has_no_body", function()
+	local stream <close> = httpc.request_stream("HEAD", serve "HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n", "/")
+	case.equal({ stream.header["content-length"], (stream:padding()) }, { "50", "" })
+end)
+
 case.run()

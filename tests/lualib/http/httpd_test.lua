@@ -91,6 +91,21 @@ case("a_request_that_cannot_be_served_gives_the_status_to_refuse_it_with", funct
 	case.equal((parse "nonsense\r\n\r\n"), nil)
 end)
 
+case("a_second_or_malformed_host_is_refused", function()
+	for _, host in ipairs { "a\r\nHost: a", "", "a b", "a/b", "me@a", "a:x", "[::1" } do
+		case.equal(parse("GET / HTTP/1.1\r\nHost: " .. host .. "\r\n\r\n"), 400)
+	end
+	for _, host in ipairs { "a.example", "a:80", "[::1]:80" } do
+		case.equal((parse("GET / HTTP/1.1\r\nHost: " .. host .. "\r\n\r\n")), 200)
+	end
+end)
+
+case("an_absolute_target_gives_its_path_and_replaces_the_host", function()
+	case.equal({ parse "GET http://a:81/x?y HTTP/1.1\r\nHost: b\r\n\r\n" }, { 200, "/x?y", "GET", { host = "a:81" }, "" })
+	case.equal((select(2, parse "GET HTTPS://a?y HTTP/1.0\r\n\r\n")), "/?y")
+	case.equal(parse "GET http://me@a/ HTTP/1.0\r\n\r\n", 400)
+end)
+
 case("lengths_that_are_unclear_or_huge_are_refused", function()
 	for _, length in ipairs { "-1", "0x10", "1e3", "", "3\r\nContent-Length: 4" } do
 		case.equal(parse("POST / HTTP/1.1\r\nContent-Length: " .. length .. "\r\n\r\nabcd"), 400)

@@ -23,6 +23,8 @@ class Echo(http.server.BaseHTTPRequestHandler):
         self.send_response(201)
         self.end_headers()
         self.wfile.write(body)
+        if isinstance(self.connection, ssl.SSLSocket):
+            self.connection.unwrap()
 
 
 @pytest.mark.parametrize(

@@ -118,8 +118,9 @@ TEST_F(StaticFiles, ComeInOrderOnOneConnectionEvenPastItsUnsentLimitAndThenItCan
     std::string large;
     for (int line = 0; large.size() < std::size_t{12} << 20; ++line) large += fmt::format("{:0999}\n", line);
     std::ofstream(web / "large") << large;
-    const std::string got = rig.exchange("GET /large HTTP/1.1\r\n\r\nGET /app.JS HTTP/1.1\r\n\r\n" +
-                                         std::string(upgrade) + std::string("\x88\x80\0\0\0\0", 6));
+    const std::string got =
+        rig.exchange("GET /large HTTP/1.1\r\nHost: a\r\n\r\nGET /app.JS HTTP/1.1\r\nHost: a\r\n\r\n" +
+                     std::string(upgrade) + std::string("\x88\x80\0\0\0\0", 6));
     const std::size_t body = got.find("\r\n\r\n") + 4;
     ASSERT_TRUE(got.compare(body, large.size(), large) == 0);
     EXPECT_THAT(got.substr(body + large.size()), HasSubstr("text of app.JSHTTP/1.1 101"));

@@ -48,8 +48,10 @@ class Provider(http_server.BaseHTTPRequestHandler):
         form = urllib.parse.parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
         verdict, _, user = form["ticket"][0].partition(" ")
         self.send_response({"ok": 200, "down": 503}.get(verdict, 403))
+        body = json.dumps({"id": int(user or 0)}).encode()
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(json.dumps({"id": int(user or 0)}).encode())
+        self.wfile.write(body)
 
 
 @pytest.fixture

@@ -70,11 +70,12 @@ end
 ---@param as_server boolean
 ---@param host? string
 ---@param context { certificate: string?, key: string?, ciphers: string? }
+---@param milliseconds? integer
 ---@return boolean secured
-function sockets.secure(socket, as_server, host, context)
+function sockets.secure(socket, as_server, host, context, milliseconds)
 	if socket.secured or not socket.connected then return socket.connected == true end
 	stream.secure(socket.reader, as_server, host, context.certificate, context.key, context.ciphers)
-	stream.set_deadline(socket.reader, sockets.HANDSHAKE_MILLISECONDS)
+	stream.set_deadline(socket.reader, milliseconds or sockets.HANDSHAKE_MILLISECONDS)
 	socket.secured = sockets.confirm(socket)
 	stream.set_deadline(socket.reader, nil)
 	return socket.secured

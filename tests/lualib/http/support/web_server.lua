@@ -19,7 +19,7 @@ local function serve(id, context)
 	end
 	local status, url, method, header, body = httpd.read_request(read)
 	if status == 200 and header.upgrade then
-		local options = { upgrade = { method = method, url = url, header = header } }
+		local options = { upgrade = { method = method, url = url, header = header }, subprotocols = { "game" } }
 		websocket.accept(id, { message = websocket.write }, context and "wss" or "ws", nil, options)
 	elseif status then
 		local pieces = { body }
