@@ -9,7 +9,7 @@ import {
   settle,
   type TokenStore,
 } from "./options.js";
-import { type Room, Rooms } from "./room.js";
+import { type EndReason, type Room, Rooms } from "./room.js";
 import { Session, type Status } from "./session.js";
 import { type Departure, encode, type Fields, type Frame } from "./wire.js";
 
@@ -153,6 +153,11 @@ export class BaseClient {
   /** Runs for the room that the player is in now, and for each that it enters, once the room's state has come. */
   onRoom<Shape = Fields, State = Fields>(handler: (room: Room<Shape, State>) => void): () => void {
     return this.#rooms.onRoom(handler as (room: unknown) => void);
+  }
+
+  /** Runs once for each room that the player is out of, also for one that ended before its state had come. */
+  onRoomEnd(handler: (reason: EndReason, message: string | undefined) => void): () => void {
+    return this.#rooms.ended.add(handler);
   }
 
   async #logIn(cmd: string, args: object): Promise<void> {

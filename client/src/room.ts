@@ -53,6 +53,9 @@ interface Stay {
 export class Rooms {
   readonly #sender: Sender;
   readonly #entered = new Handlers<[Room]>();
+  readonly ended: Stay["ended"] = new Handlers();
+  /** The ids of rooms that the next one's snapshot has ended, until the server's own word of that has come. */
+  readonly #overtaken = new Set<string>();
   #stay: Stay | undefined;
 
   constructor(sender: Sender) {
@@ -69,6 +72,7 @@ export class Rooms {
 
   takeFrame(frame: Frame): void {
     if (frame.room && frame.room.id !== this.present?.id) {
+      if (this.#stay) this.#overtaken.add(this.#stay.room.id);
       this.end("moved");
       this.#stay = this.#begin(frame.room);
       this.#entered.emit(this.#stay.room);
@@ -77,11 +81,17 @@ export class Rooms {
   }
 
   takeDeparture({ room, reason, message }: Departure): void {
+    const hasEnded = this.#overtaken.delete(room);
     if (room === this.present?.id) this.end(reason, message);
+    // A room can end before its first snapshot.
+    else if (!hasEnded) this.ended.emit(reason, message);
   }
 
   end(reason: EndReason, message?: string): void {
-    this.#stay?.ended.emit(reason, message);
+    if (reason === "offline") this.#overtaken.clear();
+    if (!this.#stay) return;
+    this.#stay.ended.emit(reason, message);
+    this.ended.emit(reason, message);
     this.#stay = undefined;
   }
 

@@ -36,7 +36,7 @@ type Timer = ReturnType<typeof setTimeout> | undefined;
 function reasonForKick(data: unknown): SkyloomError {
   const { reason, message } = (data ?? {}) as { reason?: string; message?: string };
   if (!reason) return new SkyloomError("kicked", "the player has logged in elsewhere");
-  return new SkyloomError(reason, message ?? `the server has ended the login (${reason})`);
+  return new SkyloomError(reason, message ?? `the server has ended the login (${reason})`, message !== undefined);
 }
 
 /** Logs in, and keeps the player logged in from one connection to the next. */

@@ -23,6 +23,13 @@ for (const url of [WS, TCP, WSS, TLS]) {
   });
 }
 
+test("an error tells whether the game wrote its message", async () => {
+  const client = await newGuest();
+  const calls = [client.call("refuse"), client.call("no_such_command"), client.call("echo", { n: Number.NaN })];
+  const fromGame = await Promise.all(calls.map((call) => call.catch((error) => error.fromGame)));
+  assert.deepEqual(fromGame, [true, false, false]);
+});
+
 test("a certificate for another name is refused, and the error says so", async () => {
   for (const url of [WSS, TLS]) {
     const client = newClient(url.replace("127.0.0.1", "localhost"), { timeout: 1500, backoff: 1000, maxBackoff: 1000 });

@@ -4,13 +4,14 @@ import { fails, newGuest, newProxy, until } from "./kit.mjs";
 
 const lua = (client, code) => client.call("lua", { code });
 
-/** Its `ends` list why each room ended. */
+/** Its `ends` list why each room ended, and `allEnds` those that it never saw too. */
 async function newPlayer(setup, url) {
-  const client = Object.assign(await newGuest(url), { rooms: [], ends: [] });
+  const client = Object.assign(await newGuest(url), { rooms: [], ends: [], allEnds: [] });
   client.onRoom((room) => {
     client.rooms.push(room);
     room.onEnd((...why) => client.ends.push(why));
   });
+  client.onRoomEnd((...why) => client.allEnds.push(why));
   await lua(client, `rooms.join(player.id, rooms.create("hall", { data = [[${setup}]] }).id)`);
   await until(() => client.room);
   return client;
@@ -52,7 +53,31 @@ test("a room ends once, with its reason, and takes no more input", async () => {
     ["kicked", "bye"],
     ["offline", undefined],
   ]);
+  assert.deepEqual(client.allEnds, client.ends);
   assert.equal(client.room, undefined);
+});
+
+test("the end of a room is told even if its first snapshot never came", async () => {
+  const client = await newPlayer("");
+  const setup = "function rules.on_tick() assert(room.count == 0) end";
+  await lua(client, `rooms.join(player.id, rooms.create("hall", { data = [[${setup}]] }).id)`);
+  await until(() => client.allEnds.length === 2);
+  assert.deepEqual(client.allEnds.map(([reason]) => reason).sort(), ["crashed", "moved"]);
+  assert.deepEqual([client.rooms.length, client.room], [1, undefined]);
+});
+
+test("a move ends the old room once, whether its departure or the new snapshot comes first", async () => {
+  const { Rooms } = await import("./node_modules/skyloom-client/dist/room.js");
+  const [rooms, ends] = [new Rooms(), []];
+  rooms.ended.add((reason) => ends.push(reason));
+  const snapshot = (id) => rooms.takeFrame({ tick: 1, room: { id, tick_rate: 10 } });
+  snapshot("a");
+  snapshot("b");
+  rooms.takeDeparture({ room: "a", reason: "closed" });
+  rooms.takeDeparture({ room: "b", reason: "moved" });
+  snapshot("c");
+  await Promise.resolve();
+  assert.deepEqual([ends, rooms.present.id], [["moved", "moved"], "c"]);
 });
 
 test("frames keep coming to a client that sends nothing", async () => {
