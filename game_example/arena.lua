@@ -59,6 +59,7 @@ end
 
 function arena.on_create(room, match)
 	room.ships, room.star_count, room.state.duel = {}, 0, match ~= nil
+	room.state.seconds, room.state.standings = 0, {}
 	for index = 1, BUMPERS do
 		local angle = 2 * math.pi * index / BUMPERS
 		room:spawn { kind = "bumper", x = 430 * math.sin(angle), y = -430 * math.cos(angle), size = 46 }

@@ -1,4 +1,5 @@
 -- Whole rounds, through fake clients, on the virtual clock: build/skyloom test game_example
+local mail = require "skyloom.mail"
 local rooms = require "skyloom.rooms"
 local test = require "skyloom.test"
 local rules = require "rules"
@@ -102,6 +103,16 @@ test.case("chat reaches the room, under the player's name, and cannot flood it",
 	test.equal(ada:refused("room.say", { text = "again" }), "too_fast")
 	local line = bob:expect "chat"
 	test.equal({ line.name, line.text }, { "Ada L", "hello" })
+end)
+
+test.case("two who seek a duel meet, however far apart their best scores are", function()
+	local ada, bob = test.client(), test.client()
+	mail.post(ada.id, "haul", { score = 1000, coins = 0 }, "a great round")
+	ada:expect "paid"
+	ada:call "duel"
+	test.advance(5)
+	bob:call "duel"
+	test.equal(ada:expect("sys.ticket").room, bob:expect("sys.ticket").room)
 end)
 
 test.case("a duel seats two for one round, and a lone player gets a computer rival", function()

@@ -1,4 +1,4 @@
-// The keyboard, and a stick that appears under a finger or the mouse.
+// Buttons, the keyboard, and a stick that appears under a finger or the mouse.
 
 import { element, input } from "./panels.js";
 
@@ -16,6 +16,37 @@ const DIRECTIONS = {
 const STICK_REACH = 44;
 /** Input can be lost with the connection, so the latest is sent again. */
 const REPEAT_MILLISECONDS = 250;
+const DOUBLE_PRESS_MILLISECONDS = 500;
+
+// The second half of a double click presses nothing, not even a button that the first half has brought under it.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element && event.target.closest("button"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+/**
+ * Makes the handler of a button or a form. It takes no other press until `action` has ended, nor a key or a finger that
+ * comes down twice.
+ * @param {() => Promise<unknown>} action
+ */
+export function press(action) {
+  return async (/** @type {Event} */ event) => {
+    event.preventDefault();
+    const control = /** @type {HTMLElement} */ (event.currentTarget);
+    if (control.ariaBusy) return;
+    control.ariaBusy = "true";
+    try {
+      await Promise.all([action(), new Promise((done) => setTimeout(done, DOUBLE_PRESS_MILLISECONDS))]);
+    } finally {
+      control.ariaBusy = null;
+    }
+  };
+}
 
 /** @param {{ steer: (x: number, y: number) => void, dash: () => void }} ship */
 export function watchControls({ steer, dash }) {

@@ -1,9 +1,11 @@
-// Ties the page to the server: the login, the room, and the commands of player.lua.
+// Ties the page to the room, and to the commands and pushes of player.lua.
 
-import { Client, SkyloomError } from "/skyloom.js";
-import { watchControls } from "./controls.js";
+import { SkyloomError } from "/skyloom.js";
+import { press, watchControls } from "./controls.js";
+import { client, explain, logIn } from "./link.js";
 import {
   addLine,
+  closeDialogs,
   element,
   input,
   notify,
@@ -11,19 +13,16 @@ import {
   showLeaders,
   showProfile,
   showRoom,
+  showSeeking,
   showShop,
 } from "./panels.js";
 import { Scene } from "./scene.js";
 
+export { client };
+
 /** @import { Arena, Entry, Profile, Ware } from "./types.d.ts" */
 
-const RETRY_MILLISECONDS = 3000;
-const STATUS_TEXT = { connecting: "Connecting…", online: "Online", reconnecting: "Reconnecting…", offline: "Offline" };
-
-export const client = new Client();
 const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("sky")));
-let invitation = new URLSearchParams(location.search).get("room");
-let isQueued = false;
 
 /**
  * Runs a command and hands on its result, or shows why it failed. Gives whether it succeeded.
@@ -31,68 +30,39 @@ let isQueued = false;
  */
 async function act(cmd, args, show) {
   try {
+    // The library would keep the call until the connection is back, when the player no longer expects it to run.
+    if (client.status !== "online") throw new SkyloomError("not_sent", `the client is ${client.status}`);
     const result = await client.call(cmd, args);
     show?.(/** @type {Result} */ (result));
     return true;
   } catch (error) {
-    if (!(error instanceof SkyloomError)) throw error;
-    if (client.status === "online") notify(error.message);
+    notify(explain(error));
+    if (error instanceof SkyloomError && error.code === "unconfirmed") look(); // the command has run
     return false;
   }
 }
 
-async function play() {
-  const code = invitation;
-  invitation = null;
-  const isSeated = (code && (await act("play", { code }))) || (await act("play"));
-  if (!isSeated) setTimeout(() => client.status === "online" && !client.room && play(), RETRY_MILLISECONDS);
-}
-
 function look() {
-  return act("look", {}, (/** @type {{ profile: Profile, shop: Ware[] }} */ { profile, shop }) => {
-    showShop(shop, (item) => act("buy", { item }, showProfile));
+  act("look", {}, (/** @type {{ profile: Profile, shop?: Ware[], seeking: boolean }} */ { profile, shop, seeking }) => {
+    showShop(shop ?? [], (item) => press(() => act("buy", { item }, showProfile)));
     showProfile(profile);
+    showSeeking(seeking);
   });
 }
 
-/** @param {boolean} queued */
-function setQueued(queued) {
-  isQueued = queued;
-  element("duel").textContent = queued ? "Seeking…" : "Duel";
-  element("duel").ariaPressed = String(queued);
+function fetchLeaders() {
+  act("leaders", {}, (/** @type {{ top: Entry[], own?: Entry }} */ { top, own }) => showLeaders(top, own));
 }
 
-async function enter() {
-  try {
-    if (!(await client.resume())) await client.guest();
-  } catch (error) {
-    if (!(error instanceof SkyloomError)) throw error; // onStatus has shown the others
-  }
-}
-
-client.onStatus((status, reason) => {
-  document.body.dataset.status = status;
-  const why = reason?.code === "kicked" ? "Playing in another tab" : reason?.message;
-  element("status").textContent = (status === "offline" && why) || STATUS_TEXT[status];
-  element("return").hidden = status !== "offline";
-});
-
-// After a short break the client is back in its seat by itself. After a long one it logs in anew, and so comes here.
-client.onLogin(() => {
-  setQueued(false);
-  look();
-  play();
-});
+// Also after a short break, in which a call may have run whose answer came too late.
+client.onStatus((status) => status === "online" && look());
 
 client.onRoom((/** @type {Arena} */ room) => {
   scene.enter(room, client.player);
-  element("invite").setAttribute("href", `?room=${room.code}`);
+  const link = new URL(`?room=${room.code}`, location.href).href;
+  Object.assign(element("invite"), { href: link, textContent: link });
   element("reward").textContent = "";
   room.onUpdate(() => showRoom(room, scene.own));
-  room.onEnd((reason, message) => {
-    if (reason === "crashed") notify("The arena has crashed, so here is a new one");
-    if (reason !== "moved" && reason !== "offline" && message !== "shutdown") play();
-  });
 });
 
 client.on("chat", (/** @type {{ ship: number, name: string, hue: number, text: string }} */ line) => {
@@ -113,8 +83,11 @@ client.on("gift", (/** @type {{ profile: Profile, name: string, coins: number }}
 });
 
 client.on("sys.ticket", (/** @type {{ outcome: string }} */ { outcome }) => {
-  setQueued(false);
-  if (outcome === "matched") notify("Duel! One round, one rival");
+  showSeeking(false);
+  if (outcome === "failed") notify("The duel could not start");
+  if (outcome !== "matched") return;
+  closeDialogs();
+  notify("Duel! One round, one rival");
 });
 
 watchControls({
@@ -122,23 +95,19 @@ watchControls({
   dash: () => client.room?.send("dash"),
 });
 
-element("return").onclick = enter;
+element("return").onclick = logIn;
 
-element("duel").onclick = async () => {
+element("duel").onclick = press(async () => {
   element("duel").blur();
-  if (isQueued) return act("cancel_duel");
-  setQueued(true);
-  if (!(await act("duel"))) setQueued(false);
-};
+  if (element("duel").ariaPressed === "true") return act("cancel_duel", {}, () => showSeeking(false));
+  showSeeking(true);
+  if (!(await act("duel"))) showSeeking(false);
+});
 
 /** @param {string} id */
 function open(id) {
   element(`open-${id}`).blur(); // so that Space dashes again once the dialog has closed
   /** @type {HTMLDialogElement} */ (element(id)).showModal();
-}
-
-function fetchLeaders() {
-  act("leaders", {}, (/** @type {{ top: Entry[], own?: Entry }} */ { top, own }) => showLeaders(top, own));
 }
 
 element("open-shop").onclick = () => {
@@ -147,23 +116,36 @@ element("open-shop").onclick = () => {
   look();
 };
 
-element("give").onsubmit = async (event) => {
-  event.preventDefault();
+element("give").onsubmit = press(async () => {
   const gift = { to: Number(input("friend").value), coins: input("amount").valueAsNumber };
-  if (await act("give", gift, showProfile)) notify("Sent");
-};
+  if (!(await act("give", gift, showProfile))) return;
+  input("amount").value = ""; // another gift takes a new amount
+  notify(`Sent ${gift.coins} coins`);
+});
 
 element("open-leaders").onclick = () => {
   open("leaders");
   fetchLeaders();
 };
 
-element("rename").onsubmit = async (event) => {
-  event.preventDefault();
+element("rename").onsubmit = press(async () => {
   if (!(await act("rename", { name: input("name").value }, showProfile))) return;
   notify("Saved");
   fetchLeaders();
-};
+});
+
+element("open-friends").onclick = () => open("friends");
+
+element("copy").onsubmit = press(async () => {
+  try {
+    await navigator.clipboard.writeText(element("invite").innerText);
+    notify("Copied");
+  } catch {
+    // Only a page on HTTPS or on this machine has the clipboard.
+    getSelection()?.selectAllChildren(element("invite"));
+    notify("The link is selected: copy it by hand");
+  }
+});
 
 element("say").onsubmit = async (event) => {
   event.preventDefault();
@@ -174,4 +156,4 @@ element("say").onsubmit = async (event) => {
   if (text && !(await act("room.say", { text }))) field.value ||= text;
 };
 
-enter();
+logIn();

@@ -28,6 +28,22 @@ export function notify(text) {
   notice.animate({ opacity: [1, 1, 0], offset: [0, 0.85] }, 3500);
 }
 
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+/** A dialog covers the page, so each has a status line of its own. @param {string} text @param {boolean} isPlaying */
+export function showStatus(text, isPlaying) {
+  for (const line of document.querySelectorAll("[role=status]")) line.textContent = text;
+  document.body.classList.toggle("is-playing", isPlaying);
+}
+
+/** @param {boolean} isSeeking */
+export function showSeeking(isSeeking) {
+  element("duel").textContent = isSeeking ? "Seeking…" : "Duel";
+  element("duel").ariaPressed = String(isSeeking);
+}
+
 /** @param {string} name @param {number} hue @param {string} text */
 export function addLine(name, hue, text) {
   const line = add(element("lines"), "li");
@@ -69,7 +85,7 @@ export function showRoom({ state }, own) {
   setText("score", String(own.score));
   element("dash").style.setProperty("--charge", String(own.charge));
   element("dash").classList.toggle("ready", own.charge === 1);
-  element("duel").toggleAttribute("disabled", state.duel);
+  for (const id of ["duel", "open-friends"]) element(id).toggleAttribute("disabled", state.duel);
   showStandings("standings", state.standings, own);
 
   element("podium").hidden = !isOver;
@@ -80,8 +96,8 @@ export function showRoom({ state }, own) {
   showStandings("results", state.podium, own);
 }
 
-/** @param {Ware[]} wares @param {(item: string) => void} buy */
-export function showShop(wares, buy) {
+/** @param {Ware[]} wares @param {(item: string) => (event: Event) => void} buyerOf */
+export function showShop(wares, buyerOf) {
   const [list, shown] = [element("wares"), JSON.stringify(wares)];
   if (list.dataset.shown === shown) return;
   list.dataset.shown = shown;
@@ -92,7 +108,7 @@ export function showShop(wares, buy) {
     add(row, "small", about);
     const button = add(row, "button");
     Object.assign(button.dataset, { item: id, price });
-    button.onclick = () => buy(id);
+    button.onclick = buyerOf(id);
   }
 }
 

@@ -2,123 +2,11 @@
 
 import contextlib
 import re
-import socket
-import threading
 
-import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 
+from game_example.page import PHONE, Line, edit
 from harness import HOME, wait_until
-from harness.browser import Browser
-
-PHONE = {"width": 320, "height": 640, "deviceScaleFactor": 1, "mobile": True}
-MIRROR = """const { client } = await import("/game.js");
-    return { player: client.player, room: client.room?.id, things: [...(client.room?.entities.values() ?? [])] };"""
-
-
-class Line:
-    """Carries a page's connections to the server, until it is cut."""
-
-    def __init__(self, port):
-        self.upstream, self.is_up, self.sockets = port, True, []
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with contextlib.suppress(OSError):
-            while page := self.listener.accept()[0]:
-                server = socket.socket()
-                self.sockets += page, server
-                if not self.is_up or server.connect_ex(("127.0.0.1", self.upstream)):
-                    page.close()
-                    continue
-                for ends in (page, server), (server, page):
-                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
-
-    def carry(self, source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
-
-    def cut(self):
-        self.is_up = False
-        for each in self.sockets:
-            with contextlib.suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.cut()
-        self.listener.shutdown(socket.SHUT_RDWR)
-        for each in self.listener, *self.sockets:
-            each.close()
-
-
-class Page(Browser):
-    def visit(self, url):
-        self.driver.get(url)
-        wait_until(self.ship, "a ship")
-        self.player = self.mirror()["player"]
-        return self
-
-    def mirror(self):
-        return self.driver.execute_script(MIRROR)
-
-    def ship(self, owner=None):
-        mirror = self.mirror()
-        return next((each for each in mirror["things"] if each.get("owner", "") == (owner or mirror["player"])), None)
-
-    def number(self, selector):
-        return int(self.texts(selector)[0])
-
-    def fly(self, key, until):
-        ActionChains(self.driver).key_down(key).perform()
-        wait_until(until, "the flight's end")
-        ActionChains(self.driver).key_up(key).perform()
-
-    def touch(self, kind, *points):
-        points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(points)]
-        self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-
-
-def edit(skyloom, pattern, replacement, file="rules.lua"):
-    text, count = re.subn(pattern, replacement, (skyloom.folder / file).read_text())
-    assert count == 1
-    skyloom.write(file, text)
-
-
-@pytest.fixture
-def server(skyloom):
-    """A small, empty arena whose round, and grace time, outlast any test."""
-    skyloom.copy(HOME / "game_example")
-    for rule, value in {"stars": 0, "ships": 0, "radius": 360, "round_seconds": 3600, "shower_seconds": 3600}.items():
-        edit(skyloom, rf"\b{rule} = \d+", f"{rule} = {value}")
-    edit(skyloom, "static =", "grace = 600, static =", "main.lua")
-    return skyloom.play()
-
-
-@pytest.fixture(scope="module")
-def browsers():
-    with contextlib.ExitStack() as cleanup:
-        made = [Page("--window-size=760,620") for _ in range(2)]
-        for each in made:
-            cleanup.callback(each.driver.quit)
-        yield made
-
-
-@pytest.fixture
-def page(server, browsers):
-    """A new guest's page, at the URL that the game prints."""
-    yield browsers[0].visit(server.wait_for_log(r"Play at (http://\S+)")[1])
-    for each in browsers:
-        each.driver.get("about:blank")
-        each.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-        each.driver.execute_cdp_cmd(
-            "Storage.clearDataForOrigin", {"origin": f"http://127.0.0.1:{server.port}", "storageTypes": "all"}
-        )
-        assert each.errors() == []
 
 
 def expect_flight(mover, watcher, left, right):
@@ -202,6 +90,8 @@ def test_a_phone_flies_and_dashes_by_touch_and_the_page_fits_it(skyloom, page):
     page.click("[data-item=shield]")
     page.expect("#shop-notice", "Not enough coins: collect more stars")
     assert page.driver.execute_script(beyond) == []
+    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", PHONE | {"width": 640, "height": 320})
+    assert page.centre("#shop-notice")["y"] < 320
 
 
 def test_names_and_chat_show_markup_as_text(server, page):
@@ -256,4 +146,4 @@ def test_a_stale_token_and_a_stale_link_still_lead_into_a_game(server, page):
     player = page.player
     page.driver.execute_script("localStorage['skyloom.token'] = 'stale'")
     assert page.visit(f"http://127.0.0.1:{server.port}/?room=222222").player != player
-    page.expect("#notice", "no open room has that id or code")
+    page.expect("#notice", "That invite has run out, so here is another arena")
