@@ -113,7 +113,7 @@ end
 ---@return boolean exists whether there is such a player
 function gateway.unban(player)
 	expect(math.type(player) == "integer", "gateway.unban: a player's id is an integer")
-	return (ask("ban", player, "", 0))
+	return (ask("unban", player))
 end
 
 ---Revokes all of a player's tokens, and kicks it. A guest then has no way back in.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "services/db/history.h"
 #include "services/db/operations.h"
 
 namespace skyloom::db {
@@ -14,22 +15,31 @@ constexpr std::int64_t token_use_step_ms = std::int64_t{60} * 60 * 1000;
 
 void insert_token(Call& call, Blob digest, std::int64_t player) {
     call.engine.run("INSERT INTO skyloom_tokens (digest, player, created_at, used_at) VALUES (?, ?, ?, ?)",
-                    {digest, player, call.now, call.now});
+                    {digest, player, call.now, call.time.later()});
 }
 
-/// Takes a token's digest off the arguments, and makes the new player a result.
+/// Takes a token's digest and the highest id that the caller has seen, if any, off the arguments. Makes the new player
+/// a result.
 std::int64_t insert_player(Call& call) {
-    std::int64_t player = 0;
-    call.engine.run("INSERT INTO skyloom_players (created_at) VALUES (?) RETURNING id", {call.now},
-                    [&](const Row& row) { player = row.integer(0); });
-    insert_token(call, Blob{call.arguments.string()}, player);
+    constexpr std::string_view insert = "INSERT INTO skyloom_players (created_at) VALUES (?) RETURNING id";
+    const Blob digest{call.arguments.string()};
+    const std::int64_t known = call.arguments.at_end() ? 0 : call.arguments.integer();
+    check_history(call.engine);
+    std::int64_t player = call.engine.integer(insert, {call.now});
+    // The database has been set back in a way that it cannot tell itself, as with its machine's memory.
+    if (player <= known) {
+        call.engine.run("DELETE FROM skyloom_players WHERE id = ?", {player});
+        skip_lost_numbers(call.engine, known);
+        player = call.engine.integer(insert, {call.now});
+    }
+    insert_token(call, digest, player);
     call.results.integer(player);
     return player;
 }
 
 // Each comment gives an operation's arguments, and then its results.
 
-/// (token digest) -> player
+/// (token digest, highest id seen?) -> player
 void add_guest(Call& call) { insert_player(call); }
 
 /// (kind, name) -> player?, secret
@@ -38,7 +48,7 @@ void find_credential(Call& call) {
                     {call.arguments.string(), call.arguments.string()}, as_results(call));
 }
 
-/// (kind, name, secret, token digest) -> player, or nothing if the name is taken
+/// (kind, name, secret, token digest, highest id seen?) -> player, or nothing if the name is taken
 void add_account(Call& call) {
     const std::string_view kind = call.arguments.string();
     const std::string_view name = call.arguments.string();
@@ -67,9 +77,10 @@ void add_token(Call& call) {
 void use_token(Call& call) {
     const Blob digest{call.arguments.string()};
     const std::int64_t lifetime = call.arguments.integer();
-    const std::int64_t expired = call.now - lifetime;
-    call.engine.run("UPDATE skyloom_tokens SET used_at = ? WHERE digest = ? AND used_at < ? AND used_at > ?",
-                    {call.now, digest, call.now - std::min(token_use_step_ms, lifetime / 100), expired});
+    const std::int64_t expired = call.time.earlier() - lifetime;
+    call.engine.run(
+        "UPDATE skyloom_tokens SET used_at = ? WHERE digest = ? AND used_at < ? AND used_at > ?",
+        {call.time.later(), digest, call.time.later() - std::min(token_use_step_ms, lifetime / 100), expired});
     call.engine.run("SELECT player FROM skyloom_tokens WHERE digest = ? AND used_at > ?", {digest, expired},
                     as_results(call));
 }
@@ -86,11 +97,15 @@ void credential_of(Call& call) {
                     {call.arguments.integer(), call.arguments.string()}, as_results(call));
 }
 
-/// (player, kind, name, secret) -> whether it was added: not if the name is taken, or the player has one of that kind
+/// (player, kind, name, secret) -> whether it was added: not if the name is taken, or the player has one of that kind.
+/// It fails for a player whom the database has lost, who would keep the name for good.
 void add_credential(Call& call) {
     const std::int64_t player = call.arguments.integer();
     const std::string_view kind = call.arguments.string();
     const std::string_view name = call.arguments.string();
+    if (call.engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) == 0) {
+        throw Error("there is no player {}", player);
+    }
     bool has_one = false;
     call.engine.run("SELECT 1 FROM skyloom_credentials WHERE player = ? AND kind = ?", {player, kind},
                     [&](const Row& /*row*/) { has_one = true; });
@@ -99,22 +114,33 @@ void add_credential(Call& call) {
     call.results.boolean(!has_one && call.engine.run(insert, {kind, name, player, call.arguments.string()}) > 0);
 }
 
-/// (new secret, player, old secret, then the arguments of `revoke_tokens`) -> whether the old secret still held
-void change_password(Call& call) {
+/// (new secret, player, old secret, then the arguments of `revoke_tokens` unless the password stays the same)
+/// -> whether the old secret still held
+void replace_secret(Call& call) {
     const bool changed =
         call.engine.run(
             "UPDATE skyloom_credentials SET secret = ? WHERE player = ? AND kind = 'password' AND secret = ?",
             {call.arguments.string(), call.arguments.integer(), call.arguments.string()}) > 0;
-    if (changed) revoke_tokens(call);
+    if (changed && !call.arguments.at_end()) revoke_tokens(call);
     call.results.boolean(changed);
 }
 
-/// (milliseconds, reason, player) -> whether there is such a player. A ban of 0 milliseconds lifts any other.
+/// (milliseconds, reason, player) -> whether there is such a player.
 void set_ban(Call& call) {
-    const std::int64_t length = call.arguments.integer();
-    const std::int64_t until = length > 0 ? call.now + length : 0;
+    const std::int64_t until = call.now + call.arguments.integer();
     call.results.boolean(call.engine.run("UPDATE skyloom_players SET banned_until = ?, ban_reason = ? WHERE id = ?",
                                          {until, call.arguments.string(), call.arguments.integer()}) > 0);
+}
+
+/// (player) -> whether there is such a player, whether it was banned
+void lift_ban(Call& call) {
+    const std::int64_t player = call.arguments.integer();
+    const bool lifted =
+        call.engine.run(
+            "UPDATE skyloom_players SET banned_until = 0, ban_reason = '' WHERE id = ? AND banned_until > ?",
+            {player, call.now}) > 0;
+    call.results.boolean(call.engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) != 0);
+    call.results.boolean(lifted);
 }
 
 /// (player) -> reason?
@@ -141,8 +167,9 @@ constexpr auto account_table = std::to_array<Operation>({
     {"revoke_tokens", true, revoke_tokens},
     {"credential_of", false, credential_of},
     {"add_credential", true, add_credential},
-    {"change_password", true, change_password},
+    {"replace_secret", true, replace_secret},
     {"set_ban", true, set_ban},
+    {"lift_ban", true, lift_ban},
     {"find_ban", false, find_ban},
 });
 

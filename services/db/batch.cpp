@@ -21,7 +21,7 @@ private:
 
 bool writes(const Task* task) { return task->operation->writes; }
 
-void run_one(Engine& engine, Task& task, std::int64_t now) {
+void run_one(Engine& engine, Task& task, Moment now) {
     PackWriter results;
     task.recipients.clear();
     Call call{engine, PackReader(task.arguments), results.boolean(true), now, task.recipients};
@@ -30,7 +30,7 @@ void run_one(Engine& engine, Task& task, std::int64_t now) {
 }
 
 /// The tasks are all of one operation.
-void run_together(Engine& engine, Tasks tasks, std::int64_t now) {
+void run_together(Engine& engine, Tasks tasks, Moment now) {
     std::deque<PackWriter> results;
     std::vector<Call> calls;
     for (Task* task : tasks) {
@@ -51,7 +51,7 @@ void give_up(Engine& engine, Tasks tasks, const Task* culprit = nullptr) {
 }
 
 /// If it cannot, the tasks are answered: reads can still work while writes cannot.
-bool begin(Engine& engine, Tasks tasks, std::int64_t now) {
+bool begin(Engine& engine, Tasks tasks, Moment now) {
     const bool writing = std::any_of(tasks.begin(), tasks.end(), writes);
     try {
         engine.control(writing ? Control::begin_writing : Control::begin_reading);
@@ -65,7 +65,7 @@ bool begin(Engine& engine, Tasks tasks, std::int64_t now) {
 }
 
 /// Without steps, each of which costs two round trips. False if that failed, and nothing is answered.
-bool run_hopefully(Engine& engine, Tasks tasks, std::int64_t now) {
+bool run_hopefully(Engine& engine, Tasks tasks, Moment now) {
     if (!begin(engine, tasks, now)) return true;
     const Slice slice;
     Task* running = nullptr;
@@ -104,7 +104,7 @@ bool run_hopefully(Engine& engine, Tasks tasks, std::int64_t now) {
     }
 }
 
-void run_carefully(Engine& engine, Tasks tasks, std::int64_t now) {
+void run_carefully(Engine& engine, Tasks tasks, Moment now) {
     if (!begin(engine, tasks, now)) return;
     const Slice slice;
     for (Task* task : tasks) {
@@ -135,7 +135,7 @@ void Task::fail(std::string_view reason) {
     recipients.clear();
 }
 
-bool run_step(Engine& engine, Task& task, std::int64_t now) {
+bool run_step(Engine& engine, Task& task, Moment now) {
     bool conflicted = false;
     try {
         engine.control(Control::begin_step);
@@ -156,7 +156,7 @@ bool run_step(Engine& engine, Task& task, std::int64_t now) {
     return conflicted;
 }
 
-void run_batch(Engine& engine, std::span<Task* const> tasks, std::int64_t now) {
+void run_batch(Engine& engine, std::span<Task* const> tasks, Moment now) {
     if (!run_hopefully(engine, tasks, now)) run_carefully(engine, tasks, now);
 }
 

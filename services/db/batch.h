@@ -21,12 +21,12 @@ struct Task {
 
 /// Runs the task in the transaction that is open. A failure is its answer, and undoes only what it did, unless the
 /// engine has lost the whole transaction. True if the failure was a `Conflict`.
-bool run_step(Engine& engine, Task& task, std::int64_t now);
+bool run_step(Engine& engine, Task& task, Moment now);
 
 /// Runs tasks in order under one commit; one that fails takes no other with it. At least one gets its answer. Those
 /// that get none have had no effect. They have been left so that slow statements do not keep other queues waiting, or
 /// so that none fails in a deadlock that only the sharing of a commit has brought about.
 /// It throws only `InDoubt`, and the answers then hold if the commit turns out to have taken effect.
-void run_batch(Engine& engine, std::span<Task* const> tasks, std::int64_t now);
+void run_batch(Engine& engine, std::span<Task* const> tasks, Moment now);
 
 }  // namespace skyloom::db

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::string_view service_name = "skyloom.db";
 constexpr Milliseconds tick_interval{50};
+/// A report may take this many times as long as other requests: it may read every account, and holds up none.
+constexpr int report_patience = 4;
 
 Milliseconds timeout_in(const Settings& settings) { return settings.seconds("database_timeout", 5, 1, 3600); }
 
@@ -42,14 +44,10 @@ public:
         : database_(database), location_(std::move(location)), timeout_(timeout) {}
 
     void start(Caller starter) override {
-        // SQLite has one writer at a time, so its queues share a lane.
-        for (Session lane = 0; lane < (location_.dialect() == Dialect::sqlite ? 1 : 2); ++lane) {
-            const auto wake = [this, lane] {
-                node().post(address(), Message::copy(MessageType::response, address(), lane + 1));
-            };
-            lanes_.emplace_back(*this, location_, timeout_,
-                                Lane::Hooks{wake, [this](const Request& request) { deliver(request); }});
-        }
+        Lane* const first = add_lane({}, timeout_);
+        // SQLite has one writer at a time, and a database in memory has one connection.
+        lane_of_ = {first, location_.dialect() == Dialect::sqlite ? first : add_lane({}, timeout_),
+                    location_.is_in_memory() ? first : add_lane({.writes = false}, timeout_ * report_patience)};
         node().stop_at(ShutdownStage::storage, address());
         report_started(starter);
     }
@@ -58,7 +56,7 @@ public:
         if (message->type == MessageType::lua) {
             Request request = parse(*message);
             request.message = std::move(message);
-            Lane& lane = request.queue() == Queue::players ? lanes_.front() : lanes_.back();
+            Lane& lane = *lane_of_.at(static_cast<std::size_t>(request.queue()));
             lane.add(std::move(request));
         } else if (message->type == MessageType::response && message->source == address()) {
             lanes_.at(message->session - 1).job_ended();
@@ -74,11 +72,20 @@ public:
     }
 
     void stop() override {
-        for (Lane& lane : lanes_) lane.close();
+        // SQLite's writer goes last, so that it can fold the log into the file.
+        std::for_each(lanes_.rbegin(), lanes_.rend(), std::mem_fn(&Lane::close));
         announce_mail();
     }
 
 private:
+    Lane* add_lane(Access access, Milliseconds timeout) {
+        const auto wake = [this, number = static_cast<Session>(lanes_.size() + 1)] {
+            node().post(address(), Message::copy(MessageType::response, address(), number));
+        };
+        return &lanes_.emplace_back(*this, location_, access, timeout,
+                                    Lane::Hooks{wake, [this](const Request& request) { deliver(request); }});
+    }
+
     void deliver(const Request& request) {
         const bool failed = request.has_failed();
         recipients_.insert(recipients_.end(), request.recipients.begin(), request.recipients.end());
@@ -112,6 +119,8 @@ private:
     Location location_;
     Milliseconds timeout_;
     std::deque<Lane> lanes_;
+    /// By `Queue`.
+    std::array<Lane*, 3> lane_of_{};
     std::vector<std::int64_t> recipients_;
     bool ticking_ = false;
     std::optional<Caller> shutdown_;

@@ -17,9 +17,10 @@ constexpr std::string_view transaction_is_over = "the transaction has been rolle
 
 }  // namespace
 
-Lane::Lane(Service& service, Location location, Milliseconds timeout, Hooks hooks)
+Lane::Lane(Service& service, Location location, Access access, Milliseconds timeout, Hooks hooks)
     : service_(service),
       location_(std::move(location)),
+      access_(access),
       timeout_(timeout),
       hooks_(std::move(hooks)),
       // A service that replaces this one gives out other ids.
@@ -62,7 +63,7 @@ void Lane::tick() {
     }
     // A game's call that has begun is never answered with a guess. Ours can all be sent again.
     for (Request& request : running_) {
-        if (request.deadline <= now && request.queue() == Queue::players) abandon(request);
+        if (request.deadline <= now && request.queue() != Queue::game) abandon(request);
     }
     if (!busy_ && doubt_) start_job(&Lane::settle);
     advance();
@@ -77,7 +78,7 @@ void Lane::close() {
         running_.clear();
     }
     answer_running();
-    for (std::deque<Request>* queue : {&queues_[0], &queues_[1], &transaction_parts_}) {
+    for (std::deque<Request>* queue : {&queues_[0], &queues_[1], &queues_[2], &transaction_parts_}) {
         for (Request& request : *queue) refuse(request, "the db service has ended");
     }
     engine_.reset();
@@ -180,12 +181,12 @@ void Lane::run_operations() {
     tasks.reserve(running_.size());
     for (Request& request : running_) tasks.push_back(&request);
     engine().set_limit(timeout_ / 2);
-    run_batch(engine(), tasks, wall_time());
+    run_batch(engine(), tasks, moment());
 }
 
 void Lane::run_transaction_part() {
     Request& request = running_.front();
-    if (request.kind == Kind::operation) return static_cast<void>(run_step(engine(), request, wall_time()));
+    if (request.kind == Kind::operation) return static_cast<void>(run_step(engine(), request, moment()));
     request.answer = PackWriter().boolean(true).integer(request.transaction).bytes();
     if (request.opens_transaction()) {
         // A migration that waits for another node's must see what that one did, so it reads no snapshot.
@@ -216,12 +217,16 @@ void Lane::settle() {
 }
 
 Engine& Lane::engine() {
-    if (!engine_) engine_ = location_.open({}, timeout_ / 2);
+    if (!engine_) engine_ = location_.open(access_, timeout_ / 2);
     return *engine_;
 }
 
-std::int64_t Lane::wall_time() const {
-    return std::chrono::duration_cast<Milliseconds>(service_.node().clock().wall_time().time_since_epoch()).count();
+Moment Lane::moment() const {
+    const auto in_ms = [](WallTime time) {
+        return std::chrono::duration_cast<Milliseconds>(time.time_since_epoch()).count();
+    };
+    const Clock& clock = service_.node().clock();
+    return {in_ms(clock.wall_time()), in_ms(clock.started_at() + clock.now())};
 }
 
 }  // namespace skyloom::db

@@ -40,7 +40,7 @@ public:
     };
 
     /// A request may wait for `timeout`; a statement or a transaction may take half of that.
-    Lane(Service& service, Location location, Milliseconds timeout, Hooks hooks);
+    Lane(Service& service, Location location, Access access, Milliseconds timeout, Hooks hooks);
 
     void add(Request request);
     void job_ended();
@@ -73,13 +73,14 @@ private:
     void roll_back();
     void settle();
     Engine& engine();
-    std::int64_t wall_time() const;
+    Moment moment() const;
 
     Service& service_;
     const Location location_;
+    const Access access_;
     const Milliseconds timeout_;
     const Hooks hooks_;
-    std::array<std::deque<Request>, 2> queues_;
+    std::array<std::deque<Request>, 3> queues_;
     std::size_t turn_ = 0;
     std::optional<Transaction> transaction_;
     std::deque<Request> transaction_parts_;

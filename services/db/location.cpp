@@ -1,8 +1,11 @@
 #include "services/db/location.h"
 
+#include "services/db/history.h"
 #include "services/db/postgres/postgres_engine.h"
 #include "services/db/schema.h"
 #include "services/db/sqlite_engine.h"
+#include "services/db/sqlite_files.h"
+#include "services/db/sqlite_logs.h"
 
 namespace skyloom::db {
 
@@ -20,9 +23,15 @@ Location::Location(const std::string& text, const std::filesystem::path& folder)
     }
 }
 
+bool Location::is_in_memory() const { return name_ == sqlite_in_memory; }
+
 std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const {
     try {
         std::unique_ptr<Engine> engine;
+        const bool is_file = dialect_ == Dialect::sqlite && !is_in_memory();
+        if (is_file) check_logs(name_);
+        // Opening it to write changes the mode.
+        const bool is_backup = is_file && access.writes && !is_in_wal_mode(name_);
         if (dialect_ == Dialect::sqlite) {
             engine = open_sqlite(name_, access, limit);
         } else if (url_.starts_with("postgresql://") || url_.starts_with("postgres://")) {
@@ -36,6 +45,11 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
         }
         engine->set_limit(unlimited);
         access.writes ? update_schema(*engine) : check_schema(*engine);
+        if (access.writes && is_file) {
+            open_history(*engine, identity_of(name_), is_backup);
+        } else if (access.writes && dialect_ == Dialect::postgresql) {
+            open_history(*engine);
+        }
         engine->set_limit(limit);
         return engine;
     } catch (const Error& error) {
@@ -43,6 +57,12 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
     }
 }
 
-Location location_in(const Settings& settings) { return {settings.text("database", "game.db"), settings.folder()}; }
+Location location_in(const Settings& settings) {
+    // lualib/skyloom/internal/config_typos.lua sets it.
+    if (const auto slip = settings.find("skyloom.database_slip"); slip && !settings.find("database")) {
+        throw Error(R"(the config has "{}" and no "database" (correct it, or add database = "game.db"))", *slip);
+    }
+    return {settings.text("database", "game.db"), settings.folder()};
+}
 
 }  // namespace skyloom::db

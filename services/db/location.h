@@ -16,6 +16,7 @@ public:
     Location(const std::string& text, const std::filesystem::path& folder);
 
     Dialect dialect() const { return dialect_; }
+    bool is_in_memory() const;
     /// Holds no secret.
     const std::string& name() const { return name_; }
 

@@ -32,7 +32,7 @@ void pack_row(const Row& row, PackWriter& writer) {
 }
 
 const Operation& find_operation(std::string_view name) {
-    for (const auto& group : {player_operations(), game_operations(), account_operations()}) {
+    for (const auto& group : {player_operations(), game_operations(), account_operations(), report_operations()}) {
         for (const Operation& operation : group) {
             if (operation.name == name) return operation;
         }

@@ -1,8 +1,9 @@
-// What the agents and the module skyloom.mail ask of the database.
+// What the agents, the singletons and the module skyloom.mail ask of the database.
 #include <algorithm>
 #include <array>
 #include <set>
 
+#include "services/db/history.h"
 #include "services/db/operations.h"
 
 namespace skyloom::db {
@@ -21,6 +22,7 @@ void read_list(PackReader& arguments, std::int64_t width, const std::function<vo
 /// came back.
 std::vector<std::int64_t> post_letters(Engine& engine, std::span<const Cell> letters) {
     constexpr std::size_t width = 5;
+    if (!letters.empty()) check_history(engine);
     const std::vector<std::int64_t> posted = engine.execute_each(
         "INSERT INTO skyloom_mail (sender, posted_at, name, body, recipient) "
         "SELECT ?, ?, ?, ?, id FROM skyloom_players WHERE id = ?",
@@ -50,25 +52,35 @@ void find_player(Call& call) {
 /// (player) -> epoch, state's version, state?. From now on no earlier load can save.
 void load_player(Call& call) {
     const std::int64_t player = call.arguments.integer();
+    const std::int64_t least = check_history(call.engine);
     const std::int64_t changed = call.engine.run(
-        "UPDATE skyloom_players SET epoch = epoch + 1, revision = 0 WHERE id = ? RETURNING epoch, state_version, state",
-        {player}, as_results(call));
+        "UPDATE skyloom_players SET epoch = CASE WHEN epoch < ? THEN ? ELSE epoch END + 1, revision = 0 "
+        "WHERE id = ? RETURNING epoch, state_version, state",
+        {least, least, player}, as_results(call));
     if (changed == 0) throw Error("there is no player {}", player);
 }
 
-/// (player, epoch, revision, state's version, state, {recipient, name, body, ...}, {letter consumed, ...})
-/// -> whether the epoch holds.
+/// (player, epoch, revision, state's version, state, {recipient, name, body, ...}, {letter consumed, ...},
+/// the last confirmed revision that posted or consumed mail?) -> whether this load is still the player's owner.
+/// It is not if the database has been set back to before that revision, or to before a letter that this one consumes:
+/// the state would hold one half of an exchange whose other half is gone.
 /// A revision that is stored already does nothing, so a save whose outcome is unknown can be sent again.
 void save_players(std::span<Call> calls) {
     struct Save {
         Call* call;
         std::int64_t player, epoch, revision, version;
         Blob state;
+        std::int64_t newest_consumed = 0, needed_revision = 0;
     };
     std::vector<Save> saves;
     for (Call& call : calls) {
         PackReader& from = call.arguments;
         saves.push_back({&call, from.integer(), from.integer(), from.integer(), from.integer(), Blob{from.string()}});
+        Save& save = saves.back();
+        PackReader ahead = from;
+        ahead.skip();
+        read_list(ahead, 1, [&] { save.newest_consumed = std::max(save.newest_consumed, ahead.integer()); });
+        if (!ahead.at_end()) save.needed_revision = ahead.next().integer;
     }
     // Nodes that lock rows in the same order do not deadlock.
     std::stable_sort(saves.begin(), saves.end(), [](const Save& a, const Save& b) { return a.player < b.player; });
@@ -77,12 +89,13 @@ void save_players(std::span<Call> calls) {
     const std::int64_t now = calls.front().now;
     std::vector<Cell> cells;
     for (const Save& save : saves) {
-        cells.insert(cells.end(),
-                     {save.state, save.version, save.revision, now, save.player, save.epoch, save.revision});
+        cells.insert(cells.end(), {save.state, save.version, save.revision, now, save.player, save.epoch, save.revision,
+                                   save.needed_revision, save.newest_consumed, save.newest_consumed});
     }
     const std::vector<std::int64_t> changed = engine.execute_each(
         "UPDATE skyloom_players SET state = ?, state_version = ?, revision = ?, saved_at = ? "
-        "WHERE id = ? AND epoch = ? AND revision < ?",
+        "WHERE id = ? AND epoch = ? AND revision < ? AND revision >= ? "
+        "AND (? = 0 OR EXISTS (SELECT 1 FROM skyloom_mail WHERE skyloom_mail.id = ?))",
         cells.size() / saves.size(), cells);
 
     std::vector<Cell> letters;
@@ -96,12 +109,13 @@ void save_players(std::span<Call> calls) {
             const std::array<Cell, 5> letter{save.player, now, from.string(), Blob{from.string()}, recipient};
             if (fresh) letters.insert(letters.end(), letter.begin(), letter.end());
         });
-        if (fresh) read_list(from, 1, [&] { consumed.emplace_back(from.integer()); });
-        save.call->results.boolean(
-            fresh || engine.integer("SELECT epoch FROM skyloom_players WHERE id = ?", {save.player}) == save.epoch);
+        if (fresh) read_list(from, 1, [&] { consumed.insert(consumed.end(), {from.integer(), save.player}); });
+        save.call->results.boolean(fresh ||
+                                   engine.integer("SELECT epoch FROM skyloom_players WHERE id = ? AND revision >= ?",
+                                                  {save.player, save.revision}) == save.epoch);
     }
     for (const std::int64_t sender : post_letters(engine, letters)) calls.front().recipients.push_back(sender);
-    engine.execute_each("DELETE FROM skyloom_mail WHERE id = ?", 1, consumed);
+    engine.execute_each("DELETE FROM skyloom_mail WHERE id = ? AND recipient = ?", 2, consumed);
 }
 
 void save_player(Call& call) { save_players({&call, 1}); }
@@ -112,10 +126,11 @@ void post_letter(Call& call) {
     const std::int64_t recipient = call.arguments.integer();
     if (engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {recipient}) == 0) return;
     engine.run("DELETE FROM skyloom_mail_keys WHERE recipient = ? AND posted_at < ?",
-               {recipient, call.now - key_lifetime.count()});
+               {recipient, call.time.earlier() - key_lifetime.count()});
     const bool fresh = engine.run("INSERT INTO skyloom_mail_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                                  {recipient, Blob{call.arguments.string()}, call.now}) > 0;
+                                  {recipient, Blob{call.arguments.string()}, call.time.later()}) > 0;
     if (fresh) {
+        check_history(engine);
         engine.run("INSERT INTO skyloom_mail (recipient, posted_at, name, body) VALUES (?, ?, ?, ?)",
                    {recipient, call.now, call.arguments.string(), Blob{call.arguments.string()}});
     }
@@ -126,11 +141,12 @@ void post_letter(Call& call) {
 /// (player, {letter to leave out, ...}) -> rows, whether there may be more.
 /// It cannot read on from the last id seen: among nodes, a letter may become visible after one with a higher id.
 void read_mail(Call& call) {
-    constexpr std::size_t most_letters = 100;
     constexpr std::size_t enough_bytes = std::size_t{1} << 20;
     const std::int64_t player = call.arguments.integer();
     std::set<std::int64_t> known;
     read_list(call.arguments, 1, [&] { known.insert(call.arguments.integer()); });
+    // Each read passes over the known ones, so it takes as many new ones, or letters that fail would cost their square.
+    const std::size_t most_letters = std::max<std::size_t>(100, known.size());
 
     std::set<std::int64_t> wanted;
     call.engine.run("SELECT id FROM skyloom_mail WHERE recipient = ? ORDER BY id LIMIT ?",
@@ -153,12 +169,20 @@ void read_mail(Call& call) {
     call.results.begin_table(count).raw(letters.bytes()).end_table().boolean(more);
 }
 
+/// (singleton's name) -> the number that its next start's epoch must be above
+void last_singleton_epoch(Call& call) {
+    const std::int64_t least = check_history(call.engine);
+    call.results.integer(std::max(
+        least, call.engine.integer("SELECT epoch FROM skyloom_singletons WHERE name = ?", {call.arguments.string()})));
+}
+
 constexpr auto player_table = std::to_array<Operation>({
     {"save_player", true, save_player, Queue::players, save_players},
     {"load_player", true, load_player},
     {"find_player", false, find_player},
     {"post_letter", true, post_letter, Queue::game},
     {"read_mail", false, read_mail},
+    {"last_singleton_epoch", true, last_singleton_epoch, Queue::game},
     {"open", false, open},
 });
 

@@ -26,6 +26,11 @@ bool set_lock(int file, LockedBytes bytes, short type) {
     return fcntl(file, F_OFD_SETLK, &range) == 0;
 }
 
+bool is_locked(int file, LockedBytes bytes) {
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = bytes.start, .l_len = bytes.size};
+    return fcntl(file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 Error system_failure() { return Error("{}", describe_error(errno)); }
 
 }  // namespace
@@ -35,6 +40,17 @@ net::Descriptor claim_file(const std::string& path, bool create) {
     if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
     if (errno == EWOULDBLOCK) throw Error("another server is using it (stop that one, or name another file)");
     throw system_failure();
+}
+
+bool has_readers(int database) { return is_locked(database, readers_of_database); }
+
+bool has_users(int index) { return is_locked(index, users_of_index); }
+
+std::string identity_of(const std::string& path) {
+    struct statx status {};
+    if (statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0) throw system_failure();
+    return fmt::format("{} {}.{}", std::uint64_t{status.stx_ino}, std::int64_t{status.stx_btime.tv_sec},
+                       std::uint32_t{status.stx_btime.tv_nsec});
 }
 
 LiveFiles::LiveFiles(int claim, const std::filesystem::path& path)

@@ -14,6 +14,14 @@ namespace skyloom::db {
 /// so its shell and backups still get in.
 net::Descriptor claim_file(const std::string& path, bool create);
 
+/// Whether any connection has that database's file open in WAL mode, or is in a transaction on it.
+bool has_readers(int database);
+/// Whether any connection uses that `-shm` file.
+bool has_users(int index);
+
+/// It stays when the file is renamed or written, and no copy has the same.
+std::string identity_of(const std::string& path);
+
 /// Looks after the files of a connection that is open in WAL mode. One thread at a time.
 ///
 /// A process loses SQLite's locks on a file when it closes any descriptor of it, as a game does that copies it with

@@ -1,4 +1,5 @@
 -- Who a client is. Each way in gives a pass, or raises a refusal.
+local skynet = require "skynet"
 local logger = require "skyloom.internal.logger"
 local refusal = require "skyloom.internal.refusal"
 local secrets = require "skyloom.internal.secrets"
@@ -11,7 +12,7 @@ local passwords = require "passwords"
 
 local MAX_NAME, MAX_PASSWORD = 64, 1024
 local TOKEN_BYTES = 32
-local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, change_password = true }
+local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, replace_secret = true }
 
 ---What a client is told when it has logged in.
 ---@class skyloom.Pass
@@ -30,6 +31,8 @@ local accounts = {}
 -- The database serves in order, so this is all that a storm of logins can put in front of a player's save.
 local database = Turnstile.new()
 local new_accounts = Throttle.new("accounts_per_address", "too many new accounts from this address")
+-- The highest id that has logged in here. No new player gets one up to it, whatever the database has forgotten.
+local highest = 0
 
 ---@param operation string
 ---@return any, any
@@ -67,6 +70,14 @@ local function check_ban(player)
 	if reason then refusal.raise("banned", reason) end
 end
 
+---@param player integer
+---@param token string
+---@return skyloom.Pass
+local function pass_for(player, token)
+	highest = math.max(highest, player)
+	return { player = player, token = token }
+end
+
 ---@return string token, string digest
 local function new_token()
 	local token = secrets.random_hex(TOKEN_BYTES)
@@ -79,7 +90,7 @@ local function issue_pass(player)
 	check_ban(player)
 	local token, digest = new_token()
 	ask("add_token", digest, player)
-	return { player = player, token = token }
+	return pass_for(player, token)
 end
 
 ---@param player? integer
@@ -95,7 +106,7 @@ end
 local function new_account(from, add)
 	local token, digest = new_token()
 	local player = new_accounts:run(from.subscriber, was_made, add, digest)
-	return player and { player = player, token = token }
+	return player and pass_for(player, token)
 end
 
 ---@param from skyloom.Origin
@@ -117,7 +128,7 @@ end
 ---@param from skyloom.Origin
 ---@return skyloom.Pass
 function accounts.add_guest(from)
-	return assert(new_account(from, function(digest) return ask("add_guest", digest) end))
+	return assert(new_account(from, function(digest) return ask("add_guest", digest, highest) end))
 end
 
 ---@param from skyloom.Origin
@@ -128,7 +139,7 @@ function accounts.register(from, name, password)
 	check_credentials(name, password)
 	local pass = not ask("find_credential", "password", name)
 		and new_account(from, function(digest)
-			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest)
+			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest, highest)
 		end)
 	return pass or refusal.raise("name_taken", "somebody has that name")
 end
@@ -140,10 +151,12 @@ end
 function accounts.log_in(from, name, password)
 	check_credentials(name, password)
 	local player, hash = ask("find_credential", "password", name)
-	if not passwords.check(from.subscriber, name, password, hash) then
-		refusal.raise("bad_credentials", "the name or the password is wrong")
-	end
-	return issue_pass(player)
+	local matches = passwords.check(from.subscriber, name, password, hash)
+	if not matches then refusal.raise("bad_credentials", "the name or the password is wrong") end
+	local pass = issue_pass(player)
+	-- It does nothing if the password has been changed meanwhile. If it fails, the next login tries again.
+	if matches ~= true then skynet.fork(storage.try, "replace_secret", matches, player, hash) end
+	return pass
 end
 
 ---@param from skyloom.Origin
@@ -154,7 +167,7 @@ function accounts.log_in_with(from, provider, proof)
 	local kind, identity = identify(from, provider, proof)
 	local player = ask("find_credential", kind, identity)
 	if player then return issue_pass(player) end
-	local pass = new_account(from, function(digest) return ask("add_account", kind, identity, "", digest) end)
+	local pass = new_account(from, function(digest) return ask("add_account", kind, identity, "", digest, highest) end)
 	-- If not, another first login has been quicker.
 	return pass or issue_pass((ask("find_credential", kind, identity)))
 end
@@ -165,7 +178,7 @@ function accounts.redeem(token)
 	local player = ask("use_token", secrets.digest(token), math.ceil(limits.token_seconds * 1000))
 	if not player then refusal.raise("bad_token", "the token is not valid") end
 	check_ban(player)
-	return { player = player, token = token }
+	return pass_for(player, token)
 end
 
 ---Gives the player another way in.
@@ -195,9 +208,14 @@ function accounts.change_password(from, player, args, spared)
 	check_password("new_password", args.new_password)
 	local name, old = ask("credential_of", player, "password")
 	if not name then refusal.raise("bad_request", "the player has no password (use sys.link)") end
-	local changed = passwords.check(from.subscriber, name, args.password, old)
-		and ask("change_password", passwords.hash(from.subscriber, args.new_password), player, old, player, spared)
-	if not changed then refusal.raise("bad_credentials", "the password is wrong") end
+	local new
+	while passwords.check(from.subscriber, name, args.password, old) do
+		new = new or passwords.hash(from.subscriber, args.new_password)
+		if ask("replace_secret", new, player, old, player, spared) then return end
+		-- Another change has come first, or a login has only hashed the same password again.
+		old = select(2, ask("credential_of", player, "password"))
+	end
+	refusal.raise("bad_credentials", "the password is wrong")
 end
 
 ---Makes a token useless, unless it is a guest's.

@@ -96,11 +96,11 @@ local function serve(ticket, player)
 end
 
 ---@param operation string
----@return any
+---@return any, any
 local function store(operation, ...)
-	local ok, result = storage.try(operation, ...)
-	if not ok then error(result, 0) end
-	return result
+	local ok, first, second = storage.try(operation, ...)
+	if not ok then error(first, 0) end
+	return first, second
 end
 
 -- What skyloom.gateway asks for. Each gives a result or raises.
@@ -144,20 +144,28 @@ end
 
 ---@param player integer
 ---@param reason string
----@param seconds number 0 lifts a ban
+---@param seconds number
 ---@return boolean exists
 function api.ban(player, reason, seconds)
 	local exists = store("set_ban", math.ceil(math.min(seconds * 1000.0, FOR_EVER_MS)), reason, player)
-	if seconds > 0 then presence.bar(player, { reason = "banned", message = reason }) end
+	presence.bar(player, { reason = "banned", message = reason })
 	return exists
 end
 
 ---@param player integer
+---@return boolean exists, boolean was_banned
+function api.unban(player)
+	return store("lift_ban", player)
+end
+
+---@param player integer
 ---@param reason string
+---@return boolean was_here whether it had a login on this node
 function api.kick(player, reason)
-	local notice = { reason = "kicked", message = reason }
+	local notice, was_here = { reason = "kicked", message = reason }, logins.agent_of(player) ~= nil
 	presence.evict(player, notice)
 	other_nodes.tell_owner("evict", player, notice)
+	return was_here
 end
 
 ---@param player integer

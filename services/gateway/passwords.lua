@@ -54,7 +54,7 @@ end
 ---@param name string
 ---@param password string
 ---@param hash? string nil if nobody has the name, which takes as long as a wrong password
----@return boolean matches
+---@return boolean|string matches in place of true, a stronger hash if that one is cheaper than a new one
 function passwords.check(address, name, password, hash)
 	return in_turn(address, passwords.guess, address, name, function()
 		if hash then return secrets.check_password(password, hash) end

@@ -5,9 +5,9 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <sched.h>
 
 #include <sstream>
-#include <thread>
 
 #include "framework/core/error.h"
 #include "framework/lua/binding.h"
@@ -19,11 +19,14 @@ namespace {
 
 using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
-/// Scrypt's N, r and p. Each hash is stored with its own, so these can be raised. They take 32 MiB.
+/// Scrypt's N, r and p. Each hash is stored with its own, so these can be raised. They take 32 MiB, and are the
+/// least that OWASP allows with that much memory.
 struct Cost {
     std::uint64_t n = std::uint64_t{1} << 15;
     std::uint64_t r = 8;
-    std::uint64_t p = 1;
+    std::uint64_t p = 3;
+
+    std::uint64_t work() const { return n * r * p; }
 };
 
 constexpr std::uint64_t max_scrypt_memory = std::uint64_t{256} << 20;
@@ -54,7 +57,10 @@ std::string hash(std::string_view password, Cost cost, std::string_view salt) {
     return fmt::format("scrypt {} {} {} {} {}", cost.n, cost.r, cost.p, salt, to_hex(key));
 }
 
-bool matches(std::string_view password, const std::string& stored) {
+std::string new_hash(std::string_view password) { return hash(password, {}, random_hex(16)); }
+
+/// Answers false or true; or in place of true, a hash that should replace a cheaper one.
+void compare_hash(std::string_view password, const std::string& stored, PackWriter& answer) {
     std::istringstream fields(stored);
     std::string scheme;
     std::string salt;
@@ -63,14 +69,28 @@ bool matches(std::string_view password, const std::string& stored) {
         throw Error("the stored password hash has an unknown form");
     }
     const std::string made = hash(password, cost, salt);
-    return made.size() == stored.size() && CRYPTO_memcmp(made.data(), stored.data(), made.size()) == 0;
+    const bool matches = made.size() == stored.size() && CRYPTO_memcmp(made.data(), stored.data(), made.size()) == 0;
+    const Cost usual;
+    if (cost.work() < usual.work() && matches) {
+        answer.string(new_hash(password));
+        return;
+    }
+    // A wrong guess takes as long as one for a name that nobody has, or its speed would tell that the name is taken.
+    if (cost.work() < usual.work()) hash(password, {.p = usual.p - cost.work() / (usual.n * usual.r)}, salt);
+    answer.boolean(matches);
+}
+
+/// A storm of logins leaves half of the cores that this process may use to those who are playing.
+int hashing_threads() {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return std::max(CPU_COUNT(&cores) / 2, 1);
 }
 
 lua::AwaitReply hash_password(lua_State* L, lua::Context<Secrets> secrets, std::string_view password) {
     const Caller caller = lua::expect_reply(L);
-    secrets->hash_later(caller, [password = std::string(password)](PackWriter& answer) {
-        answer.string(hash(password, {}, random_hex(16)));
-    });
+    secrets->hash_later(caller,
+                        [password = std::string(password)](PackWriter& answer) { answer.string(new_hash(password)); });
     return {};
 }
 
@@ -78,7 +98,7 @@ lua::AwaitReply check_password(lua_State* L, lua::Context<Secrets> secrets, std:
                                std::string_view stored) {
     const Caller caller = lua::expect_reply(L);
     secrets->hash_later(caller, [password = std::string(password), stored = std::string(stored)](PackWriter& answer) {
-        answer.boolean(matches(password, stored));
+        compare_hash(password, stored, answer);
     });
     return {};
 }
@@ -99,11 +119,7 @@ Secrets::Secrets(Node& node, lua::Runtime& runtime) : node_(node) {
 Secrets::~Secrets() { closing_ = true; }
 
 void Secrets::hash_later(Caller caller, std::function<void(PackWriter&)> work) {
-    std::call_once(started_, [this] {
-        // A storm of logins leaves three cores in four to those who are playing.
-        const unsigned threads = std::max(1U, std::thread::hardware_concurrency() / 4);
-        threads_ = node_.executor().make_job_queue("passwords", static_cast<int>(threads));
-    });
+    std::call_once(started_, [this] { threads_ = node_.executor().make_job_queue("passwords", hashing_threads()); });
     threads_->post([this, caller, work = std::move(work)] {
         try {
             PackWriter answer;

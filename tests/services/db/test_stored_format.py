@@ -124,4 +124,6 @@ def test_a_database_of_a_released_version_opens_whole(game, engine, version):
     refusal = game.node.player().expect_error("banned", "sys.login", name="cheat", password=PASSWORD)
     assert refusal["error"]["message"] == "speeding"
     assert game.enter("sys.login_with", False, provider="club", proof="member 7").id == 4
-    assert game.guest().id == 5
+    # From version 2 on, a database can tell that it has been restored, and skips the ids that may have been lost.
+    assert game.guest().id == 5 if version == 1 else game.guest().id > 5
+    assert game.sql("SELECT max(version) FROM skyloom_schema") == [(VERSIONS[-1],)]

@@ -133,8 +133,8 @@ def test_no_password_or_token_is_in_any_file(game):
 
 def test_logins_past_the_backlog_of_hashes_are_refused_and_players_play_on(game):
     game.start().register("alice")
-    # Five times the usual work, so that the backlog fills on any machine.
-    game.sql("UPDATE skyloom_credentials SET secret = replace(secret, ' 8 1 ', ' 8 5 ')")
+    # Twice the usual work, so that the backlog fills on any machine.
+    game.sql("UPDATE skyloom_credentials SET secret = replace(secret, ' 8 3 ', ' 8 6 ')")
     bystander, crowd = game.guest(), [game.node.player(tcp=True) for _ in range(300)]
     for each in crowd:
         each.send(each.request("sys.login", name="alice", password="a guess"))

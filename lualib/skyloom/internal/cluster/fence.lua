@@ -5,7 +5,6 @@ local new_queue = require "skynet.queue"
 local bus = require "skyloom.internal.bus"
 local db_service = require "skyloom.internal.db_service"
 
-local READ = "SELECT epoch FROM skyloom_singletons WHERE name = ?"
 local COUNT_UP = [[INSERT INTO skyloom_singletons AS stored VALUES (?, ?)
 	ON CONFLICT (name) DO UPDATE SET epoch = excluded.epoch WHERE stored.epoch < excluded.epoch]]
 local CONTROLS = { begin = true, begin_migration = true, commit = true, roll_back = true }
@@ -25,9 +24,9 @@ end
 ---@return integer? epoch, string? failure
 local function count_up(call)
 	while true do
-		local is_read, rows = call("query", READ, SERVICE_NAME)
-		if not is_read then return nil, rows end
-		local wanted = (rows[1] and rows[1].epoch or 0) + 1
+		local is_read, last = call("last_singleton_epoch", SERVICE_NAME)
+		if not is_read then return nil, last end
+		local wanted = last + 1
 		assert(is_the_singleton())
 		local is_written, changed = call("execute", COUNT_UP, SERVICE_NAME, wanted)
 		if not is_written then return nil, changed end

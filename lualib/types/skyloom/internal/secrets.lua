@@ -15,9 +15,10 @@ function secrets.digest(token) end
 ---@return string? hash nil if the node is closing
 function secrets.hash_password(password) end
 
+---A wrong password takes at least as long as a new hash.
 ---@param password string
 ---@param hash string
----@return boolean? matches nil if the node is closing
+---@return boolean|string|nil matches in place of true, a hash to replace a cheaper one; nil if the node is closing
 function secrets.check_password(password, hash) end
 
 return secrets
