@@ -1,11 +1,16 @@
--- Finds players, and shows what the node and the database know of one.
+-- Finds players, shows what the node and the database know of one, and kicks or bans it.
 local skynet = require "skynet"
 local clustered = require "skyloom.internal.clustered"
-local db = require "skyloom.db"
+local db_service = require "skyloom.internal.db_service"
+local gateway = require "skyloom.gateway"
 local json = require "skyloom.json"
+local log = require "skyloom.log"
 local logins = require "skyloom.internal.logins"
+local service = require "skyloom.service"
 local services = require "skyloom.internal.services"
 local show = require "skyloom.internal.console.show"
+local state_part = require "skyloom.internal.agent.state_part"
+local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
 local roster = require "roster"
 
@@ -20,13 +25,27 @@ local function expect_gateway()
 	if not services.resolve(GATEWAY) then error("this node has no gateway, and so no players", 0) end
 end
 
+---@param ok boolean
+---@return any ... the results
+local function checked(ok, ...)
+	if not ok then error(..., 0) end
+	return ...
+end
+
+---On the connection for reports, so that no save waits for it. It gives up sooner than a search does.
+---@param sql string
+---@return table[] rows
+local function read(sql, ...)
+	return checked(service.within(db_service.timeout() / 1000, storage.try, "report", sql, ...))
+end
+
 ---@param id integer
 ---@return table? row
 local function stored_summary(id)
-	local stored = db.query("SELECT created_at, saved_at, banned_until, ban_reason FROM skyloom_players WHERE id = ?", id)
+	local stored = read("SELECT created_at, saved_at, banned_until, ban_reason FROM skyloom_players WHERE id = ?", id)
 	if not stored[1] then return nil end
 	local row = { id = id, created = stored[1].created_at, saved = stored[1].saved_at }
-	row.logins = json.array(db.query("SELECT kind, name FROM skyloom_credentials WHERE player = ? ORDER BY kind", id))
+	row.logins = json.array(read("SELECT kind, name FROM skyloom_credentials WHERE player = ? ORDER BY kind", id))
 	if (stored[1].banned_until or 0) > skynet.time() * 1000 then
 		row.ban = { ends = stored[1].banned_until, reason = stored[1].ban_reason }
 	end
@@ -43,11 +62,7 @@ local function stored_summaries(ids, name_part)
 	end
 	for _, id in ipairs(ids) do add(id) end
 	if not name_part then return rows end
-	local sql = "SELECT player FROM skyloom_credentials WHERE lower(name) LIKE lower(?) ESCAPE '!' "
-		.. "ORDER BY length(name), name LIMIT ?"
-	for _, found in ipairs(db.query(sql, "%" .. name_part:gsub("[!%%_]", "!%0") .. "%", MOST_FOUND)) do
-		add(found.player)
-	end
+	for _, id in ipairs { checked(storage.try("find_names", name_part, MOST_FOUND)) } do add(id) end
 	return rows
 end
 
@@ -71,7 +86,7 @@ local function summaries(ids, name_part)
 	return rows
 end
 
----@param query string an id, or a part of a name. Empty for those who are logged in
+---@param query string an id, or a part of a name in any case. Empty for those who are logged in
 ---@return table[] rows
 function players.find(query)
 	expect_gateway()
@@ -90,6 +105,14 @@ local function summary(id)
 end
 
 ---@param id integer
+---@return table? state nil if the player has never been saved
+local function stored_state(id)
+	local row = read("SELECT state FROM skyloom_players WHERE id = ?", id)[1]
+	if not row then error(("no player has the id %d"):format(id), 0) end
+	return row.state and values.decode(row.state)
+end
+
+---@param id integer
 ---@return table
 function players.inspect(id)
 	local row, agent = summary(id), logins.agent_of(id)
@@ -98,22 +121,99 @@ function players.inspect(id)
 		row.agent, row.state, row.is_live = agent, answered and state or nil, answered and state ~= nil
 	end
 	if row.logins and not row.state then
-		local bytes = db.query("SELECT state FROM skyloom_players WHERE id = ?", id)[1].state
-		row.state = bytes and show(values.decode(bytes --[[@as string]]))
+		local state = stored_state(id)
+		row.state = state and show(state)
 	end
 	return row
 end
 
----Raises if there is no such player.
 ---@param id integer
----@param act fun()
+---@param path string[]
+---@param from integer
+---@return skyloom.StatePart? part nil unless an agent here has the player, and answers
+local function live_part(id, path, from)
+	local agent = logins.agent_of(id)
+	if not agent then return nil end
+	local answered, bytes, found, part = pcall(roster.ask, agent, "lua", "show_part", id, path, from)
+	if answered and bytes then return state_part(values.decode(bytes), path, from) end
+	if found == false then error(part, 0) end
+	return part
+end
+
+---One page of any table or string in a player's state.
+---@param id integer
+---@param path any the steps of the entries that lead to it
+---@param from integer how many entries or bytes to leave out
+---@return table
+function players.state_part(id, path, from)
+	expect_gateway()
+	if type(path) ~= "table" then error('"path" must be a list of steps', 0) end
+	if from < 0 then error('"from" must be 0 or more', 0) end
+	local live = live_part(id, path, from)
+	---@type table
+	local part = live or state_part(stored_state(id) or error("the player has no state yet", 0), path, from)
+	part.is_live, part.entries = live ~= nil, part.entries and json.array(part.entries)
+	return part
+end
+
+---@alias skyloom.admin.Order { reason: string, seconds: any, by: string }
+
+---Logs what has been done.
+---@param deed string
+---@param id integer
+---@param order skyloom.admin.Order
 ---@return table row the player afterwards
-function players.act_on(id, act)
-	if not logins.agent_of(id) then summary(id) end
-	act()
+local function done(deed, id, order)
+	log.info("the dashboard has " .. deed, { player = id, reason = order.reason, seconds = order.seconds, by = order.by })
 	-- It has been done, whether or not the database answers now.
 	local answered, row = pcall(players.inspect, id)
 	return answered and row or { id = id, status = "offline" }
+end
+
+---For what skyloom.gateway does not tell a game.
+---@param address integer|string of a node's gateway
+---@return any, any
+local function tell(address, ...)
+	local ok, first, second = skynet.call(address, "lua", "run", ...)
+	if not ok then error(first, 0) end
+	return first, second
+end
+
+-- Each of these raises if it has changed nothing.
+
+---@param id integer
+---@param order skyloom.admin.Order
+---@return table row
+function players.kick(id, order)
+	expect_gateway()
+	if order.reason:find "\0" then error("the reason must be text", 0) end
+	local owner = clustered.bus and not logins.agent_of(id) and clustered.bus.node_of(id)
+	local address = owner and clustered.routes.on_node(owner, GATEWAY) or GATEWAY
+	local answered, kicked = pcall(service.within, roster.ANSWER_SECONDS, tell, address, "kick", id, order.reason)
+	if not answered then error(("player %d may or may not have been kicked (%s)"):format(id, kicked), 0) end
+	if kicked then return done("kicked a player", id, order) end
+	summary(id)
+	error(("player %d is not logged in, so nobody was kicked"):format(id), 0)
+end
+
+---@param id integer
+---@param order skyloom.admin.Order
+---@return table row
+function players.ban(id, order)
+	expect_gateway()
+	if not gateway.ban(id, order.reason, order.seconds) then error(("no player has the id %d"):format(id), 0) end
+	return done("banned a player", id, order)
+end
+
+---@param id integer
+---@param order skyloom.admin.Order
+---@return table row
+function players.unban(id, order)
+	expect_gateway()
+	local exists, lifted = tell(GATEWAY, "unban", id)
+	if not exists then error(("no player has the id %d"):format(id), 0) end
+	if not lifted then error(("player %d is not banned, so no ban was lifted"):format(id), 0) end
+	return done("lifted a ban", id, order)
 end
 
 return players

@@ -108,6 +108,15 @@ function command.show(id)
 	skynet.retpack(player and require "skyloom.internal.console.show"(player.state))
 end
 
+---Answers at once with the state's bytes, for the caller to sort and page. One that cannot be stored is paged here.
+function command.show_part(id, path, from)
+	local player = seats[id] and seats[id].record and seats[id].player
+	if not player then return skynet.retpack() end
+	local is_storable, bytes = pcall(Record.encode, player.state)
+	if is_storable then return skynet.retpack(bytes) end
+	skynet.retpack(nil, pcall(require "skyloom.internal.agent.state_part", player.state, path, from))
+end
+
 function command.arrive(id)
 	Seat.of(id):run(stay.arrive)
 end
