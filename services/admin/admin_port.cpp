@@ -1,5 +1,9 @@
 #include "services/admin/admin_port.h"
 
+#include <clocale>
+#include <cwctype>
+#include <memory>
+
 #include "framework/core/error.h"
 #include "framework/core/service_slot.h"
 #include "framework/lua/binding.h"
@@ -65,7 +69,16 @@ std::optional<std::string> obstruction(Service& service) {
     return std::nullopt;
 }
 
+/// The same for all cases of a letter. The way over the capital brings both of Greek's small sigmas together.
+std::int64_t fold_case(std::int32_t code_point) {
+    const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> unicode(
+        newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr), freelocale);
+    if (!unicode) throw Error("the system lacks the locale C.UTF-8");
+    return towlower_l(towupper_l(static_cast<wint_t>(code_point), unicode.get()), unicode.get());
+}
+
 constexpr std::array functions{
+    luaL_Reg{"fold_case", lua::bind<fold_case>},
     luaL_Reg{"host_of", lua::bind<host_of>},
     luaL_Reg{"listen", lua::bind<listen>},
     luaL_Reg{"obstruction", lua::bind<obstruction>},

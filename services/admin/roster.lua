@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local json = require "skyloom.json"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.services"
+local text = require "text"
 local timer = require "skyloom.timer"
 
 local MOST_ROWS = 100
@@ -46,14 +47,14 @@ end
 
 ---@param order any
 ---@param filter string a part of a name or an address
+---@param only? integer an address
 ---@return { rows: table[], total: integer }
-function roster.list(order, filter)
+function roster.list(order, filter, only)
 	if not ORDERS[order] then error('"order" is "cpu", "mailbox", "memory" or "rate"', 0) end
-	local rows = {}
+	local rows, has_filter = {}, text.finder(filter)
 	for _, row in ipairs(read_rows()) do
-		if filter == "" or (skynet.address(row.address) .. " " .. row.name):find(filter, 1, true) then
-			rows[#rows + 1] = row
-		end
+		local matches = filter == "" or has_filter(skynet.address(row.address) .. " " .. row.name)
+		if matches and row.address == (only or row.address) then rows[#rows + 1] = row end
 	end
 	table.sort(rows, function(one, other)
 		if one[order] ~= other[order] then return one[order] > other[order] end

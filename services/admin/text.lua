@@ -1,4 +1,6 @@
--- Logs, labels and players' state may hold any bytes, and JSON and Prometheus take only UTF-8.
+-- Logs, labels and players' state may hold any bytes. JSON and Prometheus take only UTF-8, and a search ignores case.
+local port = require "skyloom.internal.admin_port"
+
 local text = {}
 
 ---@param bytes string
@@ -21,6 +23,21 @@ function text.made_valid(tree)
 		if type(value) == "string" and not utf8.len(value) then tree[key] = text.valid(value) end
 	end
 	return tree
+end
+
+---Gives a test of whether a text holds `part`, in any case.
+---@param part string
+---@return fun(whole: string): boolean
+function text.finder(part)
+	local folded = setmetatable({}, {
+		__index = function(known, character)
+			known[character] = utf8.len(character) == 1 and utf8.char(port.fold_case(utf8.codepoint(character))) or character
+			return known[character]
+		end,
+	})
+	local function fold(bytes) return (bytes:lower():gsub("[\xC2-\xF4][\x80-\xBF]+", folded)) end
+	part = fold(part)
+	return function(whole) return fold(whole):find(part, 1, true) ~= nil end
 end
 
 return text

@@ -15,4 +15,8 @@ function port.listen(address, folder) end
 ---@return string? cause what keeps the node from its work: a handler that does not end, or a lack of workers
 function port.obstruction() end
 
+---@param code_point integer
+---@return integer code_point the same for all cases of a letter
+function port.fold_case(code_point) end
+
 return port
