@@ -3,7 +3,6 @@
 local skynet = require "skynet"
 local control = require "skyloom.internal.control"
 local json = require "skyloom.json"
-local log = require "skyloom.log"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.services"
 local figures = require "figures"
@@ -40,15 +39,16 @@ local function require_once_joined(name)
 end
 
 function commands.state()
-	return { state = figures.state(), started = skynet.starttime(), name = skynet.getenv "skyloom.node" }
+	local name = skynet.getenv "skyloom.node"
+	return { state = figures.state(), started = skynet.starttime(), run = history.RUN, name = name }
 end
 
 function commands.history(arguments)
-	return { points = history.since(take(arguments, "since", "number", 0)), commands = history.commands() }
+	return history.since(arguments.run, take(arguments, "after", "integer", 0))
 end
 
 function commands.services(arguments)
-	return roster.list(arguments.order or "cpu", take(arguments, "filter", "string", ""))
+	return roster.list(arguments.order or "cpu", take(arguments, "filter", "string", ""), arguments.service)
 end
 
 function commands.waiting(arguments)
@@ -65,14 +65,11 @@ function commands.profile(arguments)
 end
 
 function commands.errors(arguments)
-	local recent = figures.log() or error("the node's own logger is not in use, or does not answer", 0)
-	local rows, all = json.array(), services.list()
-	for _, each in ipairs(recent.troubles) do
-		local address = tonumber(each.service:sub(2), 16)
-		if address == (arguments.service or address) then
-			local source = roster.mention(all, address)
-			rows[#rows + 1] = { service = source, time = each.time, level = each.level, count = each.count, text = each.text }
-		end
+	local recent = figures.log(arguments.service and take(arguments, "service", "integer"))
+		or error("the node's own logger is not in use, or does not answer", 0)
+	local rows, all = json.array(recent.troubles), services.list()
+	for _, row in ipairs(rows) do
+		row.id, row.service = ("%d %d"):format(history.RUN, row.id), roster.mention(all, tonumber(row.service:sub(2), 16))
 	end
 	return rows
 end
@@ -105,15 +102,15 @@ function commands.player(arguments)
 	return require_once_joined("players").inspect(take(arguments, "player", "integer"))
 end
 
-local ACTIONS = { kick = "kicked a player", ban = "banned a player", unban = "lifted a ban" }
+function commands.player_state(arguments)
+	local id, from = take(arguments, "player", "integer"), take(arguments, "from", "integer", 0)
+	return require_once_joined("players").state_part(id, arguments.path or {}, from)
+end
 
-for action, deed in pairs(ACTIONS) do
+for _, action in ipairs { "kick", "ban", "unban" } do
 	commands[action] = function(arguments, operator)
 		local id, reason = take(arguments, "player", "integer"), take(arguments, "reason", "string", "")
-		return require_once_joined("players").act_on(id, function()
-			require("skyloom.gateway")[action](id, reason, arguments.seconds)
-			log.info("the dashboard has " .. deed, { player = id, reason = reason, seconds = arguments.seconds, by = operator })
-		end)
+		return require_once_joined("players")[action](id, { reason = reason, seconds = arguments.seconds, by = operator })
 	end
 end
 

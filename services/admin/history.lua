@@ -6,7 +6,8 @@ local figures = require "figures"
 
 local PERIOD, KEPT = 2, 450
 
-local history = {}
+-- `RUN` tells this start of the node from others.
+local history = { RUN = math.floor(skynet.time() * 1000) }
 
 ---@type table[]
 local points = {}
@@ -49,7 +50,7 @@ local function quantile(counts, bounds, share)
 end
 
 ---@return table[] commands what each has done since the node started
-function history.commands()
+local function tally_commands()
 	local families, list = figures.entered(), json.array()
 	local bounds = families.skyloom_command_duration_seconds.bounds or {}
 	for name, counts in pairs((tally(families))) do
@@ -61,14 +62,16 @@ function history.commands()
 	return list
 end
 
----@param time number seconds since 1970
----@return table[] points those after it
-function history.since(time)
+---A point is `at` a time of the `uptime`, which no step of the system's clock moves.
+---@param run? integer the one that `after` is from
+---@param after integer the number of the last point that the asker has
+---@return { run: integer, now: number, uptime: number, points: table[], commands: table[] }
+function history.since(run, after)
 	local list = json.array()
 	for _, point in ipairs(points) do
-		if point.time > time then list[#list + 1] = point end
+		if run ~= history.RUN or point.number > after then list[#list + 1] = point end
 	end
-	return list
+	return { run = history.RUN, now = skynet.time(), uptime = timer.now(), points = list, commands = tally_commands() }
 end
 
 function history.start()
@@ -80,7 +83,10 @@ function history.start()
 		local fresh = {}
 		for key, value in pairs(counts) do fresh[key] = value - (last.counts[key] or 0) end
 		points[#points + 1] = {
-			time = skynet.time(),
+			run = history.RUN,
+			number = points[1] and points[#points].number + 1 or 1,
+			at = now,
+			seconds = seconds,
 			players = families.skyloom_players.series[""].value,
 			requests = fresh.calls / seconds,
 			failures = fresh.failed / seconds,

@@ -1,10 +1,22 @@
 // A line chart of the node's history.
-import { element } from "./dom.js";
+import { element, write } from "./dom.js";
 import { moment } from "./units.js";
 
 const SHORTEST_SPAN = 60;
+// The node notes a point every two seconds. Points this far apart have one missing between them.
+const GAP_SECONDS = 3.9;
+// The latest point is up to two seconds old when it is asked for, once a second.
+const STALE_SECONDS = 6;
 
-/** @typedef {Record<string, number>} Point */
+/** @typedef {Record<string, number>} Point it covers `seconds`, and `run` tells one start of the node from another */
+
+/**
+ * Whether a line may join them. The point after a freeze is an average over the freeze, and so stands alone.
+ * @param {Point | undefined} before
+ * @param {Point} point
+ */
+const isUnbroken = (before, point) =>
+  before?.run === point.run && point.time - before.time < GAP_SECONDS && before.seconds < GAP_SECONDS;
 
 /**
  * @param {string} tag
@@ -39,28 +51,31 @@ export function chart(title, unit, lines) {
 
   /** @type {Point[]} */
   let points = [];
+  let end = 0;
   /** @type {number | undefined} how far across the pointer is */
   let pointer;
 
   function draw() {
-    if (points.length === 0) return;
-    const end = points[points.length - 1].time;
-    const span = Math.max(end - points[0].time, SHORTEST_SPAN);
+    if (end === 0) return;
+    const span = Math.max(end - (points[0]?.time ?? end), SHORTEST_SPAN);
     const top = Math.max(0, ...points.flatMap((point) => fields.map((field) => point[field] ?? 0)));
     const wanted = end - span * (1 - (pointer ?? 1));
-    const read = points.find((point) => point.time >= wanted) ?? points[points.length - 1];
+    const near = points.find((point) => Math.abs(point.time - wanted) <= GAP_SECONDS / 2);
+    const last = points.at(-1);
+    const read = last && wanted >= last.time && wanted - last.time < STALE_SECONDS ? last : near;
     fields.forEach((field, index) => {
       const steps = points.map((point, place) => {
         if (point[field] === undefined) return "";
         const spot = `${100 - ((end - point.time) / span) * 100} ${98 - (point[field] / (top || 1)) * 90}`;
-        return points[place - 1]?.[field] === undefined ? `M${spot}h0` : `L${spot}`;
+        const before = points[place - 1];
+        return isUnbroken(before, point) && before[field] !== undefined ? `L${spot}` : `M${spot}h0`;
       });
       paths[index].setAttribute("d", steps.join(""));
-      readings[index].textContent = `${read[field] === undefined ? "–" : unit(read[field])} ${lines[field]}`.trim();
+      write(readings[index], `${read?.[field] === undefined ? "–" : unit(read[field])} ${lines[field]}`.trim());
     });
-    peak.textContent = `peak ${unit(top)}`;
-    from.textContent = moment((end - span) * 1000).slice(11);
-    to.textContent = moment(read.time * 1000).slice(11);
+    write(peak, `peak ${unit(top)}`);
+    write(from, moment((end - span) * 1000).slice(11));
+    write(to, moment(wanted * 1000).slice(11));
   }
 
   plot.addEventListener("pointermove", (event) => {
@@ -73,9 +88,12 @@ export function chart(title, unit, lines) {
     draw();
   });
   return Object.assign(figure, {
-    /** @param {Point[]} history */
-    show(history) {
-      points = history;
+    /**
+     * @param {Point[]} history
+     * @param {number} now by the node's clock
+     */
+    show(history, now) {
+      [points, end] = [history, now];
       draw();
     },
   });

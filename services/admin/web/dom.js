@@ -18,6 +18,15 @@ export function element(tag, properties = {}, ...children) {
 }
 
 /**
+ * Text that is the same is left alone, and so stays selected.
+ * @param {Element} target
+ * @param {string} text
+ */
+export function write(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/**
  * @param {string} title
  * @param {...Child} children
  */
@@ -48,9 +57,9 @@ export function complaint() {
     async attempt(step) {
       try {
         await step();
-        line.textContent = "";
+        write(line, "");
       } catch (error) {
-        line.textContent = /** @type {Error} */ (error).message;
+        write(line, /** @type {Error} */ (error).message);
       }
     },
   });
@@ -70,38 +79,23 @@ export function live(signal, title, content, refresh) {
 }
 
 /**
- * @typedef {object} Column
- * @property {Child} title
- * @property {(row: any) => Child} cell
- * @property {boolean} [numeric]
- * @property {(row: any) => boolean} [alarming]
+ * What is typed or chosen on a page is kept with its entry in the browser's history, so that Back finds it again.
+ * @param {string} name
+ * @param {string} value
  */
+export function remember(name, value) {
+  history.replaceState({ ...history.state, [name]: value }, "");
+}
+
+/** @type {(name: string) => string | undefined} */
+export const recall = (name) => history.state?.[name];
 
 /**
- * A table whose `show` leaves unchanged cells alone, so that a click or a selection outlasts a refresh.
  * @param {string} id
- * @param {string} whenEmpty
- * @param {Column[]} columns
+ * @param {string} placeholder
  */
-export function table(id, whenEmpty, columns) {
-  const head = columns.map(({ title, numeric }) => element("th", { className: numeric ? "numeric" : "" }, title));
-  const body = element("tbody");
-  const note = element("p", { className: "note" });
-  const grid = element("table", { id }, element("thead", {}, element("tr", {}, ...head)), body);
-  return Object.assign(element("div", { className: "table" }, grid, note), {
-    /** @param {any[]} rows */
-    show(rows, total = rows.length) {
-      while (body.rows.length > rows.length) body.deleteRow(-1);
-      rows.forEach((row, place) => {
-        const line = body.rows[place] ?? body.insertRow();
-        columns.forEach(({ cell, numeric, alarming }, index) => {
-          const className = `${numeric ? "numeric" : ""} ${alarming?.(row) ? "alarming" : ""}`.trim();
-          const [fresh, old] = [element("td", { className }, cell(row)), line.cells[index]];
-          if (!old) line.append(fresh);
-          else if (old.textContent !== fresh.textContent || old.className !== className) old.replaceWith(fresh);
-        });
-      });
-      note.textContent = total === 0 ? whenEmpty : total > rows.length ? `${rows.length} of ${total} are shown.` : "";
-    },
-  });
+export function searchBox(id, placeholder) {
+  const box = element("input", { id, type: "search", placeholder, ariaLabel: placeholder, value: recall(id) ?? "" });
+  box.addEventListener("input", () => remember(id, box.value));
+  return box;
 }

@@ -1,5 +1,6 @@
 // A profile, as a flame graph and as a list of the busiest functions.
-import { element, table } from "./dom.js";
+import { element } from "./dom.js";
+import { table } from "./table.js";
 import { percent } from "./units.js";
 
 const NARROWEST = 0.002;
@@ -31,6 +32,8 @@ function merge({ functions, stacks }) {
 /** @param {Frame} root */
 function flameGraph(root) {
   const graph = element("div", { id: "flame" });
+  /** @type {Map<Frame, HTMLElement>} */
+  const bars = new Map();
 
   /**
    * @param {Frame} frame
@@ -41,6 +44,7 @@ function flameGraph(root) {
     const { name, place } = frame.site;
     const title = `${name} ${place}\n${frame.samples} samples, ${percent(frame.samples / root.samples)}`;
     const bar = element("button", { title, onclick: () => zoom(frame) }, name);
+    bars.set(frame, bar);
     bar.style.setProperty("--hue", `${[...name].reduce((sum, letter) => sum * 7 + letter.charCodeAt(0), 0) % 45 || 0}`);
     const made = element("div", { className: "frame" }, element("div", { className: "callees" }, ...callees), bar);
     made.style.width = `${share * 100}%`;
@@ -59,6 +63,7 @@ function flameGraph(root) {
     let whole = grow(focus, 1);
     for (let frame = focus.parent; frame; frame = frame.parent) whole = box(frame, 1, [whole]);
     graph.replaceChildren(whole);
+    bars.get(focus)?.focus({ preventScroll: true });
   }
 
   zoom(root);
@@ -75,7 +80,7 @@ function busiest({ functions, stacks }, all) {
     for (const index of new Set(frames)) rows[index].total += samples;
     if (frames.length > 0) rows[frames[frames.length - 1]].own += samples;
   }
-  const list = table("functions", "", [
+  const list = table("functions", "", (row) => row, [
     { title: "Function", cell: (row) => row.name },
     { title: "Where", cell: (row) => row.place },
     { title: "Itself", numeric: true, cell: (row) => percent(row.own / all) },

@@ -1,10 +1,12 @@
 // The pages about the node as a whole.
-import { ask } from "./api.js";
+import { actions } from "./actions.js";
+import { ask, order, repeat } from "./api.js";
 import { chart } from "./chart.js";
-import { complaint, element, live, section, serviceLink, table } from "./dom.js";
+import { complaint, element, live, section, serviceLink } from "./dom.js";
 import { recentErrors } from "./errors.js";
 import { serviceTable } from "./services.js";
-import { bytes, count, duration, percent } from "./units.js";
+import { table } from "./table.js";
+import { bytes, count, duration, moment, percent } from "./units.js";
 
 const KEPT_SECONDS = 900;
 
@@ -17,7 +19,7 @@ export function overviewPage(signal) {
     chart("CPU", percent, { cpu: "of a core" }),
     chart("Memory", bytes, { memory: "" }),
   ];
-  const commands = table("commands", "No client has sent one.", [
+  const commands = table("commands", "No client has sent one.", (row) => row.name, [
     { title: "Command", cell: (row) => row.name },
     { title: "Requests", numeric: true, cell: (row) => count(row.calls) },
     { title: "Refused", numeric: true, cell: (row) => count(row.refused) },
@@ -27,14 +29,28 @@ export function overviewPage(signal) {
   ]);
   /** @type {import("./chart.js").Point[]} */
   let points = [];
+  /** @type {{ now: number, at: number } | undefined} the node's clock and the page's, at the latest answer */
+  let clock;
+  function draw() {
+    if (!clock) return;
+    const now = clock.now + (performance.now() - clock.at) / 1000;
+    points = points.filter((point) => point.time > now - KEPT_SECONDS);
+    for (const each of charts) each.show(points, now);
+  }
   async function refresh() {
-    const news = await ask("history", { since: points.at(-1)?.time });
-    points = [...points, ...news.points];
-    points = points.filter((point) => point.time > points[points.length - 1].time - KEPT_SECONDS);
-    for (const each of charts) each.show(points);
+    const news = await ask("history", { run: points.at(-1)?.run, after: points.at(-1)?.number });
+    clock = { now: news.now, at: performance.now() };
+    points.push(...news.points);
+    // All are placed anew, since the node's clock may have been set.
+    const start = news.now - news.uptime;
+    for (const point of points) if (point.run === news.run) point.time = start + point.at;
+    points = points.filter((point) => point.run === news.run || point.time < start);
+    draw();
     commands.show(news.commands);
   }
-  const busiest = serviceTable(signal, () => "", 8);
+  // Time passes on the charts while the node is silent, too.
+  repeat(signal, async () => draw());
+  const busiest = serviceTable(signal, { most: 8 });
   return [
     live(signal, "The last 15 minutes", element("div", { className: "charts" }, ...charts), refresh),
     section("Services", busiest),
@@ -45,7 +61,7 @@ export function overviewPage(signal) {
 
 /** @param {AbortSignal} signal */
 export function roomsPage(signal) {
-  const list = table("rooms", "No room is open.", [
+  const list = table("rooms", "No room is open.", (row) => row.number, [
     { title: "Code", cell: (row) => row.code },
     { title: "Kind", cell: (row) => row.kind },
     { title: "Players", numeric: true, cell: (row) => `${row.players} of ${row.capacity}` },
@@ -58,26 +74,32 @@ export function roomsPage(signal) {
 
 /** @param {AbortSignal} signal */
 export function nodesPage(signal) {
-  const list = table("nodes", "", [
+  const list = table("nodes", "", (row) => row.name, [
     { title: "Node", cell: (row) => (row.is_this ? `${row.name} (this one)` : row.name) },
     { title: "Roles", cell: (row) => row.roles.join(", ") },
-    { title: "State", cell: (row) => row.state, alarming: (row) => row.state === "draining" },
+    { title: "State", cell: (row) => row.state, alarming: (row) => ["draining", "stuck"].includes(row.state) },
   ]);
   return [live(signal, "Nodes that this one can reach", list, async () => list.show(await ask("nodes")))];
 }
 
-export function reloadPage() {
-  const [trouble, report] = [complaint(), element("pre", { id: "report" })];
-  /** @type {(id: string, title: string, dry_run: boolean) => HTMLElement} */
-  const button = (id, title, dry_run) => {
-    const run = async () => {
-      report.textContent = "";
-      const outcome = await ask("reload", { dry_run }, 100);
-      Object.assign(report, { textContent: outcome.report, className: outcome.succeeded ? "" : "alarming" });
-    };
-    return element("button", { id, onclick: () => trouble.attempt(run) }, title);
-  };
+function reloadSection() {
+  const [trouble, when, report] = [complaint(), element("p", { className: "note" }), element("pre", { id: "report" })];
+  /** @param {boolean} dry_run */
+  async function run(dry_run) {
+    when.textContent = `Asked at ${moment(Date.now())}.`;
+    report.textContent = "";
+    const outcome = await order("reload", { dry_run }, 100);
+    Object.assign(report, { textContent: outcome.report, className: outcome.succeeded ? "" : "alarming" });
+  }
+  const button = actions(trouble);
+  const buttons = [
+    button("rehearse", "Show what would change", () => run(true)),
+    button("reload", "Reload", () => run(false)),
+  ];
   const note = element("p", { className: "note" }, "Applies the Lua files that have changed on this node's disk.");
-  const buttons = [button("rehearse", "Show what would change", true), button("reload", "Reload", false)];
-  return [section("Reload", note, ...buttons, trouble, report)];
+  return section("Reload", note, ...buttons, when, trouble, report);
 }
+
+// There is one for all visits, so that a report is still there after a look at the errors.
+const reload = reloadSection();
+export const reloadPage = () => [reload];

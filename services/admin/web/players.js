@@ -1,6 +1,9 @@
 // Finding players, and the page of one.
-import { ask } from "./api.js";
-import { complaint, element, link, section, serviceLink, table } from "./dom.js";
+import { actions } from "./actions.js";
+import { ask, latestOnly, order } from "./api.js";
+import { complaint, element, link, searchBox, section, serviceLink, write } from "./dom.js";
+import { part } from "./state.js";
+import { table } from "./table.js";
 import { moment } from "./units.js";
 
 const BAN_LENGTHS = { "an hour": 3600, "a day": 86400, "a week": 604800, "for good": undefined };
@@ -18,16 +21,27 @@ function standing({ status, ban }) {
   return `banned ${ban.ends > END_OF_DATES ? "for good" : `until ${moment(ban.ends)}`}: ${ban.reason}`;
 }
 
+/** @type {Record<string, (player: any) => import("./dom.js").Child>} */
+const FACTS = {
+  Name: names,
+  Status: standing,
+  Address: (player) => player.address,
+  Agent: (player) => player.agent && serviceLink({ address: player.agent }),
+  Created: (player) => player.logins && moment(player.created),
+  Saved: (player) => player.logins && (player.saved ? moment(player.saved) : "never"),
+};
+
 export function playersPage() {
-  const query = element("input", { id: "query", type: "search", placeholder: "An id, or part of a name" });
-  const list = table("players", "Nobody.", [
+  const query = searchBox("query", "An id, or part of a name");
+  const list = table("players", "Nobody.", (row) => row.id, [
     { title: "Player", cell: (row) => link(`player/${row.id}`, `${row.id}`) },
     { title: "Name", cell: names },
     { title: "Status", cell: standing },
     { title: "Address", cell: (row) => row.address },
   ]);
   const trouble = complaint();
-  const find = () => trouble.attempt(async () => list.show(await ask("players", { query: query.value.trim() })));
+  const look = latestOnly("players", (rows) => list.show(rows));
+  const find = () => trouble.attempt(() => look({ query: query.value.trim() }));
   const form = element("form", {}, query, element("button", { id: "find" }, "Find"));
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -43,48 +57,62 @@ export function playersPage() {
  * @param {string} key
  */
 export function playerPage(_signal, key) {
-  const [facts, state, origin] = [
-    element("dl"),
-    element("pre", { id: "player-state" }),
-    element("p", { className: "note" }),
-  ];
-  const trouble = complaint();
+  const player = Number(key);
+  const [trouble, origin] = [complaint(), element("p", { className: "note" })];
+  const outcome = element("p", { id: "outcome", role: "status" });
+  const state = part(player, [], (is_live) =>
+    write(origin, is_live ? "As its agent had it when it was looked at." : "As it was last saved."),
+  );
+  state.id = "player-state";
+  const facts = Object.entries(FACTS).map(([title, read]) => ({
+    read,
+    term: element("dt", { hidden: true }, title),
+    value: element("dd", { id: title.toLowerCase(), hidden: true }),
+  }));
 
-  /** @param {any} player */
-  function show(player) {
-    const rows = {
-      Name: names(player),
-      Status: standing(player),
-      Address: player.address,
-      Agent: player.agent && serviceLink({ address: player.agent }),
-      Created: player.logins && moment(player.created),
-      Saved: player.logins && (player.saved ? moment(player.saved) : "never"),
-    };
-    facts.replaceChildren();
-    for (const [title, value] of Object.entries(rows)) {
-      if (value) facts.append(element("dt", {}, title), element("dd", { id: title.toLowerCase() }, value));
+  /** @param {any} row */
+  async function show(row) {
+    for (const { read, term, value } of facts) {
+      const fact = read(row) || "";
+      term.hidden = value.hidden = !fact;
+      if (typeof fact === "string") write(value, fact);
+      else if (fact.textContent !== value.textContent) value.replaceChildren(fact);
     }
-    origin.textContent = player.is_live ? "As its agent has it now." : "As it was last saved.";
-    state.textContent = player.state ?? (player.logins ? "none" : "unknown");
+    await state.look();
   }
 
-  /** @type {(command: string, more?: object) => Promise<void>} */
-  const run = (command, more) =>
-    trouble.attempt(async () => show(await ask(command, { player: Number(key), ...more })));
+  const look = async () => show(await ask("player", { player }));
+  const button = actions(trouble);
+  /** @type {(command: string, title: string, deed: string, more?: () => object) => HTMLElement} */
+  const action = (command, title, deed, more) =>
+    button(command, title, async () => {
+      write(outcome, "");
+      const row = await order(command, { player, ...more?.() }).catch((error) => {
+        // The page was probably behind, as when the player has left by itself.
+        look().catch(() => {});
+        throw error;
+      });
+      write(outcome, `${deed} at ${moment(Date.now())}.`);
+      await show(row);
+    });
   const reason = element("input", { id: "reason", placeholder: "Reason, shown to the player", ariaLabel: "Reason" });
   const lengths = Object.keys(BAN_LENGTHS).map((text) => element("option", {}, text));
   const length = element("select", { ariaLabel: "Length of the ban" }, ...lengths);
-  const ban = () => run("ban", { reason: reason.value, seconds: Object.values(BAN_LENGTHS)[length.selectedIndex] });
-  const actions = element(
+  const seconds = () => Object.values(BAN_LENGTHS)[length.selectedIndex];
+  const controls = element(
     "p",
     {},
     reason,
-    element("button", { id: "kick", onclick: () => run("kick", { reason: reason.value }) }, "Kick"),
-    element("button", { id: "ban", onclick: ban }, "Ban"),
+    action("kick", "Kick", "Kicked", () => ({ reason: reason.value })),
+    action("ban", "Ban", "Banned", () => ({ reason: reason.value, seconds: seconds() })),
     length,
-    element("button", { id: "unban", onclick: () => run("unban") }, "Lift the ban"),
+    action("unban", "Lift the ban", "The ban was lifted"),
   );
-  run("player");
-  const again = element("button", { onclick: () => run("player") }, "Look again");
-  return [section(`Player ${key}`, trouble, facts, actions), section("State", again, origin, state)];
+  trouble.attempt(look);
+  // The buttons come first, so that they do not move when a fact comes or goes.
+  const list = element("dl", {}, ...facts.flatMap(({ term, value }) => [term, value]));
+  return [
+    section(`Player ${key}`, controls, outcome, trouble, list),
+    section("State", button("look", "Look again", look), origin, state),
+  ];
 }

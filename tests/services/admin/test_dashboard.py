@@ -3,42 +3,10 @@
 import pytest
 
 from harness import Nats, wait_until
-from harness.browser import Browser
 from services.admin.clinic import TOKEN, Admin
+from services.admin.pages import press, profile_for_a_second, shown, visit
 
 NAME = "<script>document.title='owned'</script><img src=x onerror=alert(1)>"[:64]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def page(skyloom, browser):
-    browser.errors()
-    yield browser
-    browser.driver.get("about:blank")
-
-
-def visit(page, admin, place=""):
-    page.driver.get(f"http://127.0.0.1:{admin.port}/#{place}")
-
-
-def shown(page, selector, text):
-    """Waits until an element that matches holds the text."""
-    try:
-        wait_until(lambda: any(text in each for each in page.texts(selector)))
-    except TimeoutError:
-        raise AssertionError(f"no {selector} holds {text!r}: {page.texts('main')}") from None
-
-
-def press(page, selector):
-    """Rows move, so the element is found and clicked in one step."""
-    script = "const found = document.querySelector(arguments[0]); found?.click(); return !!found"
-    wait_until(lambda: page.driver.execute_script(script, selector), selector)
 
 
 @pytest.mark.probes_busy_lua
@@ -57,8 +25,7 @@ def test_a_flooded_service_and_its_busy_function_are_found(skyloom, page):
     shown(page, "#services tbody tr:first-child a", "mill")
     press(page, "#services tbody tr:first-child a")
     shown(page, "h2", "Profile")
-    page.find("select").send_keys("1")
-    page.click("#profile")
+    profile_for_a_second(page)
     page.expect("#functions tbody tr:first-child td:first-child", "count_grains")
     assert page.texts("#functions tbody tr:first-child td")[1].endswith("mill.lua:3")
     assert "command.grind" in page.texts("#flame button")
