@@ -30,7 +30,7 @@ function branch(player, path) {
 
 /** @returns {Branch} */
 function leaf() {
-  const line = element("div");
+  const line = element("div", { className: "leaf" });
   return { line, show: async ({ key, text }) => write(line, `${key} = ${text}`) };
 }
 

@@ -91,7 +91,7 @@ def test_all_of_a_large_state_can_be_read_and_stays_open_at_another_look(skyloom
     visit(page, admin, f"player/{player.id}")
     open_entry("bag")
     read_on('[450] = "item450"')
-    assert page.texts("#player-state .part > div > div") == [f'[{n}] = "item{n}"' for n in range(1, 451)]
+    assert page.texts("#player-state .leaf") == [f'[{n}] = "item{n}"' for n in range(1, 451)]
     open_entry("diary")
     read_on("a long day. " * 8000 + "The end.")
     for key in "deep", *"abcde", "treasure":

@@ -28,7 +28,7 @@ def test_a_traceback_stays_open_selected_and_in_focus_as_other_errors_come(skylo
     shown(page, "#errors details[open] summary", "no room for 2")
     selected = run(page, SELECT, "#errors details[open]")
 
-    say(skyloom, "1 no room for 3", *(f"2 pushes it out: {letter * 3}" for letter in "stuvwx"))
+    say(skyloom, "1 no room for 3", *(f"1 pushes it out: {letter * 3}" for letter in "stuvwx"))
     shown(page, "#errors summary", "xxx")
     shown(page, "#errors tr:has([open]) .numeric", "3")
     assert run(page, SELECTED) == selected and "crowd.lua" in selected
