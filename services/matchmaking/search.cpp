@@ -5,142 +5,62 @@
 #include <vector>
 
 #include "framework/lua/binding.h"
+#include "services/matchmaking/exact_search.h"
+#include "services/matchmaking/nearest_search.h"
 
 namespace skyloom::matchmaking {
 
 namespace {
 
-/// A ticket's search gives up after passing over this many whose own windows are too narrow.
-constexpr int most_passed_over = 64;
+/// What exact searches may spend in a pass, and what each ticket's turn adds to that. A step is a few nanoseconds.
+constexpr std::int64_t steps_for_a_pass = 2'000'000;
+constexpr std::int64_t steps_for_a_ticket = 200;
 
-struct Rules {
-    int teams, team_size, min_players;
-    double window, widen, max_window, timeout;
-};
-
-struct Ticket {
-    double rating, waited, window;
-    std::int64_t number;
-    int size;
-    /// In the Lua list.
-    int index;
-    /// Both count from 1, once it has a match.
-    int match, team;
-};
-
-/// Walks the tickets in one direction, and jumps over those that are matched or too large.
-class Direction {
+/// Gives tickets their matches, each in its turn. They are in order of rating. One thread.
+class Round {
 public:
-    Direction(std::span<const Ticket> tickets, int step)
-        : tickets_(tickets), step_(step), smaller_(tickets.size()), past_(tickets.size()) {
-        const int count = static_cast<int>(tickets.size());
-        for (int place = step > 0 ? count - 1 : 0; holds(place); place -= step) {
-            int other = past_[place] = place + step;
-            while (holds(other) && tickets[other].size >= tickets[place].size) other = smaller_[other];
-            smaller_[place] = other;
-        }
+    Round(std::span<Ticket> tickets, const Rules& rules, int& matches)
+        : tickets_(tickets), rules_(rules), matches_(matches), nearest_(tickets, rules) {
+        effort_.grant(steps_for_a_pass);
     }
 
-    /// The next place behind `from` with an unmatched party of at most `room`, or one that is beyond the end.
-    int next(int from, int room) {
-        int place = from + step_;
-        while (holds(place) && (tickets_[place].match != 0 || tickets_[place].size > room)) {
-            if (tickets_[place].size > room) {
-                place = smaller_[place];
-                continue;
-            }
-            int& onward = past_[place];
-            if (holds(onward) && tickets_[onward].match != 0) onward = past_[onward];
-            place = onward;
-        }
-        return place;
-    }
-
-    bool holds(int place) const { return place >= 0 && place < std::ssize(tickets_); }
-
-private:
-    std::span<const Ticket> tickets_;
-    int step_;
-    /// For each place, the nearest with a smaller party.
-    std::vector<int> smaller_;
-    /// For a matched place, one up to which all are matched.
-    std::vector<int> past_;
-};
-
-/// One pass over tickets that are in order of rating. Each ticket's window must hold its match's whole spread.
-class Search {
-public:
-    Search(std::span<Ticket> tickets, const Rules& rules)
-        : tickets_(tickets), rules_(rules), down_(tickets, -1), up_(tickets, 1) {}
-
-    /// Gathers those nearest to `anchor` in rating, and makes them a match if they come to `least` players.
-    void gather(int anchor, int least) {
+    /// Makes the largest match that has `anchor`, if there is one of `least` to `most` players.
+    void serve(int anchor, int least, int most) {
         if (tickets_[anchor].match != 0) return;
-        chosen_.clear();
-        free_.assign(rules_.teams, rules_.team_size);
-        rating_ = low_ = high_ = tickets_[anchor].rating;
-        limit_ = tickets_[anchor].window;
-        below_ = above_ = anchor;
-        int players = take(anchor);
-        for (int passed_over = 0; passed_over < most_passed_over;) {
-            const std::optional<int> place = nearest();
-            if (!place) break;
-            const Ticket& ticket = tickets_[*place];
-            if (spread_with(ticket) <= ticket.window) {
-                players += take(*place);
-            } else {
-                ++passed_over;
-            }
+        effort_.grant(steps_for_a_ticket);
+        std::span<const Member> best = nearest_.gather(anchor);
+        std::vector<Member> found;
+        while (players_in(best) < most) {
+            if (!exact_) exact_.emplace(tickets_, rules_, effort_);
+            std::vector<Member> larger = exact_->find(anchor, std::max(least, players_in(best) + 1));
+            if (larger.empty()) break;
+            found = std::move(larger);
+            best = found;
         }
-        if (players < least) return;
+        if (players_in(best) < least) {
+            if (exact_) exact_->drop(anchor);
+            return;
+        }
         ++matches_;
-        for (const int place : chosen_) tickets_[place].match = matches_;
+        for (const Member& member : best) {
+            tickets_[member.place].match = matches_;
+            tickets_[member.place].team = member.team;
+        }
     }
 
 private:
-    double spread_with(const Ticket& ticket) const {
-        return std::max(high_, ticket.rating) - std::min(low_, ticket.rating);
-    }
-
-    std::optional<int> nearest() {
-        const int room = std::ranges::max(free_);
-        if (room == 0) return std::nullopt;
-        const int lower = down_.next(below_, room);
-        const int higher = up_.next(above_, room);
-        // What has been jumped over stays out of reach, since room only shrinks.
-        below_ = lower + 1;
-        above_ = higher - 1;
-        const auto fits = [&](int place) { return up_.holds(place) && spread_with(tickets_[place]) <= limit_; };
-        if (fits(lower) && !(fits(higher) && tickets_[higher].rating - rating_ < rating_ - tickets_[lower].rating)) {
-            return below_ = lower;
-        }
-        return fits(higher) ? std::optional(above_ = higher) : std::nullopt;
-    }
-
-    /// The party joins the fullest team that it fits, which leaves the most room for a large one. Gives its size.
-    int take(int place) {
-        Ticket& ticket = tickets_[place];
-        const auto team = std::ranges::min_element(
-            free_, {}, [&](int seats) { return seats >= ticket.size ? seats : rules_.team_size + 1; });
-        *team -= ticket.size;
-        ticket.team = static_cast<int>(team - free_.begin()) + 1;
-        chosen_.push_back(place);
-        low_ = std::min(low_, ticket.rating);
-        high_ = std::max(high_, ticket.rating);
-        limit_ = std::min(limit_, ticket.window);
-        return ticket.size;
+    int players_in(std::span<const Member> members) const {
+        int players = 0;
+        for (const Member& member : members) players += tickets_[member.place].size;
+        return players;
     }
 
     std::span<Ticket> tickets_;
     Rules rules_;
-    Direction down_, up_;
-    int matches_ = 0;
-
-    // The match being gathered.
-    std::vector<int> chosen_;
-    std::vector<int> free_;
-    double rating_ = 0, low_ = 0, high_ = 0, limit_ = 0;
-    int below_ = 0, above_ = 0;
+    int& matches_;
+    Effort effort_;
+    NearestSearch nearest_;
+    std::optional<ExactSearch> exact_;
 };
 
 void find_matches(std::vector<Ticket>& tickets, const Rules& rules) {
@@ -148,11 +68,15 @@ void find_matches(std::vector<Ticket>& tickets, const Rules& rules) {
     std::vector<int> by_age(tickets.size());
     std::iota(by_age.begin(), by_age.end(), 0);
     std::ranges::sort(by_age, {}, [&](int place) { return tickets[place].number; });
-    Search search(tickets, rules);
-    for (const int place : by_age) search.gather(place, rules.teams * rules.team_size);
-    for (const int place : by_age) {
-        if (tickets[place].waited >= rules.timeout) search.gather(place, rules.min_players);
-    }
+    const int full = rules.teams * rules.team_size;
+    int matches = 0;
+    Round for_all(tickets, rules, matches);
+    for (const int place : by_age) for_all.serve(place, full, full);
+
+    std::erase_if(by_age, [&](int place) { return tickets[place].waited < rules.timeout; });
+    if (by_age.empty() || rules.min_players == full) return;
+    Round at_timeout(tickets, rules, matches);
+    for (const int place : by_age) at_timeout.serve(place, rules.min_players, full - 1);
 }
 
 double number_in(lua_State* L, int table, const char* field) {
@@ -173,6 +97,7 @@ Ticket read_ticket(lua_State* L, int index, const Rules& rules, double now) {
     lua_getfield(L, -1, "players");
     ticket.size = static_cast<int>(lua_rawlen(L, -1));
     lua_pop(L, 2);
+    if (ticket.size < 1 || ticket.size > rules.team_size) luaL_error(L, "a party of %d fits no team", ticket.size);
     return ticket;
 }
 
@@ -199,7 +124,7 @@ lua::Pushed pass(lua_State* L) {
                       number_in(L, 2, "window"), number_in(L, 2, "widen"), number_in(L, 2, "max_window"),
                       number_in(L, 2, "timeout")};
     const double now = luaL_checknumber(L, 3);
-    luaL_argcheck(L, rules.teams > 0, 2, "a mode needs a team");
+    luaL_argcheck(L, rules.teams > 0 && rules.team_size > 0, 2, "a mode needs a team");
     lua_settop(L, 1);
 
     std::vector<Ticket> tickets(lua_rawlen(L, 1));

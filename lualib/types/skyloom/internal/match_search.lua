@@ -3,7 +3,7 @@
 
 local match_search = {}
 
----Each ticket in turn, from the oldest, gathers those nearest to it in rating. Those in a match get their `team`.
+---Each ticket in turn, from the oldest, gets a match if there is one for it. Those in a match get their `team`.
 ---@param tickets skyloom.internal.Ticket[] in any order
 ---@param rules skyloom.internal.ModeRules
 ---@param now number

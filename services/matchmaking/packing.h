@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "services/matchmaking/ticket.h"
+
+namespace skyloom::matchmaking {
+
+/// Fills teams with parties, of which it knows only the sizes. It tries every way that could work. One thread.
+class Packing {
+public:
+    struct Party {
+        int size, team;
+    };
+
+    Packing(const Rules& rules, Effort& effort) : teams_(rules.teams), seats_(rules.team_size), effort_(effort) {}
+
+    /// Whether a party of the size `first` and some of the others, of which `counts` has how many there are by size,
+    /// fit into the teams and come to `least` players.
+    bool solve(int first, std::span<const int> counts, int least);
+    /// After a `solve` that has succeeded. The party `first` leads the list.
+    std::span<const Party> parties() const { return parties_; }
+
+    /// How many parties of that size a match can hold.
+    int most_of(int size) const { return teams_ * (seats_ / size); }
+
+private:
+    // `spare` is the number of seats that may yet stay empty.
+    bool remainders_allow(int first, int spare);
+    bool start_team(int team, int spare);
+    bool fill_team(int team, int room, int largest, int spare);
+    bool add_and_fill(int size, int team, int room, int largest, int spare);
+
+    int teams_;
+    int seats_;
+    Effort& effort_;
+    /// By size, the parties that are left. It is a string so as to be a key.
+    std::u16string counts_;
+    int players_ = 0;
+    std::vector<Party> parties_;
+    /// Each is `counts_`, with the team that was to be started and the spare seats.
+    std::unordered_set<std::u16string> dead_ends_;
+};
+
+}  // namespace skyloom::matchmaking
