@@ -30,7 +30,7 @@ void mark_as_array(lua_State* L, int table) {
 class Encoder {
 public:
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): `open_` is written before it is read
-    Encoder(lua_State* L, std::string& out) : L_(L), writer_(out) {}
+    Encoder(lua_State* L, std::string& out, FieldFilter* filter = nullptr) : L_(L), writer_(out), filter_(filter) {}
 
     void write(int index) { write(index, lua_type(L_, index)); }
 
@@ -68,6 +68,7 @@ private:
         open_[depth_++] = identity;
 
         const int top = lua_gettop(L_);
+        const int original = index;
         bool marked = false;
         const bool has_metatable = lua_getmetatable(L_, index) != 0;
         if (has_metatable) {
@@ -81,6 +82,7 @@ private:
                 ++expansions_;
             }
         }
+        if (filter_ != nullptr) filter_->enter(original, index, depth_ - 1);
         const int free = (has_metatable ? lua_gettop(L_) : top) + 1;
         const auto length = static_cast<lua_Integer>(lua_rawlen(L_, index));
         if ((length > 0 || marked) && is_sequence(index, length)) {
@@ -95,12 +97,18 @@ private:
         --depth_;
     }
 
+    bool is_omitted(int key) const {
+        return filter_ != nullptr && lua_type(L_, key) == LUA_TSTRING && filter_->omits(lua::view(L_, key), depth_ - 1);
+    }
+
     bool is_sequence(int table, lua_Integer length) const {
         lua_Integer count = 0;
-        for (lua_pushnil(L_); lua_next(L_, table) != 0; ++count) {
+        for (lua_pushnil(L_); lua_next(L_, table) != 0;) {
             lua_pop(L_, 1);
             const lua_Integer key = lua_isinteger(L_, -1) != 0 ? lua_tointeger(L_, -1) : 0;
-            if (key < 1 || key > length) {
+            if (key >= 1 && key <= length) {
+                ++count;
+            } else if (!is_omitted(-1)) {
                 lua_pop(L_, 1);
                 return false;
             }
@@ -124,6 +132,7 @@ private:
 
     void write_map(int table, int key) {
         for (lua_pushnil(L_); lua_next(L_, table) != 0; lua_pop(L_, 1)) {
+            if (is_omitted(key)) continue;
             const int type = lua_type(L_, key);
             if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
                 throw ValueError(fmt::format("has a {} as a key", lua_typename(L_, type)));
@@ -144,6 +153,7 @@ private:
 
     lua_State* L_;
     ValueWriter writer_;
+    FieldFilter* filter_;
     std::array<const void*, max_value_depth> open_;
     int depth_ = 0;
     /// Each may have run code of the game's.
@@ -188,6 +198,12 @@ std::string value_at(lua_State* L, int index, std::size_t expected_size) {
     std::string bytes;
     bytes.reserve(expected_size);
     Encoder(L, bytes).write(lua_absindex(L, index));
+    return bytes;
+}
+
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter) {
+    std::string bytes;
+    Encoder(L, bytes, &filter).write(lua_absindex(L, index));
     return bytes;
 }
 

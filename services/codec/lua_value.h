@@ -14,6 +14,21 @@ namespace skyloom::codec {
 /// raises, so objects with destructors may be live around it.
 std::string value_at(lua_State* L, int index, std::size_t expected_size = 0);
 
+/// Leaves fields out of a value, as if its tables did not have them. Its functions never raise.
+class FieldFilter {
+public:
+    virtual ~FieldFilter() = default;
+
+    /// The walk has come to a table that lies within `depth` others. Both are absolute indexes, and `fields` is the
+    /// table itself or what its `__pairs` gave. There are two free slots on the stack.
+    virtual void enter(int table, int fields, int depth) = 0;
+    /// About a field of the table that was last entered at that depth.
+    virtual bool omits(std::string_view name, int depth) = 0;
+};
+
+/// As `value_at`. A field that is left out may hold anything.
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter);
+
 /// Pushes the value in `bytes`. It throws on damage, and can raise.
 void push_value(lua_State* L, std::string_view bytes);
 

@@ -74,11 +74,11 @@ std::optional<FrameTurn> RoomLink::next_frame(Address room, std::int64_t window)
     return FrameTurn{sent_ + 1, stream_};
 }
 
-void RoomLink::send_frame(FrameTurn turn, std::string_view message) {
+void RoomLink::send_frame(FrameTurn turn, std::string_view head, std::string_view body) {
     const std::lock_guard lock(mutex_);
     if (turn.stream != stream_ || !connection_) return;
     sent_ = turn.number;
-    connection_->send({message});
+    connection_->send({head, body});
 }
 
 void RoomLink::tell_room(std::string_view event) const {

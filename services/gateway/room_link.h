@@ -44,7 +44,7 @@ public:
     /// Nothing if the player is elsewhere or away, or has `window` frames unacknowledged, or its output is backed up.
     std::optional<FrameTurn> next_frame(Address room, std::int64_t window) const;
     /// Drops the frame if its stream has ended since `next_frame`.
-    void send_frame(FrameTurn turn, std::string_view message);
+    void send_frame(FrameTurn turn, std::string_view head, std::string_view body);
 
 private:
     /// With the mutex held, which keeps the events in order.

@@ -55,7 +55,7 @@ local function open(plan)
 	stage.world = worlds.create(introduction, game.cell or (game.view or math.huge) / 2)
 	if game.on_create then game.on_create(stage.room, plan.data) end
 	rules.check_capacity("the room", stage.room.capacity)
-	stage.publish()
+	ticks.update_rules()
 	if not stage.closing then
 		is_open = true
 		ticks.start(rate)

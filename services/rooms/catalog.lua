@@ -19,7 +19,8 @@ local ID_ENDING = clustered.node and "." .. clustered.node or ""
 ---@field hidden? boolean
 ---@field reserved? table<integer, true>
 ---@field capacity integer
----@field tags table
+---@field tags table what filters go by
+---@field shown_tags table the same without hidden fields
 ---@field locked boolean
 ---@field members table<integer, true>
 ---@field players integer
@@ -76,7 +77,7 @@ function catalog.add(kind, code)
 	last_number, catalog.count = last_number + 1, catalog.count + 1
 	gauges.rooms(catalog.count)
 	local entry = { id = secrets.random_hex(ID_BYTES) .. ID_ENDING, code = code, kind = kind, number = last_number }
-	entry.capacity, entry.tags, entry.locked = 0, {}, false
+	entry.capacity, entry.tags, entry.shown_tags, entry.locked = 0, {}, {}, false
 	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0
 	by_id[entry.id], by_code[entry.code] = entry, entry
 	return entry
@@ -167,7 +168,7 @@ end
 ---@param entry skyloom.RoomEntry
 ---@return skyloom.RoomInfo
 function catalog.describe(entry)
-	local info = { id = entry.id, code = entry.code, kind = entry.kind, tags = entry.tags, locked = entry.locked }
+	local info = { id = entry.id, code = entry.code, kind = entry.kind, tags = entry.shown_tags, locked = entry.locked }
 	info.count, info.capacity = entry.players, entry.capacity
 	return info
 end

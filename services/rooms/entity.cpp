@@ -6,6 +6,7 @@
 #include "framework/lua/binding.h"
 #include "services/codec/json.h"
 #include "services/codec/lua_value.h"
+#include "services/codec/same_value.h"
 #include "services/codec/value.h"
 
 namespace skyloom::rooms {
@@ -35,7 +36,7 @@ double rounded(double real, double scale) {
 
 }  // namespace
 
-void Entity::read(lua_State* L, int table, const FieldRules& rules, Version now) {
+void Entity::read(lua_State* L, int table, const FieldRules& rules, const Secrets& secrets, Version now) {
     // The old fields that have not been met yet, once the keys have left their old order.
     std::multimap<std::string, Field, std::less<>> unmet;
     const auto set_aside_from = [&](std::size_t first) {
@@ -52,7 +53,7 @@ void Entity::read(lua_State* L, int table, const FieldRules& rules, Version now)
     const int value = lua_gettop(L) + 2;
     for (lua_pushnil(L); lua_next(L, table) != 0; lua_pop(L, 1)) {
         const std::string_view name = name_at(L, value - 1, digits);
-        if (name.starts_with('_') || (name == "id" && id_ != state_id)) continue;
+        if (stays_on_server(name) || (name == "id" && id_ != state_id)) continue;
         if (name == "owner" && lua_type(L, value) == LUA_TNUMBER) owner = lua_tointeger(L, value);
         try {
             if (count == fields_.size() || fields_[count].name != name) {
@@ -61,8 +62,12 @@ void Entity::read(lua_State* L, int table, const FieldRules& rules, Version now)
                 fields_.push_back(old != unmet.end() ? std::move(unmet.extract(old).mapped())
                                                      : make_field(name, rules));
             }
-            if (Field& field = fields_[count++]; update(field, L, value)) {
-                field.changed_at = now;
+            Field& field = fields_[count++];
+            const int type = lua_isinteger(L, value) != 0 ? integer_type : lua_type(L, value);
+            if (type == LUA_TTABLE) {
+                update_table(field, L, table, value, secrets, now);
+            } else if (update_scalar(field, L, value, type)) {
+                field.common.changed_at = now;
                 note_change(field.rule.is_private, false, now);
             }
         } catch (codec::ValueError& error) {
@@ -73,7 +78,7 @@ void Entity::read(lua_State* L, int table, const FieldRules& rules, Version now)
     }
     set_aside_from(count);
     for (const auto& gone : unmet) note_change(gone.second.rule.is_private, true, now);
-    if (std::exchange(owner_, owner) != owner) note_change(false, true, now);
+    if (std::exchange(owner_, owner) != owner) owner_changed_at_ = now;
 }
 
 void Entity::forget(Version now) {
@@ -86,15 +91,14 @@ Entity::Field Entity::make_field(std::string_view name, const FieldRules& rules)
     if (const auto rule = rules.find(name); rule != rules.end()) field.rule = rule->second;
     std::string key;
     codec::ValueWriter(key).string(name);
-    codec::write_json(key, field.json);
-    field.json += ':';
-    field.json_name_size = field.json.size();
+    codec::write_json(key, field.common.json);
+    field.common.json += ':';
+    field.json_name_size = field.common.json.size();
     return field;
 }
 
 /// False if the value is what it was.
-bool Entity::update(Field& field, lua_State* L, int value) {
-    const int type = lua_isinteger(L, value) != 0 ? integer_type : lua_type(L, value);
+bool Entity::update_scalar(Field& field, lua_State* L, int value, int type) {
     const bool same_type = type == std::exchange(field.type, type);
     const auto keeps = [&](std::uint64_t bits) { return std::exchange(field.bits, bits) == bits && same_type; };
     std::string encoded;
@@ -110,29 +114,60 @@ bool Entity::update(Field& field, lua_State* L, int value) {
         const bool truth = lua_toboolean(L, value) != 0;
         if (keeps(truth ? 1 : 0)) return false;
         codec::ValueWriter(encoded).tag(truth ? codec::Tag::yes : codec::Tag::no);
-    } else if (type == LUA_TSTRING) {
-        if (same_type && field.bytes == lua::view(L, value)) return false;
-        field.bytes = lua::view(L, value);
-        encoded = codec::value_at(L, value);
     } else {
+        if (type == LUA_TSTRING) {
+            if (same_type && field.common.bytes == lua::view(L, value)) return false;
+            field.common.bytes = lua::view(L, value);
+        }
         encoded = codec::value_at(L, value);
-        if (same_type && field.bytes == encoded) return false;
-        field.bytes = encoded;
     }
-    field.json.resize(field.json_name_size);
-    codec::write_json(encoded, field.json);
+    field.for_owner.reset();
+    field.common.json.resize(field.json_name_size);
+    codec::write_json(encoded, field.common.json);
     return true;
 }
 
-void Entity::note_change(bool is_private, bool reshaped, Version now) {
-    for (const bool for_owner : {false, true}) {
-        if (is_private && !for_owner) continue;
-        Form& form = forms_[for_owner];
-        form.changed_at = now;
-        if (reshaped) form.reshaped_at = now;
-        form.whole.clear();
-        form.change.clear();
+/// `table` is the entity's own.
+void Entity::update_table(Field& field, lua_State* L, int table, int value, const Secrets& secrets, Version now) {
+    const bool was_table = std::exchange(field.type, LUA_TTABLE) == LUA_TTABLE;
+    const auto update = [&](Text& text, std::string encoded) {
+        // A hidden field that comes or goes can change the order of the others.
+        const bool changed = !was_table || !codec::same_value(text.bytes, encoded);
+        text.bytes = std::move(encoded);
+        if (!changed) return false;
+        text.json.resize(field.json_name_size);
+        codec::write_json(text.bytes, text.json);
+        text.changed_at = now;
+        return true;
+    };
+
+    Secrecy from_others(L, secrets, Secrecy::anybody, Secrecy::Access::public_fields);
+    std::string encoded = codec::filtered_value_at(L, value, from_others);
+    const auto owner = from_others.has_omitted_private() ? secrets.surveyor->owner_of(table) : std::nullopt;
+    if (owner && !field.for_owner) field.for_owner = std::make_unique<Text>(field.common);
+    const bool changed = update(field.common, std::move(encoded));
+    if (changed && !field.rule.is_private) note_change_of(forms_[0], false, now);
+
+    bool changed_for_owner = changed;
+    if (owner) {
+        Secrecy from_owner(L, secrets, *owner, Secrecy::Access::private_fields);
+        changed_for_owner = update(*field.for_owner, codec::filtered_value_at(L, value, from_owner));
+    } else if (field.for_owner) {
+        changed_for_owner = update(*field.for_owner, field.common.bytes);
     }
+    if (changed_for_owner) note_change_of(forms_[1], false, now);
+}
+
+void Entity::note_change(bool is_private, bool reshaped, Version now) {
+    if (!is_private) note_change_of(forms_[0], reshaped, now);
+    note_change_of(forms_[1], reshaped, now);
+}
+
+void Entity::note_change_of(Form& form, bool reshaped, Version now) {
+    form.changed_at = now;
+    if (reshaped) form.reshaped_at = now;
+    form.whole.clear();
+    form.change.clear();
 }
 
 void Entity::write_whole(bool for_owner, std::string& text) {
@@ -153,9 +188,10 @@ void Entity::write_fields(bool for_owner, Version since, std::string& text) cons
     text.append("\"").append(text_of(id_, digits)).append("\":{");
     const std::size_t start = text.size();
     for (const Field& field : fields_) {
-        if (field.changed_at <= since || (field.rule.is_private && !for_owner)) continue;
+        const Text& value = for_owner && field.for_owner ? *field.for_owner : field.common;
+        if (value.changed_at <= since || (field.rule.is_private && !for_owner)) continue;
         if (text.size() > start) text += ',';
-        text += field.json;
+        text += value.json;
     }
     text += '}';
 }

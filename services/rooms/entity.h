@@ -3,11 +3,13 @@
 #include <array>
 #include <lua.hpp>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "services/rooms/grid.h"
+#include "services/rooms/secrecy.h"
 
 namespace skyloom::rooms {
 
@@ -40,13 +42,14 @@ public:
 
     /// Compares the table at the absolute index `table` with the last reading. It never raises, and throws a
     /// `ValueError` for a field that JSON cannot hold.
-    void read(lua_State* L, int table, const FieldRules& rules, Version now);
+    void read(lua_State* L, int table, const FieldRules& rules, const Secrets& secrets, Version now);
     /// Makes the next reading start afresh.
     void forget(Version now);
 
     /// Whether a client that had it at `since` needs anything. If it has also been `reshaped`, it needs the whole.
     bool changed(bool for_owner, Version since) const { return forms_[for_owner].changed_at > since; }
     bool reshaped(bool for_owner, Version since) const { return forms_[for_owner].reshaped_at > since; }
+    bool changed_owner(Version since) const { return owner_changed_at_ > since; }
 
     /// Both append a member of a JSON object, such as `"7":{"x":1}`.
     void write_whole(bool for_owner, std::string& text);
@@ -55,18 +58,25 @@ public:
     Berth berth;
 
 private:
+    /// A field's value as some clients get it.
+    struct Text {
+        /// The text of a string, or the encoded value of a table.
+        std::string bytes;
+        /// Such as `"x":1`.
+        std::string json;
+        Version changed_at = 0;
+    };
+
     struct Field {
         std::string name;
         FieldRule rule;
         int type = LUA_TNIL;
         /// The value of a boolean or a number.
         std::uint64_t bits = 0;
-        /// The text of a string, or the encoded value of a table.
-        std::string bytes;
-        /// Such as `"x":1`.
-        std::string json;
         std::size_t json_name_size = 0;
-        Version changed_at = 0;
+        Text common;
+        /// What the owner gets in its place, if this is a table that has had a private field in it.
+        std::unique_ptr<Text> for_owner;
     };
 
     /// The entity as its owner sees it, or as the others do.
@@ -81,12 +91,16 @@ private:
     };
 
     static Field make_field(std::string_view name, const FieldRules& rules);
-    static bool update(Field& field, lua_State* L, int value);
+    static bool update_scalar(Field& field, lua_State* L, int value, int type);
+    void update_table(Field& field, lua_State* L, int table, int value, const Secrets& secrets, Version now);
     void note_change(bool is_private, bool reshaped, Version now);
+    static void note_change_of(Form& form, bool reshaped, Version now);
     void write_fields(bool for_owner, Version since, std::string& text) const;
 
     std::int64_t id_;
     std::int64_t owner_ = 0;
+    Version owner_changed_at_ = 0;
+    /// The others' first, and then the owner's.
     std::array<Form, 2> forms_;
     /// In the order of `next`, which holds until the table gains a key.
     std::vector<Field> fields_;

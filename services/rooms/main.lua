@@ -244,7 +244,7 @@ end
 
 function reports.listing(entry, encoded)
 	local listing = values.decode(encoded)
-	entry.tags, entry.locked = listing.tags, listing.locked
+	entry.tags, entry.shown_tags, entry.locked = listing.tags, listing.shown_tags, listing.locked
 	catalog.refile(entry)
 end
 

@@ -19,14 +19,14 @@ using agent::PlayerId;
 using Logins = lua::Context<gateway::LoginTable>;
 using Handle = lua::Userdata<World>;
 
-/// A room's players. The frames of those on other nodes are gathered, and get their numbers there.
+/// A room's players. The bodies of frames for those on other nodes are gathered, and get their heads there.
 class Players final : public Audience {
 public:
     /// The table at `streams`, if there is one, has the stream of each player on another node, or 0.
     Players(gateway::LoginTable& logins, Address room, std::int64_t window, lua_State* L, int streams)
         : logins_(logins), room_(room), window_(window), lua_(L), streams_(lua_istable(L, streams) ? streams : 0) {}
 
-    /// Pushes a list of a player and its frame in turn, or nil.
+    /// Pushes a list of a player and its frame's body in turn, or nil.
     void push_far_frames() const {
         if (far_frames_.empty()) return lua_pushnil(lua_);
         lua::protect(lua_, [this] {
@@ -52,9 +52,9 @@ public:
         return login_ ? login_->room_link().next_frame(room_, window_) : std::nullopt;
     }
 
-    void send_frame(gateway::FrameTurn turn, std::string_view message) override {
-        if (login_) return login_->room_link().send_frame(turn, message);
-        far_frames_.emplace_back(player_, message);
+    void send_frame(gateway::FrameTurn turn, std::string_view head, std::string_view body) override {
+        if (login_) return login_->room_link().send_frame(turn, head, body);
+        far_frames_.emplace_back(player_, body);
     }
 
 private:
@@ -121,18 +121,45 @@ void set_rules(Handle world, std::string_view private_names, std::string_view de
     world->set_rules(std::move(rules));
 }
 
-/// The last four arguments are the tables of entities, of state, of players and of streams. Gives the frames for other
-/// nodes; and the events, if there are any, as one list of a player, an entity and whether it entered, in turn.
+/// Gives the fourth argument as `player` may see it: itself, or a copy. `is_rooms` is false for a message, in which
+/// only the entities and the state hide anything. Behind it stand the tables of spawned entities and of state.
+lua::Pushed visible(lua_State* L, Handle world, std::int64_t player, bool is_rooms) {
+    constexpr int value = 4;
+    luaL_checktype(L, value + 1, LUA_TTABLE);
+    lua_settop(L, value + 2);
+    const Surveyor surveyor(L);
+    const Secrets secrets{world->private_names(), &surveyor, value + 1, value + 2};
+    Secrecy secrecy(L, secrets, player, is_rooms ? Secrecy::Access::public_fields : Secrecy::Access::all_fields);
+    std::string bytes;
+    try {
+        bytes = codec::filtered_value_at(L, value, secrecy);
+    } catch (const codec::ValueError& error) {
+        // Else it is left to whatever sends the value, which knows what it is for.
+        if (secrecy.has_omitted()) throw Error("cannot send the value: {}", error.describe("data"));
+    }
+    if (secrecy.has_omitted()) {
+        lua::protect(L, [&] { codec::push_value(L, bytes); });
+    } else {
+        lua_settop(L, value);
+    }
+    return {1};
+}
+
+/// The last five arguments are the tables of entities, of state, of players, of spawned entities and of streams. Gives
+/// the frames for other nodes; and the events, if there are any, as one list of a player, an entity and whether it
+/// entered, in turn.
 lua::Pushed sync(lua_State* L, Logins logins, Service& room, Handle world, std::int64_t tick, std::int64_t window,
                  std::optional<double> view, bool wants_events) {
-    constexpr World::Tables tables{.entities = 6, .state = 7, .players = 8};
+    constexpr World::Tables tables{.entities = 6, .state = 7, .players = 8, .spawned = 9};
+    luaL_checktype(L, tables.spawned, LUA_TTABLE);
+    lua_settop(L, tables.spawned + 1);
     if (!lua_istable(L, tables.entities) || !lua_istable(L, tables.state) || !lua_istable(L, tables.players)) {
         throw Error("room.entities, room.state and room.players must stay tables");
     }
     const Surveyor surveyor(L);
     world->read(L, tables, surveyor);
     {
-        Players audience(*logins, room.address(), window, L, tables.players + 1);
+        Players audience(*logins, room.address(), window, L, tables.spawned + 1);
         world->send(L, tables, surveyor, view, tick, audience, wants_events);
         audience.push_far_frames();
     }
@@ -178,14 +205,13 @@ std::optional<std::int64_t> stream_of(Logins logins, PlayerId player, Address ro
     return turn ? std::optional(turn->stream) : std::nullopt;
 }
 
-/// `frame` comes from another node, with the number 0.
+/// `body` comes from a room on another node.
 bool relay_frame(Logins logins, PlayerId player, Address room, std::int64_t window, std::int64_t stream,
-                 std::string_view frame) {
+                 std::string_view body) {
     const std::shared_ptr<gateway::Login> login = logins->find(player);
     const auto turn = login ? login->room_link().next_frame(room, window) : std::nullopt;
     if (!turn || turn->stream != stream) return false;
-    std::string numbered(frame);
-    login->room_link().send_frame(*turn, numbered.replace(frame.find('0'), 1, std::to_string(turn->number)));
+    login->room_link().send_frame(*turn, FrameHead(turn->number).text(), body);
     return true;
 }
 
@@ -194,7 +220,7 @@ constexpr std::array world_functions{
     luaL_Reg{"locate", lua::bind<locate>},         luaL_Reg{"near", lua::bind<near>},
     luaL_Reg{"add_viewer", lua::bind<add_viewer>}, luaL_Reg{"remove_viewer", lua::bind<remove_viewer>},
     luaL_Reg{"set_rules", lua::bind<set_rules>},   luaL_Reg{"sync", lua::bind<sync>},
-    luaL_Reg{"traffic", lua::bind<traffic>},
+    luaL_Reg{"traffic", lua::bind<traffic>},       luaL_Reg{"visible", lua::bind<visible>},
 };
 
 constexpr std::array link_functions{

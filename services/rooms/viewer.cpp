@@ -1,6 +1,7 @@
 #include "services/rooms/viewer.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 namespace skyloom::rooms {
@@ -27,6 +28,12 @@ std::string& with_comma(std::string& list) { return list.empty() ? list : list +
 
 }  // namespace
 
+FrameHead::FrameHead(std::int64_t number) {
+    constexpr std::string_view start = R"({"push":"sys.state","data":{"frame":)";
+    char* digits = std::ranges::copy(start, text_.data()).out;
+    size_ = static_cast<std::size_t>(std::to_chars(digits, text_.data() + text_.size(), number).ptr - text_.data());
+}
+
 void Viewer::compare(std::span<const Sighting> sight, std::vector<ViewEvent>& events) {
     const auto present = [&](const Entity& entity, bool known) {
         if (!known && entity.id() != Entity::state_id) events.push_back({player_, entity.id(), true});
@@ -34,26 +41,30 @@ void Viewer::compare(std::span<const Sighting> sight, std::vector<ViewEvent>& ev
     merge(seen_, sight, present, [&](std::int64_t id) { events.push_back({player_, id, false}); });
 }
 
-std::string_view Viewer::write_frame(std::span<const Sighting> sight, gateway::FrameTurn turn, FrameDraft& draft) {
-    const bool is_snapshot = std::exchange(stream_, turn.stream) != turn.stream;
+std::string_view Viewer::write_frame(std::span<const Sighting> sight, std::int64_t stream, FrameDraft& draft) {
+    const bool is_snapshot = std::exchange(stream_, stream) != stream;
     const Version since = std::exchange(mirrored_at_, draft.version);
     if (is_snapshot) mirrored_.clear();
     for (std::string* part : {&draft.whole, &draft.change, &draft.gone}) part->clear();
+    draft.owned.clear();
 
     const auto present = [&](Entity& entity, bool known) {
         const bool owns = entity.owner() == player_;
-        if (!known || entity.reshaped(owns, since)) {
+        if (owns) draft.owned.push_back(entity.id());
+        const bool changed_hands =
+            entity.changed_owner(since) && owns != std::ranges::binary_search(mirrored_as_owner_, entity.id());
+        if (!known || changed_hands || entity.reshaped(owns, since)) {
             entity.write_whole(owns, with_comma(draft.whole));
         } else if (entity.changed(owns, since)) {
             entity.write_change(owns, since, draft.version, with_comma(draft.change));
         }
     };
     merge(mirrored_, sight, present, [&](std::int64_t id) { with_comma(draft.gone) += std::to_string(id); });
+    mirrored_as_owner_.swap(draft.owned);
     if (draft.whole.empty() && draft.change.empty() && draft.gone.empty()) return {};
 
-    std::string& text = draft.message;
-    text.assign(R"({"push":"sys.state","data":{"frame":)").append(std::to_string(turn.number));
-    text.append(R"(,"tick":)").append(std::to_string(draft.tick));
+    std::string& text = draft.body;
+    text.assign(R"(,"tick":)").append(std::to_string(draft.tick));
     if (is_snapshot) text.append(R"(,"room":)").append(draft.room);
     if (!draft.whole.empty()) text.append(R"(,"whole":{)").append(draft.whole) += '}';
     if (!draft.change.empty()) text.append(R"(,"change":{)").append(draft.change) += '}';

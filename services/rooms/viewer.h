@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "services/gateway/room_link.h"
 #include "services/rooms/entity.h"
 
 namespace skyloom::rooms {
@@ -19,7 +18,21 @@ struct FrameDraft {
     std::string room;
     std::int64_t tick = 0;
     Version version = 0;
-    std::string whole, change, gone, message;
+    std::string whole, change, gone, body;
+    std::vector<std::int64_t> owned;
+};
+
+/// A frame is a head, which has its number, and a body. The node that has the connection gives the number, and the
+/// body can come from a room on another.
+class FrameHead {
+public:
+    explicit FrameHead(std::int64_t number);
+
+    std::string_view text() const { return {text_.data(), size_}; }
+
+private:
+    std::array<char, 64> text_{};
+    std::size_t size_;
 };
 
 /// One player's sight of a world, and what its client's mirror holds. `sight` is always in order of id. One thread.
@@ -29,9 +42,9 @@ public:
 
     /// Appends what has come into `sight`, and gone out of it, since the last call.
     void compare(std::span<const Sighting> sight, std::vector<ViewEvent>& events);
-    /// Gives the message that brings the mirror up to date, however many syncs it has missed; empty if none is
-    /// needed. It is valid until `draft` is used again.
-    std::string_view write_frame(std::span<const Sighting> sight, gateway::FrameTurn turn, FrameDraft& draft);
+    /// Gives the body of the frame that brings the mirror up to date, however many syncs it has missed; empty if none
+    /// is needed. It is valid until `draft` is used again.
+    std::string_view write_frame(std::span<const Sighting> sight, std::int64_t stream, FrameDraft& draft);
 
     /// The entities whose owner is this player. The world fills it at each sync.
     std::vector<Sighting> owned;
@@ -40,6 +53,8 @@ private:
     std::int64_t player_;
     std::vector<std::int64_t> seen_;
     std::vector<std::int64_t> mirrored_;
+    /// Those of them that it has as their owner.
+    std::vector<std::int64_t> mirrored_as_owner_;
     Version mirrored_at_ = 0;
     std::int64_t stream_ = -1;
 };

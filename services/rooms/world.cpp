@@ -7,34 +7,6 @@
 
 namespace skyloom::rooms {
 
-Surveyor::Surveyor(lua_State* L) : L_(L), names_(lua_gettop(L) + 1) {
-    for (const char* name : {"x", "y", "focus", "view"}) lua_pushstring(L, name);
-}
-
-std::optional<double> Surveyor::number_in(int table, Name name) const {
-    if (!lua_istable(L_, table)) return std::nullopt;
-    lua_pushvalue(L_, names_ + name);
-    const double number = lua_rawget(L_, table) == LUA_TNUMBER ? lua_tonumber(L_, -1) : NAN;
-    lua_pop(L_, 1);
-    return std::isnan(number) ? std::nullopt : std::optional(number);
-}
-
-std::optional<Point> Surveyor::point_of(int table) const {
-    const Point point{number_in(table, x).value_or(NAN), number_in(table, y).value_or(NAN)};
-    return std::isfinite(point.x) && std::isfinite(point.y) ? std::optional(point) : std::nullopt;
-}
-
-std::optional<Point> Surveyor::focus_of(int player) const {
-    if (!lua_istable(L_, player)) return std::nullopt;
-    lua_pushvalue(L_, names_ + focus);
-    lua_rawget(L_, player);
-    const std::optional<Point> point = point_of(lua_gettop(L_));
-    lua_pop(L_, 1);
-    return point;
-}
-
-std::optional<double> Surveyor::view_of(int player) const { return number_in(player, view); }
-
 World::World(std::string room, double cell_size) : grid_(cell_size), draft_{.room = std::move(room)} {}
 
 void World::expect_idle() const {
@@ -72,17 +44,21 @@ void World::remove_viewer(std::int64_t player) { viewers_.erase(player); }
 void World::set_rules(FieldRules rules) {
     if (rules == rules_) return;
     rules_ = std::move(rules);
+    private_names_.clear();
+    for (const auto& [name, rule] : rules_) {
+        if (rule.is_private) private_names_.push_back(name);
+    }
     state_.forget(draft_.version + 1);
     for (const auto& entity : entities_) entity->forget(draft_.version + 1);
 }
 
-void World::read_entity(lua_State* L, Entity& entity, int table) {
+void World::read_entity(lua_State* L, Entity& entity, int table, const Secrets& secrets) {
     struct Reading {
         bool& flag;
         ~Reading() { flag = false; }
     } const reading{reading_ = true};
     try {
-        entity.read(L, table, rules_, draft_.version);
+        entity.read(L, table, rules_, secrets, draft_.version);
     } catch (const codec::ValueError& error) {
         const std::string root = &entity == &state_ ? "room.state" : fmt::format("room.entities[{}]", entity.id());
         throw Error("cannot send the state: {} (a field whose name starts with _ is not sent)", error.describe(root));
@@ -102,11 +78,14 @@ void World::locate(lua_State* L, int entities, const Surveyor& surveyor) {
 void World::read(lua_State* L, Tables tables, const Surveyor& surveyor) {
     locate(L, tables.entities, surveyor);
     ++draft_.version;
-    read_entity(L, state_, tables.state);
+    const Secrets secrets{private_names_, &surveyor, tables.spawned, tables.state};
+    read_entity(L, state_, tables.state, secrets);
     everything_ = placeless_ = {{Entity::state_id, &state_}};
     for (auto& viewer : viewers_) viewer.second.owned.clear();
     for (const auto& entity : entities_) {
-        if (lua_rawgeti(L, tables.entities, entity->id()) == LUA_TTABLE) read_entity(L, *entity, lua_gettop(L));
+        if (lua_rawgeti(L, tables.entities, entity->id()) == LUA_TTABLE) {
+            read_entity(L, *entity, lua_gettop(L), secrets);
+        }
         lua_pop(L, 1);
         const Sighting sighting{entity->id(), entity.get()};
         everything_.push_back(sighting);
@@ -144,11 +123,12 @@ void World::send(lua_State* L, Tables tables, const Surveyor& surveyor, std::opt
         if (wants_events) viewer.compare(sight, events_);
         if (!turn) continue;
 
-        const std::string_view message = viewer.write_frame(sight, *turn, draft_);
-        if (message.empty()) continue;
-        audience.send_frame(*turn, message);
+        const std::string_view body = viewer.write_frame(sight, turn->stream, draft_);
+        if (body.empty()) continue;
+        const FrameHead head(turn->number);
+        audience.send_frame(*turn, head.text(), body);
         ++traffic_.frames;
-        traffic_.bytes += message.size();
+        traffic_.bytes += head.text().size() + body.size();
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "services/gateway/room_link.h"
 #include "services/rooms/viewer.h"
 
 namespace skyloom::rooms {
@@ -14,27 +15,7 @@ public:
     /// Nothing while the player's client can take no frame.
     virtual std::optional<gateway::FrameTurn> next_frame(std::int64_t player) = 0;
     /// To the player of the last `next_frame`.
-    virtual void send_frame(gateway::FrameTurn turn, std::string_view message) = 0;
-};
-
-/// Reads the places of Lua tables, without raising.
-class Surveyor {
-public:
-    /// Leaves the names that it needs on the stack. It can raise.
-    explicit Surveyor(lua_State* L);
-
-    /// Nothing unless the value at that absolute index is a table whose `x` and `y` are finite numbers.
-    std::optional<Point> point_of(int table) const;
-    std::optional<Point> focus_of(int player) const;
-    std::optional<double> view_of(int player) const;
-
-private:
-    enum Name : int { x, y, focus, view };
-
-    std::optional<double> number_in(int table, Name name) const;
-
-    lua_State* L_;
-    int names_;
+    virtual void send_frame(gateway::FrameTurn turn, std::string_view head, std::string_view body) = 0;
 };
 
 /// A room's entities and the players who watch them. The tables stay in Lua, and each sync finds what has changed in
@@ -46,6 +27,7 @@ public:
         int entities;
         int state;
         int players;
+        int spawned;
     };
 
     struct Traffic {
@@ -66,6 +48,7 @@ public:
     void add_viewer(std::int64_t player);
     void remove_viewer(std::int64_t player);
     void set_rules(FieldRules rules);
+    std::span<const std::string> private_names() const { return private_names_; }
 
     /// Moves every entity in the grid, and drops those that are no longer in the table at `entities`.
     void locate(lua_State* L, int entities, const Surveyor& surveyor);
@@ -81,12 +64,13 @@ public:
 
 private:
     void expect_idle() const;
-    void read_entity(lua_State* L, Entity& entity, int table);
+    void read_entity(lua_State* L, Entity& entity, int table, const Secrets& secrets);
     std::span<const Sighting> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
     void sort_found();
 
     Grid grid_;
     FieldRules rules_;
+    std::vector<std::string> private_names_;
     Entity state_{Entity::state_id};
     /// In order of id.
     std::vector<std::unique_ptr<Entity>> entities_;

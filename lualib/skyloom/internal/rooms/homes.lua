@@ -102,6 +102,7 @@ end
 ---@param name string
 ---@param data any
 function homes.push(player, name, data)
+	data = stage.visible(data, player)
 	if not logins.push(player, name, data) and afar[player] then
 		skynet.send(afar[player].home, "lua", "push", player, name, values.encode("data", data))
 	end
@@ -111,6 +112,7 @@ end
 ---@param data any
 ---@param except? integer
 function homes.broadcast(name, data, except)
+	data = stage.visible(data)
 	groups.broadcast(stage.group, name, data, except)
 	local encoded = next(couriers) and values.encode("data", data)
 	for _, courier in pairs(couriers) do
@@ -129,7 +131,7 @@ function homes.grant(player, grant)
 end
 
 ---Sends one message to each home.
----@param frames any[] a player and its frame, in turn
+---@param frames any[] a player and the body of its frame, in turn
 function homes.send_frames(frames)
 	local lists = {}
 	for index = 1, #frames, 2 do

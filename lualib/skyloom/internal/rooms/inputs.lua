@@ -25,7 +25,7 @@ local function apply(seat, command, args)
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
 	end
 	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
-	return (input(stage.room, seat.player, args))
+	return stage.visible((input(stage.room, seat.player, args)), seat.id)
 end
 
 ---@param seat skyloom.RoomSeat

@@ -6,7 +6,7 @@ local stage = require "skyloom.internal.rooms.stage"
 local values = require "skyloom.internal.values"
 local worlds = require "skyloom.internal.worlds"
 
----A table whose fields go to the clients that see it, but for those whose names start with `_`.
+---A table whose fields go to the clients that see it, but for those whose names start with `_`, at any depth.
 ---@class skyloom.Entity
 ---@field id integer
 ---@field x? number with no `x` and `y`, everybody sees it
@@ -56,7 +56,7 @@ function Room:spawn(fields)
 	if fields.id ~= nil and self.entities[fields.id] == fields then error("that table is an entity already", 2) end
 	last_entity = last_entity + 1
 	worlds.place(stage.world, last_entity, fields)
-	fields.id, self.entities[last_entity] = last_entity, fields
+	fields.id, self.entities[last_entity], stage.spawned[fields] = last_entity, fields, true
 	return fields
 end
 

@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local logger = require "skyloom.internal.logger"
 local refusal = require "skyloom.internal.refusal"
 local values = require "skyloom.internal.values"
+local worlds = require "skyloom.internal.worlds"
 
 ---@class skyloom.RoomStage
 ---@field room skyloom.Room
@@ -15,6 +16,11 @@ local values = require "skyloom.internal.values"
 ---@field closing? string the reason
 ---@field close fun(reason: string)
 local stage = {}
+
+---@type table<skyloom.Entity, true> an entity keeps its secrets after it has been removed
+stage.spawned = setmetatable({}, { __mode = "k" })
+
+local NOBODY = 0
 
 local unfinished, all_finished = 0, {}
 local Work = setmetatable({}, {
@@ -68,16 +74,42 @@ function stage.report(name, detail)
 	skynet.send(stage.directory, "lua", "report", stage.room.id, name, detail)
 end
 
+---The data of a push or a reply, in which entities and the state hide what they hide in a frame.
+---@param data any
+---@param player? integer who gets it, unless many do
+---@return any
+function stage.visible(data, player)
+	if type(data) ~= "table" then return data end
+	return worlds.visible(stage.world, player or NOBODY, false, data, stage.spawned, stage.room.state)
+end
+
+---A game hands lists of rooms to its clients.
+---@param tags table it is changed
+---@return table tags
+local function without_secrets(tags)
+	for name, value in pairs(tags) do
+		if type(name) == "string" and name:find "^_" then
+			tags[name] = nil
+		elseif type(value) == "table" then
+			tags[name] = worlds.visible(stage.world, NOBODY, true, value, stage.spawned)
+		end
+	end
+	return tags
+end
+
 local published
 
----Tells the directory what lists show of the room, if that has changed.
-function stage.publish()
+---Tells the directory what lists show of the room and filter by, if that has changed.
+---@param anew? boolean the rules of what is hidden have changed
+function stage.publish(anew)
 	local room = stage.room
 	if type(room.tags) ~= "table" then error("room.tags must stay a table", 0) end
-	local listing = values.encode("room", { tags = room.tags, locked = not not room.locked })
-	if listing == published then return end
-	published = listing
-	stage.report("listing", listing)
+	local encoded = values.encode("room", { tags = room.tags, locked = not not room.locked })
+	if encoded == published and not anew then return end
+	published = encoded
+	local listing = values.decode(encoded)
+	listing.shown_tags = without_secrets(values.decode(encoded).tags)
+	stage.report("listing", values.encode("room", listing))
 end
 
 return stage

@@ -22,7 +22,7 @@ local warned_at = -math.huge
 local occupied_at = 0
 local private, decimals
 
-local function update_rules()
+function ticks.update_rules()
 	local game = stage.game
 	local new_private = values.encode("private", game.private or NONE)
 	local new_decimals = values.encode("decimals", game.decimals or NONE)
@@ -30,6 +30,7 @@ local function update_rules()
 	rules.check_fields(('the room "%s"'):format(stage.room.kind), game)
 	worlds.set_rules(stage.world, new_private, new_decimals)
 	private, decimals = new_private, new_decimals
+	stage.publish(true)
 end
 
 ---@param events any[]
@@ -48,10 +49,11 @@ end
 
 function ticks.sync()
 	local room, game = stage.room, stage.game
-	update_rules()
+	ticks.update_rules()
 	local wants_events = not stage.closing and (game.on_enter_view or game.on_leave_view) ~= nil
 	local far_frames, events = worlds.sync(
-		stage.world, room.tick, stage.window, game.view, wants_events, room.entities, room.state, room.players, homes.streams
+		stage.world, room.tick, stage.window, game.view, wants_events,
+		room.entities, room.state, room.players, stage.spawned, homes.streams
 	)
 	if far_frames then homes.send_frames(far_frames) end
 	if events then report_views(events) end

@@ -25,13 +25,13 @@ function links.room_of(player) end
 ---@return integer? stream it changes whenever the client needs a snapshot; nil while it can take no frame
 function links.stream(player, room, window) end
 
----Sends a frame that a room on another node has made.
+---Sends a frame whose body a room on another node has made. Its head has the connection's next number.
 ---@param player integer
 ---@param room integer
 ---@param window integer
 ---@param stream integer
----@param frame string
+---@param body string
 ---@return boolean sent false if the client can take no frame, or is on another stream by now
-function links.relay_frame(player, room, window, stream, frame) end
+function links.relay_frame(player, room, window, stream, body) end
 
 return links

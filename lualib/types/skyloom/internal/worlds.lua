@@ -39,6 +39,15 @@ function worlds.remove_viewer(world, player) end
 ---@param decimals string encoded counts of digits, by name
 function worlds.set_rules(world, private, decimals) end
 
+---@param world userdata
+---@param player integer 0 for one who owns nothing
+---@param is_rooms boolean false for a message, in which only entities and the state hide anything
+---@param value table
+---@param spawned table<skyloom.Entity, true>
+---@param state? table
+---@return table value itself, or a copy without what that player may not see
+function worlds.visible(world, player, is_rooms, value, spawned, state) end
+
 ---Sends each viewer what has changed.
 ---@param world userdata
 ---@param tick integer
@@ -48,10 +57,11 @@ function worlds.set_rules(world, private, decimals) end
 ---@param entities table<integer, skyloom.Entity>
 ---@param state table
 ---@param players table<integer, skyloom.RoomPlayer>
+---@param spawned table<skyloom.Entity, true>
 ---@param streams? table<integer, integer> see `homes.streams`
----@return any[]? far_frames the id of a player on another node and its frame, in turn
+---@return any[]? far_frames the id of a player on another node and the body of its frame, in turn
 ---@return any[]? events a player's id, an entity's id, and whether it came into view, in turn
-function worlds.sync(world, tick, window, view, wants_events, entities, state, players, streams) end
+function worlds.sync(world, tick, window, view, wants_events, entities, state, players, spawned, streams) end
 
 ---@param world userdata
 ---@return integer frames, integer bytes, integer held_back
