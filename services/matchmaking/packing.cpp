@@ -1,6 +1,7 @@
 #include "services/matchmaking/packing.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace skyloom::matchmaking {
 
@@ -12,9 +13,26 @@ bool Packing::solve(int first, std::span<const int> counts, int least) {
         players_ += size * counts_[size];
     }
     const int spare = teams_ * seats_ - least;
-    if (!effort_.spend(seats_) || first + players_ < least || !remainders_allow(first, spare)) return false;
+    if (!effort_.spend(seats_) || first + players_ < least) return false;
+    if (last_solution_holds(first, least)) return true;
     parties_.assign({{first, 1}});
-    return fill_team(1, seats_ - first, seats_, spare);
+    if (!remainders_allow(first, spare) || !fill_team(1, seats_ - first, seats_, spare)) return false;
+
+    solution_ = parties_;
+    solution_counts_.assign(seats_ + 1, 0);
+    solution_players_ = 0;
+    for (const Party& party : solution_) {
+        ++solution_counts_[party.size];
+        solution_players_ += party.size;
+    }
+    --solution_counts_[first];
+    return true;
+}
+
+/// One question mostly differs from the last by a single party.
+bool Packing::last_solution_holds(int first, int least) const {
+    return solution_players_ >= least && solution_.front().size == first &&
+           std::ranges::equal(solution_counts_, counts_, std::less_equal());
 }
 
 /// Pairs and fours cannot fill an odd team, and the search would take long to find that out. So with each divisor.

@@ -22,12 +22,13 @@ public:
     /// fit into the teams and come to `least` players.
     bool solve(int first, std::span<const int> counts, int least);
     /// After a `solve` that has succeeded. The party `first` leads the list.
-    std::span<const Party> parties() const { return parties_; }
+    std::span<const Party> parties() const { return solution_; }
 
     /// How many parties of that size a match can hold.
     int most_of(int size) const { return teams_ * (seats_ / size); }
 
 private:
+    bool last_solution_holds(int first, int least) const;
     // `spare` is the number of seats that may yet stay empty.
     bool remainders_allow(int first, int spare);
     bool start_team(int team, int spare);
@@ -41,6 +42,10 @@ private:
     std::u16string counts_;
     int players_ = 0;
     std::vector<Party> parties_;
+    std::vector<Party> solution_;
+    /// By size, how many of the others that has.
+    std::u16string solution_counts_;
+    int solution_players_ = 0;
     /// Each is `counts_`, with the team that was to be started and the spare seats.
     std::unordered_set<std::u16string> dead_ends_;
 };

@@ -12,9 +12,11 @@ namespace skyloom::matchmaking {
 
 namespace {
 
-/// What exact searches may spend in a pass, and what each ticket's turn adds to that. A step is a few nanoseconds.
+/// What exact searches may spend in a pass, and what each ticket's turn adds to that. A step is about ten nanoseconds.
 constexpr std::int64_t steps_for_a_pass = 2'000'000;
 constexpr std::int64_t steps_for_a_ticket = 200;
+/// With less, none begins. Else each would use up what its own turn has added, and none would get to its end.
+constexpr std::int64_t steps_to_begin = 20'000;
 
 /// Gives tickets their matches, each in its turn. They are in order of rating. One thread.
 class Round {
@@ -26,11 +28,12 @@ public:
 
     /// Makes the largest match that has `anchor`, if there is one of `least` to `most` players.
     void serve(int anchor, int least, int most) {
-        if (tickets_[anchor].match != 0) return;
         effort_.grant(steps_for_a_ticket);
+        if (tickets_[anchor].match != 0) return;
         std::span<const Member> best = nearest_.gather(anchor);
         std::vector<Member> found;
-        while (players_in(best) < most) {
+        const bool can_search = effort_.left() >= steps_to_begin;
+        while (can_search && players_in(best) < most) {
             if (!exact_) exact_.emplace(tickets_, rules_, effort_);
             std::vector<Member> larger = exact_->find(anchor, std::max(least, players_in(best) + 1));
             if (larger.empty()) break;
@@ -38,7 +41,7 @@ public:
             best = found;
         }
         if (players_in(best) < least) {
-            if (exact_) exact_->drop(anchor);
+            if (can_search && exact_) exact_->drop(anchor);
             return;
         }
         ++matches_;

@@ -32,6 +32,7 @@ public:
     /// False if there were not so many left.
     bool spend(std::int64_t steps) { return (left_ -= steps) >= 0; }
     bool is_spent() const { return left_ < 0; }
+    std::int64_t left() const { return left_; }
 
 private:
     std::int64_t left_ = 0;
