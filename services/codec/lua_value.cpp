@@ -201,8 +201,9 @@ std::string value_at(lua_State* L, int index, std::size_t expected_size) {
     return bytes;
 }
 
-std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter) {
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std::size_t expected_size) {
     std::string bytes;
+    bytes.reserve(expected_size);
     Encoder(L, bytes, &filter).write(lua_absindex(L, index));
     return bytes;
 }

@@ -27,7 +27,7 @@ public:
 };
 
 /// As `value_at`. A field that is left out may hold anything.
-std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter);
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std::size_t expected_size = 0);
 
 /// Pushes the value in `bytes`. It throws on damage, and can raise.
 void push_value(lua_State* L, std::string_view bytes);

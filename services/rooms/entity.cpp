@@ -142,7 +142,7 @@ void Entity::update_table(Field& field, lua_State* L, int table, int value, cons
     };
 
     Secrecy from_others(L, secrets, Secrecy::anybody, Secrecy::Access::public_fields);
-    std::string encoded = codec::filtered_value_at(L, value, from_others);
+    std::string encoded = codec::filtered_value_at(L, value, from_others, field.common.bytes.size());
     const auto owner = from_others.has_omitted_private() ? secrets.surveyor->owner_of(table) : std::nullopt;
     if (owner && !field.for_owner) field.for_owner = std::make_unique<Text>(field.common);
     const bool changed = update(field.common, std::move(encoded));
@@ -151,7 +151,8 @@ void Entity::update_table(Field& field, lua_State* L, int table, int value, cons
     bool changed_for_owner = changed;
     if (owner) {
         Secrecy from_owner(L, secrets, *owner, Secrecy::Access::private_fields);
-        changed_for_owner = update(*field.for_owner, codec::filtered_value_at(L, value, from_owner));
+        Text& text = *field.for_owner;
+        changed_for_owner = update(text, codec::filtered_value_at(L, value, from_owner, text.bytes.size()));
     } else if (field.for_owner) {
         changed_for_owner = update(*field.for_owner, field.common.bytes);
     }

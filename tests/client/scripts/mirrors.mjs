@@ -19,9 +19,10 @@ function random(count) {
 
 const isPlaced = (thing) => typeof thing?.x === "number" && typeof thing.y === "number";
 
-function visibleFields(fields, player) {
-  const allowed = ([name]) => !name.startsWith("_") && (fields.owner === player || !PRIVATE.includes(name));
-  return Object.fromEntries(Object.entries(fields).filter(allowed));
+function visibleFields(fields, player, owns = fields.owner === player) {
+  if (typeof fields !== "object" || Array.isArray(fields)) return fields;
+  const allowed = Object.entries(fields).filter(([name]) => !name.startsWith("_") && (owns || !PRIVATE.includes(name)));
+  return Object.fromEntries(allowed.map(([name, value]) => [name, visibleFields(value, player, owns)]));
 }
 
 function sightOf(truth, player) {

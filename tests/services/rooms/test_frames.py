@@ -105,3 +105,11 @@ def test_large_frames_do_not_cost_a_slow_client_its_connection(venue):
     wait_until(lambda: venue.rooms(f"stats('{room['id']}')")["held_back"] > 10)
     assert ada.call("room.lua", code="rules.on_tick = nil return player.connected")
     assert len(ada.pushes) < 60
+
+
+def test_a_relayed_body_gets_its_number_and_is_not_edited(venue):
+    ada = venue.seat(venue.start().create())
+    relay = """local links, here = require "skyloom.internal.room_links", skynet.self()
+        return links.relay_frame(player.id, here, 9, links.stream(player.id, here, 9), ',"tick":100}}')"""
+    assert ada.call("room.lua", code=relay)
+    assert next_push(ada, "sys.state") == {"frame": 2, "tick": 100}

@@ -4,6 +4,7 @@ local timer = require "skyloom.timer"
 
 local SIDE, MOST_ENTITIES = 300, 40
 local FIELDS = { "a", "b", "c", "secret", "hand", "_server", "owner", "x", "y", 7 }
+local INNER_FIELDS = { "m", "secret", "hand", "_server" }
 
 local chaos = { tick_rate = 120, view = 70, cell = 25, private = { "secret", "hand" }, empty_seconds = math.huge }
 local random = math.random
@@ -24,7 +25,8 @@ end
 local function any_value(room, field)
 	if field == "owner" then return (any_of(room.players) or {}).id end
 	if field == "x" or field == "y" then return random(8) > 1 and coordinate() or nil end
-	local values = { random(3), random(), true, false, 'é"\n' .. random(3), { random(3) }, { deep = { n = 1 } }, {} }
+	local deep = { deep = { n = 1, hand = { random(3) }, _server = 1 } }
+	local values = { random(3), random(), true, false, 'é"\n' .. random(3), { random(3) }, deep, {} }
 	return values[random(#values + 2)]
 end
 
@@ -47,7 +49,11 @@ end
 
 function changes.deepen(_, entity)
 	for _, value in pairs(entity) do
-		if type(value) == "table" then (value.deep or value)[1] = random(3) end
+		if type(value) == "table" then
+			local key = value.deep and INNER_FIELDS[random(#INNER_FIELDS)] or 1
+			local inner = value.deep or value
+			inner[key] = ({ 1, 2, 3 })[random(4)]
+		end
 	end
 end
 
