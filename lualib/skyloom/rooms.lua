@@ -2,9 +2,7 @@
 local skynet = require "skynet"
 local check_options = require "skyloom.internal.options"
 local clustered = require "skyloom.internal.clustered"
-local codes = require "skyloom.internal.rooms.codes"
 local outcome = require "skyloom.internal.rooms.outcome"
-local placing = require "skyloom.internal.rooms.placing"
 local refusal = require "skyloom.internal.refusal"
 local rules = require "skyloom.internal.rooms.rules"
 local values = require "skyloom.internal.values"
@@ -17,7 +15,7 @@ local rooms = {}
 ---@field kind string
 ---@field count integer how many players it has
 ---@field capacity integer
----@field tags table
+---@field tags table without hidden fields
 ---@field locked boolean
 
 ---@class skyloom.RoomOptions
@@ -60,10 +58,30 @@ local directories = clustered.directories
 
 ---@param command string
 ---@return any
-local function ask(command, ...)
-	if directories then return directories[command](...) end
+local function ask_here(command, ...)
 	directory = directory or skynet.uniqueservice "skyloom.rooms"
 	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
+end
+
+---@param command string
+---@return any
+local function ask(command, ...)
+	if directories then return directories[command](...) end
+	return ask_here(command, ...)
+end
+
+---What the directory needs to know so as not to wait for a hook that is waiting for the caller.
+---@class skyloom.RoomCaller
+---@field address integer
+---@field serving? integer the service whose call it is handling
+---@field in_transaction? boolean
+
+---@return skyloom.RoomCaller
+local function this_caller()
+	local session, source = skynet.context()
+	local storage = package.loaded["skyloom.internal.storage"]
+	local serving = session ~= 0 and source or nil
+	return { address = skynet.self(), serving = serving, in_transaction = storage and storage.in_transaction() }
 end
 
 ---@param holds any
@@ -89,20 +107,6 @@ local function check_wanted_tags(caller, tags)
 	end
 end
 
----To a room's own code, a player whose `on_join` is running is there already. A join would wait for that hook.
----@param player integer
----@return skyloom.Room? room the caller's, if the player is arriving in it
-local function own_room_of(player)
-	local seats = package.loaded["skyloom.internal.rooms.seats"]
-	return seats and seats.arriving_in(player)
-end
-
----@param own skyloom.Room
----@return skyloom.RoomInfo
-local function describe_own(own)
-	return ask("find", own.id) or refusal.raise("no_such_room", "the room has closed")
-end
-
 ---Opens a room, and returns once its `on_create` has.
 ---@param kind string the module that holds its settings and hooks
 ---@param options? skyloom.RoomOptions
@@ -120,7 +124,7 @@ function rooms.create(kind, options)
 	return ask("create", kind, values.encode("options", options))
 end
 
----Seats a player, who then leaves the room that it was in. Joining that same room changes nothing.
+---Seats a player, and returns once it has left the room that it was in. Joining that same room changes nothing.
 ---@param player integer
 ---@param room string an id or a code
 ---@param data? any what `on_join` gets
@@ -128,9 +132,7 @@ end
 function rooms.join(player, room, data)
 	expect(math.type(player) == "integer", "rooms.join takes a player's id first")
 	expect(type(room) == "string", "rooms.join takes a room's id or code second")
-	local own = own_room_of(player)
-	if own and (room == own.id or codes.as_written(room) == own.code) then return describe_own(own) end
-	return ask("join", room, player, values.encode("data", data))
+	return ask_here("join", this_caller(), player, room, values.encode("data", data))
 end
 
 ---Seats a player in the fullest listed room of that kind that has a seat and those tags, or in a new one. A player
@@ -145,16 +147,15 @@ function rooms.join_any(player, kind, data, tags)
 	expect(is_kind(kind), 'rooms.join_any takes the name of a room\'s module second, such as "arena"')
 	expect(tags == nil or type(tags) == "table", "rooms.join_any takes a table of tags fourth")
 	check_wanted_tags("rooms.join_any", tags)
-	local own = own_room_of(player)
-	if own and own.kind == kind and placing.has_tags(own, tags) then return describe_own(own) end
-	return ask("join_any", kind, player, values.encode("data", data), tags)
+	return ask_here("join_any", this_caller(), player, kind, values.encode("data", data), tags)
 end
 
+---Takes a player out of its room, ends its joins that are under way, and returns once its `on_leave` has.
 ---@param player integer
----@return boolean was_in_a_room
+---@return boolean was_in_a_room or on its way into one
 function rooms.leave(player)
 	expect(math.type(player) == "integer", "rooms.leave takes a player's id")
-	return ask("leave", player)
+	return ask_here("leave", this_caller(), player)
 end
 
 ---@param player integer
@@ -200,14 +201,14 @@ function rooms.stats(room)
 	return outcome.open(outcome.ask_room(ask("address", room), "stats"))
 end
 
----Starts to close a room, and does not wait for its hooks.
+---Closes a room, and returns once its `on_close` and its players' `on_leave` have.
 ---@param room string an id or a code
 ---@param reason? string `on_close` and the clients are told it
 ---@return boolean was_open
 function rooms.close(room, reason)
 	expect(type(room) == "string", "rooms.close takes a room's id or code first")
 	expect(reason == nil or type(reason) == "string" and utf8.len(reason), "rooms.close: the reason must be UTF-8 text")
-	return ask("close", room, reason or "closed")
+	return ask_here("close", this_caller(), room, reason or "closed")
 end
 
 ---Ends an input, a call, `on_create` or `on_join` with this error, as `agent.refuse` ends a command.

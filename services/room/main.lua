@@ -1,5 +1,6 @@
 -- The service skyloom.room: one room, from its opening to its close. Only the directory starts it.
 local skynet = require "skynet"
+local departures = require "skyloom.internal.rooms.departures"
 local homes = require "skyloom.internal.rooms.homes"
 local inputs = require "skyloom.internal.rooms.inputs"
 local log = require "skyloom.log"
@@ -31,6 +32,7 @@ local function wind_up(reason)
 	for id in pairs(seats.taken) do
 		if reason == "crashed" then seats.leave(id, reason) else seats.leave(id, "closed", reason) end
 	end
+	stage.emptied:open()
 	stage.await_work()
 	skynet.exit()
 end
@@ -95,16 +97,20 @@ function command.call(name, data)
 	return outcome.of(call, name, data)
 end
 
-function command.leave(player)
-	return outcome.of(seats.leave, player, "left")
+function command.leave(player, patience, join)
+	return outcome.of(departures.leave, player, patience, join)
+end
+
+function command.await_departure(player)
+	return outcome.of(departures.await, player)
 end
 
 function command.stats()
 	return outcome.of(ticks.stats)
 end
 
-function command.close(reason)
-	stage.close(reason)
+function command.close(reason, patience)
+	return outcome.of(departures.close, reason, patience)
 end
 
 serve_requests(inputs.from_here)

@@ -5,7 +5,6 @@ local gauges = require "skyloom.internal.gauges"
 local placing = require "skyloom.internal.rooms.placing"
 local secrets = require "skyloom.internal.secrets"
 
-local ID_BYTES = 12
 local ID_ENDING = clustered.node and "." .. clustered.node or ""
 
 ---@class skyloom.RoomEntry
@@ -76,7 +75,8 @@ function catalog.add(kind, code)
 	while not code or by_code[code] do code = codes.new() end
 	last_number, catalog.count = last_number + 1, catalog.count + 1
 	gauges.rooms(catalog.count)
-	local entry = { id = secrets.random_hex(ID_BYTES) .. ID_ENDING, code = code, kind = kind, number = last_number }
+	local id = secrets.random_hex(codes.ID_BYTES) .. ID_ENDING
+	local entry = { id = id, code = code, kind = kind, number = last_number }
 	entry.capacity, entry.tags, entry.shown_tags, entry.locked = 0, {}, {}, false
 	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0
 	by_id[entry.id], by_code[entry.code] = entry, entry

@@ -15,8 +15,8 @@ local timer = require "skyloom.timer"
 local values = require "skyloom.internal.values"
 local watch = require "skyloom.internal.watch"
 local catalog = require "catalog"
+local moves = require "moves"
 
-local WRONG_CODES, WRONG_CODE_SECONDS = 20, 60
 -- At shutdown, the players' last saves wait this long for rooms to close.
 local CLOSING_SECONDS = 3
 
@@ -29,8 +29,6 @@ local CLOSING_SECONDS = 3
 local room_limit = config.integer("room_limit", 10000, 1, 1000000000)
 
 local stopping, draining = false, false
----@type table<integer, integer> by player, since `codes_counted_at`
-local wrong_codes, codes_counted_at = {}, 0
 
 ---A room that was killed has not seen its players out.
 ---@param entry skyloom.RoomEntry
@@ -73,7 +71,7 @@ local function open(kind, plan, code)
 	if entry.is_open == false then refusal.raise("no_such_room", "the room closed as it was created") end
 	entry.is_open = true
 	catalog.refile(entry)
-	if stopping then skynet.send(address, "lua", "close", "shutdown") end
+	if stopping then skynet.send(address, "lua", "close", "shutdown", "none") end
 	return entry
 end
 
@@ -87,7 +85,7 @@ end
 ---@param reason string
 local function close(entry, reason)
 	catalog.close(entry)
-	skynet.send(entry.address, "lua", "close", reason)
+	skynet.send(entry.address, "lua", "close", reason, "none")
 end
 
 ---@param key string
@@ -99,46 +97,50 @@ local function refuse_absent(key)
 end
 
 ---@param entry skyloom.RoomEntry
----@param player integer
----@param data string
----@return skyloom.RoomInfo
-local function send_in(entry, player, data)
-	catalog.expect(entry, player, true)
-	local ok, result = outcome.ask_room(entry.address, "join", player, data)
+---@param player integer one who is not coming after all, or has come
+local function stop_expecting(entry, player)
 	catalog.expect(entry, player, nil)
-	if ok then entry.is_on_trial = nil end
 	-- Else a game that turns everybody away would gain an empty room at each try.
 	if entry.is_on_trial and entry.players + entry.expecting == 0 then close(entry, "empty") end
-	outcome.open(ok, result)
-	return catalog.describe(entry)
 end
 
--- What skyloom.rooms asks for.
+---@param id string of a room that is open or closing
+---@param command string
+---@return any
+local function ask_room(id, command, ...)
+	return outcome.open(outcome.ask_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
+end
+
+-- What skyloom.rooms and the directories ask for, about this node's rooms.
 local api = {}
 
 function api.create(kind, options, code)
 	return catalog.describe(open(kind, values.decode(options), code))
 end
 
-function api.may_guess(player)
-	if timer.now() - codes_counted_at >= WRONG_CODE_SECONDS then wrong_codes, codes_counted_at = {}, timer.now() end
-	return (wrong_codes[player] or 0) < WRONG_CODES
-end
-
-function api.join(key, player, data)
-	local entry = catalog.find(key)
-	-- Nobody guesses an id, so a player who has mistyped too often can still be sent into a match.
-	if not api.may_guess(player) and not catalog.by_id[key] then
-		refusal.raise("rate_limited", "too many wrong codes (try again in a minute)")
-	end
-	if not entry then
-		wrong_codes[player] = (wrong_codes[player] or 0) + 1
-		return refuse_absent(key)
-	end
+function api.admit(id, player, data, join)
+	local entry = catalog.find(id) or refuse_absent(id)
 	if entry.reserved and not entry.reserved[player] then
 		refusal.raise("room_locked", "the room is reserved for others")
 	end
-	return send_in(entry, player, data)
+	catalog.expect(entry, player, true)
+	local ok, result = outcome.ask_room(entry.address, "join", player, data, join)
+	if ok then entry.is_on_trial = nil end
+	stop_expecting(entry, player)
+	outcome.open(ok, result)
+	return catalog.describe(entry)
+end
+
+function api.give_up_seat(id, player)
+	stop_expecting(catalog.find(id) or refuse_absent(id), player)
+end
+
+function api.release(id, player, patience, join)
+	return ask_room(id, "leave", player, patience, join)
+end
+
+function api.await_departure(id, player)
+	return ask_room(id, "await_departure", player)
 end
 
 ---@param kind string
@@ -153,23 +155,9 @@ local function choose(_, kind, player, tags, tried)
 	return entry.id, not chosen
 end
 
-function api.join_any(kind, player, data, tags)
-	local present = room_of(player)
-	if present and present.is_open and present.kind == kind and placing.has_tags(present, tags) then
-		return catalog.describe(present)
-	end
-	if draining then refusal.raise("unavailable", "the server is stopping") end
-	return placing.seat(
-		function(tried) return placing.in_turn(choose, kind, player, tags, tried) end,
-		function(id) return outcome.of(send_in, catalog.by_id[id], player, data) end
-	)
-end
-
-function api.leave(player, id)
-	local entry = catalog.by_id[id] or room_of(player)
-	if not entry then return false end
-	local ok, result = outcome.ask_room(entry.address, "leave", player)
-	return ok and outcome.open(ok, result)
+function api.find_fitting(id, kind, tags)
+	local entry = catalog.find(id)
+	return entry and entry.kind == kind and placing.has_tags(entry, tags) and catalog.describe(entry) or nil
 end
 
 function api.of(player)
@@ -194,15 +182,29 @@ function api.address(key)
 	return (catalog.find(key) or refuse_absent(key)).address
 end
 
-function api.close(key, reason)
-	local entry = catalog.find(key)
-	if entry then close(entry, reason) end
-	return entry ~= nil
+function api.close_here(key, reason, patience)
+	local entry = catalog.named(key)
+	if not entry or entry.is_open == nil then return false end
+	local was_open = entry.is_open
+	catalog.close(entry)
+	outcome.ask_room(entry.address, "close", reason, patience)
+	return was_open
 end
 
+moves.router = clustered.directories or {
+	find = api.find,
+	of = api.of,
+	try_at_room = function(key, name, ...) return outcome.of(api[name], key, ...) end,
+	ask_chooser = function(...)
+		if draining then refusal.raise("unavailable", "the server is stopping") end
+		return placing.in_turn(choose, ...)
+	end,
+}
+
+require "for_callers"(api)
 if clustered.node then require "for_other_nodes"(api, function() return stopping or draining end) end
 
-local command = {}
+local command = { await_departures = moves.await_departures, expect_arrival = moves.expect_arrival }
 
 ---From now on it opens no room.
 ---@return integer seated how many players its rooms still have
@@ -268,8 +270,8 @@ end
 ---Rooms close while their players are still there to be told, and to read their mail.
 local function close_all()
 	stopping = true
-	for id in pairs(catalog.by_id) do
-		api.close(id, "shutdown")
+	for _, entry in pairs(catalog.by_id) do
+		if entry.is_open then close(entry, "shutdown") end
 	end
 	await_rooms(CLOSING_SECONDS)
 end

@@ -1,6 +1,6 @@
 """Rooms whose players are on other nodes."""
 
-from harness import wait_until
+from harness import code_of, wait_until
 from services.cluster.site import SHORT_LEASE
 from services.rooms.venue import lua, next_frame, next_push
 
@@ -104,3 +104,52 @@ def test_when_a_node_dies_its_rooms_end_and_its_players_leave_the_others(venues)
     a.expect_hooks(f"join {victim.id}", f"leave {victim.id} logout")
     assert a.rooms("find(args.id)", id=lost["id"]) is None
     assert lua(survivor, 'return rooms.join_any(player.id, "hall")')["id"] == kept["id"]
+
+
+def test_a_far_player_gets_no_secret_of_another(venues):
+    a, b = venues.start("a", "b")
+    room = a.create(data="room.state.round = { _deck = {} }")
+    near = a.seat(room, "room:spawn { owner = player.id, seat = { secret = 1 } }")
+    far = b.seat(room, "room:spawn { owner = player.id, seat = { secret = 2 } }")
+    seats = {"1": {"owner": near.id, "seat": {}}, "2": {"owner": far.id, "seat": {"secret": 2}}}
+    assert far.snapshot["whole"] == {"0": {"round": {}}} | seats
+
+
+def test_whatever_ends_a_far_seat_waits_for_on_leave(venues):
+    a, b = venues.start("a", "b")
+    slow = 'function rules.on_leave(_, _, why) skynet.sleep(10) require("skyloom.db").set("left", why) end'
+    room, other = a.create(data=slow), b.create()
+    player = b.node.guest()
+    left = 'return require("skyloom.db").get "left"'
+    for asker in player, a.host:
+        for call, reason in ("leave(args.id)", "left"), ("join(args.id, args.other)", "moved"):
+            player.call("join", room=room["id"])
+            assert lua(asker, f"rooms.{call} {left}", id=player.id, other=other["id"]) == reason
+    player.call("join", room=room["id"])
+    player = a.resume(player)
+    assert next_frame(player)["room"]["id"] == room["id"]
+    player.logout()
+    assert lua(b.seat(room), f"rooms.close(args.id) {left}", id=room["id"]) == "closed"
+
+
+def test_a_leave_ends_a_join_on_another_node(venues):
+    a, b = venues.start("a", "b")
+    room, far = a.create(), b.node.guest()
+    far.send(far.request("join", room=room["code"], data="repeat skynet.sleep(1) until room.go"))
+    a.expect_hooks(f"join {far.id}")
+    b.host.send(b.host.request("lua", code=f"return rooms.leave({far.id})"))
+    wait_until(lambda: a.rooms("find(args.id)", id=room["id"])["count"] == 0, "the seat to be freed")
+    a.inside(room, "room.go = true")
+    assert (b.host.reply()["result"], code_of(far.reply())) == (True, "not_in_room")
+    a.expect_hooks(f"join {far.id}", f"leave {far.id} left")
+
+
+def test_a_join_that_has_timed_out_seats_nobody(venues):
+    (a,) = venues.start("a")
+    (b,) = venues.start("b", cluster_timeout=2)
+    room, far = a.create(), b.node.guest()
+    far.expect_error("unavailable", "join", room=room["id"], data="repeat skynet.sleep(1) until room.go")
+    wait_until(lambda: a.rooms("find(args.id)", id=room["id"])["count"] == 0, "the seat to be freed")
+    a.inside(room, "room.go = true")
+    a.expect_hooks(f"join {far.id}", f"leave {far.id} left")
+    far.expect_error("not_in_room", "room.lua", code="")

@@ -1,10 +1,12 @@
--- The codes by which people find a room.
+-- The codes by which people find a room, and how they differ from ids.
 local secrets = require "skyloom.internal.secrets"
 
 -- No 0, O, 1 or I, which people mistake for one another.
 local LETTERS, LENGTH = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789", 6
 
-local codes = {}
+local codes = { ID_BYTES = 12 }
+
+local ID_START, LONGEST_ID = "^" .. ("%x%x"):rep(codes.ID_BYTES), 100
 
 ---@return string
 function codes.new()
@@ -18,6 +20,12 @@ end
 ---@return string
 function codes.as_written(typed)
 	return (typed:upper():gsub("[%s-]", ""))
+end
+
+---@param key string an id, or what a person has typed for a code
+---@return boolean is_id whether or not it names a room
+function codes.is_id(key)
+	return #key <= LONGEST_ID and key:find(ID_START) ~= nil
 end
 
 return codes

@@ -11,6 +11,7 @@ local values = require "skyloom.internal.values"
 
 local DIRECTORY = "skyloom.rooms"
 local HERE = cluster.name()
+local GONE = { code = "no_such_room", message = "the room's node has gone" }
 
 local api = {}
 
@@ -20,9 +21,7 @@ local api = {}
 local function try(node, command, ...)
 	local answered, ok, result = pcall(cluster.call, node, DIRECTORY, "run", command, ...)
 	if answered then return ok, result end
-	if tostring(ok):find "did not run: the cluster has no" then
-		return false, { code = "no_such_room", message = "the room's node has gone" }
-	end
+	if tostring(ok):find "did not run: the cluster has no" then return false, GONE end
 	return false, { code = "unavailable", message = "the room's node has not answered" }
 end
 
@@ -83,14 +82,20 @@ function api.find(key)
 	return ask_if_there(locate(key), "find", key)
 end
 
-function api.close(key, reason)
-	return ask_if_there(locate(key), "close", key, reason) or false
+---@param key string
+---@return boolean ok, any result
+function api.try_at_room(key, command, ...)
+	return try(codes.is_id(key) and (node_in(key) or HERE) or locate(key), command, key, ...)
 end
 
-function api.join(key, player, data)
-	-- This node counts the player's wrong codes, wherever the right one would lead.
-	local may_look = node_in(key) or ask(HERE, "may_guess", player)
-	return ask(may_look and locate(key) or HERE, "join", key, player, data)
+---Runs a command of services/rooms/moves.lua on the player's node, unless that is this one or has gone.
+---@return boolean has_run, any result
+function api.move_at_home(command, player, ...)
+	local home = bus.node_of(player)
+	if not home or home == HERE then return false end
+	local ok, result = try(home, "move_here", command, player, ...)
+	if not ok and result == GONE then return false end
+	return true, outcome.open(ok, result)
 end
 
 function api.address(key)
@@ -106,11 +111,6 @@ function api.of(player)
 	if not answered then return nil end
 	if far_room then return api.find(far_room) end
 	return ask_if_there(home, "of", player)
-end
-
-function api.leave(player)
-	local room = api.of(player)
-	return room ~= nil and ask_if_there(locate(room.id), "leave", player, room.id) or false
 end
 
 function api.list(filter, limit)
@@ -152,17 +152,12 @@ function api.choose(kind, player, tags, tried)
 	return { id = id, is_new = is_new }
 end
 
-function api.join_any(kind, player, data, tags)
-	local present = api.of(player)
-	if present and present.kind == kind and placing.has_tags(present, tags) then return present end
-	local hash = 0
+---@return string id, boolean is_new
+function api.ask_chooser(kind, player, tags, tried)
+	local hash, nodes = 0, cluster.nodes()
 	for _, byte in utf8.codes(kind) do hash = (hash * 31 + byte) % 1000003 end
-	local function ask_chooser(tried)
-		local nodes = cluster.nodes()
-		local choice = ask(nodes[hash % #nodes + 1].name, "choose", kind, player, tags, tried)
-		return choice.id, choice.is_new
-	end
-	return placing.seat(ask_chooser, function(id) return try(locate(id), "join", id, player, data) end)
+	local choice = ask(nodes[hash % #nodes + 1].name, "choose", kind, player, tags, tried)
+	return choice.id, choice.is_new
 end
 
 return api

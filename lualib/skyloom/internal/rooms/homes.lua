@@ -98,6 +98,16 @@ function homes.forget(seat)
 	seat.home, afar[seat.id], homes.streams[seat.id] = nil, nil, nil
 end
 
+---Tells the directory of the node that the player is going to that it has a seat here.
+---@param seat skyloom.RoomSeat
+---@param node? string nil if it may turn up on any
+function homes.announce(seat, node)
+	local cluster = require "skyloom.cluster"
+	for _, each in ipairs(node and { { name = node } } or cluster.nodes()) do
+		cluster.send(each.name, "skyloom.rooms", "expect_arrival", seat.id, stage.room.id)
+	end
+end
+
 ---@param player integer
 ---@param name string
 ---@param data any

@@ -2,6 +2,7 @@
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
 local homes = require "skyloom.internal.rooms.homes"
+local new_latch = require "skyloom.internal.rooms.latch"
 local outcome = require "skyloom.internal.rooms.outcome"
 local refusal = require "skyloom.internal.refusal"
 local stage = require "skyloom.internal.rooms.stage"
@@ -34,12 +35,15 @@ end
 ---@class skyloom.RoomSeat
 ---@field id integer
 ---@field number integer tells this stay from the player's earlier ones
+---@field join string the id of the join that began it
 ---@field player skyloom.RoomPlayer
 ---@field queue function
 ---@field home? integer the courier of its node, unless that is this one
 ---@field grant? integer what its frames carry to there
 ---@field joined? boolean `on_join` has returned
 ---@field gone? boolean
+---@field is_at_last_hook? boolean all but `on_leave` have returned
+---@field ended skyloom.Latch opens when that has too
 ---@field seen table<integer, skyloom.Entity> what `on_enter_view` has been told of
 
 local seats = {}
@@ -49,6 +53,9 @@ local taken = {}
 seats.taken = taken
 ---@type table<integer, skyloom.RoomSeat> by player, until its last hook has returned
 local stays = {}
+seats.stays = stays
+---@type table<integer, { is_cancelled?: boolean }> by player, shared by the joins that wait for its earlier stay to end
+local waiting = setmetatable({}, { __mode = "v" })
 local last_number = 0
 
 ---@param seat skyloom.RoomSeat
@@ -68,11 +75,13 @@ end
 ---@param seat skyloom.RoomSeat
 ---@param reason string
 local function see_off(seat, reason)
+	seat.is_at_last_hook = true
 	if seat.joined then
 		unlist(seat)
 		stage.notify("on_leave", seat.player, reason)
 	end
 	stays[seat.id] = nil
+	seat.ended:open()
 end
 
 ---Takes the player out at once, and runs `on_leave` behind its other hooks. It never yields.
@@ -141,6 +150,7 @@ function seats.roam(id, node)
 	local seat = taken[id]
 	if not seat then return end
 	homes.forget(seat)
+	homes.announce(seat, node)
 	stage.fork(seat.queue, follow, seat, node)
 end
 
@@ -153,8 +163,9 @@ end
 
 ---@param id integer
 ---@param data string
+---@param join string
 ---@param queue function
-local function admit(id, data, queue)
+local function admit(id, data, join, queue)
 	local room = stage.room
 	if stage.closing then refusal.raise("no_such_room", "the room has closed") end
 	if room.locked then refusal.raise("room_locked", "the room takes no more players") end
@@ -162,7 +173,10 @@ local function admit(id, data, queue)
 
 	last_number = last_number + 1
 	local player = setmetatable({ id = id, connected = true }, meta)
-	local seat = { id = id, number = last_number, player = player, queue = queue, seen = {} }
+	---@type skyloom.RoomSeat
+	local seat = {
+		id = id, number = last_number, join = join, player = player, queue = queue, seen = {}, ended = new_latch(),
+	}
 	taken[id], stays[id], room.players[id], room.count = seat, seat, player, room.count + 1
 	stage.report("seated", id)
 	local ok, failure = xpcall(welcome, refusal.trace, seat, data)
@@ -170,6 +184,7 @@ local function admit(id, data, queue)
 		if not seat.gone then
 			free(seat)
 			stays[id] = nil
+			seat.ended:open()
 		end
 		unlist(seat)
 		error(failure, 0)
@@ -196,11 +211,14 @@ end
 ---A join does not stand in the queue of the player's earlier stay, since a hook in there may be waiting for it.
 ---@param id integer
 ---@param data string encoded
+---@param join string its id
 ---@return boolean ok, any result as `outcome.of` gives them
-function seats.join(id, data)
+function seats.join(id, data, join)
 	local _ <close> = stage.work()
 	local deadline, pause = skynet.now() + JOIN_PATIENCE, 0
-	while stays[id] do
+	local wait = waiting[id] or {}
+	waiting[id] = wait
+	while stays[id] and not wait.is_cancelled do
 		local seat = stays[id]
 		if seat.joined and not seat.gone then
 			if homes.is_linked(seat) then return outcome.of(stage.publish) end
@@ -212,14 +230,14 @@ function seats.join(id, data)
 			return outcome.of(refuse_second_join, seat)
 		end
 	end
+	if wait.is_cancelled then return outcome.of(refusal.raise, "not_in_room", "the player has left the room") end
 	local queue = new_queue()
-	return queue(outcome.of, admit, id, data, queue)
+	return queue(outcome.of, admit, id, data, join, queue)
 end
 
 ---@param id integer
----@return skyloom.Room? room this one, while the player's `on_join` runs
-function seats.arriving_in(id)
-	return taken[id] and not taken[id].joined and stage.room or nil
+function seats.cancel_waiting_joins(id)
+	if waiting[id] then waiting[id].is_cancelled, waiting[id] = true, nil end
 end
 
 return seats

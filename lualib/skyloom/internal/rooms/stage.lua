@@ -1,6 +1,7 @@
 -- What the parts of a room's service share: the room, the game's rules, and the work that must end before it exits.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.logger"
+local new_latch = require "skyloom.internal.rooms.latch"
 local refusal = require "skyloom.internal.refusal"
 local values = require "skyloom.internal.values"
 local worlds = require "skyloom.internal.worlds"
@@ -15,7 +16,8 @@ local worlds = require "skyloom.internal.worlds"
 ---@field log skyloom.Log
 ---@field closing? string the reason
 ---@field close fun(reason: string)
-local stage = {}
+---@field emptied skyloom.Latch opens when `on_close` has returned and every seat is gone
+local stage = { emptied = new_latch() }
 
 ---@type table<skyloom.Entity, true> an entity keeps its secrets after it has been removed
 stage.spawned = setmetatable({}, { __mode = "k" })

@@ -1,0 +1,77 @@
+-- The calls of skyloom.rooms that wait for hooks. They come to the caller's own directory, which knows its rooms.
+local skynet = require "skynet"
+local clustered = require "skyloom.internal.clustered"
+local new_latch = require "skyloom.internal.rooms.latch"
+local outcome = require "skyloom.internal.rooms.outcome"
+local refusal = require "skyloom.internal.refusal"
+local secrets = require "skyloom.internal.secrets"
+local catalog = require "catalog"
+local moves = require "moves"
+local visits = require "visits"
+
+local MOVE_ID_BYTES = 8
+
+local directories = clustered.directories
+
+---@param caller skyloom.RoomCaller
+---@param player? integer
+---@return skyloom.Mover
+local function mover_of(caller, player)
+	local room = catalog.by_address[caller.address] or catalog.by_address[caller.serving]
+	local patience = caller.in_transaction and "none" or room and "own" or "all"
+	local id = secrets.random_hex(MOVE_ID_BYTES)
+	return { id = id, patience = patience, room = room and room.members[player] and room.id }
+end
+
+---Runs a function of `moves` on the player's node.
+---@param name string
+---@param player integer
+---@return any
+local function at_home(name, player, ...)
+	if directories then
+		local has_run, result = directories.move_at_home(name, player, ...)
+		if has_run then return result end
+	end
+	return moves[name](player, ...)
+end
+
+---@param name "join"|"join_any"
+---@param caller skyloom.RoomCaller
+---@param player integer
+---@return skyloom.RoomInfo
+local function join(name, caller, player, ...)
+	local mover = mover_of(caller, player)
+	local ok, result = pcall(at_home, name, player, mover, ...)
+	if not ok then
+		if result.code == "unavailable" then skynet.fork(pcall, at_home, "withdraw", player, mover.id) end
+		error(result, 0)
+	end
+	-- It is a call of its own, since the player is seated however that ends.
+	local waits = result.has_departures and mover.patience == "all"
+	if waits then pcall(at_home, "await_departures", player, result.room.id) end
+	return result.room
+end
+
+---@param api table<string, function> gains the commands
+return function(api)
+	function api.join(...) return join("join", ...) end
+
+	function api.join_any(...) return join("join_any", ...) end
+
+	function api.leave(caller, player) return at_home("leave", player, mover_of(caller, player)) end
+
+	function api.close(caller, key, reason)
+		local answered, ok, result = new_latch(), false, {}
+		skynet.fork(function()
+			ok, result = moves.router.try_at_room(key, "close_here", reason, mover_of(caller).patience)
+			answered:open()
+		end)
+		if not answered:await(visits.PATIENCE_SECONDS) then
+			moves.log_late_hook(key)
+			refusal.raise("unavailable", "the room is taking too long to close")
+		end
+		return (ok or result.code ~= "no_such_room") and outcome.open(ok, result)
+	end
+
+	function api.move_here(name, ...) return moves[name](...) end
+end
