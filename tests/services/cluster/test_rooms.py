@@ -153,3 +153,19 @@ def test_a_join_that_has_timed_out_seats_nobody(venues):
     a.inside(room, "room.go = true")
     a.expect_hooks(f"join {far.id}", f"leave {far.id} left")
     far.expect_error("not_in_room", "room.lua", code="")
+
+
+def test_silence_is_not_taken_for_a_closed_room_or_an_unseated_player(venues):
+    (a,) = venues.start("a")
+    (b,) = venues.start("b", cluster_timeout=2)
+    room = a.create()
+    player = a.seat(room)
+    slow = 'rooms.call(args.id, "lua", { code = "repeat skynet.sleep(1) until room.go" })'
+    assert code_of(b.host.ask("lua", code=slow, id=room["id"])) == "unconfirmed"
+    a.inside(room, "room.go = true")
+    assert b.rooms("of(args.id)", id=player.id)["id"] == room["id"]
+    a.node.freeze()
+    try:
+        assert code_of(b.host.ask("lua", code="rooms.of(args.id)", id=player.id)) == "unavailable"
+    finally:
+        a.node.thaw()

@@ -108,7 +108,9 @@ end
 function api.of(player)
 	local home = bus.node_of(player) or HERE
 	local answered, far_room = pcall(cluster.call, home, "skyloom.courier", "room_of", player)
-	if not answered then return nil end
+	if not answered then
+		return outcome.is_silence(far_room) and refusal.raise("unavailable", "the player's node has not answered") or nil
+	end
 	if far_room then return api.find(far_room) end
 	return ask_if_there(home, "of", player)
 end

@@ -28,6 +28,13 @@ function outcome.open(ok, result)
 	error(result, 0)
 end
 
+---@param failure any that of a call
+---@return boolean is_silence the other node has not answered, and may well be there still
+function outcome.is_silence(failure)
+	local text = tostring(failure)
+	return (text:find("has not answered in", 1, true) or text:find("is out of reach", 1, true)) ~= nil
+end
+
 ---Asks a room, and gives its reply unopened.
 ---@param address integer
 ---@param command string
@@ -35,6 +42,7 @@ end
 function outcome.ask_room(address, command, ...)
 	local answered, ok, result = pcall(skynet.call, address, "lua", command, ...)
 	if answered then return ok, result end
+	if outcome.is_silence(ok) then return false, { code = "unconfirmed", message = "the room has not answered" } end
 	return false, { code = "no_such_room", message = "the room has closed" }
 end
 
