@@ -71,12 +71,12 @@ local function ask(command, ...)
 end
 
 ---What the directory needs to know so as not to wait for a hook that is waiting for the caller.
----@class skyloom.RoomCaller
+---@class skyloom.internal.RoomCaller
 ---@field address integer
 ---@field serving? integer the service whose call it is handling
 ---@field in_transaction? boolean
 
----@return skyloom.RoomCaller
+---@return skyloom.internal.RoomCaller
 local function this_caller()
 	local session, source = skynet.context()
 	local storage = package.loaded["skyloom.internal.storage"]

@@ -13,7 +13,7 @@ local MOVE_ID_BYTES = 8
 
 local directories = clustered.directories
 
----@param caller skyloom.RoomCaller
+---@param caller skyloom.internal.RoomCaller
 ---@param player? integer
 ---@return skyloom.Mover
 local function mover_of(caller, player)
@@ -36,7 +36,7 @@ local function at_home(name, player, ...)
 end
 
 ---@param name "join"|"join_any"
----@param caller skyloom.RoomCaller
+---@param caller skyloom.internal.RoomCaller
 ---@param player integer
 ---@return skyloom.RoomInfo
 local function join(name, caller, player, ...)
