@@ -43,7 +43,8 @@ end
 ---@return table
 local function read_file()
 	local nodes, path = {}, skynet.getenv "cluster"
-	if not path or path == "" or path:find "://" then return nodes end -- a URL is for skyloom.cluster
+	if not path or path == "" or path == "false" then return nodes end
+	if path:find "://" then return nodes end -- a URL is for skyloom.cluster
 	local file <close>, problem = io.open(path)
 	if not file then error(('cannot read the file that the key "cluster" names: %s'):format(problem), 0) end
 	assert(load(assert(file:read "a"):gsub("^\239\187\191", ""), "@" .. path, "t", nodes))()
