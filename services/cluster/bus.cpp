@@ -223,11 +223,12 @@ private:
     }
 
     void flush() {
-        peers_.flush(node().clock().now(), shared_.link->max_payload(), [this](const Peer& peer, std::string packet) {
+        Link& link = *shared_.packet_link;
+        peers_.flush(node().clock().now(), link.max_payload(), [&](const Peer& peer, std::string packet) {
             if (peer.is_here()) {
                 send(address(), MessageType::text, 0, packet);
             } else {
-                shared_.link->publish({.subject = peer.subject, .bytes = std::move(packet)});
+                link.publish({.subject = peer.subject, .bytes = std::move(packet)});
             }
         });
     }

@@ -47,7 +47,8 @@ struct Shared {
     // Set once, before the bus's first message.
     Address bus = Address::none;
     std::unique_ptr<Proxies> proxies;
-    std::unique_ptr<Link> link;
+    /// Two connections, so that a lease's renewal never waits for packets.
+    std::unique_ptr<Link> keeper_link, packet_link;
 };
 
 struct BusOptions {

@@ -2,6 +2,8 @@
 
 #include "framework/core/packed.h"
 #include "framework/lua/binding.h"
+#include "framework/lua/host.h"
+#include "framework/lua/library.h"
 #include "framework/lua/runtime.h"
 #include "services/cluster/bus.h"
 
@@ -13,7 +15,7 @@ namespace {
 using Slot = lua::Context<std::unique_ptr<Shared>>;
 
 Shared& opened(Slot slot) {
-    if (!*slot || !(*slot)->link) throw Error("this node is in no cluster");
+    if (!*slot || !(*slot)->packet_link) throw Error("this node is in no cluster");
     return **slot;
 }
 
@@ -39,10 +41,8 @@ Address open(Slot slot, Service& keeper, std::string_view packed) {
                               &options.authority, &options.certificate, &options.key, &options.packet_subject}) {
         *text = from.string();
     }
-    for (std::vector<std::string>* list : {&options.keeper_subjects, &options.servers}) {
-        for (std::int64_t left = from.next().integer; left > 0; --left) list->emplace_back(from.string());
-        from.next();
-    }
+    std::vector<std::string> keeper_subjects;
+    while (!from.at_end()) keeper_subjects.emplace_back(from.string());
     bus_options.node_name = options.name;
 
     *slot = std::make_unique<Shared>(node);
@@ -51,22 +51,31 @@ Address open(Slot slot, Service& keeper, std::string_view packed) {
     shared.proxies = std::make_unique<Proxies>(node, shared.bus);
     options.bus = shared.bus;
     options.keeper = keeper.address();
-    shared.link = make_link(node, std::move(options));
+    LinkOptions for_keeper = options;
+    for_keeper.packet_subject.clear();
+    for_keeper.keeper_subjects = std::move(keeper_subjects);
+    shared.keeper_link = make_link(node, std::move(for_keeper));
+    shared.packet_link = make_link(node, std::move(options));
     node.registry().set_elsewhere(*shared.proxies);
     return shared.bus;
 }
 
-lua::AwaitReply connect(lua_State* L, Slot slot) {
-    Link& link = *opened(slot).link;
-    link.connect(lua::expect_reply(L));
+lua::AwaitReply connect(lua_State* L, Slot slot, bool for_packets, std::string_view label, std::string_view server,
+                        std::optional<std::string_view> tls_name) {
+    const Shared& shared = opened(slot);
+    Link& link = for_packets ? *shared.packet_link : *shared.keeper_link;
+    const Caller caller = lua::expect_reply(L);
+    link.connect({std::string(label), std::string(server), std::string(tls_name.value_or(""))}, caller);
     return {};
 }
 
 void publish(Slot slot, std::string_view subject, std::string_view bytes, std::optional<std::string_view> reply_to,
-             std::optional<std::string_view> expected_revision) {
-    opened(slot).link->publish({std::string(subject), std::string(bytes), std::string(reply_to.value_or("")),
-                                std::string(expected_revision.value_or(""))});
+             std::optional<std::string_view> expected_revision, std::optional<std::string_view> id) {
+    opened(slot).keeper_link->publish({std::string(subject), std::string(bytes), std::string(reply_to.value_or("")),
+                                       std::string(expected_revision.value_or("")), std::string(id.value_or(""))});
 }
+
+void check_service(lua_State* L, std::string_view name) { lua::Host::of(L).runtime().library().find_service(name); }
 
 bool extend_lease(Slot slot, MemberId member, std::int64_t until) {
     return opened(slot).lease.extend(member, Nanoseconds(until));
@@ -113,6 +122,7 @@ constexpr auto functions = std::to_array<luaL_Reg>({
     {"open", lua::bind<open>},
     {"connect", lua::bind<connect>},
     {"publish", lua::bind<publish>},
+    {"check_service", lua::bind<check_service>},
     {"extend_lease", lua::bind<extend_lease>},
     {"has_lease", lua::bind<has_lease>},
     {"proxy", lua::bind<proxy>},

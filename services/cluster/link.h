@@ -14,8 +14,6 @@ namespace skyloom::cluster {
 
 /// An empty string leaves its feature unused.
 struct LinkOptions {
-    /// Each is a host and a port.
-    std::vector<std::string> servers;
     std::string name, user, password, token;
     bool secure = false;
     /// Files.
@@ -23,7 +21,7 @@ struct LinkOptions {
 
     /// What comes for `packet_subject` goes to `bus` as a `text` message. What comes for the others goes to `keeper`
     /// as the "lua" message ("heard", subject, bytes), with no bytes if it says that nobody has heard a request.
-    /// The keeper also gets ("complaint", text) for what NATS refuses or drops, and ("disconnected", cause).
+    /// The keeper also gets ("complaint", text) for what NATS refuses or drops, and ("disconnected", cause, attempt).
     std::string packet_subject;
     std::vector<std::string> keeper_subjects;
     Address bus = Address::none;
@@ -32,18 +30,26 @@ struct LinkOptions {
 
 struct Publication {
     std::string subject, bytes, reply_to;
-    /// JetStream stores it only if the subject's last message has this sequence number. If not, it answers with an
-    /// error, or that the message is a duplicate.
-    std::string expected_revision;
+    /// JetStream stores it only if the subject's last message has this sequence number, and no message has that id.
+    std::string expected_revision, id;
 };
 
-/// The node's connection to NATS. Its work is done in order, on a thread of its own. Any thread.
+struct ConnectAttempt {
+    /// Comes back with the news that this connection has closed.
+    std::string label;
+    /// A host and a port.
+    std::string server;
+    /// What the server's certificate must name, if not that host.
+    std::string tls_name;
+};
+
+/// A connection to NATS. Its work is done in order, on a thread of its own. Any thread.
 class Link {
 public:
     virtual ~Link() = default;
 
     /// Drops the connection, if there is one, and makes another. Replies with nothing, or with why it could not.
-    virtual void connect(Caller caller) = 0;
+    virtual void connect(ConnectAttempt attempt, Caller caller) = 0;
     /// The most bytes that the server takes in one message.
     virtual std::size_t max_payload() const = 0;
     /// Without a connection it is dropped, and never sent later.

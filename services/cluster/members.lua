@@ -4,9 +4,10 @@ local skynet = require "skynet"
 local log = require "skyloom.log"
 local identity = require "skyloom.internal.cluster.identity"
 local routes = require "skyloom.internal.cluster.routes"
-local services = require "skyloom.internal.services"
 local timer = require "skyloom.timer"
+local connection = require "connection"
 local leases = require "leases"
+local lost_notices = require "lost_notices"
 local settings = require "settings"
 
 local HERE = 0
@@ -31,7 +32,7 @@ members.own = {
 	roles = identity.roles,
 	draining = false,
 	singletons = {},
-	subject = ("%s.to.%s"):format(settings.prefix, leases.process),
+	subject = ("%s.to.%s"):format(settings.prefix, connection.process),
 	lease = settings.lease,
 }
 ---@type table<string, skyloom.Member> by name
@@ -103,12 +104,6 @@ function members.changed()
 	for _, respond in ipairs(waiting) do respond(true, nodes, version) end
 end
 
----For when notices of letters, bans and revocations may have been lost.
-function members.recheck()
-	local gateway = services.resolve "skyloom.gateway"
-	if gateway then skynet.send(gateway, "lua", "recheck") end
-end
-
 ---@param member skyloom.Member
 ---@param has_left? boolean by its own will
 local function drop(member, has_left)
@@ -118,7 +113,7 @@ local function drop(member, has_left)
 	members.changed()
 	if has_left then return log.info("a node has left the cluster", { node = member.name }) end
 	log.warn("a node has lost its lease", { node = member.name })
-	members.recheck()
+	lost_notices.recheck()
 end
 
 ---@param member skyloom.Member
@@ -144,7 +139,7 @@ function members.hear(member)
 	if not known then
 		skynet.send(members.bus, "lua", "add", member.id, member.name, member.subject)
 		log.info("a node has joined the cluster", { node = member.name })
-		if member.has_rejoined then members.recheck() end
+		if member.has_rejoined then lost_notices.recheck() end
 	end
 	if not known or summary(known) ~= summary(member) then members.changed() end
 end

@@ -6,12 +6,13 @@ local log = require "skyloom.log"
 local routes = require "skyloom.internal.cluster.routes"
 local secrets = require "skyloom.internal.secrets"
 local timer = require "skyloom.timer"
+local connection = require "connection"
+local jetstream = require "jetstream"
 local leases = require "leases"
+local lost_notices = require "lost_notices"
 local members = require "members"
 local settings = require "settings"
 
--- Others wait a whole lease before they end it, so the holder always gives up first.
-local TRUSTED_SECONDS = settings.lease * 3 / 4
 local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
 
 local own = members.own
@@ -38,17 +39,30 @@ function membership.check()
 	if own.id ~= 0 and not bus.has_lease() then lose(complaint or "the renewal came too late") end
 end
 
+---@return boolean
+function membership.is_cut_off()
+	return own.id == 0 or complaint ~= nil
+end
+
+---Others wait a whole lease before they end it, so the holder always gives up first.
+---@param lease number
+---@return number seconds
+local function trusted_part(lease)
+	return lease - math.max(math.min(lease / 4, 1), lease / 16)
+end
+
 ---@param id integer
 ---@param revision integer
 ---@return integer? revision nil if the key has changed
 ---@return boolean? is_in_time
 local function store(id, revision)
+	own.lease = settings.lease
 	local asked_at, record = skynet.hpc(), {}
 	for field, value in pairs(own) do record[field] = value end
 	record.id, record.singletons = id, membership.is_leaving and {} or own.singletons
 	record.revision = leases.swap(KEY, record, revision)
 	if not record.revision then return nil end
-	local is_in_time = bus.extend_lease(id, asked_at + math.floor(TRUSTED_SECONDS * 1e9))
+	local is_in_time = bus.extend_lease(id, asked_at + math.floor(trusted_part(record.lease) * 1e9))
 	own.revision, membership.beat = record.revision, record
 	return record.revision, is_in_time
 end
@@ -60,9 +74,11 @@ local function renew()
 	if not revision then
 		-- A renewal whose answer was lost has moved the key on.
 		local stored, latest = leases.read(KEY)
-		if stored and stored.id == id then revision, is_in_time = store(id, latest) end
+		if not stored or stored.id ~= id then return lose "another node has ended it" end
+		revision, is_in_time = store(id, latest)
 	end
-	if not revision then return lose "another node has ended it" end
+	-- So has one that was held up until now, or else a leader that has been replaced has answered the read.
+	if not revision then error(jetstream.UNAVAILABLE .. ": its answers disagree", 0) end
 	if not is_in_time then return lose "the renewal came too late" end
 	bus.publish(membership.BEATS, skynet.packstring(membership.beat))
 end
@@ -83,28 +99,29 @@ end
 
 ---@return boolean joined false if the name is taken
 local function join()
-	leases.open()
+	jetstream.replicate()
+	connection.look_for_servers()
 	local revision = await_name()
 	if not revision then return false end
 	local id = tonumber(secrets.random_hex(6), 16) + 1
 	if not store(id, revision) then return join() end
 	members.restart_as(id)
 	local listed, failure = pcall(function()
-		for key in pairs(leases.open()) do members.look_up(key) end
+		for key in pairs(leases.nodes()) do members.look_up(key) end
 	end)
 	if not listed then
 		lose(tostring(failure))
 		error(failure, 0)
 	end
 	renew()
-	if own.has_rejoined then members.recheck() end
+	if own.has_rejoined then lost_notices.recheck() end
 	log.info("this node has joined the cluster", { node = own.name })
 	return true
 end
 
 local function step()
 	if has_left then return end
-	leases.connect()
+	connection.ensure()
 	if own.id ~= 0 then return renew() end
 	if not join() then
 		error(('the cluster has a node named "%s" already (give this one another in the config key "node")')
@@ -145,8 +162,8 @@ end
 ---Raises if the node cannot join.
 function membership.begin()
 	local failure = try_step()
-	local gives_up_at = timer.now() + settings.lease
-	while failure and leases.may_pass(failure) and timer.now() < gives_up_at do
+	local began = timer.now()
+	while failure and jetstream.may_pass(failure) and timer.now() - began < settings.lease do
 		skynet.sleep(membership.pause * 100)
 		failure = try_step()
 	end

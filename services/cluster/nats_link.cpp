@@ -19,6 +19,8 @@ namespace {
 constexpr std::int64_t patience_ms = 2000;
 /// For looking up names and for TLS, which the library's own time-out does not cover.
 constexpr Milliseconds extra_patience{4000};
+/// A connection whose server leaves that many pings unanswered is closed.
+constexpr int most_pings_out = 3;
 
 template <typename T, void (*destroy)(T*)>
 struct Destroy {
@@ -53,7 +55,8 @@ void check(natsStatus status) {
 /// the link, has gone. Any thread.
 class Inlet {
 public:
-    Inlet(Node& node, Address bus, Address keeper) : node_(&node), bus_(bus), keeper_(keeper) {}
+    Inlet(Node& node, Address bus, Address keeper, std::string label)
+        : node_(&node), bus_(bus), keeper_(keeper), label_(std::move(label)) {}
 
     void shut() {
         const std::lock_guard lock(mutex_);
@@ -68,6 +71,8 @@ public:
         post(keeper_, MessageType::lua, news.bytes());
     }
 
+    void tell_closed(std::string_view cause) { tell_keeper({"disconnected", cause, label_}); }
+
 private:
     void post(Address to, MessageType type, std::string_view bytes) {
         const std::lock_guard lock(mutex_);
@@ -77,6 +82,7 @@ private:
     std::mutex mutex_;
     Node* node_;
     const Address bus_, keeper_;
+    const std::string label_;
 };
 
 /// A callback's closure. Only the last callback that the library makes with it may delete it.
@@ -116,10 +122,10 @@ void on_closed(natsConnection* connection, void* closure) {
     const std::unique_ptr<InletClosure> owned(static_cast<InletClosure*>(closure));
     const char* cause = "";
     natsConnection_GetLastError(connection, &cause);
-    with_inlet(closure, [&](Inlet& inlet) { inlet.tell_keeper({"disconnected", cause}); });
+    with_inlet(closure, [&](Inlet& inlet) { inlet.tell_closed(cause); });
 }
 
-/// Throws if no server takes it. It can block for ever.
+/// Throws if the server does not take it. It can block for ever.
 Connection dial(const Options& options, const std::shared_ptr<Inlet>& inlet) {
     auto closure = std::make_unique<InletClosure>(inlet);
     check(natsOptions_SetErrorHandler(options.get(), on_complaint, closure.get()));
@@ -160,12 +166,12 @@ public:
         jobs_.reset();
     }
 
-    void connect(Caller caller) override {
-        jobs_->post([this, caller] {
+    void connect(ConnectAttempt attempt, Caller caller) override {
+        jobs_->post([this, attempt = std::move(attempt), caller] {
             PackWriter answer;
             try {
                 close();
-                open();
+                open(attempt);
             } catch (const std::exception& error) {
                 close();
                 answer.string(error.what());
@@ -183,20 +189,19 @@ public:
             // `on_closed` knows better why it has closed.
             if (status == NATS_OK || status == NATS_CONNECTION_CLOSED) return;
             // A write that failed may have gone out in part, and nothing can follow that.
-            inlet_->tell_keeper({"disconnected", describe_status(status)});
+            inlet_->tell_closed(describe_status(status));
             close();
         });
     }
 
 private:
-    Options make_options() const {
+    Options make_options(const ConnectAttempt& attempt) const {
         natsOptions* raw = nullptr;
         check(natsOptions_Create(&raw));
         Options options(raw);
-        std::vector<const char*> servers;
-        servers.reserve(options_.servers.size());
-        for (const std::string& server : options_.servers) servers.push_back(server.c_str());
-        check(natsOptions_SetServers(raw, servers.data(), static_cast<int>(servers.size())));
+        check(natsOptions_SetURL(raw, attempt.server.c_str()));
+        // After a handshake that fails half-way, the library would try whatever that server has advertised.
+        check(natsOptions_SetIgnoreDiscoveredServers(raw, true));
         check(natsOptions_SetName(raw, options_.name.c_str()));
         check(natsOptions_SetAllowReconnect(raw, false));
         check(natsOptions_SetNoEcho(raw, true));
@@ -204,6 +209,8 @@ private:
         check(natsOptions_SetSendAsap(raw, true));
         check(natsOptions_SetTimeout(raw, patience_ms));
         check(natsOptions_SetWriteDeadline(raw, patience_ms));
+        check(natsOptions_SetPingInterval(raw, patience_ms));
+        check(natsOptions_SetMaxPingsOut(raw, most_pings_out));
         if (!options_.user.empty()) {
             check(natsOptions_SetUserInfo(raw, options_.user.c_str(), options_.password.c_str()));
         }
@@ -212,6 +219,7 @@ private:
             check(natsOptions_SetUserCredentialsFromFiles(raw, options_.credentials.c_str(), nullptr));
         }
         if (options_.secure) check(natsOptions_SetSecure(raw, true));
+        if (!attempt.tls_name.empty()) check(natsOptions_SetExpectedHostname(raw, attempt.tls_name.c_str()));
         if (!options_.authority.empty()) check(natsOptions_LoadCATrustedCertificates(raw, options_.authority.c_str()));
         if (!options_.certificate.empty()) {
             check(natsOptions_LoadCertificatesChain(raw, options_.certificate.c_str(), options_.key.c_str()));
@@ -219,11 +227,10 @@ private:
         return options;
     }
 
-    void open() {
-        inlet_ = std::make_shared<Inlet>(node_, options_.bus, options_.keeper);
-        const Milliseconds patience = Milliseconds(patience_ms) * std::ssize(options_.servers) + extra_patience;
-        connection_ = dial_within(patience, make_options(), inlet_);
-        subscribe(options_.packet_subject, on_packet);
+    void open(const ConnectAttempt& attempt) {
+        inlet_ = std::make_shared<Inlet>(node_, options_.bus, options_.keeper, attempt.label);
+        connection_ = dial_within(Milliseconds(patience_ms) + extra_patience, make_options(attempt), inlet_);
+        if (!options_.packet_subject.empty()) subscribe(options_.packet_subject, on_packet);
         for (const std::string& subject : options_.keeper_subjects) subscribe(subject, on_news);
         check(natsConnection_FlushTimeout(connection_.get(), patience_ms));
         max_payload_ = static_cast<std::size_t>(natsConnection_GetMaxPayload(connection_.get()));
@@ -250,10 +257,8 @@ private:
         if (status == NATS_OK && !revision.empty()) {
             status = natsMsgHeader_Set(raw, "Nats-Expected-Last-Subject-Sequence", revision.c_str());
         }
-        // With replicas, nats-server 2.9 checks a revision other than 0 before it has ordered the writes, so two that
-        // come together both pass. It looks for duplicates afterwards, and a revision has only one successor.
-        if (status == NATS_OK && !revision.empty() && revision != "0") {
-            status = natsMsgHeader_Set(raw, "Nats-Msg-Id", revision.c_str());
+        if (status == NATS_OK && !publication.id.empty()) {
+            status = natsMsgHeader_Set(raw, "Nats-Msg-Id", publication.id.c_str());
         }
         return status == NATS_OK ? natsConnection_PublishMsg(connection_.get(), raw) : status;
     }

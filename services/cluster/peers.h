@@ -115,7 +115,7 @@ public:
     }
 
 private:
-    /// Below NATS's default limit, so that a long message does not hold up a lease's renewal.
+    /// Below NATS's default limit, so that a long message does not hold up those for other members.
     static constexpr std::size_t max_packet = std::size_t{256} << 10U;
 
     struct Route {

@@ -6,8 +6,15 @@ local node = require "skyloom.internal.node"
 
 local DEFAULT_PORT = 4222
 local DEFAULT_UNSENT_BYTES = 256 << 20
+-- The servers of a NATS cluster store nothing for 4 to 9 s after their leader has fallen silent.
+local DEFAULT_LEASE, LEASE_FOR_ELECTIONS = 4, 16
+
+---@class skyloom.NatsPlace
+---@field host string an IPv6 address is in brackets
+---@field port integer
 
 ---@class skyloom.ClusterSettings
+---@field servers skyloom.NatsPlace[]
 ---@field user? string
 ---@field password? string
 ---@field token? string
@@ -32,22 +39,28 @@ local function credential(text)
 	return plain and (plain:gsub('[%c"\\]', function(character) return ("\\u%04x"):format(character:byte()) end))
 end
 
+---@param text string a host, with or without a port
+---@return skyloom.NatsPlace?
+function settings.read_place(text)
+	local host, port = text:match "^(.-):(%d+)$"
+	host, port = host or text, tonumber(port) or DEFAULT_PORT
+	local is_host = host:find "^[%w_.-]+$" or host:find "^%[[%x:.]+%]$"
+	return is_host and port >= 1 and port <= 65535 and { host = host, port = port } or nil
+end
+
 ---@type string?
 local common_login
 
 ---@param url string
 local function add_server(url)
 	local scheme, rest = url:match "^(%a+)://(.-)/?$"
-	local login, place = (rest or ""):match "^(.*)@(.*)$"
-	place = place or rest or ""
-	local host, port = place:match "^(.-):(%d+)$"
-	host, port = host or place, tonumber(port) or DEFAULT_PORT
-	local is_host = host:find "^[%w_.-]+$" or host:find "^%[[%x:.]+%]$"
-	if scheme ~= "nats" and scheme ~= "tls" or not is_host or port < 1 or port > 65535 then
+	local login, address = (rest or ""):match "^(.*)@(.*)$"
+	local place = settings.read_place(address or rest or "")
+	if scheme ~= "nats" and scheme ~= "tls" or not place then
 		error('the config key "cluster" takes URLs such as nats://user:password@host:4222 or tls://host, with commas '
 			.. "between them (in a password, write a comma as %2C and a space as %20)", 0)
 	end
-	table.insert(settings.servers, ("%s:%d"):format(host, port))
+	table.insert(settings.servers, place)
 	settings.secure = settings.secure or scheme == "tls"
 	if login then
 		if login ~= (common_login or login) then
@@ -70,10 +83,15 @@ if not (skynet.getenv "database" or "postgres://"):find "^postgres%a*://" then
 	error('the nodes of a cluster share one database: set the config key "database" to a postgresql:// URL', 0)
 end
 
-settings.lease = config.seconds("cluster_lease", 4, 0.5, 3600)
+settings.lease = config.seconds("cluster_lease", DEFAULT_LEASE, 0.5, 3600)
 settings.timeout = config.seconds("cluster_timeout", 10, 0.01, 3600)
 settings.unsent_bytes = config.integer("cluster_unsent_bytes", DEFAULT_UNSENT_BYTES, 1, 1 << 31)
-settings.replicas = config.integer("cluster_replicas", #settings.servers >= 3 and 3 or 1, 1, 5)
+settings.replicas = skynet.getenv "cluster_replicas" and config.integer("cluster_replicas", 1, 1, 5)
+
+---NATS has turned out to be a cluster.
+function settings.expect_elections()
+	if not skynet.getenv "cluster_lease" then settings.lease = LEASE_FOR_ELECTIONS end
+end
 
 settings.credentials, settings.authority = file "cluster_credentials", file "cluster_ca"
 settings.certificate, settings.key = file "cluster_certificate", file "cluster_key"
@@ -81,6 +99,8 @@ if (settings.certificate == nil) ~= (settings.key == nil) then
 	error('the config keys "cluster_certificate" and "cluster_key" go together', 0)
 end
 settings.secure = settings.secure or (settings.authority or settings.certificate) ~= nil
+local has_login = (settings.user or settings.token or settings.credentials or "") ~= ""
+settings.is_loopback_only = not (config.flag("cluster_trusted_network", false) or has_login or settings.secure)
 
 ---Makes any text one word of a subject, or of a stream's name.
 ---@param text string

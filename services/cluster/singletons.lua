@@ -2,6 +2,7 @@
 -- member's lease is, so it needs no renewal of its own.
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
+local bus = require "skyloom.internal.bus"
 local log = require "skyloom.log"
 local node = require "skyloom.internal.node"
 local routes = require "skyloom.internal.cluster.routes"
@@ -33,6 +34,9 @@ local own = members.own
 ---@param name string
 function singletons.declare(name)
 	if declared[name] then return end
+	-- With a slip in its name, each node would run the service that was meant.
+	local exists, failure = pcall(bus.check_service, name)
+	if not exists then error(('the config key "singletons" names "%s", but %s'):format(name, failure), 0) end
 	declared[name] = { name = name, in_turn = new_queue(), started_at = -math.huge }
 	skynet.setenv(routes.singleton_name(name), "true")
 end

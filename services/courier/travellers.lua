@@ -3,6 +3,7 @@
 -- with a snapshot, so a client that keeps up costs no message but its frames.
 local skynet = require "skynet"
 local answer_requests = require "skyloom.internal.answer_requests"
+local failures = require "skyloom.internal.cluster.failures"
 local groups = require "skyloom.internal.groups"
 local links = require "skyloom.internal.room_links"
 local outcome = require "skyloom.internal.rooms.outcome"
@@ -146,7 +147,8 @@ local function relay_input(ticket, player)
 	-- It is a call even if the client waits for no reply, so that a flood waits for the room.
 	local answered, ok, result =
 		pcall(skynet.call, room.address, "lua", "input", player, name, values.encode("args", args))
-	if not answered then refusal.raise("internal", "the room's node has not answered") end
+	if not answered and failures.did_not_run(ok) then refusal.raise("unavailable", "the room cannot be reached now") end
+	if not answered then refusal.raise("unconfirmed", "the room has not answered, and may have taken the input") end
 	requests.reply(ticket, outcome.open(ok, result))
 end
 

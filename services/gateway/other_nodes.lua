@@ -78,9 +78,12 @@ function other_nodes.tell_owner(command, player, ...)
 	if owner then skynet.send(routes.on_node(owner, GATEWAY), "lua", command, player, ...) end
 end
 
+---For news that the others can also find in the database.
 ---@param command string
 function other_nodes.tell_all(command, ...)
-	if HERE then skynet.send(routes.on_other_nodes(GATEWAY), "lua", command, ...) end
+	if not HERE then return end
+	skynet.send(routes.on_other_nodes(GATEWAY), "lua", command, ...)
+	if not bus.has_lease() then skynet.send("skyloom.cluster", "lua", "lost_notice") end
 end
 
 ---@param agent integer one that has ended

@@ -1,6 +1,9 @@
-"""A NATS server of our own, with JetStream, in a scratch folder and on a loopback port."""
+"""A NATS server of our own, with JetStream, in a scratch folder and on a loopback port.
+
+The variable SKYLOOM_NATS_SERVER names another program than the one that is installed."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import tempfile
@@ -40,7 +43,8 @@ class Nats:
 
     def start(self) -> Self:
         """Returns once it takes connections."""
-        program = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
+        installed = shutil.which("nats-server") or shutil.which("nats-server", path="/usr/sbin")
+        program = os.environ.get("SKYLOOM_NATS_SERVER", installed)
         assert program, "there is no NATS server: install Debian's package nats-server"
         with (self.folder / "log").open("wb") as log:
             self.process = process = subprocess.Popen([program, "-c", "config"], cwd=self.folder, stderr=log)

@@ -12,6 +12,13 @@ def nats():
 
 
 @pytest.fixture
+def start(skyloom):
+    """Starts a node that only logs "ready"."""
+    skyloom.write("idle.lua", 'local skynet = require "skynet" skynet.start(function() skynet.error "ready" end)')
+    return lambda url, **keys: skyloom.start("idle", **{"cluster": url, "node": f"n{len(skyloom.nodes)}"} | keys)
+
+
+@pytest.fixture
 def site(skyloom, postgres, nats):
     """The first game on PostgreSQL and NATS, with no node started yet."""
     from services.cluster.site import Site

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <random>
 #include <vector>
 
@@ -48,19 +49,49 @@ TEST(ClusterStream, frames_arrive_once_and_in_order_through_loss_repeats_and_reo
     }
 }
 
-TEST(ClusterStream, a_silent_peer_gets_one_window_and_then_one_packet_at_a_time) {
-    constexpr std::size_t limit = 1024 + sizeof(PacketHead);
+TEST(ClusterStream, a_silent_peer_gets_one_window_and_then_one_probe_at_a_time) {
     Stream stream(MemberId{1}, MemberId{2});
-    stream.write("", std::string(3 * Stream::window, 'x'));
-    const auto packets_at = [&](Nanoseconds now) {
+    stream.write("", std::string(3 * SendWindow::most, 'x'));
+    const auto bytes_at = [&](Nanoseconds now) {
         std::size_t count = 0;
-        for (stream.tick(now); stream.next_packet(now, limit);) ++count;
+        stream.tick(now);
+        while (const auto packet = stream.next_packet(now, SIZE_MAX)) count += packet->size() - sizeof(PacketHead);
         return count;
     };
-    EXPECT_EQ(packets_at({}), Stream::window / 1024);
-    EXPECT_EQ(packets_at(Stream::resend_after / 2), 0U);
-    EXPECT_EQ(packets_at(Stream::resend_after), 1U);
-    EXPECT_EQ(packets_at(Stream::resend_after * 2), 1U);
+    EXPECT_EQ(bytes_at({}), SendWindow::least);
+    EXPECT_EQ(bytes_at(Stream::resend_after / 2), 0U);
+    EXPECT_EQ(bytes_at(Stream::resend_after), Stream::max_probe);
+    EXPECT_EQ(bytes_at(Stream::resend_after * 2), Stream::max_probe);
+}
+
+TEST(ClusterStream, a_slow_link_is_kept_busy_with_a_short_queue_and_few_repeats) {
+    constexpr std::size_t size = 5'000'000;
+    for (const std::size_t bytes_per_second : {125'000U, 1'250'000U, 125'000'000U}) {
+        const auto time_for = [&](std::size_t bytes) { return Nanoseconds(bytes * 1'000'000'000 / bytes_per_second); };
+        Stream sender(MemberId{1}, MemberId{2});
+        Stream receiver(MemberId{2}, MemberId{1});
+        sender.write("", std::string(size, 'x'));
+        std::deque<std::pair<Nanoseconds, std::string>> arrivals;
+        Nanoseconds now{};
+        Nanoseconds busy_until{};
+        for (; !receiver.next_frame(); now += Milliseconds(1)) {
+            ASSERT_LT(now, time_for(size) * 21 / 20 + Milliseconds(20)) << bytes_per_second;
+            sender.tick(now);
+            while (auto packet = sender.next_packet(now, SIZE_MAX)) {
+                busy_until = std::max(busy_until, now) + time_for(packet->size());
+                arrivals.emplace_back(busy_until, std::move(*packet));
+            }
+            // Two periods, and the packet that straddles the start of the first.
+            ASSERT_LT(busy_until - now, time_for(2 * SendWindow::least) + 3 * SendWindow::period) << bytes_per_second;
+            for (; !arrivals.empty() && arrivals.front().first <= now; arrivals.pop_front()) {
+                const std::string& packet = arrivals.front().second;
+                receiver.take_packet(now, PacketHead::of(packet).value_or(PacketHead{}), packet);
+            }
+            while (const auto packet = receiver.next_packet(now, SIZE_MAX)) {
+                sender.take_packet(now, PacketHead::of(*packet).value_or(PacketHead{}), *packet);
+            }
+        }
+    }
 }
 
 }  // namespace

@@ -92,14 +92,13 @@ def test_bans_and_revocations_end_logins_on_a_node_that_is_cut_off(site):
         assert dig(pardoned) == 1
 
 
-def test_a_ban_made_on_a_node_that_is_cut_off_reaches_the_others_when_it_is_back(site):
+def test_a_ban_made_on_a_node_that_is_cut_off_reaches_the_others(site):
     with Relay(site.nats.port) as relay:
         banned = site.start("b").on("b").guest()
         site.start("a", cluster=f"nats://127.0.0.1:{relay.port}", cluster_lease=SHORT_LEASE).operator("a")
         relay.fault = "silence"
         site.nodes["b"].wait_for_log("a node has lost its lease")
         site.run("a", 'gateway.ban(args.id, "bots")', id=banned.id)
-        relay.fault = None
         assert banned.until_closed()[-1]["data"] == {"reason": "banned", "message": "bots"}
 
 

@@ -1,11 +1,15 @@
 """Three NATS servers, each with a copy of the leases."""
 
 import contextlib
+import os
+import signal
 
 import pytest
 
-from harness import Nats
+from harness import Nats, wait_until
+from harness.processes import freeze
 from services.cluster.site import SHORT_LEASE, with_clerks
+from services.cluster.wire import stream_info
 
 # Runs in the keeper. Of the writes that name one revision, and are all under way at once, it counts those that pass.
 RACE = """
@@ -26,19 +30,34 @@ end"""
 
 
 @pytest.fixture
-def servers(skyloom, site):
-    """They have yet to choose a leader, which the first node must wait for."""
+def stopped_servers(skyloom, site):
+    site.keys["cluster_lease"] = None
     places = [f"127.0.0.1:{skyloom.free_port()}" for _ in range(3)]
     routes = ", ".join(f'"nats://{place}"' for place in places)
     with contextlib.ExitStack() as stack:
-        servers = [
+        yield [
             stack.enter_context(
                 Nats(f'server_name: s{number}\ncluster {{ name: all, listen: "{place}", routes: [{routes}] }}')
             )
             for number, place in enumerate(places)
         ]
-        site.keys["cluster"] = ",".join(server.start().url for server in servers)
-        yield servers
+
+
+@pytest.fixture
+def servers(site, stopped_servers):
+    """They have yet to choose a leader, which the first node must wait for."""
+    site.keys["cluster"] = ",".join(server.start().url for server in stopped_servers)
+    return stopped_servers
+
+
+def wait_for_three_copies(server):
+    """Gives the number of the server that leads."""
+
+    def look():
+        cluster = (stream_info(server) or {}).get("cluster", {})
+        return [copy["current"] for copy in cluster.get("replicas", [])] == [True, True] and cluster.get("leader")
+
+    return int(wait_until(look, "three copies of the leases")[1:])
 
 
 def test_of_writes_that_expect_one_revision_one_passes(site, servers):
@@ -54,3 +73,35 @@ def test_the_nodes_outlast_the_server_that_leads(site, servers):
     site.nodes["b"].wait_for_log("a node has lost its lease node=a|this node has lost its lease")
     site.start("c", cluster_lease=20).wait_until_whole("b", "c")
     assert site.run("c", 'return cluster.call("b", ".clerk", "where")') == "b"
+
+
+def test_nodes_with_one_url_keep_their_leases_when_that_server_leads_and_freezes(site, servers):
+    with_clerks(site, "a", cluster=servers[0].url)
+    assert stream_info(servers[0])["config"]["num_replicas"] == 3
+    leader = servers[wait_for_three_copies(servers[0])]
+    site.start("b", cluster=leader.url).operator("b")
+    freeze(leader.pid)
+    other = next(each for each in servers if each is not leader)
+    frozen_at = wait_until(lambda: stream_info(other), "a new leader")["state"]["last_seq"]
+    wait_until(lambda: (info := stream_info(other)) and info["state"]["last_seq"] >= frozen_at + 4, "renewals")
+    assert site.run("b", 'return cluster.call("a", ".clerk", "where")') == "a"
+    os.kill(leader.pid, signal.SIGCONT)
+    assert not any("lost its lease" in node.log() for node in site.nodes.values())
+
+
+def test_a_stream_with_one_copy_gets_three_under_a_running_node(site, servers):
+    with_clerks(site, "a", cluster_replicas=1)
+    assert stream_info(servers[0])["config"]["num_replicas"] == 1
+    site.start("b", cluster=servers[0].url)
+    wait_for_three_copies(servers[0])
+    assert site.run("b", 'return cluster.call("a", ".clerk", "where")') == "a"
+    assert not any("lost its lease" in node.log() for node in site.nodes.values())
+
+
+def test_a_server_that_comes_late_gets_its_copy(site, stopped_servers):
+    first, second, late = stopped_servers
+    second.start()
+    site.start("a", cluster=first.start().url)
+    site.nodes["a"].wait_for_log("keeps 1 of 3 copies of the leases")
+    late.start()
+    wait_for_three_copies(first)

@@ -13,12 +13,6 @@ SECRET = r's3cr,t@"pa\ss'
 ESCAPED = "s3cr%2Ct%40%22pa%5Css"
 
 
-@pytest.fixture
-def start(skyloom):
-    skyloom.write("idle.lua", 'local skynet = require "skynet" skynet.start(function() skynet.error "ready" end)')
-    return lambda url, **keys: skyloom.start("idle", **{"cluster": url, "node": f"n{len(skyloom.nodes)}"} | keys)
-
-
 def test_a_bad_config_is_refused_with_its_cause(start, skyloom):
     url = f"nats://ada:{ESCAPED}@127.0.0.1:{skyloom.free_port()}"
     for keys, text in [
@@ -40,10 +34,37 @@ def test_a_bad_config_is_refused_with_its_cause(start, skyloom):
         assert "s3cr" not in node.log()
 
 
-def test_a_value_that_is_neither_a_url_nor_a_file_gets_a_warning(start, skyloom):
+def test_a_cluster_that_is_given_by_halves_or_misspelt_is_refused(start, skyloom):
+    url = f"nats://ada:{ESCAPED}@127.0.0.1:{skyloom.free_port()}"
+    skyloom.write("store/jetstream", "")
+    for value, keys, text in [
+        ("nats", {}, 'neither a nats:// URL nor a file, though "node" is set'),
+        ("", {}, 'neither a nats:// URL nor a file, though "node" is set'),
+        (True, {}, 'neither a nats:// URL nor a file, though "node" is set'),
+        ("store", {}, 'neither a nats:// URL nor a file, though "node" is set'),
+        ("nats", {"node": None, "singletons": "idle"}, 'though "singletons" is set'),
+        (None, {"cluster_credentials": "user.creds"}, 'has "cluster_credentials", but no NATS'),
+        (None, {"clutser": url, "node": None}, '"clutser" holds a URL of NATS'),
+        (None, {"cluster_url": "tls://localhost"}, '"cluster_url" holds a URL of NATS'),
+        (None, {"nats": url}, '"nats" holds a URL of NATS'),
+        (url, {"singleton": "idle"}, 'no config key "singleton" (did you mean "singletons"?)'),
+        (url, {"cluster_nane": "east"}, 'no config key "cluster_nane" (did you mean "cluster_name"?)'),
+        (url, {"singletons": "idle, idel"}, '"singletons" names "idel"'),
+    ]:
+        node = start(value, **keys)
+        node.expect_refusal(text)
+        assert "s3cr" not in node.log()
+
+
+def test_a_node_runs_alone_with_skynets_file_with_false_or_with_keys_of_its_own(start, skyloom):
     skyloom.write("nodes.lua", "")
-    for value, is_warned in ("nats-host", True), ("nodes.lua", False):
-        node = start(value)
+    for value, keys, is_warned in [
+        ("nodes.lua", {"cluster_key": "the game's own"}, False),
+        (False, {"cluster_credentials": "user.creds"}, False),
+        (None, {"cluster_lease": 10, "singletons": "idle", "listen": "tls://localhost:1"}, False),
+        ("europe", {"node": None}, True),
+    ]:
+        node = start(value, **keys)
         node.wait_for_log("ready")
         assert ("neither a nats:// URL nor a file, so this node runs alone" in node.log()) == is_warned
 

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.bus
--- services/cluster/cluster.cpp. Only `open` works on a node that is in no cluster.
+-- services/cluster/cluster.cpp. Only `open` and `check_service` work on a node that is in no cluster.
 --
 -- The bus's service takes these "lua" orders. Member 0 is this node.
 --   "join", member             This node is that member from now on, or none. All others are forgotten.
@@ -18,20 +18,29 @@ local bus = {}
 ---Starts the bus, whose keeper is the caller.
 ---@param options string packed: a call's time-out in milliseconds; the bytes that may wait for a node; whether to
 ---insist on TLS; the node's name; a user, a password and a token, with JSON's escapes; the files of credentials, an
----authority, a certificate and its key; the subject of this node's packets; a list of the keeper's subjects; a list of
----servers
+---authority, a certificate and its key; the subject of this node's packets; each of the keeper's subjects
 ---@return integer address
 function bus.open(options) end
 
----Connects anew, and waits for that.
+---Makes one of the two connections anew, and waits for that.
+---@param for_packets boolean the other is the keeper's
+---@param label string comes back with the news that this connection has closed
+---@param server string a host and a port
+---@param tls_name? string what its certificate must name, if not that host
 ---@return string? failure
-function bus.connect() end
+function bus.connect(for_packets, label, server, tls_name) end
 
+---On the keeper's connection.
 ---@param subject string
 ---@param bytes string
 ---@param reply_to? string
 ---@param expected_revision? string
-function bus.publish(subject, bytes, reply_to, expected_revision) end
+---@param id? string JetStream stores one message with each
+function bus.publish(subject, bytes, reply_to, expected_revision, id) end
+
+---Raises if no Lua service has that name.
+---@param name string
+function bus.check_service(name) end
 
 ---@param member integer
 ---@param ends_at integer as `skynet.hpc` counts

@@ -1,0 +1,119 @@
+-- The servers of NATS that this node may connect to: those in the config, and those that they advertise.
+local skynet = require "skynet"
+local socket = require "skynet.socket"
+local json = require "skyloom.json"
+local timer = require "skyloom.timer"
+local settings = require "settings"
+
+local GREETING_SECONDS, MAX_GREETING_BYTES = 5, 1 << 16
+
+---@class skyloom.NatsServer: skyloom.NatsPlace
+---@field title string for the log
+---@field tls_name? string the name in the config that has led to it, which its certificate must have
+---@field is_advertised? boolean
+---@field turn number the lowest is tried first
+---@field failed_at? number when it last took no connection
+
+local servers = {}
+
+---@type table<string, skyloom.NatsServer> by title
+local known = {}
+local last_turn = 1
+
+---@param host string
+---@return string
+local function bare(host)
+	return host:match "^%[(.*)%]$" or host
+end
+
+---@param host string
+---@return string[]? hosts what to connect to for it; nil if that is not allowed
+---@return string? why_not
+local function allowed_hosts(host)
+	if not settings.is_loopback_only then return { host } end
+	local is_found, addresses = pcall(socket.resolve, bare(host))
+	if not is_found then return nil, addresses end
+	-- The addresses stand in for the name, whose next look-up might lead elsewhere.
+	for index, address in ipairs(addresses) do
+		if address ~= "::1" and not address:find "^127%." then return nil, address .. " is not loopback" end
+		addresses[index] = address == "::1" and "[::1]" or address
+	end
+	return addresses
+end
+
+---@param place skyloom.NatsPlace
+---@param advertiser? skyloom.NatsServer
+---@return string? why_not
+local function add(place, advertiser)
+	local hosts, why_not = allowed_hosts(place.host)
+	local name = advertiser and advertiser.tls_name or place.host:find "^[^%[]*%a" and place.host or nil
+	for _, host in ipairs(hosts or {}) do
+		local title = ("%s:%d"):format(host, place.port)
+		-- The nodes spread over the servers.
+		known[title] = known[title] or {
+			title = title, host = host, port = place.port, tls_name = name, is_advertised = advertiser ~= nil,
+			turn = math.random(),
+		}
+	end
+	return why_not
+end
+
+---Raises if any server of the config is not allowed.
+function servers.open()
+	for _, place in ipairs(settings.servers) do
+		local why_not = add(place)
+		if why_not then
+			error(('NATS at %s:%d has neither a login nor TLS, and %s. Whoever can reach it could run code on every node: '
+				.. 'put a login into the config key "cluster", use tls://, or set "cluster_trusted_network" to true')
+				:format(place.host, place.port, why_not), 0)
+		end
+	end
+end
+
+---Those that have failed lately come last. An advertised address may be of no use here, so the config's come first.
+---@return skyloom.NatsServer[] all in the order in which to try them
+function servers.in_order()
+	local list, ranks = {}, {}
+	for _, server in pairs(known) do
+		local has_failed = server.failed_at and timer.now() - server.failed_at < settings.lease
+		list[#list + 1], ranks[server] = server, (has_failed and 2 or 0) + (server.is_advertised and 1 or 0)
+	end
+	table.sort(list, function(a, b) return ranks[a] < ranks[b] or ranks[a] == ranks[b] and a.turn < b.turn end)
+	return list
+end
+
+---@param server skyloom.NatsServer
+---@param has_connected boolean
+function servers.note_attempt(server, has_connected)
+	last_turn = last_turn + 1
+	server.turn, server.failed_at = last_turn, not has_connected and timer.now() or nil
+end
+
+---The client library tells what a server advertises only if it may also connect there unasked.
+---@param server skyloom.NatsServer
+local function read_greeting(server)
+	local id = assert(socket.open(bare(server.host), server.port))
+	socket.limit(id, MAX_GREETING_BYTES)
+	local alarm = timer.after(GREETING_SECONDS, function() socket.shutdown(id) end)
+	local line = socket.readline(id, "\r\n")
+	alarm:cancel()
+	socket.close(id)
+	local info = json.decode(assert(line):match "^INFO (.*)")
+	if info.cluster then settings.expect_elections() end
+	local advertised = {}
+	for _, address in ipairs(info.connect_urls or {}) do
+		advertised[address] = settings.read_place(address)
+	end
+	for title, each in pairs(known) do
+		if each.is_advertised and each ~= server and not advertised[title] then known[title] = nil end
+	end
+	for _, place in pairs(advertised) do add(place, server) end
+end
+
+---Finds the other servers of its cluster. It never yields.
+---@param server skyloom.NatsServer
+function servers.learn_from(server)
+	skynet.fork(pcall, read_greeting, server) -- if it has gone, the connection will say so
+end
+
+return servers
