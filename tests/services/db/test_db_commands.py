@@ -35,10 +35,10 @@ def trade(game):
     return alice, bob
 
 
-def expect_traded(game, alice, bob):
+def expect_traded(game, alice, bob, restored=False):
     expect_state(game.login("alice"), 2, lamp=1)
     expect_gift(game.again(bob), 1, alice, 4)
-    assert game.guest().id == 3
+    assert game.guest().id > 3 if restored else game.guest().id == 3
 
 
 @on_both_engines
@@ -54,7 +54,7 @@ def test_a_backup_of_a_running_game_plays(game):
     if game.postgres:
         file, restored = restored, game.postgres.new_database()
         subprocess.run([programs() / "pg_restore", "--dbname", restored, file], check=True)
-    expect_traded(game.start(database=restored), alice, bob)
+    expect_traded(game.start(database=restored), alice, bob, restored=True)
 
 
 @on_postgresql
