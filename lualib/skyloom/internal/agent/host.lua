@@ -12,6 +12,8 @@ local stay = require "skyloom.internal.agent.stay"
 local values = require "skyloom.internal.values"
 
 local PAUSE_BETWEEN_SAVES = 20
+-- A notice of mail waits a millisecond for this many failed letters.
+local FAILED_LETTERS_PER_MS = 100
 
 local host = {}
 
@@ -62,13 +64,26 @@ local function stop(seat)
 	if seat.record then stay.leave(seat, finish) else finish(true) end
 end
 
+---Each look at a mailbox passes over the letters that have failed, so the more there are, the more notices share one.
+---@param seat skyloom.Seat
+local function notice_mail(seat)
+	if seat.is_noticed then return end
+	local pause_ms = (seat.failed_letters or 0) // FAILED_LETTERS_PER_MS
+	if pause_ms > 0 then
+		seat.is_noticed = true
+		skynet.sleep(pause_ms / 10)
+		seat.is_noticed = nil
+	end
+	stay.check_mail(seat.id)
+end
+
 -- What the gateway, the db service and the cluster ask for.
 local command = {}
 
 ---@param ids integer[] players, of any agent, who have new letters
 function command.mail(ids)
 	for _, id in ipairs(ids) do
-		if seats[id] then skynet.fork(stay.check_mail, id) end
+		if seats[id] then skynet.fork(notice_mail, seats[id]) end
 	end
 end
 
