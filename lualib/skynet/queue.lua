@@ -3,7 +3,7 @@
 ---@class skynet
 local skynet = require "skynet"
 
-local running, traceback = coroutine.running, debug.traceback
+local running, status, traceback = coroutine.running, coroutine.status, debug.traceback
 
 ---@class skyloom.internal.Section
 ---@field owner? thread
@@ -36,8 +36,10 @@ end
 function skynet.queue()
 	local section = setmetatable({ depth = 0, first = 1, last = 0 }, Section)
 	return function(body, ...)
-		local thread = running()
-		if section.owner and section.owner ~= thread then
+		local thread, owner = running(), section.owner
+		if owner and status(owner) == "normal" then
+			thread = owner -- it has resumed this coroutine, so it could never leave first
+		elseif owner and owner ~= thread then
 			local waiter = { thread = thread }
 			section.last = section.last + 1
 			section[section.last] = waiter

@@ -129,7 +129,8 @@ end
 ---@param once? boolean
 ---@return skynet.socketchannel.Link|false link false if the channel is closed
 local function ready_link(self, once)
-	if self.connector and self.connector ~= coroutine.running() then
+	-- The connector's own `auth` goes on, also in a coroutine that it resumes.
+	if self.connector and coroutine.status(self.connector) == "suspended" then
 		local token = {}
 		table.insert(self.followers, token)
 		skynet.wait(token)

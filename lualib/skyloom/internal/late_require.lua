@@ -25,7 +25,7 @@ end
 ---@param under_way skyloom.internal.Loading
 ---@return any
 local function await(name, under_way)
-	if under_way.loader == coroutine.running() then error(("module '%s' requires itself"):format(name), 0) end
+	if coroutine.status(under_way.loader) ~= "suspended" then error(("module '%s' requires itself"):format(name), 0) end
 	local token = {}
 	table.insert(under_way.waiters, token)
 	skynet.wait(token)

@@ -8,7 +8,7 @@ local storage = {}
 
 ---@type integer?
 local address
----@type table<thread, integer> the transaction that each coroutine is in
+---@type table<thread, integer> the transaction that each coroutine has begun
 local transactions = setmetatable({}, { __mode = "k" })
 ---@type table<thread, true> the service's coroutines, within which a game's own may run
 local awaiting = setmetatable({}, { __mode = "k" })
@@ -52,19 +52,27 @@ end
 
 if clustered.is_singleton(SERVICE_NAME) then call = require "skyloom.internal.cluster.fence"(call) end
 
----The operation joins this coroutine's transaction, if it has one.
+---@return integer? transaction that of this coroutine, or of one that has resumed it
+local function current_transaction()
+	for thread, transaction in next, transactions do
+		local status = coroutine.status(thread)
+		if status == "running" or status == "normal" then return transaction end
+	end
+end
+
+---The operation joins the transaction within which it is called, if there is one.
 ---@param operation string
 ---@return boolean ok
 ---@return any ... the results; or the reason for the failure, and true if the operation may yet take effect
 function storage.try(operation, ...)
-	local transaction = transactions[coroutine.running()]
+	local transaction = current_transaction()
 	if transaction then return call(transaction, operation, ...) end
 	return call(operation, ...)
 end
 
 ---@return boolean
 function storage.in_transaction()
-	return transactions[coroutine.running()] ~= nil
+	return current_transaction() ~= nil
 end
 
 ---@param failure any
@@ -88,7 +96,9 @@ end
 local Guard = {}
 
 function Guard:__close()
-	if transactions[self.thread] then skynet.fork(call, transactions[self.thread], "roll_back") end
+	local transaction = transactions[self.thread]
+	transactions[self.thread] = nil
+	if transaction then skynet.fork(call, transaction, "roll_back") end
 end
 
 ---@param begin "begin"|"begin_migration"

@@ -32,7 +32,8 @@ function Player:save()
 	if storage.in_transaction() then error("cannot save a player inside db.transaction (use skyloom.mail there)", 2) end
 	local record, delivery, in_snapshot = assert(seat.record), seat.delivery, true
 	local state = Record.encode(self.state, record.state)
-	if delivery and delivery.thread ~= coroutine.running() then
+	local handler = delivery and coroutine.status(delivery.thread) -- "normal" if it has resumed this coroutine
+	if delivery and handler ~= "running" and handler ~= "normal" then
 		-- A snapshot now would consume a letter that is half handled. Whoever keeps it takes one.
 		local fate = delivery:await(db_service.timeout())
 		if fate == "undone" then error("cannot save: a mail handler has failed, and the change is undone with it", 2) end
