@@ -46,7 +46,7 @@ end
 ---Runs one SQL statement, and gives its rows. A column that is NULL is missing from its row.
 ---@param sql string with a `?` for each parameter
 ---@param ... skyloom.SqlValue
----@return table<string, integer|number|string>[] rows marked as an array
+---@return table<string, boolean|integer|number|string>[] rows marked as an array
 function db.query(sql, ...)
 	return values.mark(run("query", sql, ...))
 end
@@ -59,8 +59,8 @@ function db.execute(sql, ...)
 	return (run("execute", sql, ...))
 end
 
----Runs `body(...)` in a transaction, and gives its results once that is committed. The calls that this coroutine
----makes meanwhile take effect together; if `body` raises or the service ends, none does.
+---Runs `body(...)` in a transaction, and gives its results once that is committed. The calls that it makes, also
+---in coroutines that it resumes, take effect together; if `body` raises or the service ends, none does.
 ---@param body function
 ---@return any ...
 function db.transaction(body, ...)

@@ -17,7 +17,7 @@ struct Blob {
     std::string_view bytes;
 };
 
-/// A boolean parameter, which fits an integer column too. A row holds 1 or 0 instead.
+/// A boolean. Only the rows of `execute_foreign` hold one; the others hold 1 or 0.
 struct Flag {
     bool value;
 };
@@ -86,11 +86,10 @@ public:
 
     /// Runs one statement, in which each `?` stands for a parameter. Gives the number of rows that it changed.
     virtual std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) = 0;
-    /// The same for a game's SQL, which must leave the connection's settings as they were.
+    /// The same for a game's SQL, which must leave the connection's settings as they were. It throws rather than
+    /// store a value that its column would change.
     virtual std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
-                                         const RowReader& read) {
-        return execute(sql, parameters, read);
-    }
+                                         const RowReader& read) = 0;
     /// As `execute`, for each run of `width` parameters in turn, with as few round trips as can be.
     virtual std::vector<std::int64_t> execute_each(std::string_view sql, std::size_t width,
                                                    std::span<const Cell> parameters);

@@ -1,8 +1,8 @@
 // What the module skyloom.db asks of the database.
 #include <array>
 
-#include "framework/core/utf8.h"
 #include "services/db/operations.h"
+#include "services/db/sql/columns.h"
 
 namespace skyloom::db {
 
@@ -23,8 +23,7 @@ std::vector<Cell> read_parameters(PackReader& arguments) {
         } else if (value.kind == PackedValue::Kind::real) {
             cells.emplace_back(value.real);
         } else if (value.kind == PackedValue::Kind::string) {
-            const bool text = value.string.find('\0') == std::string_view::npos && is_utf8(value.string);
-            cells.push_back(text ? Cell(value.string) : Cell(Blob{value.string}));
+            cells.push_back(sql::string_cell(value.string));
         } else {
             throw Error("parameter {} is not nil, a boolean, a number or a string", cells.size() + 1);
         }

@@ -7,8 +7,10 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "services/db/sqlite/game_statements.h"
 #include "services/db/sqlite_files.h"
 
 namespace skyloom::db {
@@ -100,6 +102,7 @@ public:
         }
         sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
+        check(sqlite::add_functions(opened));
     }
 
     Dialect dialect() const override { return Dialect::sqlite; }
@@ -130,7 +133,16 @@ public:
         return sqlite3_total_changes64(connection_.get()) == changed_before ? 0 : sqlite3_changes64(connection_.get());
     }
 
+    std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
+                                 const RowReader& read) override {
+        began_ = std::chrono::steady_clock::now();
+        return game_.run(sql, parameters, read);
+    }
+
     void control(Control action) override {
+        const bool begins = action == Control::begin_writing || action == Control::begin_isolated;
+        if (begins || (action == Control::begin_reading && !writes_)) game_.before_transaction(writes_);
+        if (action == Control::undo_step) game_.after_undo();
         switch (action) {
             case Control::begin_reading: return run_trusted("BEGIN");
             case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
@@ -168,10 +180,11 @@ private:
 
     /// A game's SQL shares its connection and its transaction with other services' work, so it must change neither.
     static int authorize(void* engine, int action, const char* name, const char* value, const char* /*database*/,
-                         const char* /*trigger*/) {
+                         const char* within) {
         const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT || action == SQLITE_ATTACH ||
                                 (action == SQLITE_PRAGMA && value != nullptr && !pragma_may_take_a_value(name));
         auto& self = *static_cast<SqliteEngine*>(engine);
+        if (self.outline_ != nullptr && !self.outline_->note(action, name, value, within)) return SQLITE_DENY;
         // A backup's VACUUM begins a transaction of its own.
         if (!ours_alone || self.trusted_ || !self.writes_) return SQLITE_OK;
         self.refused_action_ = action;
@@ -214,15 +227,48 @@ private:
         return Statement(statement);
     }
 
-    sqlite3_stmt* prepared(std::string_view sql) {
-        if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+    Statement compile(std::string_view sql) const {
         if (sql.find('\0') != std::string_view::npos) throw fault::zero_byte();
         std::string_view rest = sql;
         Statement statement = prepare_first(rest);
         if (!statement) throw fault::no_statement();
         if (!is_blank(rest)) throw fault::several_statements();
+        return statement;
+    }
+
+    sqlite3_stmt* prepared(std::string_view sql) {
+        if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+        Statement statement = compile(sql);
         if (statements_.size() == max_cached_statements) statements_.clear();
         return statements_.emplace(sql, std::move(statement)).first->second.get();
+    }
+
+    sqlite::Outline outline_of(std::string_view sql) {
+        sqlite::Outline outline;
+        const auto stop_noting = [](SqliteEngine* self) { self->outline_ = nullptr; };
+        const std::unique_ptr<SqliteEngine, decltype(stop_noting)> noting(this, stop_noting);
+        outline_ = &outline;
+        outline.note_results(compile(sql).get());
+        return outline;
+    }
+
+    /// Outside a transaction. No trigger or foreign key sees it.
+    void rewrite_values() {
+        const Milliseconds limit = std::exchange(limit_, unlimited);
+        const auto restore = [&](SqliteEngine* /*self*/) {
+            limit_ = limit;
+            if (in_transaction()) try_trusted("ROLLBACK");
+            sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 1, nullptr);
+            sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
+        };
+        const std::unique_ptr<SqliteEngine, decltype(restore)> restoring(this, restore);
+        const std::vector<std::string> updates = sqlite::updates_to_one_form(*this);
+        if (updates.empty()) return;
+        sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+        sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 0, nullptr);
+        run_trusted("BEGIN IMMEDIATE");
+        for (const std::string& update : updates) run(update);
+        commit();
     }
 
     bool is_blank(std::string_view sql) const {
@@ -246,6 +292,10 @@ private:
     // It ends first, so that the connection can lock the file to fold the log into it.
     std::optional<LiveFiles> files_;
     std::map<std::string, Statement, std::less<>> statements_;
+    sqlite::GameStatements game_{*this, [this](std::string_view sql) { return outline_of(sql); },
+                                 [this] { rewrite_values(); }};
+    /// Set while a game's statement is compiled.
+    sqlite::Outline* outline_ = nullptr;
     std::vector<std::string_view> names_;
     std::vector<Cell> cells_;
     int refused_action_ = 0;

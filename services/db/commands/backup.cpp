@@ -29,13 +29,14 @@ void write_sqlite(Engine& engine, const std::string& file) {
 }  // namespace
 
 void back_up(const Location& from, const fs::path& file) {
-    const std::unique_ptr<Engine> engine = from.open({.writes = false}, unlimited);
+    std::unique_ptr<Engine> engine = from.open({.writes = false}, unlimited);
     if (exists(file)) throw Error("cannot write the backup {}: it exists (name a new file)", file.string());
     // The file gets its name only when it is whole.
     std::string partial = absolute(file).string() + ".partial-XXXXXX";
     try {
         if (!net::Descriptor(mkstemp(partial.data()))) throw Error("{}", describe_error(errno));
         if (from.dialect() == Dialect::sqlite) write_sqlite(*engine, partial);
+        engine.reset();  // A pooler may have no other session for pg_dump.
 #ifdef SKYLOOM_POSTGRESQL
         if (from.dialect() == Dialect::postgresql) postgres::dump(from.url(), partial);
 #endif

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "services/db/sql/tokens.h"
+
 namespace skyloom::db::catalog {
 
 namespace {
+
+using sql::quote;
 
 Names parents(Engine& engine, const std::string& table) {
     if (engine.dialect() == Dialect::sqlite) {
@@ -21,8 +25,19 @@ Names parents(Engine& engine, const std::string& table) {
 
 /// Empty if the column has none.
 Names sequence_of(Engine& engine, const std::string& table, const std::string& column) {
-    return strings(engine, "SELECT s FROM pg_get_serial_sequence(?, ?) AS s WHERE s IS NOT NULL",
-                   {quote(table), column});
+    return strings(
+        engine,
+        "SELECT seqrelid::regclass::text FROM pg_sequence WHERE seqincrement > 0 AND "
+        "(seqrelid = pg_get_serial_sequence(?, ?)::regclass OR format('nextval(%L::regclass)', seqrelid::regclass) IN "
+        "(SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, "
+        "adnum) "
+        "WHERE adrelid = to_regclass(?) AND attname = ?))",
+        {quote(table), column, quote(table), column});
+}
+
+/// A sequence that has been restarted has not given out its value yet.
+std::int64_t last_value(Engine& engine, const std::string& sequence) {
+    return engine.integer("SELECT last_value - CAST(NOT is_called AS INTEGER) FROM " + sequence);
 }
 
 }  // namespace
@@ -67,7 +82,7 @@ std::int64_t last_id(Engine& engine, const std::string& table) {
     std::int64_t last = 0;
     for (const std::string& column : columns(engine, table)) {
         for (const std::string& sequence : sequence_of(engine, table, column)) {
-            last = std::max(last, engine.integer(fmt::format("SELECT last_value FROM {} WHERE is_called", sequence)));
+            last = std::max(last, last_value(engine, sequence));
         }
     }
     return last;
@@ -82,9 +97,9 @@ void count_from(Engine& engine, const std::string& table, std::int64_t id) {
     }
     for (const std::string& column : columns(engine, table)) {
         for (const std::string& sequence : sequence_of(engine, table, column)) {
-            const std::int64_t last =
-                std::max(id, engine.integer(fmt::format("SELECT max({}) FROM {}", quote(column), quote(table))));
-            if (last > 0) engine.run("SELECT setval(?, ?)", {sequence, last});
+            const std::int64_t last = std::max(
+                id, engine.integer(fmt::format("SELECT CAST(max({}) AS BIGINT) FROM {}", quote(column), quote(table))));
+            if (last > last_value(engine, sequence)) engine.run("SELECT setval(?, ?)", {sequence, last});
         }
     }
 }
@@ -96,12 +111,6 @@ const std::string* find(const Names& names, const std::string& name) {
                              [&](const std::string& each) { return strcasecmp(each.c_str(), name.c_str()) == 0; });
     }
     return found == names.end() ? nullptr : &*found;
-}
-
-std::string quote(std::string_view name) {
-    std::string quoted = "\"";
-    for (const char letter : name) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
 }
 
 }  // namespace skyloom::db::catalog

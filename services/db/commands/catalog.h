@@ -25,6 +25,5 @@ void count_from(Engine& engine, const std::string& table, std::int64_t id);
 
 /// The one of `names` that means `name`, or null. SQLite keeps the case of a bare name, and PostgreSQL lowers it.
 const std::string* find(const Names& names, const std::string& name);
-std::string quote(std::string_view name);
 
 }  // namespace skyloom::db::catalog

@@ -11,8 +11,9 @@ namespace skyloom::db {
 /// Writes one moment of a database, which may be in use, to a new file.
 void back_up(const Location& from, const std::filesystem::path& file);
 
-/// Copies every table in one transaction, which commits only if each reads back the same. No server may be using
-/// either database, and the tables of `to` must be empty or missing.
+/// Copies the schema and every table in one transaction, which commits only if no part of the schema is missing and
+/// each table reads back the same. No server may be using either database, and the tables of `to` must be empty or
+/// missing.
 void copy(const Location& from, const Location& to, const std::function<void(std::string_view line)>& progress);
 
 /// What is stored about a player, as text. `player` is an id or an account's name.

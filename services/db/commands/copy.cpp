@@ -2,14 +2,16 @@
 
 #include "services/db/commands/catalog.h"
 #include "services/db/commands/commands.h"
-#include "services/db/postgres/sql.h"
+#include "services/db/commands/copy_schema.h"
+#include "services/db/sql/tokens.h"
+#include "services/db/sqlite/values.h"
 
 namespace skyloom::db {
 
 namespace {
 
 using catalog::Names;
-using catalog::quote;
+using sql::quote;
 using Control = Engine::Control;
 using Progress = std::function<void(std::string_view)>;
 
@@ -43,7 +45,9 @@ struct Digest {
 /// Rows on their way into a table.
 class Inserter {
 public:
-    Inserter(Engine& engine, std::string sql) : engine_(engine), sql_(std::move(sql)) {}
+    /// `as_strings` says of each column whether a blob that is text goes in as text.
+    Inserter(Engine& engine, std::string sql, std::vector<bool> as_strings)
+        : engine_(engine), sql_(std::move(sql)), as_strings_(std::move(as_strings)) {}
 
     void add(const Row& row) {
         width_ = row.cells.size();
@@ -56,7 +60,9 @@ public:
                 continue;
             }
             const std::string_view bytes = strings_.emplace_back(text_of(row, column));
-            cells_.push_back(std::holds_alternative<Blob>(cell) ? Cell(Blob{bytes}) : Cell(bytes));
+            cells_.push_back(!std::holds_alternative<Blob>(cell) ? Cell(bytes)
+                             : as_strings_[column]               ? sql::string_cell(bytes)
+                                                                 : Cell(Blob{bytes}));
             bytes_ += bytes.size();
         }
         if (cells_.size() >= batch_cells || bytes_ >= batch_bytes) flush();
@@ -72,6 +78,7 @@ public:
 private:
     Engine& engine_;
     std::string sql_;
+    std::vector<bool> as_strings_;
     std::size_t width_ = 0;
     std::size_t bytes_ = 0;
     std::vector<Cell> cells_;
@@ -84,24 +91,33 @@ public:
     Copy(Engine& from, Engine& to, const Progress& progress) : from_(from), to_(to), progress_(progress) {}
 
     void run() {
-        const Names tables = catalog::tables(from_);
-        const Names existing = catalog::tables(to_);
         if (to_.integer("SELECT count(*) FROM skyloom_players") > 0) throw Error("the target has players already");
         clear_migrations();
-        for (const std::string& table : tables) {
+        copy_schema(from_, to_);
+        const Names present = catalog::tables(to_);
+        Names sources, targets;
+        for (const std::string& table : catalog::tables(from_)) {
             if (table == "skyloom_schema" || table == "skyloom_commits" || table == "skyloom_singletons") continue;
             if (table == "skyloom_history" || table == "skyloom_stamp") continue;
+            const std::string* target = catalog::find(present, table);
+            if (target == nullptr) throw Error("the target lacks the table {}", table);
+            sources.push_back(table);
+            targets.push_back(*target);
+        }
+        const Names undo = suspend_rules(to_, targets);
+        for (std::size_t index = 0; index < sources.size(); ++index) {
             try {
-                if (catalog::find(existing, table) == nullptr) create(table);
-                const Names targets = catalog::tables(to_);
-                const std::string* target = catalog::find(targets, table);
-                if (target == nullptr) throw Error("the target cannot have a table of that name");
-                copy_rows(table, *target);
+                copy_rows(sources[index], targets[index]);
             } catch (const Error& error) {
-                throw Error("the table {}: {}", table, error.what());
+                throw Error("the table {}: {}", sources[index], error.what());
             }
         }
-        if (from_.dialect() == Dialect::sqlite) create_the_rest(existing);
+        for (const std::string& sql : undo) to_.run(sql);
+        // No rollback takes back a sequence's value, so these come last.
+        copy_sequences(from_, to_);
+        for (std::size_t index = 0; index < sources.size(); ++index) {
+            catalog::count_from(to_, targets[index], catalog::last_id(from_, sources[index]));
+        }
     }
 
 private:
@@ -118,16 +134,14 @@ private:
         to_.run("DELETE FROM skyloom_migrations");
     }
 
-    void create(const std::string& table) {
-        constexpr std::string_view advice = "make it in the target first, by hand or by starting the game there once";
-        if (from_.dialect() != Dialect::sqlite) throw Error("the target lacks it ({})", advice);
-        const std::string sql =
-            catalog::strings(from_, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?", {table}).at(0);
-        try {
-            to_.run(to_.dialect() == Dialect::sqlite ? sql : postgres::table_from_sqlite(sql));
-        } catch (const Error& error) {
-            throw Error("its definition is refused: {} ({})", error.what(), advice);
+    /// PostgreSQL's bytes are to get the form in which a game's parameters find them on SQLite.
+    bool takes_strings(const std::string& table, const std::string& name) {
+        if (from_.dialect() != Dialect::postgresql || to_.dialect() != Dialect::sqlite) return false;
+        for (const sql::Column& column : sqlite_tables_.columns(table).stored) {
+            if (column.name == sql::in_lower_case(name))
+                return !column.strict || column.kind != sql::Column::Kind::bytes;
         }
+        return false;
     }
 
     void copy_rows(const std::string& source, const std::string& target) {
@@ -136,6 +150,7 @@ private:
         }
         const Names target_columns = catalog::columns(to_, target);
         std::string read, written, marks;
+        std::vector<bool> as_strings;
         for (const std::string& column : catalog::columns(from_, source)) {
             const std::string* match = catalog::find(target_columns, column);
             if (match == nullptr) throw Error("the target lacks its column {}", column);
@@ -143,10 +158,12 @@ private:
             read += comma + quote(column);
             written += comma + quote(*match);
             marks.append(comma) += '?';
+            as_strings.push_back(takes_strings(target, *match));
         }
         const char* const overriding = to_.dialect() == Dialect::postgresql ? "OVERRIDING SYSTEM VALUE" : "";
         Inserter inserter(to_,
-                          fmt::format("INSERT INTO {} ({}) {} VALUES ({})", quote(target), written, overriding, marks));
+                          fmt::format("INSERT INTO {} ({}) {} VALUES ({})", quote(target), written, overriding, marks),
+                          std::move(as_strings));
 
         const std::int64_t total = from_.integer("SELECT count(*) FROM " + quote(source));
         auto reported = std::chrono::steady_clock::now();
@@ -161,33 +178,16 @@ private:
         inserter.flush();
         to_.run(fmt::format("SELECT {} FROM {}", written, quote(target)), {}, [&](const Row& row) { stored.add(row); });
         if (stored != sent)
-            throw Error("it does not read back the same (give its columns types that hold every value)");
-        catalog::count_from(to_, target, catalog::last_id(from_, source));
+            throw Error(
+                "it does not read back the same (give its columns types that hold every value, such as TEXT for long "
+                "decimals)");
         progress_(fmt::format("{}: {} rows copied and checked", source, total));
-    }
-
-    /// The views, and the indexes and triggers of the tables that this run has made. Triggers must not see the copy.
-    void create_the_rest(const Names& existing) {
-        const auto create_one = [&](const Row& row) {
-            const std::string_view type = row.bytes(0);
-            if (catalog::find(existing, std::string(row.bytes(2))) != nullptr) return;
-            to_.control(Control::begin_step);
-            try {
-                to_.run(row.bytes(3));
-                to_.control(Control::keep_step);
-            } catch (const Error& error) {
-                to_.control(Control::undo_step);
-                progress_(fmt::format("warning: the {} {} is not copied: {}", type, row.bytes(1), error.what()));
-            }
-        };
-        from_.run(
-            "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type <> 'table' AND sql NOTNULL ORDER BY rowid",
-            {}, create_one);
     }
 
     Engine& from_;
     Engine& to_;
     const Progress& progress_;
+    sqlite::Tables sqlite_tables_{to_};
 };
 
 }  // namespace

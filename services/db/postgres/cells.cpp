@@ -3,6 +3,8 @@
 #include <charconv>
 #include <memory>
 
+#include "services/db/sql/columns.h"
+
 namespace skyloom::db::postgres {
 
 namespace {
@@ -25,12 +27,27 @@ Cell number_in(std::string_view text, bool whole) {
     return text;
 }
 
+Cell decimal_cell(std::string_view text, bool is_rounded) {
+    const bool is_finite = text.find_first_of("IN") == std::string_view::npos;
+    if (!is_finite || (is_rounded && text.find('.') != std::string_view::npos)) return number_in(text, false);
+    return sql::exact_number(text).value_or(text);
+}
+
 }  // namespace
 
-Oid type_of(const Cell& cell) {
-    if (std::holds_alternative<std::int64_t>(cell)) return type::int8;
-    return std::holds_alternative<double>(cell) ? type::float8 : 0;
+std::vector<Oid> signature_of(std::span<const Cell> cells) {
+    std::vector<Oid> types;
+    types.reserve(cells.size());
+    for (const Cell& cell : cells) {
+        types.push_back(std::holds_alternative<std::int64_t>(cell) ? type::int8
+                        : std::holds_alternative<double>(cell)     ? type::float8
+                        : std::holds_alternative<Flag>(cell)       ? type::boolean
+                                                                   : 0);
+    }
+    return types;
 }
+
+bool is_decimal(Oid oid) { return oid == type::numeric; }
 
 Parameters::Parameters(std::span<const Cell> cells, std::span<const Oid> types)
     : values(cells.size()), sizes(cells.size()), formats(cells.size()) {
@@ -59,7 +76,7 @@ Parameters::Parameters(std::span<const Cell> cells, std::span<const Oid> types)
     }
 }
 
-void read_row(const PGresult* result, const RowReader& read) {
+void read_row(const PGresult* result, const std::vector<bool>& rounded, bool with_flags, const RowReader& read) {
     std::vector<std::string_view> names;
     std::vector<Cell> cells;
     std::vector<std::unique_ptr<unsigned char, decltype(&PQfreemem)>> blobs;
@@ -69,12 +86,14 @@ void read_row(const PGresult* result, const RowReader& read) {
         const Oid oid = PQftype(result, column);
         if (PQgetisnull(result, 0, column) != 0) {
             cells.emplace_back();
-        } else if (oid == type::int8 || oid == type::int4 || oid == type::int2 || oid == type::numeric) {
+        } else if (oid == type::int8 || oid == type::int4 || oid == type::int2) {
             cells.push_back(number_in(text, true));
+        } else if (oid == type::numeric) {
+            cells.push_back(decimal_cell(text, cells.size() < rounded.size() && rounded[cells.size()]));
         } else if (oid == type::float8 || oid == type::float4) {
             cells.push_back(number_in(text, false));
         } else if (oid == type::boolean) {
-            cells.emplace_back(std::int64_t{text == "t" ? 1 : 0});
+            cells.push_back(with_flags ? Cell(Flag{text == "t"}) : Cell(std::int64_t{text == "t" ? 1 : 0}));
         } else if (oid == type::bytea) {
             std::size_t size = 0;
             blobs.emplace_back(PQunescapeBytea(reinterpret_cast<const unsigned char*>(text.data()), &size), PQfreemem);

@@ -10,8 +10,39 @@
 
 #include "framework/core/error.h"
 #include "services/db/postgres/link.h"
+#include "services/db/postgres/trust.h"
 
 namespace skyloom::db::postgres {
+
+namespace {
+
+/// pg_dump keeps settings and prepared statements in its session, and would leave them to a pool's other clients.
+bool changes_sessions(const std::string& url) {
+    constexpr Milliseconds patience{5000};
+    constexpr int rounds = 8;
+    Link first(url), second(url);
+    first.connect(patience);
+    if (!first.is_pooled()) return false;
+    const std::string own = first.process_id();
+    first.set_patience(patience);
+    second.set_patience(patience);
+    try {
+        second.connect(patience);
+        // A pool that gives out the session last used gives the second client ours. Any other gives us a new one.
+        for (int round = 0; round < rounds; ++round) {
+            if (second.process_id("BEGIN;") == own) return true;
+            const bool is_kept = first.process_id() == own;
+            second.process_id("ROLLBACK;");
+            if (!is_kept || first.process_id() != own) return true;
+        }
+        return false;
+    } catch (const Error&) {
+        // A full pool has no session for the second client, and one in session mode has ours ready.
+        return !first.is_open() || first.process_id() != own;
+    }
+}
+
+}  // namespace
 
 void dump(const std::string& url, const std::string& file) {
     const std::unique_ptr<PQconninfoOption, Release> options(PQconninfoParse(url.c_str(), nullptr));
@@ -27,6 +58,10 @@ void dump(const std::string& url, const std::string& file) {
         } else {
             database << option->keyword << '=' << std::quoted(option->val, '\'') << ' ';
         }
+    }
+    for (const auto& [key, value] : trust_parameters(url)) database << key << '=' << std::quoted(value, '\'') << ' ';
+    if (changes_sessions(url)) {
+        throw Error("pg_dump cannot work through a pooler in transaction mode (give --database the server's own URL)");
     }
     std::vector<std::string> words{"pg_dump", "--format=custom", "--no-password", "--file=" + file,
                                    "--dbname=" + database.str()};

@@ -3,8 +3,9 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
+
+#include "services/db/postgres/trust.h"
 
 namespace skyloom::db::postgres {
 
@@ -29,6 +30,8 @@ bool is_well_formed(const std::string& url) {
 
 }  // namespace
 
+std::string first_value(const Result& result) { return PQgetvalue(result.get(), 0, 0); }
+
 Link::Link(std::string url) : url_(std::move(url)) {
     if (is_well_formed(url_)) return;
     throw Error(
@@ -39,11 +42,16 @@ Link::Link(std::string url) : url_(std::move(url)) {
 void Link::connect(Milliseconds patience) {
     const std::string seconds = std::to_string(std::max<std::int64_t>(patience / std::chrono::seconds(1), 2));
     // The URL overrides the keys before it. Keepalives are sent only while no sent byte is unacknowledged.
-    constexpr auto keys =
-        std::to_array<const char*>({"connect_timeout", "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
-                                    "application_name", "dbname", "client_encoding", nullptr});
-    const auto values =
-        std::to_array<const char*>({seconds.c_str(), "30", "5", "75000", "skyloom", url_.c_str(), "UTF8", nullptr});
+    std::vector<const char*> keys{"connect_timeout",  "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
+                                  "application_name", "dbname",          "client_encoding"};
+    std::vector<const char*> values{seconds.c_str(), "30", "5", "75000", "skyloom", url_.c_str(), "UTF8"};
+    const auto trust = trust_parameters(url_);
+    for (const auto& [key, value] : trust) {
+        keys.push_back(key.c_str());
+        values.push_back(value.c_str());
+    }
+    keys.push_back(nullptr);
+    values.push_back(nullptr);
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK || PQsetnonblocking(connection_.get(), 1) != 0) {
         const std::string reason = first_line(PQerrorMessage(connection_.get()));
@@ -57,6 +65,13 @@ void Link::connect(Milliseconds patience) {
 PGconn* Link::get() const {
     if (!connection_) throw Error("the connection to PostgreSQL was lost");
     return connection_.get();
+}
+
+std::string Link::process_id(std::string_view first) {
+    check(PQsendQuery(get(), fmt::format("{} SELECT pg_backend_pid()", first).c_str()));
+    const Result result = finish();
+    if (PQresultStatus(result.get()) != PGRES_TUPLES_OK) lose(first_line(PQresultErrorMessage(result.get())));
+    return first_value(result);
 }
 
 void Link::check(int status) {

@@ -18,6 +18,9 @@ struct Release {
 
 using Result = std::unique_ptr<PGresult, Release>;
 
+/// Of the first row, as text. Empty for NULL.
+std::string first_value(const Result& result);
+
 /// A libpq connection on which no wait is endless. It closes itself at any fault but the server's refusal of a
 /// statement, and the server then rolls its transaction back. One thread at a time.
 class Link {
@@ -30,6 +33,11 @@ public:
     bool is_open() const { return connection_ != nullptr; }
     /// Throws if it is closed.
     PGconn* get() const;
+
+    /// The id of the server's process that answers, after any statements in `first`.
+    std::string process_id(std::string_view first = "");
+    /// A pooler has made up the process's id that it gave at the start.
+    bool is_pooled() { return process_id() != std::to_string(PQbackendPID(get())); }
 
     /// How long the server may stay silent while an answer is due.
     void set_patience(Milliseconds patience) { patience_ = patience; }

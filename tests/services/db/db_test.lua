@@ -77,8 +77,8 @@ case("sql_parameters_and_columns_keep_their_types", function()
 			case.equal(db.query(("SELECT * FROM cells WHERE %s = ?"):format(column), cell), { { [column] = cell } })
 		end
 	end
-	case.equal(db.execute("UPDATE cells SET whole = ?, flag = ?, words = ?", true, false, nil), 15)
-	case.equal(db.query "SELECT DISTINCT whole, flag, words FROM cells", { { whole = 1, flag = 0 } })
+	case.equal(db.execute("UPDATE cells SET whole = ?, flag = ?, words = ?", 1, false, nil), 15)
+	case.equal(db.query "SELECT DISTINCT whole, flag, words FROM cells", { { whole = 1, flag = false } })
 	case.equal(db.query "SELECT sum(whole) AS n, '?' AS mark /* ? */ FROM cells -- ?", { { n = 15, mark = "?" } })
 	case.equal(db.execute "CREATE INDEX by_words ON cells (words); -- a comment", 0)
 	case.equal(json.encode(db.query "SELECT * FROM cells WHERE whole > 9"), "[]")

@@ -1,0 +1,231 @@
+#include "services/db/sqlite/game_statement.h"
+
+#include <sqlite3.h>
+
+#include <algorithm>
+
+namespace skyloom::db::sqlite {
+
+namespace {
+
+using sql::Column;
+using sql::Range;
+using sql::Token;
+using sql::Tokens;
+
+/// SQLite takes "name" for a string if there is no such column, and never `name`. The connection's option for that
+/// would also break the views and triggers that a database has.
+void quote_names_strictly(Tokens& tokens) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const std::string_view source = tokens[at].source;
+        if (!source.starts_with('"')) continue;
+        std::string name;
+        for (std::size_t index = 1; index + 1 < source.size(); index += source[index] == '"' ? 2 : 1) {
+            name += source[index];
+        }
+        tokens.replace(at, sql::quote(name, '`'));
+    }
+}
+
+/// SQLite does not know the type, and so would take it for a kind of number.
+void replace_bytea(Tokens& tokens) {
+    const bool defines = tokens.verb() == "ALTER" || tokens[1].is("TABLE") || tokens[2].is("TABLE");
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        if (!tokens[at].is("BYTEA")) continue;
+        const bool in_cast = tokens[at - 1].is("AS") && tokens[at + 1].is(")");
+        const bool follows_name = tokens[at - 1].is_name() && !tokens[at - 1].is("COLUMN") &&
+                                  tokens[at - 2].is_any({"(", ",", "ADD", "COLUMN"});
+        if (in_cast || (defines && follows_name)) tokens.replace(at, "BLOB");
+    }
+}
+
+/// What `=`, `<>`, `IS` or `IN` compares with the name at `at`, if that is one token or a CAST.
+std::vector<Range> compared_with(const Tokens& tokens, std::size_t at) {
+    const auto is_sign = [&](std::size_t index) { return tokens[index].is_any({"=", "==", "<>", "!=", "IS"}); };
+    const std::size_t next = at + (tokens[at + 1].is("NOT") ? 2 : 1);
+    if (tokens[next].is("IN") && tokens[next + 1].is("(") && !tokens[next + 2].is_any({"SELECT", "VALUES", "WITH"})) {
+        return tokens.list(next + 2);
+    }
+    if (is_sign(next)) {
+        const std::size_t first = next + (tokens[next + 1].is("NOT") ? 2 : 1);
+        return {{first, (tokens[first].is("CAST") ? tokens.closing(first + 1) : first) + 1}};
+    }
+    while (tokens[at - 1].is(".")) at -= 2;
+    return is_sign(at - 1) ? std::vector<Range>{{at - 2, at - 1}} : std::vector<Range>();
+}
+
+bool is_argument(const Tokens& tokens, std::size_t at) {
+    std::size_t open = at;
+    while (tokens[open].depth >= tokens[at].depth) --open;
+    const Token& before = tokens[open - 1];
+    return tokens[open].is("(") && before.kind == Token::Kind::word && before.ends_value() &&
+           !before.is_any({"COALESCE", "EXISTS", "HAVING", "IFNULL", "JOIN", "ON", "VALUES", "WHERE"});
+}
+
+/// For x'...' and CAST(... AS BLOB), but not where a function counts their bytes or its result is compared with them.
+void give_blobs_one_form(Tokens& tokens) {
+    const auto [before, after] = fitting_call({"", "", Dialect::sqlite});
+    for (std::size_t at = tokens.size(); at-- > 0;) {
+        const std::size_t last = tokens[at].is("CAST") ? tokens.closing(at + 1) : at;
+        if (last == at ? tokens[at].kind != Token::Kind::blob : !tokens[last - 1].is_any({"BLOB", "BYTEA"})) continue;
+        const bool meets_result = tokens[at - 1].is_any({"=", "==", "<>", "!="}) && tokens[at - 2].is(")") &&
+                                  !tokens[at - 3].is_any({"BLOB", "BYTEA"});
+        if (!meets_result && !is_argument(tokens, at)) tokens.wrap({at, last + 1}, before, after);
+    }
+}
+
+/// Has `length` count the bytes of a column of bytes, and makes a blob of what is compared with a strict one.
+void treat_as_bytes(Tokens& tokens, const std::vector<Column>& read) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        if (!tokens[at].is_name()) continue;
+        bool is_read = false, is_bytes = true, is_strict = true;
+        for (const Column& column : read) {
+            if (column.name != tokens[at].name) continue;
+            is_read = true;
+            is_bytes = is_bytes && column.kind == Column::Kind::bytes;
+            is_strict = is_strict && column.strict;
+        }
+        if (!is_read || !is_bytes) continue;
+        const std::size_t first = tokens[at - 1].is(".") ? at - 2 : at;
+        if (!is_strict && tokens[at + 1].is(")") && tokens[first - 1].is("(") && tokens[first - 2].is("LENGTH")) {
+            tokens.wrap({first, at + 1}, "CAST(", " AS BLOB)");
+        }
+        for (const Range value : is_strict ? compared_with(tokens, at) : std::vector<Range>()) {
+            const Token::Kind kind = tokens[value.first].kind;
+            if (value.size() == 1
+                    ? kind == Token::Kind::parameter || kind == Token::Kind::string || kind == Token::Kind::blob
+                    : tokens[value.first].is("CAST")) {
+                tokens.wrap(value, "CAST(", " AS BLOB)");
+            }
+        }
+    }
+}
+
+}  // namespace
+
+bool Outline::note(int action, const char* table, const char* column, const char* within) noexcept {
+    try {
+        if (action == SQLITE_READ && table != nullptr && column != nullptr) {
+            reads[sql::in_lower_case(table)].insert(sql::in_lower_case(column));
+        }
+        if (within != nullptr) views.insert(within);
+        return true;
+    } catch (const std::bad_alloc&) {
+        return false;
+    }
+}
+
+void Outline::note_results(sqlite3_stmt* statement) {
+    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+        const char* name = sqlite3_column_name(statement, column);
+        if (name == nullptr) throw std::bad_alloc();
+        names.emplace_back(name);
+        const char* type = sqlite3_column_decltype(statement, column);
+        types.emplace_back(type != nullptr ? type : "");
+    }
+}
+
+GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sql, const Compile& compile) {
+    const Outline outline = compile(sql);
+    Tokens tokens(sql, Dialect::sqlite);
+    is_about_rows_ = tokens.is_about_rows();
+    replace_bytea(tokens);
+    sql_ = tokens.text();
+    quote_names_strictly(tokens);
+    if (!is_about_rows_) {
+        // A table or an index is checked as it is made, so it can keep its own words. The rest is checked at each use.
+        const auto makes = [&](std::string_view what) { return tokens[1].is(what) || tokens[2].is(what); };
+        if (tokens.verb() == "CREATE" && (makes("TABLE") || makes("INDEX"))) {
+            compile(tokens.text());
+        } else {
+            sql_ = tokens.text();
+        }
+        return;
+    }
+    std::vector<Column> read, in_views;
+    for (const auto& [table, names] : outline.reads) {
+        const Tables::Columns& columns = tables.columns(table);
+        for (const Column& column : columns.all) {
+            if (names.contains(column.name)) (columns.are_of_view ? in_views : read).push_back(column);
+        }
+    }
+    uses_bytes_ = std::ranges::any_of(read, &Column::holds_both_forms);
+    for (Column& column : in_views) {
+        column.strict = !uses_bytes_;
+        read.push_back(std::move(column));
+    }
+    if (uses_bytes_) give_blobs_one_form(tokens);
+    treat_as_bytes(tokens, read);
+    check_stores(tables, tokens);
+    describe_results(engine, sql, outline, read);
+    sql_ = tokens.text();
+}
+
+void GameStatement::check_stores(Tables& tables, Tokens& tokens) {
+    const auto columns_named = [&](Range table) { return tables.columns(tokens[table.end - 1].name).stored; };
+    for (const sql::Store& store : find_stores(tokens, columns_named)) {
+        uses_bytes_ = uses_bytes_ || store.column.holds_both_forms();
+        if (stored_.add(tokens, store)) continue;
+        const Token& last = tokens[store.value.end - 1];
+        const bool is_signed = store.value.size() == 2 && tokens[store.value.first].is("-");
+        // As a number it would have lost its digits before the check.
+        if (store.column.kind == Column::Kind::decimal && last.kind == Token::Kind::number &&
+            last.source.find_first_of("xX") == std::string_view::npos && (store.value.size() == 1 || is_signed)) {
+            tokens.replace(store.value.first, "");
+            tokens.replace(store.value.end - 1, fmt::format("'{}{}'", is_signed ? "-" : "", last.source));
+        }
+        const auto [before, after] = fitting_call(store.column);
+        tokens.wrap(store.value, before, after);
+    }
+}
+
+void GameStatement::describe_results(Engine& engine, std::string_view sql, const Outline& outline,
+                                     const std::vector<Column>& read) {
+    std::set<std::string> flags;
+    for (const Column& column : read) {
+        if (column.kind == Column::Kind::boolean) flags.insert(column.name);
+    }
+    Booleans booleans(std::move(flags));
+    if (std::ranges::any_of(outline.types, &std::string::empty)) {
+        booleans.add(std::string(sql));
+        for (const std::string& view : outline.views) {
+            engine.run(
+                "SELECT sql FROM (SELECT * FROM sqlite_temp_schema UNION ALL SELECT * FROM sqlite_schema) "
+                "WHERE type = 'view' AND name = ? COLLATE NOCASE",
+                {view}, [&](const Row& row) { booleans.add(std::string(row.bytes(0))); });
+        }
+    }
+    for (std::size_t index = 0; index < outline.names.size(); ++index) {
+        const Column column(outline.names[index], outline.types[index], Dialect::sqlite);
+        const Truth truth = column.type.empty() ? booleans.of_name(sql::in_lower_case(column.name))
+                                                : Truth{column.kind == Column::Kind::boolean};
+        results_.push_back({column.name, truth, column.type == "bytea"});
+    }
+}
+
+std::int64_t GameStatement::run(Engine& engine, std::span<const Cell> parameters, const RowReader& read) {
+    if (!read || results_.empty()) return engine.execute(sql_, stored_.fit(parameters), read);
+    std::vector<std::string_view> names;
+    names.reserve(results_.size());
+    for (const Result& result : results_) names.emplace_back(result.name);
+    std::vector<Cell> cells;
+    std::deque<std::string> digits;
+    return engine.execute(sql_, stored_.fit(parameters), [&](const Row& row) {
+        // Another program has changed the schema a moment ago.
+        if (row.cells.size() != results_.size()) return read(row);
+        cells.assign(row.cells.begin(), row.cells.end());
+        for (std::size_t index = 0; index < cells.size(); ++index) {
+            const auto* integer = std::get_if<std::int64_t>(&row.cells[index]);
+            if (integer == nullptr) continue;
+            const auto [always, parameter] = results_[index].truth;
+            const bool is_flag = always || (parameter >= 0 && parameter < std::ssize(parameters) &&
+                                            std::holds_alternative<Flag>(parameters[parameter]));
+            if (is_flag && (*integer == 0 || *integer == 1)) cells[index] = Flag{*integer == 1};
+            if (results_[index].is_bytes) cells[index] = Blob{digits.emplace_back(std::to_string(*integer))};
+        }
+        read({names, cells});
+        if (!digits.empty()) digits.clear();
+    });
+}
+
+}  // namespace skyloom::db::sqlite

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "services/db/sql/stores.h"
+#include "services/db/sqlite/booleans.h"
+#include "services/db/sqlite/values.h"
+
+struct sqlite3_stmt;
+
+namespace skyloom::db::sqlite {
+
+/// What SQLite tells of a statement as it compiles it.
+struct Outline {
+    /// Of its results. A type is empty unless the result is a column.
+    std::vector<std::string> names, types;
+    /// The columns that it reads, in lower case, by their tables and views.
+    std::map<std::string, std::set<std::string>> reads;
+    /// The views and the triggers from within which it does.
+    std::set<std::string> views;
+
+    /// Takes the authorizer's arguments. False if there is no memory.
+    bool note(int action, const char* table, const char* column, const char* within) noexcept;
+    void note_results(sqlite3_stmt* statement);
+};
+
+/// A game's statement, made to treat values as PostgreSQL does. It holds until the schema changes. One thread.
+class GameStatement {
+public:
+    using Compile = std::function<Outline(std::string_view sql)>;
+
+    /// Throws if the statement is faulty.
+    GameStatement(Engine& engine, Tables& tables, std::string_view sql, const Compile& compile);
+
+    std::int64_t run(Engine& engine, std::span<const Cell> parameters, const RowReader& read);
+
+    bool may_change_schema() const { return !is_about_rows_; }
+    /// It relies on the one form of strings.
+    bool uses_bytes() const { return uses_bytes_; }
+
+private:
+    struct Result {
+        std::string name;
+        Truth truth;
+        bool is_bytes = false;
+    };
+
+    void check_stores(Tables& tables, sql::Tokens& tokens);
+    void describe_results(Engine& engine, std::string_view sql, const Outline& outline,
+                          const std::vector<sql::Column>& read);
+
+    std::string sql_;
+    bool is_about_rows_ = false;
+    bool uses_bytes_ = false;
+    sql::StoredParameters stored_;
+    std::vector<Result> results_;
+};
+
+}  // namespace skyloom::db::sqlite
