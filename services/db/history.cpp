@@ -37,6 +37,8 @@ void open_history(Engine& engine, std::string_view identity, bool is_backup) {
     if (engine.integer("SELECT count(home) FROM skyloom_history") > 0) skip_lost_numbers(engine);
     engine.run("UPDATE skyloom_history SET home = ?", {identity});
     engine.control(Engine::Control::commit);
+    // A new file must have a stamp of its own, or it could not be told from another (sqlite_logs.h).
+    engine.run("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 std::int64_t check_history(Engine& engine) {

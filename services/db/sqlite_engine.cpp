@@ -25,7 +25,7 @@ bool pragma_may_take_a_value(const char* name) {
     constexpr auto harmless = std::to_array<const char*>(
         {"application_id", "defer_foreign_keys", "foreign_key_check", "foreign_key_list", "incremental_vacuum",
          "index_info", "index_list", "index_xinfo", "integrity_check", "optimize", "quick_check", "table_info",
-         "table_list", "table_xinfo", "user_version"});
+         "table_list", "table_xinfo", "user_version", "wal_checkpoint"});
     return std::ranges::any_of(harmless, [&](const char* each) { return sqlite3_stricmp(each, name) == 0; });
 }
 
@@ -98,7 +98,7 @@ public:
         run_trusted("PRAGMA journal_size_limit = 33554432");
         if (access.writes && claim_) {
             run_trusted("SELECT count(*) FROM sqlite_schema");  // A read makes the log.
-            files_.emplace(claim_.get(), sqlite3_db_filename(opened, "main"));
+            files_.emplace(claim_.get(), opened);
         }
         sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
@@ -169,7 +169,7 @@ public:
 private:
     /// A failure that comes after the last write to the log, as that of a sync does, leaves the commit whole in it.
     void commit() {
-        if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->check_in_place();
+        if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->before_commit(*this);
         const int status = try_trusted("COMMIT");
         const bool unwritten = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
         if ((status == SQLITE_IOERR || status == SQLITE_NOMEM) && !unwritten) {

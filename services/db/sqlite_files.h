@@ -1,12 +1,15 @@
 // What SQLite's files need of the operating system, beyond what SQLite does itself.
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <string>
 
 #include "net/descriptor.h"
+#include "services/db/engine.h"
+
+struct sqlite3;
 
 namespace skyloom::db {
 
@@ -29,26 +32,36 @@ std::string identity_of(const std::string& path);
 /// this holds the same locks in the kind that belongs to one descriptor.
 class LiveFiles {
 public:
-    /// `claim` outlives it. `path` is the database's, with its links followed.
-    LiveFiles(int claim, const std::filesystem::path& path);
+    /// Both outlive it.
+    LiveFiles(int claim, sqlite3* connection);
     LiveFiles(const LiveFiles&) = delete;
     LiveFiles& operator=(const LiveFiles&) = delete;
     ~LiveFiles();
 
-    /// Writes to a file that has lost its name succeed, but the next start would not find them.
-    void check_in_place() const;
+    /// Stamps a transaction that has changed rows. Throws if a file has been moved, deleted or overwritten: writes
+    /// would succeed, but the next start would not find them.
+    void before_commit(Engine& engine);
 
 private:
+    LiveFiles(int claim, sqlite3* connection, const std::filesystem::path& path);
+
+    bool is_overwritten();
     /// 0 if the folder has no such file.
     ino_t inode_of(const std::string& name) const;
 
     int claim_;
+    sqlite3* connection_;
     net::Descriptor folder_;
     net::Descriptor index_;
     std::string database_name_;
     std::string log_name_;
+    net::Descriptor log_file_;
     ino_t database_;
     ino_t log_;
+    /// When the database's file last changed, as of the last look at which the log fitted it.
+    timespec checked_{};
+    /// SQLite's count of changed rows, when the last transaction ended.
+    std::int64_t changes_ = 0;
 };
 
 }  // namespace skyloom::db
