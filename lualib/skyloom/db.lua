@@ -1,6 +1,7 @@
 -- The node's database. Each function waits for its answer, and raises if the operation failed. A write returns once
 -- it would survive a power cut. One service's operations take effect in the order that it starts them.
 local db_service = require "skyloom.internal.db_service"
+local logger = require "skyloom.internal.logger"
 local storage = require "skyloom.internal.storage"
 local values = require "skyloom.internal.values"
 
@@ -120,7 +121,7 @@ function db.migrate(name, steps)
 	end
 	for number = applied + 1, count do
 		local done, failure = pcall(storage.transaction, "begin_migration", apply, name, number, steps[number])
-		if not done then error(('step %d of "%s" failed: %s'):format(number, name, failure), 2) end
+		if not done then error(('step %d of "%s" failed: %s'):format(number, name, logger.describe(failure)), 2) end
 	end
 end
 

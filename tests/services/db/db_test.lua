@@ -262,6 +262,7 @@ case("migrations_run_once_in_order_and_each_whole_or_not_at_all", function()
 	migrate()
 	case.equal(db.query "SELECT * FROM guilds", {})
 	fails_with('has had 4 steps of "guilds", and this code has 1', db.migrate, "guilds", { steps[1] })
+	fails_with("{code = 5}", db.migrate, "coded", { function() error { code = 5 } end })
 	fails_with('step 2 of "other" must be SQL', db.migrate, "other", { "SELECT 1", [3] = "SELECT 3" })
 end)
 
