@@ -28,12 +28,14 @@ bool changes_sessions(const std::string& url) {
     second.set_patience(patience);
     try {
         second.connect(patience);
-        // A pool that gives out the session last used gives the second client ours. Any other gives us a new one.
+        // A pool that gives out the session last used gives the second client ours. One that takes them in turn does
+        // that too if it has one, and otherwise never gives us the same twice running.
         for (int round = 0; round < rounds; ++round) {
             if (second.process_id("BEGIN;") == own) return true;
             const bool is_kept = first.process_id() == own;
             second.process_id("ROLLBACK;");
-            if (!is_kept || first.process_id() != own) return true;
+            const std::string next = first.process_id();
+            if (!is_kept || next != own || first.process_id() != own) return true;
         }
         return false;
     } catch (const Error&) {

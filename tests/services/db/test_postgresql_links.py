@@ -1,5 +1,6 @@
 """PostgreSQL behind pgbouncer, and over TLS."""
 
+import contextlib
 import shutil
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 from harness import Postgres
 from harness.certificates import make_certificate
 from harness.databases import Server, program
-from services.game import dig, expect_state, lua, on_postgresql, sql
+from services.game import connect, dig, expect_state, lua, on_postgresql, sql
 
 
 class Pgbouncer(Server):
@@ -80,6 +81,20 @@ def test_two_nodes_behind_a_pooler_each_get_their_own_answers(game, pool):
         game.node.stop()
         expect_state(game.start(database=url).again(second), second.id)
         game.node.stop()
+
+
+@on_postgresql
+@pytest.mark.parametrize("in_turn", [0, 1])
+def test_a_backup_knows_transaction_mode_in_an_idle_pool_of_any_size(game, in_turn):
+    game.start().node.stop()
+    with Pgbouncer(game.postgres, pool_mode="transaction", server_round_robin=in_turn) as pooler:
+        url = pooler.url(game.database)
+        for size in 1, 2, 3, 4:
+            with contextlib.ExitStack() as sessions:
+                for _ in range(size):
+                    session = sessions.enter_context(contextlib.closing(connect(url)))
+                    sessions.enter_context(session).cursor().execute("SELECT 1")
+            assert "pooler in transaction mode" in db(game, "backup", "out", "--database", url, status=1)
 
 
 @on_postgresql
