@@ -65,9 +65,10 @@ Sql translate(std::string_view sql) {
 bool rounds_numbers(std::string_view sql) {
     const Tokens tokens(sql, Dialect::postgresql);
     for (std::size_t at = 0; at < tokens.size(); ++at) {
-        const bool is_call = tokens[at + 1].is("(") &&
-                             tokens[at].is_any({"AVG", "EXP", "LN", "LOG", "LOG10", "POW", "POWER", "SQRT", "STDDEV",
-                                                "STDDEV_POP", "STDDEV_SAMP", "VARIANCE", "VAR_POP", "VAR_SAMP"});
+        const bool is_call =
+            tokens[at + 1].is("(") &&
+            tokens[at].is_any({"AVG", "EXP", "EXTRACT", "LN", "LOG", "LOG10", "POW", "POWER", "SQRT", "STDDEV",
+                               "STDDEV_POP", "STDDEV_SAMP", "VARIANCE", "VAR_POP", "VAR_SAMP"});
         if (is_call || tokens[at].is_any({"/", "^"})) return true;
     }
     return false;

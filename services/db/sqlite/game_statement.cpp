@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace skyloom::db::sqlite {
 
@@ -101,6 +102,29 @@ void treat_as_bytes(Tokens& tokens, const std::vector<Column>& read) {
     }
 }
 
+/// SQLite 3.40 gives each column of a RETURNING the affinity of the table's first, and so makes floats of integers if
+/// that is a REAL. After a plus sign a column has none.
+void drop_affinities(Tokens& tokens, const Outline& outline) {
+    std::size_t at = 0;
+    while (at < tokens.size() && !(tokens[at].is("RETURNING") && tokens[at].depth == 0)) ++at;
+    if (at == tokens.size()) return;
+    const std::vector<Range> items = tokens.list(at + 1);
+    const auto is_star = [&](Range item) { return tokens[item.first].is("*"); };
+    const auto stars = static_cast<std::size_t>(std::ranges::count_if(items, is_star));
+    std::size_t result = 0;
+    for (const Range item : items) {
+        if (!is_star(item)) {
+            if (!outline.types.at(result++).empty()) tokens.wrap(item, "+", "");
+            continue;
+        }
+        std::string columns;
+        for (std::size_t left = (outline.names.size() - items.size()) / stars + 1; left > 0; --left) {
+            columns += fmt::format("{} +{} ", columns.empty() ? "" : ",", sql::quote(outline.names.at(result++), '`'));
+        }
+        tokens.replace(item.first, columns);
+    }
+}
+
 }  // namespace
 
 bool Outline::note(int action, const char* table, const char* column, const char* within) noexcept {
@@ -157,6 +181,7 @@ GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sq
     if (uses_bytes_) give_blobs_one_form(tokens);
     treat_as_bytes(tokens, read);
     check_stores(tables, tokens);
+    drop_affinities(tokens, outline);
     describe_results(engine, sql, outline, read);
     sql_ = tokens.text();
 }
@@ -199,7 +224,7 @@ void GameStatement::describe_results(Engine& engine, std::string_view sql, const
         const Column column(outline.names[index], outline.types[index], Dialect::sqlite);
         const Truth truth = column.type.empty() ? booleans.of_name(sql::in_lower_case(column.name))
                                                 : Truth{column.kind == Column::Kind::boolean};
-        results_.push_back({column.name, truth, column.type == "bytea"});
+        results_.push_back({column.name, truth, column.type == "bytea", column.kind == Column::Kind::real});
     }
 }
 
@@ -221,6 +246,9 @@ std::int64_t GameStatement::run(Engine& engine, std::span<const Cell> parameters
             const bool is_flag = always || (parameter >= 0 && parameter < std::ssize(parameters) &&
                                             std::holds_alternative<Flag>(parameters[parameter]));
             if (is_flag && (*integer == 0 || *integer == 1)) cells[index] = Flag{*integer == 1};
+            if (results_[index].is_real && std::abs(static_cast<double>(*integer)) < 0x1p53) {
+                cells[index] = static_cast<double>(*integer);
+            }
             if (results_[index].is_bytes) cells[index] = Blob{digits.emplace_back(std::to_string(*integer))};
         }
         read({names, cells});

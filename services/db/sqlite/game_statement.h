@@ -43,7 +43,8 @@ private:
     struct Result {
         std::string name;
         Truth truth;
-        bool is_bytes = false;
+        /// For these SQLite may give an integer.
+        bool is_bytes = false, is_real = false;
     };
 
     void check_stores(Tables& tables, sql::Tokens& tokens);

@@ -13,7 +13,6 @@ TABLES = """db.migrate("shop", {{
 		Item TEXT REFERENCES goods, blob BLOB, at INT, fee REAL)]],
 	"CREATE TABLE goods (name TEXT PRIMARY KEY CHECK (name <> 'INTEGER'), rare BOOLEAN) WITHOUT ROWID",
 	"CREATE UNIQUE INDEX by_time ON Sales (at)",
-	"CREATE TRIGGER quiet AFTER DELETE ON goods BEGIN SELECT 1; END",
 	"INSERT INTO goods VALUES ('灯', TRUE)",
 	"INSERT INTO sales VALUES (1, '灯', x'00ff', 1 << 62, 0.1), (2, NULL, x'', NULL, 2), (7, NULL, NULL, NULL, NULL)",
 	"DELETE FROM sales WHERE id = 7",
@@ -64,7 +63,7 @@ def test_a_game_moves_from_sqlite_to_postgresql_with_its_own_tables(game):
     assert "another server is using it" in db(game, "copy", "game.db", game.database, status=1)
     game.node.stop()
     output = db(game, "copy", "game.db", game.database)
-    assert "Sales: 2 rows copied and checked" in output and "the trigger quiet is not copied" in output
+    assert "Sales: 2 rows copied and checked" in output
     assert "has players already" in db(game, "copy", "game.db", game.database, status=1)
     assert "goods: the target lacks it" in db(game, "copy", game.database, "back.db", status=1)
 

@@ -20,6 +20,18 @@ end)
 
 case("a_value_that_its_column_would_change_is_refused", values.refuse)
 
+case("returning_keeps_each_columns_type_whichever_comes_first", function()
+	for _, columns in ipairs { "f DOUBLE PRECISION, n BIGINT, b BOOLEAN", "n BIGINT, b BOOLEAN, f DOUBLE PRECISION" } do
+		local row = { f = 2.0, n = math.maxinteger, b = false }
+		db.execute(("CREATE TABLE mixed (%s)"):format(columns))
+		case.equal(db.query("INSERT INTO mixed (f, n, b) VALUES (1 + 1, ?, ?) RETURNING*", row.n, row.b), { row })
+		case.equal(db.query "UPDATE mixed SET b = b RETURNING mixed.n, f, b AS b", { row })
+		row.again = row.n
+		case.equal(db.query "DELETE FROM mixed RETURNING *, n AS again", { row })
+		db.execute "DROP TABLE mixed"
+	end
+end)
+
 case("a_condition_gives_a_boolean_and_a_count_does_not", function()
 	db.execute "CREATE TABLE members (gold BIGINT, banned BOOLEAN DEFAULT FALSE)"
 	db.execute "CREATE VIEW standing (is_rich, coins) AS SELECT gold > 5, gold FROM members"
