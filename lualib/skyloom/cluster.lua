@@ -144,7 +144,7 @@ local function report(handler, event, nodes, except)
 	end
 	for _, node in ipairs(nodes) do
 		if not skipped[node.id] and node.name ~= identity.name then
-			local ok, failure = xpcall(handler, debug.traceback, event, node)
+			local ok, failure = xpcall(handler, logger.traceback, event, node)
 			if not ok then logger.error("a handler of cluster.watch failed, and goes on:", failure) end
 		end
 	end

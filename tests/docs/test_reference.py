@@ -162,8 +162,8 @@ def test_the_config_keys_are_those_that_the_source_reads():
     text = source("framework", "net", "services", "lualib", "tools/skyloom")
     read = set(re.findall(rf'(?<![\w-]){readers}[ (]\s*"([a-z_]+)"', text))
     assert first_column(sections(DOCS / "configuration.md")["keys"]) == read
-    listed = re.search(r"\[\[(.*?)]]", (LUALIB / "skyloom/internal/config_typos.lua").read_text(), re.S)[1]
-    assert set(listed.split()) == read, "the keys in config_typos.lua"
+    listed = re.findall(r"\[\[(.*?)]]", (LUALIB / "skyloom/internal/config_typos.lua").read_text(), re.S)
+    assert set(" ".join(listed).split()) == read, "the keys in config_typos.lua"
 
 
 def test_the_protocols_commands_and_pushes_are_those_of_the_source():
