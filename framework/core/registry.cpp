@@ -8,6 +8,12 @@ namespace {
 
 constexpr std::uint32_t number_mask = (1U << Registry::harbor_shift) - 1;
 constexpr std::size_t first_table_size = 64;
+constexpr std::size_t most_service_kinds = 200;
+
+void add_work(Registry::Work& work, const ServiceSlot& slot) {
+    work.cpu_time += slot.cpu_time.get();
+    work.messages += slot.messages.get();
+}
 
 }  // namespace
 
@@ -50,6 +56,25 @@ void Registry::remove(ServiceSlot& slot) {
     Table& table = tables_.back();
     table[static_cast<std::uint32_t>(slot.address()) & (table.size() - 1)] = nullptr;
     spare_.push_back(&slot);
+    add_work(kind_of(slot)->second, slot);
+}
+
+Registry::WorkByKind::iterator Registry::kind_of(const ServiceSlot& slot) {
+    constexpr std::string_view lua_host = "snlua ";
+    std::string_view kind = slot.label();
+    if (kind.starts_with(lua_host)) kind.remove_prefix(lua_host.size());
+    kind = kind.substr(0, kind.find_first_of(" \t\r\n\f\v"));
+    if (const auto found = work_of_ended_.find(kind); found != work_of_ended_.end()) return found;
+    return work_of_ended_.try_emplace(std::string(work_of_ended_.size() < most_service_kinds ? kind : "(other)")).first;
+}
+
+Registry::WorkByKind Registry::work_by_kind() {
+    const std::lock_guard lock(mutex_);
+    WorkByKind all = work_of_ended_;
+    for (const ServiceSlot* slot : tables_.back()) {
+        if (slot != nullptr) add_work(all[kind_of(*slot)->first], *slot);
+    }
+    return all;
 }
 
 void Registry::close() {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -42,11 +43,23 @@ public:
     void for_each(const std::function<void(ServiceSlot&)>& visit) const;
     bool with(Address address, const std::function<void(ServiceSlot&)>& visit) const;
 
+    struct Work {
+        Nanoseconds cpu_time{};
+        std::uint64_t messages = 0;
+    };
+    using WorkByKind = std::map<std::string, Work, std::less<>>;
+
+    /// What all services have done, ended ones included. A kind is a Lua service's file, or a C++ service's name, with
+    /// no arguments, since those may come from a client. Kinds past the 200th count as "(other)".
+    WorkByKind work_by_kind();
+
 private:
     /// Indexed by an address's low bits. An address is skipped if its place is taken.
     using Table = std::vector<std::atomic<ServiceSlot*>>;
 
     void grow();
+    /// Needs the lock.
+    WorkByKind::iterator kind_of(const ServiceSlot& slot);
 
     std::atomic<Table*> table_;
     std::atomic<Elsewhere*> elsewhere_ = nullptr;
@@ -59,6 +72,7 @@ private:
     std::deque<Table> tables_;
     std::deque<ServiceSlot> slots_;
     std::vector<ServiceSlot*> spare_;
+    WorkByKind work_of_ended_;
 };
 
 }  // namespace skyloom

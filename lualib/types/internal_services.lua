@@ -49,6 +49,10 @@ function services.interrupt(address) end
 ---@return table<integer, skyloom.internal.ServiceFigures>
 function services.list() end
 
+---Counts ended services too. A kind is a Lua service's file or a C++ service's name, or "(other)" past the 200th.
+---@return table<string, { cpu: number, messages: integer }>
+function services.work_by_kind() end
+
 ---@return string label such as "snlua bank north"
 function services.own_label() end
 

@@ -7,7 +7,6 @@ local services = require "skyloom.internal.services"
 local prometheus = require "prometheus"
 require "skyloom.internal.gauges"
 
-local MOST_KINDS = 200
 local LOGGER_SECONDS = 2
 -- Alerts take a change of it for a restart, so it must not follow a step of the clock.
 local STARTED_AT = skynet.starttime()
@@ -41,37 +40,15 @@ function figures.log(only)
 	return ok and { lines = lines, lost = lost, troubles = troubles } or nil
 end
 
----@type table<string, { cpu: number, messages: integer }> what the services of each kind have been seen to use
-local used = {}
-local kinds = 0
----@type table<integer, skyloom.internal.ServiceFigures>
-local last_seen = {}
-
----A service's arguments may come from a client, so only the name of its file is a label.
----@param label string
----@return string
-local function kind_of(label)
-	local kind = label:match "^snlua (%S+)" or label:match "^%S*"
-	if not used[kind] and kinds >= MOST_KINDS then kind = "(other)" end
-	if not used[kind] then used[kind], kinds = { cpu = 0, messages = 0 }, kinds + 1 end
-	return kind
-end
-
 ---@return table<string, table<string, number>> by kind. The counters do not fall when a service ends.
 local function sum_services()
 	local present, sums = services.list(), {}
-	for address, now in pairs(present) do
-		local kind, before = kind_of(now.label), last_seen[address]
-		local total, sum = used[kind], sums[kind] or { count = 0, mailbox = 0, memory = 0 }
-		total.cpu = total.cpu + math.max(now.cpu - (before and before.cpu or 0), 0)
-		total.messages = total.messages + math.max(now.messages - (before and before.messages or 0), 0)
-		sum.count, sum.mailbox, sum.memory = sum.count + 1, math.max(sum.mailbox, now.mailbox), sum.memory + now.memory
-		sums[kind] = sum
+	for kind, work in pairs(services.work_by_kind()) do
+		sums[kind] = { count = 0, mailbox = 0, memory = 0, cpu = work.cpu, messages = work.messages }
 	end
-	last_seen = present
-	for kind, total in pairs(used) do
-		sums[kind] = sums[kind] or { count = 0, mailbox = 0, memory = 0 }
-		sums[kind].cpu, sums[kind].messages = total.cpu, total.messages
+	for _, now in pairs(present) do
+		local sum = sums[now.label:gsub("^snlua ", ""):match "^%S*"] or sums["(other)"]
+		sum.count, sum.mailbox, sum.memory = sum.count + 1, math.max(sum.mailbox, now.mailbox), sum.memory + now.memory
 	end
 	return sums
 end

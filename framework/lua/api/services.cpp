@@ -96,6 +96,23 @@ Pushed list(lua_State* L, Service& service) {
     return {1};
 }
 
+Pushed work_by_kind(lua_State* L, Service& service) {
+    const Registry::WorkByKind kinds = service.node().registry().work_by_kind();
+    protect(L, [&] {
+        lua_newtable(L);
+        for (const auto& [kind, work] : kinds) {
+            push(L, kind);
+            lua_newtable(L);
+            push(L, std::chrono::duration<double>(work.cpu_time).count());
+            lua_setfield(L, -2, "cpu");
+            push(L, work.messages);
+            lua_setfield(L, -2, "messages");
+            lua_rawset(L, -3);
+        }
+    });
+    return {1};
+}
+
 std::string own_label(Service& service) { return service.slot().label(); }
 
 void shut_down(std::optional<std::uint8_t> status, Service& service) { service.node().shut_down(status.value_or(0)); }
@@ -117,6 +134,7 @@ Functions service_internals() {
         {"log_messages", bind<log_messages>},
         {"interrupt", bind<interrupt>},
         {"list", bind<list>},
+        {"work_by_kind", bind<work_by_kind>},
         {"own_label", bind<own_label>},
         {"shut_down", bind<shut_down>},
         {"stop_at", bind<stop_at>},

@@ -106,3 +106,34 @@ def test_a_reload_keeps_a_counter_and_can_add_one(skyloom):
     assert outcome["succeeded"], outcome
     player.call("count")
     assert [admin.metrics()[name] for name in ["old_total", "new_total"]] == [2, 5]
+
+
+MAYFLY = """
+local skynet = require "skynet"
+skynet.start(function()
+    skynet.dispatch("lua", function(_, _, is_last)
+        for _ = 1, 100000 do end
+        skynet.retpack()
+        if is_last then skynet.exit() end
+    end)
+end)
+"""
+SWARM = """
+local skynet = require "skynet"
+skynet.start(function()
+    for index = 1, 10 do
+        local mayfly = skynet.newservice("mayfly", index)
+        for call = 1, 20 do skynet.call(mayfly, "lua", call == 20) end
+    end
+end)
+"""
+
+
+def test_the_work_of_services_that_end_between_scrapes_is_counted(skyloom):
+    skyloom.write("mayfly.lua", MAYFLY)
+    skyloom.write("swarm.lua", SWARM)
+    admin = Admin(skyloom, "swarm").ready()
+    admin.node.wait_until(lambda: not admin.metrics().get('skyloom_services{service="mayfly"}'), "their end")
+    metrics = admin.metrics()
+    assert 200 <= metrics['skyloom_service_messages_total{service="mayfly"}'] < 300
+    assert metrics['skyloom_service_cpu_seconds_total{service="mayfly"}'] > 0
