@@ -163,8 +163,8 @@ std::string plain_value(const std::string& expression) {
 }
 
 std::string identity(const Part& part) {
-    Names columns;
-    for (const std::string& column : part.columns) columns.push_back(sql::in_lower_case(column));
+    Names columns(part.columns.size());
+    std::ranges::transform(part.columns, columns.begin(), sql::in_lower_case);
     if (part.kind != "index") std::ranges::sort(columns);
     return sql::in_lower_case(fmt::format("{}\n{}\n{}\n{}\n{}", part.kind, part.table, columns.empty() ? part.name : "",
                                           part.detail, fmt::join(columns, "\n")));

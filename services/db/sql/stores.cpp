@@ -42,6 +42,7 @@ private:
     /// Null for each that is no column of the table, or only a part of one.
     std::vector<const Column*> named(const std::vector<Range>& names) const {
         std::vector<const Column*> columns;
+        columns.reserve(names.size());
         for (const Range name : names) {
             const auto found = std::ranges::find(columns_, tokens_[name.first].name, &Column::name);
             columns.push_back(name.size() == 1 && found != columns_.end() ? &*found : nullptr);
