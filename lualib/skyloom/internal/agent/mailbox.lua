@@ -48,6 +48,7 @@ local function deliver(seat, letter, game)
 		return seat.record:snapshot(result)
 	end
 	if delivery then delivery:undo() end
+	seat.failed_letters = (seat.failed_letters or 0) + 1
 	local fate = delivery and not delivery.letter and "after its save" or "and is kept for the next login"
 	logger.error(("letter %d (%q) to player %d failed %s: %s"):format(letter.id, letter.name, seat.id, fate, result))
 end

@@ -36,6 +36,8 @@ local RUNS_TO_BE_TRUSTED = 100
 ---@field command? function the one that is running, until it saves
 ---@field began_at? integer the agent's count of messages when that began
 ---@field mail? "queued"|"owed" a look at the mailbox is in the queue, or has failed
+---@field failed_letters? integer how many this load has kept for the next login
+---@field is_noticed? boolean a notice of mail is waiting for others to join it
 ---@field in_rounds? boolean
 ---@field visited_at? integer what `rounds` passed to the last visit that took a snapshot
 ---@field complaint? string the last failure to save that was logged
@@ -232,7 +234,7 @@ end
 function Seat:unload()
 	if bus then bus.release(self.id) end
 	players.retire(self.player)
-	self.player, self.record, self.complaint = nil, nil, nil
+	self.player, self.record, self.complaint, self.failed_letters = nil, nil, nil, nil
 end
 
 return Seat
