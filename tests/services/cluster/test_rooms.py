@@ -129,6 +129,7 @@ def test_whatever_ends_a_far_seat_waits_for_on_leave(venues):
     player = a.resume(player)
     assert next_frame(player)["room"]["id"] == room["id"]
     player.logout()
+    assert lua(a.host, left) == "logout"
     assert lua(b.seat(room), f"rooms.close(args.id) {left}", id=room["id"]) == "closed"
 
 

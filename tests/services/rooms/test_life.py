@@ -169,4 +169,4 @@ def test_handler_timeout_ends_a_runaway_input_and_crashes_a_runaway_tick(venue):
 
 def test_on_the_virtual_clock(venue):
     node = venue.launcher.run("test", "--set", "port=8080", "--set", "port2=8081")
-    assert node.exit_status() == 0 and "37 passed" in node.log(), node.log()
+    assert node.exit_status() == 0 and "38 passed" in node.log(), node.log()

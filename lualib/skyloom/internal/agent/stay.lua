@@ -10,6 +10,7 @@ local mailbox = require "skyloom.internal.agent.mailbox"
 local node = require "skyloom.internal.node"
 local players = require "skyloom.internal.agent.player"
 local rounds = require "skyloom.internal.agent.rounds"
+local services = require "skyloom.internal.services"
 local stuck = require "skyloom.internal.agent.stuck"
 local values = require "skyloom.internal.values"
 
@@ -69,11 +70,19 @@ function stay.check_mail(id)
 	seat:run(read_mail)
 end
 
+---A room's `on_leave` comes before `on_logout`, and so before the next login. In a shutdown, rooms have had their time.
+---@param id integer
+local function await_rooms(id)
+	local directory = not stay.stopping and services.resolve "skyloom.rooms"
+	if directory then pcall(skynet.call, directory, "lua", "await_departures", id) end
+end
+
 ---@type skyloom.Job
 local function depart(seat)
 	if seat.arrived then
 		seat.arrived = nil
 		seat:autosave() -- in case the hook never returns
+		await_rooms(seat.id)
 		-- It would undo what `on_login` has done on the player's new node.
 		if not seat.record.lost then run_hook(seat, "on_logout") end
 	end

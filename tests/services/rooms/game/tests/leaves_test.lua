@@ -67,6 +67,12 @@ test.case("close returns after on_close and every on_leave", function()
 	test.equal({ rooms.close(room.code), reason_of(ada) }, { false, "closed" })
 end)
 
+test.case("a logout ends after on_leave", function()
+	local _, ada = room_with(1, SLOW_LEAVE)
+	ada:logout()
+	test.equal(reason_of(ada), "logout")
+end)
+
 test.case("a leave during on_join ends the join, and the seat that the player had", function()
 	local _, ada = room_with(1)
 	local room = rooms.create("hall", { data = SLOW_LEAVE })
