@@ -1,6 +1,7 @@
 -- The service skyloom.leaderboards: an index in memory for each season in use. Every request brings its board's rules,
 -- so the service has nothing of its own to lose.
 local skynet = require "skynet"
+local db_service = require "skyloom.internal.db_service"
 local new_queue = require "skynet.queue"
 local rankings = require "skyloom.internal.rankings"
 local refusal = require "skyloom.internal.refusal"
@@ -11,17 +12,21 @@ local scores = require "scores"
 
 -- An index that nobody has used for so long is dropped, unless it is both current and slow to load.
 local IDLE_SECONDS, QUICK_TO_LOAD = 600, 10000
+local FAILOVER_CHECK_SECONDS = 2
 
 ---@class skyloom.internal.Index
 ---@field order "high"|"low"
 ---@field ends_at? integer
 ---@field ranking? userdata once it is loaded
+---@field server_run? string the one from which it was loaded
 ---@field loading function a queue
 ---@field users integer
 ---@field used_at number
 
 ---@type table<string, skyloom.internal.Index>
 local indexes = {}
+---@type string? the latest that `scores.server_run` has given
+local server_run
 -- Orders equal scores. It is never behind a stored stamp, so a clock that was set back lets nobody overtake.
 local last_stamp = 0
 -- What a season that is past its board's history reads as, while its rows wait to be deleted.
@@ -40,16 +45,27 @@ local function drop_when_idle(key)
 	end
 end
 
+local function check_server()
+	if next(indexes) then server_run = scores.server_run() or server_run end
+end
+
+---@param index skyloom.internal.Index
+---@return boolean
+local function is_loaded(index)
+	return index.ranking ~= nil and index.server_run == server_run
+end
+
 ---@param index skyloom.internal.Index
 ---@param season skyloom.internal.Season
 local function load(index, season)
-	if index.ranking then return end
-	local ranking = rankings.create(season.order == "high")
+	if is_loaded(index) then return end
+	check_server()
+	local ranking, loaded_from = rankings.create(season.order == "high"), server_run
 	scores.read_all(season, function(row)
 		rankings.set(ranking, row.player, row.score, row.reached_at, row.data)
 		last_stamp = math.max(last_stamp, row.reached_at)
 	end)
-	index.ranking = ranking
+	index.ranking, index.server_run = ranking, loaded_from
 	expiry.schedule(season)
 end
 
@@ -112,7 +128,7 @@ local function serve(index, name, season, ...)
 	if index.order ~= season.order then
 		error(('the board "%s" is in use with order = "%s"'):format(season.board, index.order), 0)
 	end
-	if not index.ranking then index.loading(load, index, season) end
+	if not is_loaded(index) then index.loading(load, index, season) end
 	local is_hidden = expiry.observe(season) and name ~= "submit" and name ~= "remove"
 	return api[name](is_hidden and EXPIRED or index, season, ...)
 end
@@ -136,4 +152,9 @@ function command.run(name, season, ...)
 	return ok, result
 end
 
-service.start { commands = command }
+service.start {
+	commands = command,
+	on_start = function()
+		if db_service.engine() == "postgresql" then timer.every(FAILOVER_CHECK_SECONDS, check_server) end
+	end,
+}

@@ -1,4 +1,5 @@
 -- The table skyloom_scores. The database works out each new score, so the index only ever holds what is stored.
+local db_service = require "skyloom.internal.db_service"
 local log = require "skyloom.log"
 local refusal = require "skyloom.internal.refusal"
 local storage = require "skyloom.internal.storage"
@@ -66,6 +67,14 @@ function scores.read_all(season, take)
 			last = row.player
 		end
 	until #rows < PAGE
+end
+
+---Changes with each restart of PostgreSQL and each failover, either of which may have set the table back.
+---@return string? run nil on SQLite, whose file stays the same under a server, and while the database is away
+function scores.server_run()
+	if db_service.engine() ~= "postgresql" then return nil end
+	local ok, rows = storage.try("query", "SELECT CAST(extract(epoch FROM pg_postmaster_start_time()) AS TEXT) AS run")
+	return ok and rows[1].run or nil
 end
 
 ---Deletes the seasons that started before `time`.

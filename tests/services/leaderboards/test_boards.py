@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from harness import expect_same
-from services.game import lua, on_both_engines, on_postgresql
+from harness import Postgres, expect_same, wait_until
+from services.db.standby import Standby
+from services.game import Game, lua, on_both_engines, on_postgresql
 
 BOARD = 'local board = require("skyloom.leaderboards").board("gold", { keep = "sum" }) '
 FILL = BOARD + """board:submit(7, 0.1, { name = "文" }) board:submit(9, 1 << 52) board:submit(8, 0.1)"""
@@ -31,6 +32,19 @@ def test_scores_are_copied_to_postgresql(game):
     game.node.stop()
     assert game.launcher.run("db", "copy", "first.db", game.database).exit_status() == 0
     expect_same(top(game.start()), TOP)
+
+
+def test_a_score_that_a_failover_has_lost_leaves_the_board_and_can_be_made_again(skyloom):
+    best = 'local board = require("skyloom.leaderboards").board "best" '
+    with Postgres() as server:
+        player = Game(skyloom, postgres=server.start()).start().guest()
+        lua(player, best + "board:submit(7, 1)")
+        standby = Standby(server)
+        lua(player, best + "board:submit(7, 9)")
+        standby.take_over()
+        read = best + "return board:rank(7).score"
+        wait_until(lambda: player.ask("lua", code=read).get("result") == 1, "the standby's scores")
+        assert lua(player, best + "return board:submit(7, 5).score") == 5
 
 
 def test_a_score_that_cannot_be_stored_is_refused_and_not_ranked(game):
