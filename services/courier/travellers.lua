@@ -125,7 +125,7 @@ function command.room_of(player)
 	return room and room.id
 end
 
----@param list any[] a player, a grant and a frame, in turn
+---@param list any[] a player, a grant and the body of a frame, in turn
 function command.frames(list)
 	for index = 1, #list, 3 do
 		local player = list[index]

@@ -30,24 +30,26 @@ end"""
 
 
 @pytest.fixture
-def stopped_servers(skyloom, site):
+def start_server(site):
+    """The ports are those on which servers meet."""
     site.keys["cluster_lease"] = None
-    places = [f"127.0.0.1:{skyloom.free_port()}" for _ in range(3)]
-    routes = ", ".join(f'"nats://{place}"' for place in places)
     with contextlib.ExitStack() as stack:
-        yield [
-            stack.enter_context(
-                Nats(f'server_name: s{number}\ncluster {{ name: all, listen: "{place}", routes: [{routes}] }}')
-            )
-            for number, place in enumerate(places)
-        ]
+
+        def start(number, port, peers):
+            routes = ", ".join(f'"nats://127.0.0.1:{peer}"' for peer in peers)
+            cluster = f'cluster {{ name: all, listen: "127.0.0.1:{port}", routes: [{routes}] }}'
+            return stack.enter_context(Nats(f"server_name: s{number}\n{cluster}")).start()
+
+        yield start
 
 
 @pytest.fixture
-def servers(site, stopped_servers):
+def servers(skyloom, site, start_server):
     """They have yet to choose a leader, which the first node must wait for."""
-    site.keys["cluster"] = ",".join(server.start().url for server in stopped_servers)
-    return stopped_servers
+    ports = [skyloom.free_port() for _ in range(3)]
+    servers = [start_server(number, port, ports) for number, port in enumerate(ports)]
+    site.keys["cluster"] = ",".join(server.url for server in servers)
+    return servers
 
 
 def wait_for_three_copies(server):
@@ -98,10 +100,10 @@ def test_a_stream_with_one_copy_gets_three_under_a_running_node(site, servers):
     assert not any("lost its lease" in node.log() for node in site.nodes.values())
 
 
-def test_a_server_that_comes_late_gets_its_copy(site, stopped_servers):
-    first, second, late = stopped_servers
-    second.start()
-    site.start("a", cluster=first.start().url)
+def test_a_third_server_that_comes_late_gets_its_copy(site, start_server, skyloom):
+    ports = [skyloom.free_port() for _ in range(3)]
+    first, _ = (start_server(number, ports[number], ports[:2]) for number in range(2))
+    site.start("a", cluster=first.url)
     site.nodes["a"].wait_for_log("keeps 1 of 3 copies of the leases")
-    late.start()
+    start_server(2, ports[2], ports)
     wait_for_three_copies(first)
