@@ -59,8 +59,8 @@ local function read_request(reader, limit)
 	local headers = syntax.parse_headers(lines, 2, {})
 	local framing = headers and syntax.framing(headers)
 	if not headers or framing == "bad length" then return 400 end
-	url = resolve_target(url, headers)
-	if not url then return 400 end
+	local target = resolve_target(url, headers)
+	if not target then return 400 end
 	if framing == "unknown coding" then return 501 end
 
 	local body
@@ -72,7 +72,7 @@ local function read_request(reader, limit)
 		body = reader:bytes(framing --[[@as integer]])
 	end
 	if not body then return 413 end
-	return 200, url, method, headers, body
+	return 200, target, method, headers, body
 end
 
 ---The status is 200, or the one with which to refuse the request. If reading fails it is nil, and the error follows.

@@ -69,7 +69,8 @@ function commands.errors(arguments)
 		or error("the node's own logger is not in use, or does not answer", 0)
 	local rows, all = json.array(recent.troubles), services.list()
 	for _, row in ipairs(rows) do
-		row.id, row.service = ("%d %d"):format(history.RUN, row.id), roster.mention(all, tonumber(row.service:sub(2), 16))
+		local address = tonumber(string.sub(row.service, 2), 16)
+		row.id, row.service = ("%d %d"):format(history.RUN, row.id), roster.mention(all, address)
 	end
 	return rows
 end

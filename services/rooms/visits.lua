@@ -9,30 +9,30 @@ local visits = {}
 -- How long anybody waits for a room's hooks. They may be waiting for that caller, in a way that nothing here can see.
 visits.PATIENCE_SECONDS = 10
 
----@class skyloom.Visit
+---@class skyloom.internal.RoomVisit
 ---@field join? string the id of the join that began it
 ---@field is_joining? boolean the room has not answered yet
 
----@type table<integer, table<string, skyloom.Visit>> by player, and then by room
+---@type table<integer, table<string, skyloom.internal.RoomVisit>> by player, and then by room
 local by_player = {}
 
 ---@param player integer
 ---@param id string
----@param visit skyloom.Visit
+---@param visit skyloom.internal.RoomVisit
 function visits.add(player, id, visit)
 	by_player[player] = by_player[player] or {}
 	by_player[player][id] = visit
 end
 
 ---@param player integer
----@return table<string, skyloom.Visit> by room
+---@return table<string, skyloom.internal.RoomVisit> by room
 function visits.of(player)
 	return by_player[player] or {}
 end
 
 ---@param player integer
 ---@param id string
----@param visit skyloom.Visit it stays if it is still beginning, and so does a later one
+---@param visit skyloom.internal.RoomVisit it stays if it is still beginning, and so does a later one
 local function forget(player, id, visit)
 	if visits.of(player)[id] ~= visit or visit.is_joining then return end
 	by_player[player][id] = nil

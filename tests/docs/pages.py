@@ -5,7 +5,7 @@ import re
 from harness import HOME
 
 DOCS = HOME / "docs"
-PAGES = [HOME / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [HOME / "README.md", HOME / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
 LINK = re.compile(r"\[([^][]*)\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
 

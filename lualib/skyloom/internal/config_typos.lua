@@ -1,5 +1,5 @@
--- Finds slips in the config's keys. One in a key's name gets a warning only, since a game has keys of its own. A slip for
--- `database` is noted too, so that the default file is not opened in place of the database that was meant.
+-- Finds slips in the config's keys. One in a key's name gets a warning only, since a game has keys of its own. A slip
+-- for `database` is noted too, so that the default file is not opened in place of the database that was meant.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.logger"
 local suggest = require "skyloom.internal.suggest"
@@ -10,10 +10,10 @@ local SKYNET_KEYS = [[
 ]]
 local KEYS = [[
 	admin admin_token cluster cluster_ca cluster_certificate cluster_credentials cluster_key cluster_lease cluster_name
-	cluster_replicas cluster_timeout cluster_unsent_bytes control database database_timeout handler_timeout late_replies
-	log_file_bytes log_files log_fold log_format log_level node roles room_limit shutdown_timeout singletons
-	skynet_cluster_timeout socket_read_bytes socket_thread socket_total_bytes socket_unsent_bytes socket_window_bytes
-	ticket_limit tls_ca watch websocket_lenient websocket_message_bytes weights
+	cluster_replicas cluster_timeout cluster_trusted_network cluster_unsent_bytes control database database_timeout
+	handler_timeout late_replies log_file_bytes log_files log_fold log_format log_level node roles room_limit
+	shutdown_timeout singletons skynet_cluster_timeout socket_read_bytes socket_thread socket_total_bytes
+	socket_unsent_bytes socket_window_bytes ticket_limit tls_ca watch websocket_lenient websocket_message_bytes weights
 ]]
 -- Shorter words are often one letter from a key and meant so, as "mode" is from "node".
 local SHORTEST = 6
