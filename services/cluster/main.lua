@@ -16,6 +16,7 @@ local reloads = require "reloads"
 local servers = require "servers"
 local settings = require "settings"
 local singletons = require "singletons"
+local strangers = require "strangers"
 
 local OUR_SINGLETONS = { "skyloom.leaderboards", "skyloom.matchmaking" }
 local REVIEW_SECONDS = math.min(settings.lease, 4)
@@ -50,6 +51,7 @@ end
 local function check()
 	membership.check()
 	members.expire_silent()
+	strangers.expire_silent()
 	singletons.check()
 end
 

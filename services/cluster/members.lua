@@ -9,11 +9,13 @@ local connection = require "connection"
 local leases = require "leases"
 local lost_notices = require "lost_notices"
 local settings = require "settings"
+local strangers = require "strangers"
 
 local HERE = 0
 
 ---What a node stores under its key, and tells the others after each renewal.
 ---@class skyloom.Member: skyloom.ClusterNode
+---@field protocol? integer
 ---@field subject string where its packets go
 ---@field lease number seconds
 ---@field singletons table<string, { claim: integer, arguments: string[] }>
@@ -29,6 +31,7 @@ local members = { bus = 0 }
 members.own = {
 	name = identity.name,
 	id = 0,
+	protocol = strangers.PROTOCOL,
 	roles = identity.roles,
 	draining = false,
 	singletons = {},
@@ -129,8 +132,13 @@ end
 function members.hear(member)
 	if member.has_left then return drop(member, true) end
 	local known = members.others[member.name]
-	if members.own.id == 0 or member.name == identity.name or gone[member.name] == member.id then return end
+	if members.own.id == 0 or member.name == identity.name then return end
+	if gone[member.name] == member.id and not strangers.is_one(member) then return end
 	if known and member.revision <= known.revision then return end
+	if strangers.is_one(member) then
+		if known then drop(known) end
+		return strangers.hear(member)
+	end
 	if known and known.id ~= member.id then
 		drop(known)
 		return members.hear(member)

@@ -12,6 +12,7 @@ local leases = require "leases"
 local lost_notices = require "lost_notices"
 local members = require "members"
 local settings = require "settings"
+local strangers = require "strangers"
 
 local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
 
@@ -99,6 +100,7 @@ end
 
 ---@return boolean joined false if the name is taken
 local function join()
+	if not own.has_rejoined then strangers.refuse_living() end
 	jetstream.replicate()
 	connection.look_for_servers()
 	local revision = await_name()
