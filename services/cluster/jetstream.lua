@@ -90,7 +90,8 @@ local function add_replicas(info)
 	lacks_replicas = kept < wanted and is_clustered
 	if kept >= wanted then return end
 	config.num_replicas = wanted
-	local is_done, failure = false, "this NATS is a single server" --[[@as any]]
+	---@type boolean, any
+	local is_done, failure = false, "this NATS is a single server"
 	if is_clustered then is_done, failure = pcall(jetstream.ask_stream, "UPDATE", config, {}, { may_be_slow = true }) end
 	if is_done then
 		lacks_replicas = false

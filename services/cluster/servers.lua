@@ -32,7 +32,7 @@ end
 local function allowed_hosts(host)
 	if not settings.is_loopback_only then return { host } end
 	local is_found, addresses = pcall(socket.resolve, bare(host))
-	if not is_found then return nil, addresses end
+	if not is_found then return nil, tostring(addresses) end
 	-- The addresses stand in for the name, whose next look-up might lead elsewhere.
 	for index, address in ipairs(addresses) do
 		if address ~= "::1" and not address:find "^127%." then return nil, address .. " is not loopback" end
