@@ -31,7 +31,7 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
         const bool is_file = dialect_ == Dialect::sqlite && !is_in_memory();
         if (is_file) check_logs(name_);
         // Opening it to write changes the mode.
-        const bool is_backup = is_file && access.writes && !is_in_wal_mode(name_);
+        const bool is_backup = is_file && access.writes && is_in_rollback_mode(name_);
         if (dialect_ == Dialect::sqlite) {
             engine = open_sqlite(name_, access, limit);
         } else if (url_.starts_with("postgresql://") || url_.starts_with("postgres://")) {

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
-#include <map>
+#include <set>
 #include <string>
 
 #include "framework/core/error.h"
@@ -66,34 +68,75 @@ net::Descriptor open_if_there(const std::string& path) {
 
 bool has_wal_header(int database) { return bytes_at(database, 18, 2) == "\2\2"; }
 
+/// By its checksum, which goes on from the one before it. A crash can leave a new frame's header above an old page.
+bool is_whole(int log, std::string_view log_header, off_t at, off_t page_size) {
+    const auto size = static_cast<std::size_t>(page_size) + frame_header_size;
+    const std::string frame = bytes_at(log, at, size);
+    if (frame.size() != size) return false;
+    const std::string before =
+        at == log_header_size ? std::string(log_header.substr(24, 8)) : bytes_at(log, at - page_size - 8, 8);
+    if (before.size() != 8) return false;
+    const std::string words = frame.substr(0, 8) + frame.substr(frame_header_size);
+    const bool is_little_endian = log_header[3] % 2 == 0;
+    std::array sums{static_cast<std::uint32_t>(big_endian(before.substr(0, 4))),
+                    static_cast<std::uint32_t>(big_endian(before.substr(4)))};
+    for (std::size_t index = 0; index < words.size() / 4; ++index) {
+        std::string word = words.substr(index * 4, 4);
+        if (is_little_endian) std::ranges::reverse(word);
+        sums.at(index % 2) += static_cast<std::uint32_t>(big_endian(word)) + sums.at(1 - index % 2);
+    }
+    return sums[0] == big_endian(frame.substr(16, 4)) && sums[1] == big_endian(frame.substr(20, 4));
+}
+
+struct Mentions {
+    std::set<std::string> stamps;
+    /// The offsets in the database of the pages that hold them.
+    std::set<off_t> pages;
+};
+
+Mentions mentions_in(int log, std::string_view header, off_t page_size) {
+    Mentions found;
+    for (off_t at = log_header_size;; at += static_cast<off_t>(frame_header_size) + page_size) {
+        const std::string frame = bytes_at(log, at, frame_header_size + 7);
+        // Frames with other salts are left from an earlier round of the log.
+        if (frame.size() <= frame_header_size || frame.substr(8, 8) != header.substr(16, 8)) return found;
+        const std::string stamps = stamps_in_page(log, at + static_cast<off_t>(frame_header_size), page_size,
+                                                  std::string_view(frame).substr(frame_header_size));
+        const off_t page = (big_endian(frame.substr(0, 4)) - 1) * page_size;
+        if (stamps.empty() || page < 0) continue;
+        if (found.stamps.empty() && !is_whole(log, header, at, page_size)) return found;
+        found.stamps.insert({stamps.substr(0, stamp_size), stamps.substr(stamp_size)});
+        found.pages.insert(page);
+    }
+}
+
 }  // namespace
 
-bool is_in_wal_mode(const std::string& path) { return has_wal_header(open_if_there(path).get()); }
+bool is_in_rollback_mode(const std::string& path) { return bytes_at(open_if_there(path).get(), 18, 2) == "\1\1"; }
 
 bool log_fits(int log, int database) {
     const std::string header = bytes_at(log, 0, log_header_size + 1);
     if (header.size() <= log_header_size) return true;
     if (!has_wal_header(database)) return false;
     const off_t page_size = big_endian(header.substr(8, 4));
-    const std::string salts = header.substr(16, 8);
-    // By page number, since a VACUUM moves the row.
-    std::map<off_t, std::string> in_file;
-    for (off_t at = log_header_size;; at += static_cast<off_t>(frame_header_size) + page_size) {
-        const std::string frame = bytes_at(log, at, frame_header_size + 7);
-        // Frames with other salts are left from an earlier round of the log.
-        if (frame.size() <= frame_header_size || frame.substr(8, 8) != salts) return in_file.empty();
-        const std::string logged = stamps_in_page(log, at + static_cast<off_t>(frame_header_size), page_size,
-                                                  std::string_view(frame).substr(frame_header_size));
-        const off_t page = (big_endian(frame.substr(0, 4)) - 1) * page_size;
-        if (logged.empty() || page < 0) continue;
-        const auto [found, is_new] = in_file.try_emplace(page);
-        if (is_new) found->second = stamps_in_page(database, page, page_size, bytes_at(database, page, 7));
-        // The row was made in this log, by a start that ended before it could fold that into the file.
-        if (found->second.empty() && logged.starts_with(std::string(stamp_size, '0'))) return true;
-        if (found->second.empty()) continue;
-        const std::string_view own = std::string_view(found->second).substr(stamp_size);
-        if (logged.starts_with(own) || logged.ends_with(own)) return true;
+    // SQLite ignores such a log.
+    if (page_size < 512 || page_size > 65536) return true;
+    const Mentions log_has = mentions_in(log, header, page_size);
+    if (log_has.stamps.empty()) return true;
+    const auto stamp_at = [&](off_t page) {
+        const std::string stamps = stamps_in_page(database, page, page_size, bytes_at(database, page, 7));
+        return stamps.empty() ? stamps : stamps.substr(stamp_size);
+    };
+    for (const off_t page : log_has.pages) {
+        const std::string own = stamp_at(page);
+        // Or the row was made in this log, by a start that ended before it could fold that into the file.
+        if (log_has.stamps.contains(own.empty() ? std::string(stamp_size, '0') : own)) return true;
     }
+    // A VACUUM moves the row, so the file may have it anywhere.
+    for (off_t page = 0; !bytes_at(database, page, 1).empty(); page += page_size) {
+        if (log_has.stamps.contains(stamp_at(page))) return true;
+    }
+    return false;
 }
 
 void check_logs(const std::filesystem::path& path) {

@@ -14,8 +14,8 @@ namespace skyloom::db {
 constexpr std::string_view next_stamp_sql =
     "UPDATE skyloom_stamp SET stamp = 'skyloom:' || substr(stamp, -16) || hex(randomblob(8))";
 
-/// Whether the header of a database's file says so. A backup's does not.
-bool is_in_wal_mode(const std::string& path);
+/// Whether the header of a database's file says so, as a backup's does.
+bool is_in_rollback_mode(const std::string& path);
 
 /// Whether a write-ahead log may be applied to a file. One without stamps, as another program writes, is trusted.
 bool log_fits(int log, int database);

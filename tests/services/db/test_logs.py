@@ -16,6 +16,8 @@ COMMANDS = [
     ["db", "copy", "game.db", "out.db"],
     ["db", "copy", "other.db", "game.db"],
 ]
+FRAME_HEADER = 24
+FRAME = FRAME_HEADER + 4096
 # Another program ends in the middle of a write, with a rollback journal.
 UNFINISHED_WRITE = """
 import os, sqlite3
@@ -173,3 +175,36 @@ def test_a_transaction_that_changes_nothing_writes_nothing(game):
     before = log.read_bytes()
     lua(player, 'db.query "SELECT 1" db.set("absent", nil)')
     assert log.read_bytes() == before
+
+
+@pytest.mark.parametrize("then", ["plays on", "crashes"])
+def test_a_file_keeps_its_own_log_when_a_vacuum_has_moved_the_stamp(game, then):
+    player = game.start().guest()
+    game.node.stop()
+    game.restart()
+    game.sql("VACUUM")
+    if then == "crashes":
+        game.crash()
+    buy(game.again(player))
+    game.crash()
+    expect_state(game.again(player), 0, lamp=1)
+
+
+def test_a_file_keeps_its_own_log_wherever_a_crash_cuts_the_first_write_over_old_frames(game):
+    player, log = game.start().guest(), game.folder / "game.db-wal"
+    for _ in range(5):
+        buy(player)
+    assert game.sql("PRAGMA wal_checkpoint(RESTART)")[0][0] == 0
+    old, database = log.read_bytes(), game.database.read_bytes()
+    # A commit of many pages, whose frames lie where the old round has stamps.
+    game.sql("CREATE TABLE ballast AS SELECT zeroblob(100000)")
+    game.node.kill()
+    new = log.read_bytes()
+    frames = [at for at in range(32, 32 + 20 * FRAME, FRAME) if b"skyloom:" in old[at : at + FRAME]]
+    assert frames
+    for at in frames:
+        game.database.write_bytes(database)
+        log.write_bytes(new[: at + FRAME_HEADER] + old[at + FRAME_HEADER :])
+        assert game.launcher.run(*COMMANDS[0]).exit_status() == 0
+    game.restart()
+    expect_state(game.again(player), 0, lamp=5)
