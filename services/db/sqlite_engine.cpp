@@ -99,10 +99,17 @@ public:
         if (access.writes && claim_) {
             run_trusted("SELECT count(*) FROM sqlite_schema");  // A read makes the log.
             files_.emplace(claim_.get(), opened);
+            // A copy fills its target with values in any form.
+            if (!access.alone) seal_.emplace(claim_.get(), sqlite3_filename_wal(sqlite3_db_filename(opened, "main")));
         }
         sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
         check(sqlite::add_functions(opened));
+        if (seal_) game_.trust(*seal_);
+    }
+
+    ~SqliteEngine() override {
+        if (seal_ && game_.has_no_strays()) seal_->renew_at_end();
     }
 
     Dialect dialect() const override { return Dialect::sqlite; }
@@ -288,6 +295,7 @@ private:
 
     // Closing any descriptor of the file drops SQLite's locks on it, so the claim outlives the connection.
     net::Descriptor claim_;
+    std::optional<sqlite::Seal> seal_;
     std::unique_ptr<sqlite3, Release<sqlite3_close>> connection_;
     // It ends first, so that the connection can lock the file to fold the log into it.
     std::optional<LiveFiles> files_;

@@ -85,7 +85,10 @@ std::string definition_from_sqlite(std::string_view sql) {
         if (token.kind == Token::Kind::blob)
             tokens.replace(at, fmt::format("decode({}, 'hex')", token.source.substr(1)));
         if (token.kind == Token::Kind::quoted_name && !token.source.starts_with('"')) {
-            tokens.replace(at, sql::quote(token.name));
+            // A game's "Name" is stored as `Name`, and the game goes on asking for it in that case.
+            const std::string_view inner = token.source.substr(1, token.source.size() - 2);
+            const bool keeps_case = token.source.starts_with('`') && inner.size() == token.name.size();
+            tokens.replace(at, sql::quote(keeps_case ? inner : token.name));
         }
     }
     if (!tokens[1].is("TABLE")) return tokens.text();

@@ -77,6 +77,24 @@ std::optional<std::int64_t> as_integer(double real) {
     return static_cast<std::int64_t>(real);
 }
 
+/// As PostgreSQL rounds the same sum in decimals: a half goes away from zero, even if the float is just short of it.
+double round_to_scale(double real, int scale) {
+    const double unit = std::pow(10.0, std::clamp(scale, 0, 22));
+    if (scale > 22 || std::abs(real * unit) >= 1e14) {
+        return parse<double>(fmt::format("{:.{}f}", real, std::clamp(scale, 0, 100))).value_or(real);
+    }
+    return std::round(parse<double>(fmt::format("{:.15g}", real * unit)).value_or(real * unit)) / unit + 0.0;
+}
+
+/// 0.3 for 0.1 + 0.2 in a column with a scale, since a float's own error is no part of what was meant.
+Cell without_float_error(const Cell& value, const Column& column) {
+    const auto* real = std::get_if<double>(&value);
+    if (real == nullptr || column.scale <= 0) return value;
+    const double meant = round_to_scale(*real, column.scale);
+    const double error = std::abs(meant - *real) * std::pow(10.0, column.scale);
+    return error <= 1e-5 ? Cell(meant) : value;
+}
+
 /// One value on its way into one column.
 class Fitting {
 public:
@@ -108,7 +126,9 @@ public:
             case ColumnKind::any: return string_ ? string_cell(*string_) : value_;
             case ColumnKind::other: break;
         }
-        if (!is_left_to_postgresql() && looks_like_number()) refuse("SQLite would make it a number: use TEXT");
+        if (is_left_to_postgresql() || !looks_like_number()) return value_;
+        const bool holds_times = column_.type.starts_with("date") || column_.type.starts_with("time");
+        if (!holds_times || !is_integer_text()) refuse("SQLite would make it a number: use TEXT");
         return value_;
     }
 
@@ -168,7 +188,7 @@ private:
         if (column_.strict) return Blob{*string_};
         // A column that SQLite knows as BYTEA stores such text as a number, of which only an integer gives it back.
         if (column_.dialect == Dialect::sqlite && column_.type == "bytea" && looks_like_number() &&
-            std::to_string(parse<std::int64_t>(*string_).value_or(0)) != *string_) {
+            !is_integer_text()) {
             refuse("SQLite would make it a number: use BLOB");
         }
         return string_cell(*string_);
@@ -177,6 +197,8 @@ private:
     bool is_left_to_postgresql() const {
         return column_.kind == ColumnKind::other && column_.dialect == Dialect::postgresql;
     }
+
+    bool is_integer_text() const { return std::to_string(parse<std::int64_t>(digits()).value_or(0)) == digits(); }
 
     bool looks_like_number() const {
         constexpr std::string_view blanks = " \t\n\v\f\r";
@@ -248,16 +270,16 @@ std::optional<Cell> exact_number(std::string_view text) {
     return std::nullopt;
 }
 
-Cell fit(const Cell& value, const Column& column, std::string& room) { return Fitting(value, column, room).result(); }
+Cell fit(const Cell& value, const Column& column, std::string& room) {
+    return Fitting(without_float_error(value, column), column, room).result();
+}
 
 Cell fit_computed(const Cell& value, const Column& column, std::string& room) {
     if (column.kind == ColumnKind::real && std::holds_alternative<std::int64_t>(value)) return value;
     const auto* text = std::get_if<std::string_view>(&value);
     if (column.precision == 0) return fit(value, column, room);
     Cell number = text != nullptr ? exact_number(*text).value_or(value) : value;
-    if (auto* real = std::get_if<double>(&number)) {
-        *real = parse<double>(fmt::format("{:.{}f}", *real, std::clamp(column.scale, 0, 100))).value_or(*real);
-    }
+    if (auto* real = std::get_if<double>(&number)) *real = round_to_scale(*real, column.scale);
     return fit(number, column, room);
 }
 

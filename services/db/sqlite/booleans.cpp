@@ -34,8 +34,10 @@ bool is_reference(const sql::Tokens& tokens, sql::Range range) {
 void Booleans::add(std::string sql) {
     const sql::Tokens& tokens = tokens_.emplace_back(sources_.emplace_back(std::move(sql)), Dialect::sqlite);
     const auto earlier = std::ssize(items_);
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
+    // From the end, since a part of a WITH reads those before it. The first SELECT of a compound names its results.
+    for (std::size_t at = tokens.size(); at-- > 0;) {
         if (!tokens[at].is_any({"SELECT", "RETURNING"})) continue;
+        if (tokens[at - 1].is_any({"ALL", "EXCEPT", "INTERSECT", "UNION"})) continue;
         const std::vector<sql::Range> names = names_before(tokens, at);
         std::size_t place = 0;
         for (const sql::Range item : items_after(tokens, at)) {

@@ -132,7 +132,7 @@ bool Outline::note(int action, const char* table, const char* column, const char
         if (action == SQLITE_READ && table != nullptr && column != nullptr) {
             reads[sql::in_lower_case(table)].insert(sql::in_lower_case(column));
         }
-        if (within != nullptr) views.insert(within);
+        if (within != nullptr) views.insert(sql::in_lower_case(within));
         return true;
     } catch (const std::bad_alloc&) {
         return false;
@@ -191,6 +191,11 @@ void GameStatement::check_stores(Tables& tables, Tokens& tokens) {
     for (const sql::Store& store : find_stores(tokens, columns_named)) {
         uses_bytes_ = uses_bytes_ || store.column.holds_both_forms();
         if (stored_.add(tokens, store)) continue;
+        // It has no way to give a number but as text, such as '07' for July, which the column takes as 7.
+        if (store.column.kind == Column::Kind::integer && tokens[store.value.first].is("STRFTIME") &&
+            tokens.closing(store.value.first + 1) + 1 == store.value.end) {
+            continue;
+        }
         const Token& last = tokens[store.value.end - 1];
         const bool is_signed = store.value.size() == 2 && tokens[store.value.first].is("-");
         // As a number it would have lost its digits before the check.
@@ -213,11 +218,15 @@ void GameStatement::describe_results(Engine& engine, std::string_view sql, const
     Booleans booleans(std::move(flags));
     if (std::ranges::any_of(outline.types, &std::string::empty)) {
         booleans.add(std::string(sql));
-        for (const std::string& view : outline.views) {
+        // The latest first, since a view is made after those that it reads.
+        if (!outline.views.empty()) {
             engine.run(
-                "SELECT sql FROM (SELECT * FROM sqlite_temp_schema UNION ALL SELECT * FROM sqlite_schema) "
-                "WHERE type = 'view' AND name = ? COLLATE NOCASE",
-                {view}, [&](const Row& row) { booleans.add(std::string(row.bytes(0))); });
+                "SELECT lower(name), sql FROM (SELECT 1 AS is_temp, rowid AS place, * FROM sqlite_temp_schema "
+                "UNION ALL SELECT 0, rowid, * FROM sqlite_schema) WHERE type = 'view' ORDER BY is_temp DESC, place "
+                "DESC",
+                {}, [&](const Row& row) {
+                    if (outline.views.contains(std::string(row.bytes(0)))) booleans.add(std::string(row.bytes(1)));
+                });
         }
     }
     for (std::size_t index = 0; index < outline.names.size(); ++index) {

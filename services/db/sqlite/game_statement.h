@@ -17,7 +17,7 @@ struct Outline {
     std::vector<std::string> names, types;
     /// The columns that it reads, in lower case, by their tables and views.
     std::map<std::string, std::set<std::string>> reads;
-    /// The views and the triggers from within which it does.
+    /// The views and the triggers from within which it does, in lower case.
     std::set<std::string> views;
 
     /// Takes the authorizer's arguments. False if there is no memory.

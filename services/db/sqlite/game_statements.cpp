@@ -31,6 +31,19 @@ std::int64_t GameStatements::run(std::string_view sql, std::span<const Cell> par
     return found->second.run(engine_, parameters, read);
 }
 
+void GameStatements::trust(const Seal& seal) {
+    const std::int64_t version = engine_.integer("PRAGMA data_version");
+    if (seal.is_intact()) data_version_ = version;
+}
+
+bool GameStatements::has_no_strays() noexcept {
+    try {
+        return !may_have_strays_ && engine_.integer("PRAGMA data_version") == data_version_;
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
 void GameStatements::before_transaction(bool writes) {
     const std::int64_t version = engine_.integer("PRAGMA data_version");
     const bool others_wrote = std::exchange(data_version_, version) != version;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "services/db/sqlite/game_statement.h"
+#include "services/db/sqlite/seal.h"
 
 namespace skyloom::db::sqlite {
 
@@ -12,6 +13,11 @@ public:
         : engine_(engine), compile_(std::move(compile)), rewrite_values_(std::move(rewrite_values)), tables_(engine) {}
 
     std::int64_t run(std::string_view sql, std::span<const Cell> parameters, const RowReader& read);
+
+    /// Spares the first look at the whole file, if that is as a server has left it.
+    void trust(const Seal& seal);
+    /// No other program has written since the last look, which went well.
+    bool has_no_strays() noexcept;
 
     /// Catches up with what other programs have written, or at first with the whole file.
     void before_transaction(bool writes);

@@ -1,7 +1,11 @@
 """Values through `db copy`, in files that others wrote, and from a command's iterators."""
 
 import contextlib
+import os
 import sqlite3
+from pathlib import Path
+
+import pytest
 
 from services.game import expect_state, lua, on_postgresql, sql
 
@@ -52,6 +56,47 @@ def test_a_file_with_keys_in_both_forms_and_strings_in_double_quotes_works(game)
 
     game.sql("INSERT INTO receipts VALUES (?, 'used', 1)", b"by a tool")
     assert lua(player, redeem, id="by a tool") == 0
+
+
+def test_a_start_reads_the_blobs_only_if_another_program_has_written(game):
+    def redeem(receipt):
+        player = game.start().guest()
+        return lua(player, 'return db.execute("INSERT OR IGNORE INTO receipts VALUES (?)", args.id)', id=receipt)
+
+    game.start().node.stop()
+    game.sql("CREATE TABLE receipts (id BLOB PRIMARY KEY)")
+    game.sql("""CREATE TABLE replays AS WITH n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n LIMIT 10000)
+        SELECT zeroblob(3000) AS data FROM n""")
+    for receipt in "after a stop", "after another":
+        game.sql("INSERT INTO receipts VALUES (?)", receipt.encode())
+        assert redeem(receipt) == 0
+        game.node.stop()
+    game.start().guest()
+    game.sql("INSERT INTO receipts VALUES (?)", b"before a stop")
+    game.node.stop()
+    assert redeem("before a stop") == 0
+    game.node.stop()
+
+    try:
+        os.setxattr(game.database, "user.test", b"1")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    assert redeem("new") == 1
+    bytes_read = int(Path(f"/proc/{game.node.process.pid}/io").read_text().split()[1])
+    assert bytes_read < os.path.getsize(game.database) / 2
+
+
+@on_postgresql
+def test_a_copy_keeps_the_case_of_quoted_names_in_views_and_added_columns(game):
+    steps = """db.execute 'CREATE TABLE "Items" (id BIGINT)'
+        db.execute 'ALTER TABLE "Items" ADD "ownerId" BIGINT'
+        db.execute 'CREATE VIEW "Owners" AS SELECT "ownerId" FROM "Items"'
+        db.execute 'INSERT INTO "Items" VALUES (1, 7)'"""
+    lua(game.start(database="game.db").guest(), steps)
+    game.node.stop()
+    command = game.launcher.run("db", "copy", "game.db", game.database)
+    assert command.exit_status() == 0, command.log()
+    assert game.sql('SELECT "ownerId" FROM "Owners"') == [(7,)]
 
 
 @on_postgresql

@@ -35,6 +35,7 @@ end)
 case("a_condition_gives_a_boolean_and_a_count_does_not", function()
 	db.execute "CREATE TABLE members (gold BIGINT, banned BOOLEAN DEFAULT FALSE)"
 	db.execute "CREATE VIEW standing (is_rich, coins) AS SELECT gold > 5, gold FROM members"
+	db.execute "CREATE VIEW tally AS SELECT count(*) FILTER (WHERE is_rich) AS is_rich FROM standing"
 	case.equal(db.query "INSERT INTO members (gold) VALUES (0) RETURNING banned, gold > 5 AS rich, gold", {
 		{ banned = false, rich = false, gold = 0 },
 	})
@@ -51,6 +52,7 @@ case("a_condition_gives_a_boolean_and_a_count_does_not", function()
 		"SELECT is_rich FROM standing",
 		"WITH t AS (SELECT gold <> 0 AS has FROM members) SELECT * FROM t",
 		"SELECT banned FROM members UNION SELECT FALSE",
+		"SELECT gold > 5 AS rich FROM members UNION ALL SELECT NULL AS rich WHERE FALSE",
 	} do
 		case.equal({ sql, value_of(sql) }, { sql, false })
 	end
@@ -61,6 +63,8 @@ case("a_condition_gives_a_boolean_and_a_count_does_not", function()
 		"SELECT coalesce(gold, 1) << 1 FROM members",
 		"SELECT (SELECT count(*) FROM members WHERE gold > 5)",
 		"SELECT coins FROM standing",
+		"SELECT is_rich FROM tally",
+		"WITH a AS (SELECT gold > 5 AS won FROM members), b AS (SELECT count(*) AS won FROM a WHERE won) SELECT * FROM b",
 	} do
 		case.equal({ sql, value_of(sql) }, { sql, 0 })
 	end
@@ -105,6 +109,9 @@ case("an_average_is_a_float_and_sums_of_prices_stay_exact", function()
 	db.execute("UPDATE tills SET total = total + ?", 0.2)
 	case.equal({ value_of "SELECT avg(sales) FROM tills", value_of "SELECT mean FROM means" }, { 1 / 3, 1 / 3 })
 	assert(value_of "SELECT total FROM tills" == 0.3)
+	for half, rounded in pairs { ["0.25 / 2"] = 0.13, ["0.15 * 1.5"] = 0.23, ["0 - 1.005"] = -1.01 } do
+		case.equal(value_of(("UPDATE tills SET total = %s RETURNING total"):format(half)), rounded)
+	end
 end)
 
 case("a_misspelt_name_in_double_quotes_is_an_error", function()
@@ -157,6 +164,12 @@ case("a_changed_or_restored_column_is_judged_by_its_present_type", function()
 end)
 
 if SQLITE then
+	case("strftime_fills_columns_for_times_and_integers", function()
+		db.execute "CREATE TABLE visits (at TIMESTAMP, month INTEGER)"
+		db.execute "INSERT INTO visits VALUES (strftime('%s', '1970-01-02'), strftime('%m', '2020-07-01'))"
+		case.equal(db.query "SELECT * FROM visits", { { at = 86400, month = 7 } })
+	end)
+
 	case("sqlites_own_kinds_of_column_keep_values_too", function()
 		db.execute "CREATE TABLE tight (id BLOB PRIMARY KEY, more ANY) STRICT"
 		db.execute("INSERT INTO tight VALUES (?, ?)", "key", "007")

@@ -39,7 +39,8 @@ local columns = {
 	prices = {
 		type = "NUMERIC(6, 2)",
 		kept = { 9999.99, -0.01 },
-		refused = { 0.125, "0.125", 10000, math.huge },
+		becomes = { { 0.1 + 0.2, 0.3 }, { 100.10 - 100, 0.1 } },
+		refused = { 0.125, 0.30001, "0.125", 10000, math.huge },
 	},
 	texts = {
 		type = "TEXT",
