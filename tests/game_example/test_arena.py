@@ -1,6 +1,7 @@
 import re
 
 from harness import HOME
+from services.game import sql
 from services.rooms.venue import next_push
 
 
@@ -41,3 +42,13 @@ def test_a_drain_lets_the_round_end_and_starts_no_other(skyloom):
     drain = skyloom.run("drain", "--control", skyloom.folder / "node.socket")
     assert next_push(player, "sys.left")["message"] == "the arena is moving"
     assert (drain.exit_status(), drain.log()) == (0, "drained\n")
+
+
+def test_a_player_with_a_long_id_can_keep_its_first_name(skyloom):
+    skyloom.copy(HOME / "game_example")
+    node = skyloom.play()
+    node.guest()
+    sql(skyloom.folder / "game.db", "UPDATE sqlite_sequence SET seq = ? WHERE name = 'skyloom_players'", 10**12)
+    player = node.guest()
+    name = player.call("look")["profile"]["name"]
+    assert player.id > 10**12 and player.call("rename", name=name)["name"] == name
