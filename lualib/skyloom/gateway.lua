@@ -82,6 +82,13 @@ gateway.members = groups.members
 ---@type fun(group: string, name: string, data: any, except?: integer): integer how many on this node got it
 gateway.broadcast = groups.broadcast
 
+-- A room's entities keep their secrets on this way to a client too.
+if SERVICE_NAME == "skyloom.room" then
+	local visible, push = require("skyloom.internal.rooms.stage").visible, gateway.push
+	gateway.push = function(player, name, data) return push(player, name, visible(data, math.tointeger(player))) end
+	gateway.broadcast = function(group, name, data, except) return groups.broadcast(group, name, visible(data), except) end
+end
+
 ---@param reason any
 ---@return any
 local function is_text(reason)

@@ -83,6 +83,19 @@ def test_entities_and_the_state_keep_their_secrets_in_pushes_and_replies(table):
     assert [next_push(ada, "was"), next_push(bob, "was")] == [public | {"secret": 1}, public]
 
 
+def test_the_gateways_pushes_from_a_room_keep_the_same_secrets(table):
+    ada, bob, run = table
+    run("""local gateway, e = require "skyloom.gateway", room:spawn { owner = ada, secret = 1, _deck = { 2 } }
+        for _, id in ipairs { ada, bob } do
+            assert(gateway.push(id, "one", e))
+            gateway.join(id, "world")
+        end
+        assert(gateway.broadcast("world", "all", { e }, bob) == 1)""")
+    public = {"id": 1, "owner": ada.id}
+    assert [next_push(ada, "one"), next_push(bob, "one")] == [public | {"secret": 1}, public]
+    assert next_push(ada, "all") == [public]
+
+
 def test_hidden_tags_are_filtered_by_and_never_shown(venue):
     venue.start()
     room = venue.create(tags={"_word": "open", "ranked": False, "map": {"name": "cave", "_seed": 1, "secret": 2}})

@@ -81,7 +81,7 @@ end
 ---@param player? integer who gets it, unless many do
 ---@return any
 function stage.visible(data, player)
-	if type(data) ~= "table" then return data end
+	if type(data) ~= "table" or not stage.world then return data end
 	return worlds.visible(stage.world, player or NOBODY, false, data, stage.spawned, stage.room.state)
 end
 
