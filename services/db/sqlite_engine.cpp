@@ -12,6 +12,7 @@
 
 #include "services/db/sqlite/game_statements.h"
 #include "services/db/sqlite_files.h"
+#include "services/db/sqlite_logs.h"
 
 namespace skyloom::db {
 
@@ -90,6 +91,8 @@ public:
         connection_.reset(opened);
         check(status);
         check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));
+        // A backup's change of mode touches only its header. A crash would leave a journal, which `check_logs` refuses.
+        if (access.writes && is_in_rollback_mode(path)) run_trusted("PRAGMA journal_mode = MEMORY");
         if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
         run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
         // By default a batch of 1,000 saves overflows the cache, and has a checkpoint write it all a second time.
@@ -148,7 +151,9 @@ public:
 
     void control(Control action) override {
         const bool begins = action == Control::begin_writing || action == Control::begin_isolated;
-        if (begins || (action == Control::begin_reading && !writes_)) game_.before_transaction(writes_);
+        if (begins || (action == Control::begin_reading && (!writes_ || game_.has_yet_to_look()))) {
+            game_.before_transaction(writes_);
+        }
         if (action == Control::undo_step) game_.after_undo();
         switch (action) {
             case Control::begin_reading: return run_trusted("BEGIN");

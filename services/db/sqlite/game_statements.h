@@ -16,6 +16,7 @@ public:
 
     /// Spares the first look at the whole file, if that is as a server has left it.
     void trust(const Seal& seal);
+    bool has_yet_to_look() const { return data_version_ < 0; }
     /// No other program has written since the last look, which went well.
     bool has_no_strays() noexcept;
 
