@@ -39,6 +39,12 @@ void Lane::add(Request request) {
 
 void Lane::job_ended() {
     busy_ = false;
+    if (std::exchange(is_opening_, false)) {
+        const Nanoseconds deadline = service_.node().clock().now() + timeout_;
+        for (std::deque<Request>& queue : queues_) {
+            for (Request& request : queue) request.deadline = std::max(request.deadline, deadline);
+        }
+    }
     if (doubt_) return;
     if (transaction_ && !running_.empty()) {
         Request& part = running_.front();
@@ -53,6 +59,7 @@ void Lane::job_ended() {
 }
 
 void Lane::tick() {
+    if (is_opening_) return;
     const Nanoseconds now = service_.node().clock().now();
     for (std::deque<Request>& queue : queues_) {
         const auto is_late = [&](const Request& request) { return request.deadline <= now; };

@@ -86,6 +86,8 @@ private:
     std::deque<Request> transaction_parts_;
     std::int64_t last_transaction_;
     bool busy_ = false;
+    /// SQLite's first job brings the file up to date, which takes as long as the file is large. No deadline runs then.
+    bool is_opening_ = access_.writes && location_.dialect() == Dialect::sqlite;
 
     // While `busy_`, these are the job's, but for each request's `deadline` and `abandoned`.
     std::vector<Request> running_;

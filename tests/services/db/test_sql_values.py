@@ -86,6 +86,18 @@ def test_a_start_reads_the_blobs_only_if_another_program_has_written(game):
     assert bytes_read < os.path.getsize(game.database) / 2
 
 
+def test_a_start_waits_for_blobs_that_take_longer_to_change_than_the_timeout(game):
+    game.start().node.stop()
+    with contextlib.closing(sqlite3.connect(game.database)) as file:
+        # The CHECK makes a few rows cost as much as millions.
+        file.executescript("""PRAGMA ignore_check_constraints = ON;
+            CREATE TABLE receipts (id BLOB PRIMARY KEY CHECK (hex(zeroblob(4000000 + (id IS NULL))) <> ''));
+            WITH n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n LIMIT 200)
+            INSERT INTO receipts SELECT CAST('r' || x AS BLOB) FROM n;""")
+    game.start(database_timeout=1)
+    assert game.sql("SELECT DISTINCT typeof(id) FROM receipts") == [("text",)]
+
+
 @on_postgresql
 def test_a_copy_keeps_the_case_of_quoted_names_in_views_and_added_columns(game):
     steps = """db.execute 'CREATE TABLE "Items" (id BIGINT)'
