@@ -92,7 +92,7 @@ def test_a_start_waits_for_blobs_that_take_longer_to_change_than_the_timeout(gam
         # The CHECK makes a few rows cost as much as millions.
         file.executescript("""PRAGMA ignore_check_constraints = ON;
             CREATE TABLE receipts (id BLOB PRIMARY KEY CHECK (hex(zeroblob(4000000 + (id IS NULL))) <> ''));
-            WITH n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n LIMIT 200)
+            WITH n(x) AS (SELECT 1 UNION SELECT x + 1 FROM n LIMIT 1000)
             INSERT INTO receipts SELECT CAST('r' || x AS BLOB) FROM n;""")
     game.start(database_timeout=1)
     assert game.sql("SELECT DISTINCT typeof(id) FROM receipts") == [("text",)]
