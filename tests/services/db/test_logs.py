@@ -208,3 +208,13 @@ def test_a_file_keeps_its_own_log_wherever_a_crash_cuts_the_first_write_over_old
         assert game.launcher.run(*COMMANDS[0]).exit_status() == 0
     game.restart()
     expect_state(game.again(player), 0, lamp=5)
+
+
+def test_the_first_start_on_a_backup_writes_no_journal_that_a_crash_could_leave(game):
+    player = buy(game.start().guest())
+    backup = back_up(game, "skyloom's")
+    game.node.stop()
+    backup.replace(game.database)
+    (game.folder / "game.db-journal").symlink_to("no/such/folder")
+    game.restart()
+    expect_state(game.again(player), 0, lamp=1)
