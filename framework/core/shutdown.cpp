@@ -2,11 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "framework/core/node.h"
 
 namespace skyloom {
+
+namespace {
+
+constexpr std::string_view failure_status_key = "skyloom.failure_status";
+
+}  // namespace
+
+void fail_shutdown(Node& node, int status) {
+    if (status != 0) node.settings().add(failure_status_key, std::to_string(status));
+}
 
 void Shutdown::start(Caller /*starter*/) {
     node().settings().add("skyloom.stopping", "true");
@@ -35,12 +43,12 @@ void Shutdown::ask_next() {
             return;
         }
     }
-    node().finish(status_);
+    node().finish(status_ != 0 ? status_ : static_cast<int>(node().settings().integer(failure_status_key, 0, 1, 255)));
 }
 
 void Shutdown::note_failure(std::string_view reason) {
     log(fmt::format("service {} did not shut down cleanly: {}", to_text(asked_), reason), LogLevel::error);
-    status_ = std::max(status_, 1);
+    fail_shutdown(node());
 }
 
 }  // namespace skyloom

@@ -7,6 +7,9 @@
 
 namespace skyloom {
 
+/// Has a shutdown, begun or not, end with `status` in place of 0. The first that is not 0 stands. Any thread.
+void fail_shutdown(Node& node, int status = 1);
+
 /// Asks services to finish their work, one after another, and then finishes the node.
 class Shutdown final : public Service {
 public:

@@ -5,6 +5,7 @@
 #include "framework/core/error.h"
 #include "framework/core/node.h"
 #include "framework/core/registry.h"
+#include "framework/core/shutdown.h"
 
 namespace skyloom {
 
@@ -20,7 +21,10 @@ Milliseconds read_limit(const Settings& settings) {
 }  // namespace
 
 Watchdog::Watchdog(Node& node)
-    : node_(node), limit_(read_limit(node.settings())), interval_(std::min<Milliseconds>(limit_ / 5, seconds(1))) {}
+    : node_(node),
+      limit_(read_limit(node.settings())),
+      interval_(std::min<Milliseconds>(limit_ / 5, seconds(1))),
+      limit_for_backlog_(std::max<Milliseconds>(node.shutdown_timeout() / 6, endless_after)) {}
 
 void Watchdog::look(const std::vector<ServiceSlot*>& running) {
     sightings_.resize(running.size());
@@ -75,17 +79,19 @@ void Watchdog::report(Sighting& sighting) {
 
 void Watchdog::interrupt(Sighting& sighting) {
     sighting.interrupted_at = sighting.seen_for;
+    std::string_view cause = R"(the config key "handler_timeout")";
+    if (node_.is_shutting_down()) {
+        cause = "the node is shutting down";
+        // What the handler has half done is about to be saved.
+        fail_shutdown(node_);
+        interrupted_in_shutdown_.insert(sighting.service);
+        limit_for_backlog_ = std::max(limit_for_backlog_ / 2, Milliseconds(200));
+    }
     std::string label;
     node_.registry().with(sighting.service, [&](ServiceSlot& found) {
         found.interrupted_message.set(sighting.message);
         label = found.label();
     });
-    std::string_view cause = R"(the config key "handler_timeout")";
-    if (node_.is_shutting_down()) {
-        cause = "the node is shutting down";
-        interrupted_in_shutdown_.insert(sighting.service);
-        limit_for_backlog_ = std::max(limit_for_backlog_ / 2, Milliseconds(200));
-    }
     node_.log(sighting.service,
               fmt::format("{} is interrupted: it has been on one message for {} s ({})", label,
                           Seconds(sighting.seen_for).count(), cause),

@@ -49,7 +49,7 @@ private:
     std::vector<Sighting> sightings_;
     /// What a message from before the shutdown may take. It halves with each interrupt, since a crowd of services may
     /// share one fault.
-    Milliseconds limit_for_backlog_ = endless_after;
+    Milliseconds limit_for_backlog_;
     std::set<Address> interrupted_in_shutdown_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "framework/core/error.h"
 #include "framework/core/node.h"
+#include "framework/core/shutdown.h"
 #include "framework/lua/binding.h"
 #include "framework/lua/host.h"
 
@@ -27,7 +28,10 @@ int seed_random(lua_State* L) {
 
 void shut_node_down(lua_State* L) {
     const lua_Integer code = lua_isboolean(L, 1) ? 1 - lua_toboolean(L, 1) : luaL_optinteger(L, 1, 0);
-    service_of(L).node().shut_down(static_cast<std::uint8_t>(code));
+    Node& node = service_of(L).node();
+    const auto status = static_cast<std::uint8_t>(code);
+    fail_shutdown(node, status);
+    node.shut_down(status);
 }
 
 int exit_in_order(lua_State* L) {

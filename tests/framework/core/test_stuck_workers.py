@@ -31,6 +31,12 @@ require "skyloom.agent".start {
         earn = function(player) player.state.gold = 100 end,
         look = function(player) return player.state.gold end,
         spin = function() skynet.error "last words" print "held" while true do end end,
+        toil = function(player)
+            player.state.gold = 0
+            print "held"
+            while not io.open "done" do end
+            player.state.gold = 100
+        end,
         block = function() print "held" io.open "pipe" end,
         mills = function(_, args) for number = 1, args.count do skynet.send(".mill" .. number, "lua", args.how) end end,
     },
@@ -47,6 +53,12 @@ def start(skyloom, **keys):
     for player in players:
         player.call("earn")
     return node, players
+
+
+def stop_by_interrupt(node):
+    node.signal(signal.SIGTERM)
+    assert node.exit_status() == 1
+    assert "is interrupted" in node.log() and "did not shut down cleanly" not in node.log()
 
 
 def expect_saved(node, players):
@@ -69,8 +81,7 @@ def test_a_frozen_agent_is_logged_fails_the_probes_and_is_saved_at_sigterm(skylo
     node.wait_until(lambda: admin.get("/healthz") == stuck, "a failed probe")
     assert admin.get("/readyz") == (503, "stuck\n")
     assert admin.metrics()["skyloom_ready"] == 0
-    node.stop()
-    assert "snlua player is interrupted" in node.log()
+    stop_by_interrupt(node)
     expect_saved(node, players)
 
 
@@ -88,7 +99,8 @@ def test_players_are_saved_though_other_services_loop_on_every_worker(skyloom):
     node, players = start(skyloom, thread=2)
     players[0].send(players[0].request("mills", how="loop", count=3))
     node.wait_for_log("held\n(.*\n)*held")
-    node.stop()
+    node.signal(signal.SIGTERM)
+    assert node.exit_status() in (0, 1)  # the spare thread may end the shutdown before any is interrupted
     expect_saved(node, players)
 
 
@@ -100,9 +112,20 @@ def test_players_are_saved_though_the_only_worker_is_stuck_outside_lua(skyloom):
     expect_saved(node, players)
 
 
+def test_a_longer_shutdown_timeout_lets_a_long_command_end(skyloom):
+    node, players = start(skyloom, shutdown_timeout=600)
+    players[0].send(players[0].request("toil"))
+    node.wait_for_log("held")
+    node.signal(signal.SIGTERM)
+    node.wait_for_log("may be in an endless loop")
+    skyloom.write("done", "")
+    assert node.exit_status() == 0
+    expect_saved(node, players)
+
+
 def test_a_logout_hook_that_loops_costs_no_save(skyloom):
     node, players = start(skyloom, thread=1, endless_logout=True, shutdown_timeout=10)
-    node.stop()
+    stop_by_interrupt(node)
     skyloom.write("restarted", "")
     expect_saved(node, players)
 

@@ -46,6 +46,14 @@ def test_a_hook_that_fails_is_not_reported_as_success(skyloom, ending):
     skyloom.start("main").expect_refusal("no room")
 
 
+@pytest.mark.parametrize("hook", ["os.exit(4)", "skynet.fork(os.exit, 4) skynet.yield()"])
+def test_os_exit_during_a_shutdown_keeps_its_status(skyloom, hook):
+    start = f'require "skyloom.service".start {{ on_stop = function() {hook} end }}'
+    skyloom.write("bank.lua", f'local skynet = require "skynet"\n{start}')
+    write_main(skyloom, 'skynet.newservice "bank" skynet.abort()')
+    assert skyloom.start("main").exit_status() == 4
+
+
 LAST_WORDS = 'for line = 1, 3000 do skynet.error("line", line) end os.exit(%s) print "went on"'
 
 
