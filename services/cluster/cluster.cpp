@@ -89,6 +89,12 @@ Address proxy(Slot slot, std::string_view route, std::string_view name, Delivery
 
 bool is_proxy(Slot slot, Address address) { return opened(slot).proxies->has(address); }
 
+std::tuple<std::optional<std::int64_t>, Address> origin(Slot slot, Address proxy) {
+    const std::shared_ptr<const Destination> destination = opened(slot).proxies->find(proxy);
+    if (!destination || !destination->route.empty()) return {std::nullopt, Address::none};
+    return {static_cast<std::int64_t>(destination->member), destination->address};
+}
+
 void announce(Shared& shared, Service& from, std::int64_t player, std::int64_t epoch) {
     from.send(shared.bus, MessageType::lua, 0, PackWriter().string("player").integer(player).integer(epoch).bytes());
 }
@@ -127,6 +133,7 @@ constexpr auto functions = std::to_array<luaL_Reg>({
     {"has_lease", lua::bind<has_lease>},
     {"proxy", lua::bind<proxy>},
     {"is_proxy", lua::bind<is_proxy>},
+    {"origin", lua::bind<origin>},
     {"hold", lua::bind<hold>},
     {"release", lua::bind<release>},
     {"release_all", lua::bind<release_all>},

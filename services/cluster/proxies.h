@@ -79,6 +79,14 @@ public:
         destinations_.erase(proxy);
     }
 
+    /// Null unless that is a proxy.
+    std::shared_ptr<const Destination> find(Address address) const {
+        if ((static_cast<std::uint32_t>(address) & ~number_mask) != top_byte_) return nullptr;
+        const std::lock_guard lock(mutex_);
+        const auto found = destinations_.find(address);
+        return found != destinations_.end() ? found->second : nullptr;
+    }
+
     bool has(Address address) const override { return find(address) != nullptr; }
 
     bool post(Address to, IntrusiveQueue<Message>& messages) override {
@@ -101,13 +109,6 @@ public:
 
 private:
     static constexpr std::uint32_t number_mask = (1U << Registry::harbor_shift) - 1;
-
-    std::shared_ptr<const Destination> find(Address address) const {
-        if ((static_cast<std::uint32_t>(address) & ~number_mask) != top_byte_) return nullptr;
-        const std::lock_guard lock(mutex_);
-        const auto found = destinations_.find(address);
-        return found != destinations_.end() ? found->second : nullptr;
-    }
 
     Address add_locked(Destination destination) {
         if (destinations_.size() > number_mask / 2) {

@@ -13,14 +13,25 @@ local MOVE_ID_BYTES = 8
 
 local directories = clustered.directories
 
+---@alias skyloom.CallingRoom { id: string, has_player: boolean? }
+
+---@param address? integer
+---@param player? integer
+---@return skyloom.CallingRoom?
+local function room_at(address, player)
+	local entry = catalog.by_address[address]
+	return entry and { id = entry.id, has_player = entry.members[player] }
+end
+
 ---@param caller skyloom.internal.RoomCaller
 ---@param player? integer
 ---@return skyloom.Mover
 local function mover_of(caller, player)
-	local room = catalog.by_address[caller.address] or catalog.by_address[caller.serving]
+	local room = room_at(caller.address, player) or room_at(caller.serving, player)
+		or directories and caller.serving and directories.room_at(caller.serving, player)
 	local patience = caller.in_transaction and "none" or room and "own" or "all"
 	local id = secrets.random_hex(MOVE_ID_BYTES)
-	return { id = id, patience = patience, room = room and room.members[player] and room.id }
+	return { id = id, patience = patience, room = room and room.has_player and room.id or nil }
 end
 
 ---Runs a function of `moves` on the player's node.
@@ -54,6 +65,8 @@ end
 
 ---@param api table<string, function> gains the commands
 return function(api)
+	api.room_at = room_at
+
 	function api.join(...) return join("join", ...) end
 
 	function api.join_any(...) return join("join_any", ...) end

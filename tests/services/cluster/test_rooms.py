@@ -170,3 +170,14 @@ def test_silence_is_not_taken_for_a_closed_room_or_an_unseated_player(venues):
         assert code_of(b.host.ask("lua", code="rooms.of(args.id)", id=player.id)) == "unavailable"
     finally:
         a.node.thaw()
+
+
+def test_a_singleton_does_not_wait_for_the_hook_that_has_called_it(venues):
+    a, b = venues.start("a", "b", singletons="usher")
+    ask = "return skynet.call(skynet.uniqueservice 'usher', 'lua', 'run', %s)"
+    lua(a.host, ask % "'list'")
+    for venue, room in (a, a.create()), (b, b.create()):
+        assert room["id"].endswith(".a" if venue is a else ".b")
+        player = venue.seat(room, ask % "'join', player.id, room.id")
+        assert player.call("room.lua", code=ask % "'leave', player.id") is True
+        assert venue.seat(room).call("room.lua", code=ask % "'close', room.id") is True

@@ -98,6 +98,21 @@ function api.move_at_home(command, player, ...)
 	return true, outcome.open(ok, result)
 end
 
+---Runs `room_at` in the directory of the node that a request has come from, if it has come through the bus.
+---@param source integer
+---@param player? integer
+---@return skyloom.CallingRoom?
+function api.room_at(source, player)
+	local member, address = bus.origin(source)
+	if not member then return nil end
+	for _, node in ipairs(cluster.nodes()) do
+		if node.id == member or member == 0 and node.name == HERE then
+			local ok, result = try(node.name, "room_at", address, player)
+			return ok and outcome.open(ok, result) or nil
+		end
+	end
+end
+
 function api.address(key)
 	local node = locate(key)
 	if node == HERE then return ask(HERE, "address", key) end

@@ -60,6 +60,12 @@ function bus.proxy(route, name, delivery) end
 ---@return boolean
 function bus.is_proxy(address) end
 
+---The service behind the source of a request that the bus has carried.
+---@param proxy integer
+---@return integer? member nil if the address is none of that kind
+---@return integer address on that member's node
+function bus.origin(proxy) end
+
 ---Tells the cluster that the caller has loaded a player.
 ---@param player integer
 ---@param epoch integer
