@@ -42,7 +42,7 @@ def test_an_error_is_logged_but_not_told_and_not_rolled_back(game):
         (r'return { "\xff" }', r"result\[1\] is not UTF-8"),
         ("return { on = print }", r"result\.on is a function"),
         (r'agent.refuse("no", "\xff")', "must be UTF-8"),
-        ("error({})", "failed: table"),
+        ("error({ code = 5 })", "failed: {code = 5}"),
     ],
 )
 def test_an_answer_that_json_cannot_hold_is_internal(game, code, logged):
