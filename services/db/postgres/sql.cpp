@@ -32,6 +32,12 @@ void translate_column(Tokens& tokens, sql::Range column) {
     if (!type_for(type.key).empty() && !tokens[column.first + 2].is("PRECISION")) {
         tokens.replace(column.first + 1, std::string(type_for(type.key)));
     }
+    // Only of this column: PostgreSQL reads escapes in a text that it casts to bytes.
+    for (std::size_t at = 0; type.is("BLOB") && at < tokens.size(); ++at) {
+        if (tokens[at].is("BLOB") && tokens[at - 1].is("AS") && tokens[at - 2].name == tokens[column.first].name) {
+            tokens.replace(at, "BYTEA");
+        }
+    }
     for (std::size_t at = column.first + 2; at < column.end; ++at) {
         const Token& token = tokens[at];
         if (type.is_any({"BOOL", "BOOLEAN"}) && tokens[at - 1].is("DEFAULT") && token.kind == Token::Kind::number) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "services/db/sqlite/bytes.h"
+
 namespace skyloom::db::sqlite {
 
 namespace {
@@ -25,80 +27,6 @@ void quote_names_strictly(Tokens& tokens) {
             name += source[index];
         }
         tokens.replace(at, sql::quote(name, '`'));
-    }
-}
-
-/// SQLite does not know the type, and so would take it for a kind of number.
-void replace_bytea(Tokens& tokens) {
-    const bool defines = tokens.verb() == "ALTER" || tokens[1].is("TABLE") || tokens[2].is("TABLE");
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
-        if (!tokens[at].is("BYTEA")) continue;
-        const bool in_cast = tokens[at - 1].is("AS") && tokens[at + 1].is(")");
-        const bool follows_name = tokens[at - 1].is_name() && !tokens[at - 1].is("COLUMN") &&
-                                  tokens[at - 2].is_any({"(", ",", "ADD", "COLUMN"});
-        if (in_cast || (defines && follows_name)) tokens.replace(at, "BLOB");
-    }
-}
-
-/// What `=`, `<>`, `IS` or `IN` compares with the name at `at`, if that is one token or a CAST.
-std::vector<Range> compared_with(const Tokens& tokens, std::size_t at) {
-    const auto is_sign = [&](std::size_t index) { return tokens[index].is_any({"=", "==", "<>", "!=", "IS"}); };
-    const std::size_t next = at + (tokens[at + 1].is("NOT") ? 2 : 1);
-    if (tokens[next].is("IN") && tokens[next + 1].is("(") && !tokens[next + 2].is_any({"SELECT", "VALUES", "WITH"})) {
-        return tokens.list(next + 2);
-    }
-    if (is_sign(next)) {
-        const std::size_t first = next + (tokens[next + 1].is("NOT") ? 2 : 1);
-        return {{first, (tokens[first].is("CAST") ? tokens.closing(first + 1) : first) + 1}};
-    }
-    while (tokens[at - 1].is(".")) at -= 2;
-    return is_sign(at - 1) ? std::vector<Range>{{at - 2, at - 1}} : std::vector<Range>();
-}
-
-bool is_argument(const Tokens& tokens, std::size_t at) {
-    std::size_t open = at;
-    while (tokens[open].depth >= tokens[at].depth) --open;
-    const Token& before = tokens[open - 1];
-    return tokens[open].is("(") && before.kind == Token::Kind::word && before.ends_value() &&
-           !before.is_any({"COALESCE", "EXISTS", "HAVING", "IFNULL", "JOIN", "ON", "VALUES", "WHERE"});
-}
-
-/// For x'...' and CAST(... AS BLOB), but not where a function counts their bytes or its result is compared with them.
-void give_blobs_one_form(Tokens& tokens) {
-    const auto [before, after] = fitting_call({"", "", Dialect::sqlite});
-    for (std::size_t at = tokens.size(); at-- > 0;) {
-        const std::size_t last = tokens[at].is("CAST") ? tokens.closing(at + 1) : at;
-        if (last == at ? tokens[at].kind != Token::Kind::blob : !tokens[last - 1].is_any({"BLOB", "BYTEA"})) continue;
-        const bool meets_result = tokens[at - 1].is_any({"=", "==", "<>", "!="}) && tokens[at - 2].is(")") &&
-                                  !tokens[at - 3].is_any({"BLOB", "BYTEA"});
-        if (!meets_result && !is_argument(tokens, at)) tokens.wrap({at, last + 1}, before, after);
-    }
-}
-
-/// Has `length` count the bytes of a column of bytes, and makes a blob of what is compared with a strict one.
-void treat_as_bytes(Tokens& tokens, const std::vector<Column>& read) {
-    for (std::size_t at = 0; at < tokens.size(); ++at) {
-        if (!tokens[at].is_name()) continue;
-        bool is_read = false, is_bytes = true, is_strict = true;
-        for (const Column& column : read) {
-            if (column.name != tokens[at].name) continue;
-            is_read = true;
-            is_bytes = is_bytes && column.kind == Column::Kind::bytes;
-            is_strict = is_strict && column.strict;
-        }
-        if (!is_read || !is_bytes) continue;
-        const std::size_t first = tokens[at - 1].is(".") ? at - 2 : at;
-        if (!is_strict && tokens[at + 1].is(")") && tokens[first - 1].is("(") && tokens[first - 2].is("LENGTH")) {
-            tokens.wrap({first, at + 1}, "CAST(", " AS BLOB)");
-        }
-        for (const Range value : is_strict ? compared_with(tokens, at) : std::vector<Range>()) {
-            const Token::Kind kind = tokens[value.first].kind;
-            if (value.size() == 1
-                    ? kind == Token::Kind::parameter || kind == Token::Kind::string || kind == Token::Kind::blob
-                    : tokens[value.first].is("CAST")) {
-                tokens.wrap(value, "CAST(", " AS BLOB)");
-            }
-        }
     }
 }
 
@@ -153,7 +81,7 @@ GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sq
     const Outline outline = compile(sql);
     Tokens tokens(sql, Dialect::sqlite);
     is_about_rows_ = tokens.is_about_rows();
-    replace_bytea(tokens);
+    declare_bytes(tokens);
     sql_ = tokens.text();
     quote_names_strictly(tokens);
     if (!is_about_rows_) {

@@ -11,7 +11,8 @@ from services.game import connect, on_both_engines, on_postgresql, sql
 SHOP = """
 CREATE VIEW dear_names AS SELECT name FROM dear;
 CREATE TABLE goods (id INTEGER, name TEXT NOT NULL, price INT DEFAULT 5 CHECK (price > 0), rare BOOLEAN DEFAULT 0,
-    twice INT AS (price * 2), [code] BLOB DEFAULT x'00', part_of INT REFERENCES goods, PRIMARY KEY (id));
+    twice INT AS (price * 2), [code] BLOB DEFAULT x'00' CHECK (length(CAST(code AS BLOB)) = 1),
+    part_of INT REFERENCES goods, PRIMARY KEY (id));
 CREATE UNIQUE INDEX one_name ON goods (name);
 CREATE UNIQUE INDEX one_in_any_case ON goods (lower(name));
 CREATE UNIQUE INDEX one_rare ON goods (price) WHERE rare;

@@ -147,6 +147,19 @@ case("bytes_that_sql_wrote_are_found_by_their_value", function()
 	case.equal(value_of("SELECT key FROM skyloom_values WHERE key = ?", "ours"), "ours")
 end)
 
+case("functions_count_the_bytes_of_bytes_that_are_text", function()
+	db.execute 'CREATE TABLE uuids ("id" BYTEA CHECK (length("id") = 4))'
+	fails_with("constraint", db.execute, "INSERT INTO uuids VALUES (?)", "éééé")
+	db.execute("INSERT INTO uuids VALUES (?)", "éab")
+	case.equal(db.query "SELECT substr(id, 1, 1) AS a, substr(uuids.id, 3) AS b FROM uuids", { { a = "\xc3", b = "ab" } })
+	for size = 1, 4 do
+		case.equal(value_of(("SELECT id FROM uuids WHERE substr(id, 1, %d) = ?"):format(size), ("éab"):sub(1, size)), "éab")
+	end
+	case.equal(value_of("SELECT id FROM uuids WHERE substr(id, 3) = " .. (SQLITE and "x'6162'" or [['\x6162']])), "éab")
+	local position = SQLITE and "instr(id, ?)" or "position(? IN id)"
+	case.equal(value_of(("SELECT %s FROM uuids"):format(position), "b"), 4)
+end)
+
 case("a_changed_or_restored_column_is_judged_by_its_present_type", function()
 	local function remake(declared)
 		db.execute "DROP TABLE IF EXISTS moving"
