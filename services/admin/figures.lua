@@ -33,7 +33,8 @@ function figures.process()
 end
 
 ---@param only? integer the address of a service, for its own warnings and errors alone
----@return { lines: table<string, integer>, lost: integer, troubles: table<string, any>[] }? log nil if the game has its own logger
+---@return { lines: table<string, integer>, lost: integer, troubles: table<string, any>[] }? log
+---nil if the game has its own logger
 function figures.log(only)
 	if not skynet.getenv "skyloom.log_format" then return nil end
 	local ok, lines, lost, troubles = pcall(service.within, LOGGER_SECONDS, service.call, ".logger", "recent", only or 0)
