@@ -91,10 +91,10 @@ end
 ---@param seat integer
 ---@param about skyloom.FarRoom
 ---@param only_if_free? boolean
----@return boolean? connected
+---@return boolean? connected, boolean? is_in_another_room
 function command.enter(player, seat, about, only_if_free)
 	local address = caller()
-	if only_if_free and links.room_of(player) then return nil end
+	if only_if_free and links.room_of(player) then return nil, true end
 	local connected = links.enter(player, seat, address)
 	if connected == nil then return nil end
 	if not rooms[address] then

@@ -105,6 +105,10 @@ function command.await_departure(player)
 	return outcome.of(departures.await, player)
 end
 
+function command.reclaim(player, node)
+	return outcome.of(seats.reclaim, player, node)
+end
+
 function command.stats()
 	return outcome.of(ticks.stats)
 end

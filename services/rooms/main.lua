@@ -143,6 +143,10 @@ function api.await_departure(id, player)
 	return ask_room(id, "await_departure", player)
 end
 
+function api.reclaim_seat(id, player, home)
+	return ask_room(id, "reclaim", player, home) and api.find(id) or nil
+end
+
 ---@param kind string
 ---@param player integer
 ---@param tags table
@@ -162,7 +166,7 @@ end
 
 function api.of(player)
 	local entry = room_of(player)
-	return entry and catalog.describe(entry)
+	return entry and catalog.describe(entry) or moves.reclaim_seat(player)
 end
 
 function api.find(key)

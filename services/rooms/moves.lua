@@ -1,8 +1,10 @@
 -- Joins and leaves. They all pass through the directory of the player's own node, so a leave finds the joins that are
 -- under way, and both know whose `on_leave` to wait for.
 local skynet = require "skynet"
+local clustered = require "skyloom.internal.clustered"
 local codes = require "skyloom.internal.rooms.codes"
 local log = require "skyloom.log"
+local logins = require "skyloom.internal.logins"
 local outcome = require "skyloom.internal.rooms.outcome"
 local placing = require "skyloom.internal.rooms.placing"
 local refusal = require "skyloom.internal.refusal"
@@ -68,6 +70,21 @@ function moves.await_departures(player, except)
 	if late then moves.log_late_hook(late, player) end
 end
 
+---A player who has just come from another node has a seat whose room may not have found it yet.
+---@param player integer
+---@return skyloom.RoomInfo? room
+function moves.reclaim_seat(player)
+	local kept = {}
+	for id, visit in pairs(logins.agent_of(player) and visits.of(player) or {}) do
+		if visit.is_kept then kept[#kept + 1] = id end
+	end
+	for _, id in ipairs(kept) do
+		local ok, result = moves.router.try_at_room(id, "reclaim_seat", player, clustered.node)
+		local room = ok and outcome.open(ok, result)
+		if room then return room end
+	end
+end
+
 ---To a room's own code, a player whose `on_join` is running is there already. A join would wait for that hook.
 ---@param player integer
 ---@param mover skyloom.Mover
@@ -109,6 +126,7 @@ local function run_join(player, mover, data, seat)
 		end
 		return false, { code = "not_in_room", message = "the player has left before it was seated" }
 	end
+	moves.reclaim_seat(player)
 	local ok, result = pcall(seat, enter)
 	end_join(player, mover.id)
 
@@ -184,7 +202,7 @@ end
 ---@param player integer
 ---@param id string
 function moves.expect_arrival(player, id)
-	visits.add(player, id, {})
+	visits.add(player, id, { is_kept = true })
 	timer.after(ARRIVAL_SECONDS, function() moves.await_departures(player) end)
 end
 

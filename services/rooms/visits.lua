@@ -12,6 +12,7 @@ visits.PATIENCE_SECONDS = 10
 ---@class skyloom.internal.RoomVisit
 ---@field join? string the id of the join that began it
 ---@field is_joining? boolean the room has not answered yet
+---@field is_kept? boolean the player took the seat before it came to this node
 
 ---@type table<integer, table<string, skyloom.internal.RoomVisit>> by player, and then by room
 local by_player = {}

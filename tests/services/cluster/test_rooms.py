@@ -1,5 +1,7 @@
 """Rooms whose players are on other nodes."""
 
+import pytest
+
 from harness import code_of, wait_until
 from services.cluster.site import SHORT_LEASE
 from services.rooms.venue import lua, next_frame, next_push
@@ -181,3 +183,58 @@ def test_a_singleton_does_not_wait_for_the_hook_that_has_called_it(venues):
         player = venue.seat(room, ask % "'join', player.id, room.id")
         assert player.call("room.lua", code=ask % "'leave', player.id") is True
         assert venue.seat(room).call("room.lua", code=ask % "'close', room.id") is True
+
+
+def hold_queue(venue, room, player):
+    """Until `room.go` is set, the room does not look for that player on another node."""
+    player.send(player.request("room.lua", code="room.held = true repeat skynet.sleep(1) until room.go"))
+    wait_until(lambda: venue.inside(room, "return room.held"), "the input to begin")
+
+
+def test_a_player_who_has_just_changed_nodes_is_in_its_room(venues):
+    a, b = venues.start("a", "b")
+    room = a.create()
+    player = a.seat(room)
+    hold_queue(a, room, player)
+    player = b.resume(player)
+    wait_until(lambda: lua(player, "return rooms.of(player.id)"), "its room")
+    assert lua(player, 'return rooms.join_any(player.id, "hall")')["id"] == room["id"]
+    a.inside(room, "room.go = true")
+    a.expect_hooks(f"join {player.id}", f"disconnect {player.id}", f"reconnect {player.id}")
+
+
+def test_a_player_who_changes_nodes_and_joins_its_own_room_keeps_its_seat(venues):
+    a, b = venues.start("a", "b")
+    room = a.create()
+    player = a.seat(room)
+    hold_queue(a, room, player)
+    player = b.resume(player)
+    player.call("join", room=room["id"])
+    a.inside(room, "room.go = true")
+    a.expect_hooks(f"join {player.id}", f"disconnect {player.id}", f"reconnect {player.id}")
+
+
+@pytest.mark.parametrize("way", ["b", "bc"])
+def test_a_player_who_changes_nodes_and_joins_another_room_gives_up_its_seat(venues, way):
+    a, *_ = venues.start("a", *way)
+    room, other = a.create(), a.create()
+    player = a.seat(room)
+    hold_queue(a, room, player)
+    for name in way:
+        player = venues.all[name].resume(player)
+    player.send(player.request("join", room=other["id"]))
+    wait_until(lambda: (a.rooms("of(args.id)", id=player.id) or {}).get("id") == other["id"], "the new seat")
+    a.inside(room, "room.go = true")
+    assert player.reply()["ok"]
+    assert a.node.wait_for_log(rf"hook: leave {player.id} (\w+)")[1] == "moved"
+
+
+def test_a_seat_follows_a_player_who_moves_on_before_its_room_has_found_it(venues):
+    a, b, c = venues.start("a", "b", "c")
+    room = a.create()
+    player = a.seat(room)
+    hold_queue(a, room, player)
+    player = c.resume(b.resume(player))
+    a.inside(room, "room.go = true")
+    a.expect_hooks(f"join {player.id}", f"disconnect {player.id}", f"reconnect {player.id}")
+    assert player.call("room.lua", code="return room.count") == 1

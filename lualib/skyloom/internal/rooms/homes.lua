@@ -60,15 +60,17 @@ end
 ---Routes the player's input here.
 ---@param seat skyloom.RoomSeat
 ---@param only_if_free? boolean not if the player is in another room
----@return boolean? connected nil if the player is not logged in
+---@return boolean? connected nil if the player is not logged in, or not free
+---@return boolean? is_in_another_room
 function homes.enter(seat, only_if_free)
 	if not seat.home then
-		if only_if_free and links.room_of(seat.id) then return nil end
+		if only_if_free and links.room_of(seat.id) then return nil, true end
 		return links.enter(seat.id, seat.number, skynet.self())
 	end
 	local about = { id = stage.room.id, group = stage.group, window = stage.window }
-	local answered, connected = pcall(skynet.call, seat.home, "lua", "enter", seat.id, seat.number, about, only_if_free)
-	if answered then return connected end
+	local answered, connected, is_in_another_room =
+		pcall(skynet.call, seat.home, "lua", "enter", seat.id, seat.number, about, only_if_free)
+	if answered then return connected, is_in_another_room end
 end
 
 ---@param seat skyloom.RoomSeat

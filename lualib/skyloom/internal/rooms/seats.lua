@@ -40,6 +40,7 @@ end
 ---@field queue function
 ---@field home? integer the courier of its node, unless that is this one
 ---@field grant? integer what its frames carry to there
+---@field search? skyloom.internal.PlayerSearch the latest, if the player has changed nodes
 ---@field joined? boolean `on_join` has returned
 ---@field gone? boolean
 ---@field is_at_last_hook? boolean all but `on_leave` have returned
@@ -128,19 +129,35 @@ function homes.on_loss(courier)
 	end
 end
 
+---@class skyloom.internal.PlayerSearch
+---@field in_turn function a queue
+---@field connected? boolean nil until the player has been found
+
 ---@param seat skyloom.RoomSeat
----@param node? string
-local function follow(seat, node)
+---@param search skyloom.internal.PlayerSearch
+---@param node? string where to look, if that is known
+local function look_for(seat, search, node)
+	if seat.gone or search.connected ~= nil then return end
+	local has_moved
+	if homes.find(seat, node) then search.connected, has_moved = homes.enter(seat, true) end
+	if has_moved and not seat.gone then
+		seats.leave(seat.id, "moved")
+	elseif search.connected == nil then
+		homes.forget(seat)
+	end
+end
+
+---@param seat skyloom.RoomSeat
+---@param search skyloom.internal.PlayerSearch
+local function follow(seat, search)
 	set_connected(seat, false)
 	for _ = 1, ROAMING_PATIENCE / ROAMING_PAUSE do
 		skynet.sleep(ROAMING_PAUSE)
+		search.in_turn(look_for, seat, search)
 		if seat.gone then return end
-		local connected = nil
-		if homes.find(seat, node) then connected = homes.enter(seat, true) end
-		if connected ~= nil then return set_connected(seat, connected) end
-		homes.forget(seat)
+		if search.connected ~= nil then return set_connected(seat, search.connected) end
 	end
-	if not seat.gone then seats.leave(seat.id, "logout") end
+	seats.leave(seat.id, "logout")
 end
 
 ---The player is being handed over to that node. It keeps its seat, as it does when it logs in again on its own.
@@ -151,7 +168,20 @@ function seats.roam(id, node)
 	if not seat then return end
 	homes.forget(seat)
 	homes.announce(seat, node)
-	stage.fork(seat.queue, follow, seat, node)
+	seat.search = { in_turn = new_queue() }
+	stage.fork(seat.queue, follow, seat, seat.search)
+end
+
+---Gives a player who has changed nodes its seat back now. It waits for no hook, since one may be the caller.
+---@param id integer
+---@param node? string where the player is, if that is known
+---@return boolean is_back
+function seats.reclaim(id, node)
+	local seat = taken[id]
+	local search = seat and seat.search
+	if not search then return false end
+	search.in_turn(look_for, seat, search, node)
+	return search.connected ~= nil and not seat.gone
 end
 
 ---@param seat skyloom.RoomSeat
@@ -218,6 +248,7 @@ function seats.join(id, data, join)
 	local deadline, pause = skynet.now() + JOIN_PATIENCE, 0
 	local wait = waiting[id] or {}
 	waiting[id] = wait
+	seats.reclaim(id)
 	while stays[id] and not wait.is_cancelled do
 		local seat = stays[id]
 		if seat.joined and not seat.gone then
