@@ -60,7 +60,8 @@ end
 local function connect_to(server)
 	last_number = last_number + 1
 	attempt = { label = tostring(last_number), server = server }
-	local failure = bus.connect(false, attempt.label, server.title, server.tls_name)
+	local failure = servers.check(server)
+		or bus.connect(false, attempt.label, server.title, server.tls_name)
 		or bus.connect(true, attempt.label, server.title, server.tls_name)
 		or attempt.trouble
 	servers.note_attempt(server, not failure)

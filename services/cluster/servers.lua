@@ -6,6 +6,9 @@ local timer = require "skyloom.timer"
 local settings = require "settings"
 
 local GREETING_SECONDS, MAX_GREETING_BYTES = 5, 1 << 16
+-- As long as a connection may take, since the next server waits for it.
+local CHECK_SECONDS = 2
+local NO_GREETING = "it has sent no greeting"
 
 ---@class skyloom.NatsServer: skyloom.NatsPlace
 ---@field title string for the log
@@ -27,10 +30,9 @@ local function bare(host)
 end
 
 ---@param host string
----@return string[]? hosts what to connect to for it; nil if that is not allowed
+---@return string[]? hosts its addresses; nil unless all are loopback
 ---@return string? why_not
-local function allowed_hosts(host)
-	if not settings.is_loopback_only then return { host } end
+local function loopback_hosts(host)
 	local is_found, addresses = pcall(socket.resolve, bare(host))
 	if not is_found then return nil, tostring(addresses) end
 	-- The addresses stand in for the name, whose next look-up might lead elsewhere.
@@ -45,7 +47,9 @@ end
 ---@param advertiser? skyloom.NatsServer
 ---@return string? why_not
 local function add(place, advertiser)
-	local hosts, why_not = allowed_hosts(place.host)
+	---@type string[]?, string?
+	local hosts, why_not = { place.host }, nil
+	if settings.is_loopback_only then hosts, why_not = loopback_hosts(place.host) end
 	local name = advertiser and advertiser.tls_name or place.host:find "^[^%[]*%a" and place.host or nil
 	for _, host in ipairs(hosts or {}) do
 		local title = ("%s:%d"):format(host, place.port)
@@ -64,7 +68,8 @@ function servers.open()
 		local why_not = add(place)
 		if why_not then
 			error(('NATS at %s:%d has neither a login nor TLS, and %s. Whoever can reach it could run code on every node: '
-				.. 'put a login into the config key "cluster", use tls://, or set "cluster_trusted_network" to true')
+				.. 'give NATS a login and put it into the config key "cluster", use tls://, or set "cluster_trusted_network" '
+				.. "to true")
 				:format(place.host, place.port, why_not), 0)
 		end
 	end
@@ -89,16 +94,44 @@ function servers.note_attempt(server, has_connected)
 	server.turn, server.failed_at = last_turn, not has_connected and timer.now() or nil
 end
 
----The client library tells what a server advertises only if it may also connect there unasked.
 ---@param server skyloom.NatsServer
+---@return table info
 local function read_greeting(server)
-	local id = assert(socket.open(bare(server.host), server.port))
+	local id, failure = socket.open(bare(server.host), server.port)
+	if not id then error(failure, 0) end
 	socket.limit(id, MAX_GREETING_BYTES)
 	local alarm = timer.after(GREETING_SECONDS, function() socket.shutdown(id) end)
 	local line = socket.readline(id, "\r\n")
 	alarm:cancel()
 	socket.close(id)
-	local info = json.decode(assert(line):match "^INFO (.*)")
+	return json.decode(line and line:match "^INFO (.*)" or error(NO_GREETING, 0))
+end
+
+---NATS takes a login that it does not ask for, and lets everybody else in too.
+---@param server skyloom.NatsServer
+---@return string? why_not nil if the node may connect to it
+function servers.check(server)
+	if settings.is_loopback_only or not settings.is_exposed then return nil end
+	local hosts, why_not = loopback_hosts(server.host)
+	if hosts then return nil end
+	---@type boolean, any
+	local is_read, info = false, NO_GREETING
+	local token = {}
+	skynet.fork(function()
+		is_read, info = pcall(read_greeting, server)
+		skynet.wakeup(token)
+	end)
+	skynet.sleep(CHECK_SECONDS * 100, token)
+	if not is_read then return tostring(info) end
+	if info.auth_required or info.tls_required then return nil end
+	return ("it asks for neither a login nor TLS, and %s. Whoever can reach it could run code on every node: "
+		.. 'have NATS ask for the login, use tls://, or set "cluster_trusted_network" to true'):format(why_not)
+end
+
+---The client library tells what a server advertises only if it may also connect there unasked.
+---@param server skyloom.NatsServer
+local function learn(server)
+	local info = read_greeting(server)
 	if info.cluster then settings.expect_elections() end
 	local advertised = {}
 	for _, address in ipairs(info.connect_urls or {}) do
@@ -113,7 +146,7 @@ end
 ---Finds the other servers of its cluster. It never yields.
 ---@param server skyloom.NatsServer
 function servers.learn_from(server)
-	skynet.fork(pcall, read_greeting, server) -- if it has gone, the connection will say so
+	skynet.fork(pcall, learn, server) -- if it has gone, the connection will say so
 end
 
 return servers

@@ -100,7 +100,9 @@ if (settings.certificate == nil) ~= (settings.key == nil) then
 end
 settings.secure = settings.secure or (settings.authority or settings.certificate) ~= nil
 local has_login = (settings.user or settings.token or settings.credentials or "") ~= ""
-settings.is_loopback_only = not (config.flag("cluster_trusted_network", false) or has_login or settings.secure)
+-- Only a login can then keep others out.
+settings.is_exposed = not (config.flag("cluster_trusted_network", false) or settings.secure)
+settings.is_loopback_only = settings.is_exposed and not has_login
 
 ---Makes any text one word of a subject, or of a stream's name.
 ---@param text string

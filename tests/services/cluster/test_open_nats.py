@@ -33,6 +33,32 @@ def test_a_name_for_loopback_a_trusted_network_and_a_login_are_each_enough(start
     start(f"tls://0.0.0.0:{nats.port}").expect_refusal("cannot connect to NATS")
 
 
+def test_a_login_that_nats_does_not_ask_for_is_not_enough(start, nats):
+    node = start(f"nats://ada:secret@0.0.0.0:{nats.port}")
+    node.wait_for_log("ready|asks for neither a login nor TLS")
+    assert "ready" not in node.log()
+    node.expect_refusal("asks for neither a login nor TLS, and 0.0.0.0 is not loopback")
+    start(f"nats://ada:secret@localhost:{nats.port}").wait_for_log("ready")
+    start(f"nats://ada:secret@0.0.0.0:{nats.port}", cluster_trusted_network=True).wait_for_log("ready")
+
+
+def test_a_server_that_comes_back_without_its_login_is_left_alone(start):
+    rule = "authorization { token: secret }"
+    with Nats(rule) as nats:
+        node = start(f"nats://secret@0.0.0.0:{nats.start().port}")
+        node.wait_for_log("ready")
+        nats.stop()
+        config = nats.folder / "config"
+        config.write_text(config.read_text().replace(rule, ""))
+        nats.start()
+        node.wait_for_log("asks for neither a login nor TLS")
+
+
+def test_a_server_that_sends_no_greeting_is_passed_over(start):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        start(f"nats://secret@0.0.0.0:{silent.getsockname()[1]}").expect_refusal("it has sent no greeting")
+
+
 def test_a_server_that_is_advertised_in_a_handshake_that_fails_is_left_alone(start):
     with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as advertised:
         node = start(f"nats://127.0.0.1:{first.getsockname()[1]}")
