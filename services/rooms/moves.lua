@@ -3,6 +3,7 @@
 local skynet = require "skynet"
 local clustered = require "skyloom.internal.clustered"
 local codes = require "skyloom.internal.rooms.codes"
+local links = require "skyloom.internal.room_links"
 local log = require "skyloom.log"
 local logins = require "skyloom.internal.logins"
 local outcome = require "skyloom.internal.rooms.outcome"
@@ -170,6 +171,14 @@ function moves.join_any(player, mover, kind, data, tags)
 	end)
 end
 
+---It asks no other node, which may be silent.
+---@param player integer
+---@return string? id of the room that the player's input goes to
+local function linked_room(player)
+	local entry = catalog.by_address[links.room_of(player)]
+	return entry and entry.id or clustered.node and skynet.call("skyloom.courier", "lua", "room_of", player) or nil
+end
+
 ---@param player integer
 ---@param mover skyloom.Mover
 ---@return boolean was_in_a_room or on its way into one
@@ -177,8 +186,8 @@ function moves.leave(player, mover)
 	local was_joining = joins[player] ~= nil
 	joins[player] = nil
 	-- A node that had not heard of the player's login yet has seated it without this one.
-	local present = moves.router.of(player)
-	if present and not visits.of(player)[present.id] then visits.add(player, present.id, {}) end
+	local present = linked_room(player)
+	if present and not visits.of(player)[present] then visits.add(player, present, {}) end
 	local function ask(id) return moves.router.try_at_room(id, "release", player, mover.patience) end
 	local survey = visits.survey(player, ask)
 	if survey.late then

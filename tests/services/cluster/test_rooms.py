@@ -238,3 +238,24 @@ def test_a_seat_follows_a_player_who_moves_on_before_its_room_has_found_it(venue
     a.inside(room, "room.go = true")
     a.expect_hooks(f"join {player.id}", f"disconnect {player.id}", f"reconnect {player.id}")
     assert player.call("room.lua", code="return room.count") == 1
+
+
+def test_a_leave_that_a_silent_node_has_not_answered_still_takes_effect(venues):
+    (a,) = venues.start("a")
+    (b,) = venues.start("b", cluster_timeout=2)
+    room = a.create()
+    far = b.seat(room)
+    a.node.freeze()
+    try:
+        far.expect_error("unavailable", "lua", code="rooms.leave(player.id)")
+    finally:
+        a.node.thaw()
+    assert next_push(far, "sys.left") == {"room": room["id"], "reason": "left"}
+
+
+def test_a_leave_from_a_room_whose_node_has_died_does_not_fail(venues):
+    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+    far = b.seat(a.create())
+    a.node.kill()
+    assert lua(far, "return rooms.leave(player.id)") is False
+    assert "hooks have not returned" not in b.node.log()

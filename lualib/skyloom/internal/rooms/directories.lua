@@ -18,11 +18,13 @@ local api = {}
 ---@param node string
 ---@param command string
 ---@return boolean ok, any result as `outcome.of` gives them
+---@return boolean? has_left the node has gone while the call was on its way
 local function try(node, command, ...)
 	local answered, ok, result = pcall(cluster.call, node, DIRECTORY, "run", command, ...)
 	if answered then return ok, result end
 	if tostring(ok):find "did not run: the cluster has no" then return false, GONE end
-	return false, { code = "unavailable", message = "the room's node has not answered" }
+	local has_left = tostring(ok):find(('node "%s" has left the cluster'):format(node), 1, true) ~= nil
+	return false, { code = "unavailable", message = "the room's node has not answered" }, has_left
 end
 
 ---@param node string
@@ -85,7 +87,9 @@ end
 ---@param key string
 ---@return boolean ok, any result
 function api.try_at_room(key, command, ...)
-	return try(codes.is_id(key) and (node_in(key) or HERE) or locate(key), command, key, ...)
+	local ok, result, has_left = try(codes.is_id(key) and (node_in(key) or HERE) or locate(key), command, key, ...)
+	if has_left then return false, GONE end
+	return ok, result
 end
 
 ---Runs a command of services/rooms/moves.lua on the player's node, unless that is this one or has gone.
