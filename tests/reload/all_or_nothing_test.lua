@@ -17,7 +17,7 @@ case("a_load_error_in_one_service_keeps_every_service_old", function()
 	local s <close> = live("local role = ...\n--more\nfunction CMD.get() return 1, GLOBAL end", {}, "good")
 	local bad = s:spawn("main", "bad")
 	s:edit("return 1", "return 2"):edit("--more", 'GLOBAL = 1 if role == "bad" then error {} end')
-	s:refused "main.lua:2: table"
+	s:refused "main.lua:2: {}"
 	s:says(skynet.address(bad))
 	equal({ s "get" }, { 1 })
 end)

@@ -66,6 +66,22 @@ def test_a_failed_reload_has_status_1_and_names_file_and_line(skyloom):
     assert bank.command("reload", "--timeout", "soon") == (1, '--timeout takes seconds, not "soon"\n')
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "error { code = 5 }",
+        "function __reload() error { code = 5 } end",
+        'require("skyloom.service").within(1, function() error { code = 5 } end)',
+    ],
+    ids=["top_level", "hook", "added_call"],
+)
+def test_a_report_shows_the_fields_of_an_error_that_is_a_table(skyloom, line):
+    bank = Bank(skyloom)
+    bank.write("main.lua", BANK + line)
+    status, output = bank.command("reload")
+    assert status == 1 and "{code = 5}" in output and "table: 0x" not in output, output
+
+
 def test_files_as_people_save_them_reload(skyloom):
     bank = Bank(skyloom, folder="我的 游戏 " + "x" * 120, flags=["--watch"])
     bank.write("main.lua", "\ufeff" + BANK.replace("RATE = 1", 'RATE = "金"').replace("\n", "\r\n"))

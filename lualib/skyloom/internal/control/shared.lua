@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local Tables = require "skyloom.internal.shared.tables"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
+local logger = require "skyloom.internal.logger"
 local store = require "skyloom.internal.shared.store"
 
 local TRIAL = "reload:trial"
@@ -104,7 +105,7 @@ function shared.stage(only, summary)
 			if not code.stamp(origin.path) then
 				summary:add("notes", origin.path .. " is gone, and its shared table stays in use")
 			elseif not ok then
-				summary:add("refusals", tostring(content))
+				summary:add("refusals", logger.describe(content))
 			elseif content then
 				updates[#updates + 1] = { key = key, origin = origin, content = content }
 			end

@@ -2,6 +2,7 @@
 local Rehearsal = require "skyloom.internal.reload.rehearsal"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
+local logger = require "skyloom.internal.logger"
 local policy = require "skyloom.internal.reload.policy"
 
 -- Above this, a scout's trial of the plan would be a pause of its own.
@@ -192,7 +193,7 @@ function Job:run_hooks(report)
 		local hook = type(holder) == "table" and rawget(holder, "__reload")
 		if hook then
 			local ok, failure = pcall(hook, paths)
-			if not ok then report:fail("__reload failed: %s", failure) end
+			if not ok then report:fail("__reload failed: %s", logger.describe(failure)) end
 		end
 	end
 end

@@ -6,6 +6,7 @@ local Graph = require "skyloom.internal.reload.graph"
 local Merge = require "skyloom.internal.reload.merge"
 local Report = require "skyloom.internal.reload.report"
 local Twins = require "skyloom.internal.reload.twins"
+local logger = require "skyloom.internal.logger"
 
 local ADVICE = "move that into a function, or into the hook __reload"
 
@@ -201,7 +202,7 @@ function Plan:close() self.twins.live.census:close() end
 function Plan:make_calls()
 	for _, call in ipairs(self.calls) do
 		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
-		if not ok then self.report:fail("%s: %s failed: %s", call.place, call.name, result) end
+		if not ok then self.report:fail("%s: %s failed: %s", call.place, call.name, logger.describe(result)) end
 		if self.awaited[call] then
 			local swaps = {}
 			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end

@@ -3,6 +3,7 @@
 local StandIns = require "skyloom.internal.reload.stand_ins"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
+local logger = require "skyloom.internal.logger"
 
 local MOST_INSTRUCTIONS, INSTRUCTIONS_PER_HOOK = 500000000, 1000000
 
@@ -72,7 +73,7 @@ function Rehearsal:run_file(path, chunk, ...)
 	self.running = path
 	local outcome = table.pack(xpcall(chunk, function(failure)
 		local _, place = self:locate()
-		local text = tostring(failure)
+		local text = logger.describe(failure)
 		self.failures[path] = text:find ":%d+:" and text or place .. ": " .. text
 		return type(failure) == "string" and self.failures[path] or failure
 	end, ...))

@@ -3,6 +3,7 @@
 local skynet = require "skynet"
 local code = require "skyloom.internal.code"
 local files = require "skyloom.internal.reload.files"
+local logger = require "skyloom.internal.logger"
 
 -- Little of what a small service makes while it prepares is garbage.
 local KIBIBYTES_BEFORE_COLLECTING = 1024
@@ -48,7 +49,7 @@ function steps.prepare(id, edited, outlines, role)
 		mine.job = job
 		return report and report:plain() or {}
 	end
-	return nil, tostring(report), job:sought()
+	return nil, logger.describe(report), job:sought()
 end
 
 ---@param mine skyloom.reload.Turn
