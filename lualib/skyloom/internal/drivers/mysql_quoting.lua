@@ -7,6 +7,8 @@ local exact_text = require "skyloom.internal.exact_text"
 
 -- The separator is one backslash, whether the server reads that literal as one or as two.
 local JOIN = [[CONCAT_WS(LEFT('\\',1),]]
+-- Under MariaDB's EMPTY_STRING_IS_NULL, '' is a NULL, which the join would skip along with its separator.
+local EMPTY = "SPACE(0)"
 
 local quoting = {}
 
@@ -15,9 +17,11 @@ local quoting = {}
 ---@param text string|number
 ---@return string
 function quoting.quote(text)
-	local literal = "'" .. string.gsub(type(text) == "number" and exact_text(text) or text, "'", "''") .. "'"
-	local pieces, backslashes = literal:gsub("\\", "','")
-	return backslashes == 0 and literal or " " .. JOIN .. pieces .. ")"
+	local doubled = string.gsub(type(text) == "number" and exact_text(text) or text, "'", "''")
+	if not doubled:find("\\", 1, true) then return "'" .. doubled .. "'" end
+	local pieces = {}
+	for piece in doubled:gmatch "[^\\]*" do pieces[#pieces + 1] = piece == "" and EMPTY or "'" .. piece .. "'" end
+	return " " .. JOIN .. table.concat(pieces, ",") .. ")"
 end
 
 ---@param sql string
@@ -28,7 +32,8 @@ local function read_joined(sql, position)
 	local pieces = {}
 	while true do
 		local piece, mark, after = sql:match("^'([^']*)'([',)])()", position)
-		if not piece then return nil, position end
+		if not piece then piece, mark, after = "", sql:match("^SPACE%(0%)([,)])()", position) end
+		if not mark then return nil, position end
 		pieces[#pieces + 1] = piece .. (mark == "," and "\\" or mark == "'" and "'" or "")
 		if mark == ")" then return table.concat(pieces), after end
 		position = mark == "'" and after - 1 or after

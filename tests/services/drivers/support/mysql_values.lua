@@ -44,6 +44,15 @@ case("and_when_the_same_query_turns_them_off", function()
 	expect_round_trips(databases.mysql(), "SET " .. PLAIN_BACKSLASHES .. ";")
 end)
 
+case("and_when_an_empty_string_is_null", function()
+	local db = databases.mysql()
+	if not db:server_ver():find "MariaDB" then return end -- MySQL has no such mode
+	run(db, "SET sql_mode = 'EMPTY_STRING_IS_NULL'")
+	for _, text in ipairs { "\\", "\\a", "a\\", "a\\\\'\\" } do
+		case.equal(run(db, ("SELECT %s AS a, _binary%s AS b"):format(quote(text), quote(text))), { { a = text, b = text } })
+	end
+end)
+
 case("no_character_set_lets_a_byte_swallow_a_quote_or_a_backslash", function()
 	for _, charset in ipairs { "gbk", "big5", "sjis", "cp932", "utf8mb4" } do
 		for _, mode in ipairs { "sql_mode = DEFAULT", PLAIN_BACKSLASHES } do
