@@ -42,8 +42,8 @@ end
 ---@return string quoted the same string in quotes, over as many lines
 local function as_quoted(long)
 	local body = long:match "^%[=*%[(.*)%]=*%]$"
-	local skipped, indent, rest = body:match "^(\n?)([^%S\n]*)(.*)$"
-	return '"\\z' .. skipped .. escaped(indent) .. rest:gsub("[\\\"\n]", "\\%0") .. '"'
+	local skipped, rest = body:match "^(\n?)(.*)$"
+	return skipped .. '"' .. rest:gsub("[\\\"\n]", "\\%0") .. '"'
 end
 
 ---In a string, `$NAME` stands for the variable's exact bytes. In code it is read as Lua, as in `thread = $THREADS`.

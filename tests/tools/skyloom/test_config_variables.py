@@ -24,12 +24,13 @@ def test_in_a_string_of_any_kind_it_is_the_exact_value(skyloom, secret):
     config = r"""double = "$SECRET" -- it's "$SKYLOOM_UNSET"
         single = '\'\\$SECRET.\1$SECRET'
         --[[ ' $SKYLOOM_UNSET
-        ]] long = [[$SECRET]]
+        ]] long = [[$SECRET]] spaced = [[$SECRET .]]
         lines = [=[
  "\n]]
 $SECRET
 ]=]"""
     wanted = {"double": secret, "single": f"'\\{secret}.\1{secret}", "long": secret, "lines": f' "\\n]]\n{secret}\n'}
+    wanted["spaced"] = f"{secret} ."
     assert values(skyloom, config, wanted, SECRET=secret) == wanted
 
 
