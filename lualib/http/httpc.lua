@@ -13,7 +13,7 @@ local DEFAULT_SILENCE, DEFAULT_WHOLE, LONGEST_WAIT, SLOWEST_UPLOAD = 3000, 30000
 local NO_BODY = { ["content-length"] = "0" }
 
 local httpc = {
-	---Hundredths of a second, for connecting and again for the exchange, and for each read of a stream's body.
+	---Hundredths of a second, for connecting and again for the exchange. It never shortens a stream's pauses.
 	---While it is nil, each wait may take 30 s and the exchange five minutes.
 	---@type integer?
 	timeout = nil,
@@ -124,7 +124,7 @@ end
 ---@param content? string
 ---@return http.Stream
 function httpc.request_stream(method, origin, url, received, headers, content)
-	local timeout = httpc.timeout or DEFAULT_SILENCE
+	local timeout = math.max(httpc.timeout or 0, DEFAULT_SILENCE)
 	local body ---@type http.Stream
 	exchange(origin, content, function(interface, authority, id)
 		local status, rest, parsed = internal.request(interface, method, authority, url, received, headers, content)

@@ -88,7 +88,7 @@ def test_a_body_is_given_only_if_it_is_known_to_be_whole(skyloom, scheme, respon
 
 
 @pytest.mark.parametrize(
-    ("scheme", "response", "streams"), [("https", b"", False), ("http", SHORT, False), ("http", UNTIL_CLOSED, True)]
+    ("scheme", "response", "streams"), [("https", b"", False), ("http", SHORT, False), ("http", b"", True)]
 )
 def test_httpc_timeout_ends_each_kind_of_wait(skyloom, scheme, response, streams):
     with asked(skyloom, scheme, handshakes=False, streams=streams, timeout=50) as (node, link):
@@ -132,6 +132,9 @@ end)
 test.case("a stream that stalls", function()
 	local origin = serve "HTTP/1.1 200 OK\\r\\n\\r\\n"
 	expect_time_out(30, httpc.request_stream("GET", origin, "/"))
+	httpc.timeout = 1000
+	expect_time_out(30, httpc.request_stream("GET", origin, "/"))
+	httpc.timeout = nil
 	local patient = httpc.request_stream("GET", origin, "/")
 	patient.timeout = 9000
 	expect_time_out(90, patient)
