@@ -87,16 +87,19 @@ void save_players(std::span<Call> calls) {
 
     Engine& engine = calls.front().engine;
     const std::int64_t now = calls.front().now;
+    std::string update =
+        "UPDATE skyloom_players SET state = ?, state_version = ?, revision = ?, saved_at = ? "
+        "WHERE id = ? AND epoch = ? AND revision < ? AND revision >= ?";
+    // PostgreSQL sets the subquery up for each row, even if it does not run.
+    const bool consumes = std::ranges::any_of(saves, [](const Save& save) { return save.newest_consumed != 0; });
+    if (consumes) update += " AND (? = 0 OR EXISTS (SELECT 1 FROM skyloom_mail WHERE skyloom_mail.id = ?))";
     std::vector<Cell> cells;
     for (const Save& save : saves) {
         cells.insert(cells.end(), {save.state, save.version, save.revision, now, save.player, save.epoch, save.revision,
-                                   save.needed_revision, save.newest_consumed, save.newest_consumed});
+                                   save.needed_revision});
+        if (consumes) cells.insert(cells.end(), 2, save.newest_consumed);
     }
-    const std::vector<std::int64_t> changed = engine.execute_each(
-        "UPDATE skyloom_players SET state = ?, state_version = ?, revision = ?, saved_at = ? "
-        "WHERE id = ? AND epoch = ? AND revision < ? AND revision >= ? "
-        "AND (? = 0 OR EXISTS (SELECT 1 FROM skyloom_mail WHERE skyloom_mail.id = ?))",
-        cells.size() / saves.size(), cells);
+    const std::vector<std::int64_t> changed = engine.execute_each(update, cells.size() / saves.size(), cells);
 
     std::vector<Cell> letters;
     std::vector<Cell> consumed;
