@@ -48,7 +48,7 @@ bool LogRepeats::admits(const LogLine& line) {
     ++share.total;
     kind.source = line.source;
     ++kind.total;
-    if (is_new && ++shares_ > most_shares) forget_a_share();
+    if (is_new && ++shares_ > most_shares) forget_shares();
     if (!folds_) return true;
     is_counting_ = true;
     if (kind.allowance == 0) return ++kind.folded, false;
@@ -77,15 +77,18 @@ void LogRepeats::forget_a_kind() {
     kinds_.erase(kind);
 }
 
-// From the kind that has the most, so that a crowd with one fault takes nothing from the other services.
-void LogRepeats::forget_a_share() {
+// From the kind that has the most, so that a crowd with one fault takes nothing from the other services. Its older
+// half goes at once, or each new service would cost a search.
+void LogRepeats::forget_shares() {
     auto& shares = std::max_element(kinds_.begin(), kinds_.end(), [](const Kind& one, const Kind& other) {
                        return one.shares.size() < other.shares.size();
                    })->shares;
-    shares.erase(std::min_element(shares.begin(), shares.end(), [](const auto& one, const auto& other) {
-        return one.second.serial < other.second.serial;
-    }));
-    --shares_;
+    std::vector<std::int64_t> serials;
+    serials.reserve(shares.size());
+    for (const auto& [source, share] : shares) serials.push_back(share.serial);
+    const auto median = serials.begin() + std::ssize(serials) / 2;
+    std::nth_element(serials.begin(), median, serials.end());
+    shares_ -= std::erase_if(shares, [&](const auto& entry) { return entry.second.serial < *median; });
 }
 
 std::vector<LogRepeats::Flood> LogRepeats::end_period() {

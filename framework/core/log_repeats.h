@@ -63,7 +63,7 @@ public:
 private:
     Kind& find_or_add(std::uint64_t key, LogLevel level);
     void forget_a_kind();
-    void forget_a_share();
+    void forget_shares();
 
     bool folds_;
     bool is_counting_ = false;
