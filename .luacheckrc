@@ -6,4 +6,4 @@ read_globals = { "SERVICE_NAME", "SERVICE_PATH" }
 files["**/config.lua"] = { allow_defined_top = true, ignore = { "131" } }
 
 -- These declare functions for editors, and have no bodies.
-files["lualib/types"] = { unused_args = false }
+files["**/*.d.lua"] = { unused_args = false }

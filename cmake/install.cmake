@@ -4,7 +4,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS skyloom RUNTIME DESTINATION bin)
 install(DIRECTORY lualib templates DESTINATION share/skyloom PATTERN "*.db*" EXCLUDE)
-file(GLOB_RECURSE service_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} services/*.lua services/admin/web/*)
+file(GLOB_RECURSE service_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} framework/*.lua services/*.lua
+     services/operations/admin/web/*)
 foreach(file ${service_files})
     cmake_path(GET file PARENT_PATH folder)
     install(FILES ${file} DESTINATION share/skyloom/${folder})

@@ -1,9 +1,9 @@
-# Lets `target` include "folder/x.h". Its include path holds a link to that folder and nothing else.
-function(skyloom_include_folder target folder)
-    set(root ${PROJECT_BINARY_DIR}/include/${target})
-    cmake_path(GET folder PARENT_PATH parent)
+# Lets `target` include `path`, a file or all of a folder. Its include path holds a link to that and nothing else.
+function(skyloom_include target path)
+    set(root ${PROJECT_BINARY_DIR}/layers/${target})
+    cmake_path(GET path PARENT_PATH parent)
     file(MAKE_DIRECTORY ${root}/${parent})
-    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${root}/${path} SYMBOLIC)
     target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
@@ -18,10 +18,21 @@ function(skyloom_group_by_folder target)
     endforeach()
 endfunction()
 
-# Makes a library of the C++ files under `folder`, which can include only itself and the layers that it links to.
-function(skyloom_layer target folder)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-    add_library(${target} STATIC ${sources})
-    skyloom_include_folder(${target} ${folder})
-    skyloom_group_by_folder(${target} ${sources})
+# Makes the target skyloom_NAME of the current folder. Its C++ can include only its own headers and those of the layers
+# that it USES, directly or not. tests/test_layers.py reads these calls and holds its Lua to the same rule, except that
+# Lua may also require the public modules of the layers after PUBLIC_API_OF. LIBRARIES are third-party ones.
+function(skyloom_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;PUBLIC_API_OF;LIBRARIES")
+    list(TRANSFORM given_USES PREPEND skyloom_)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    if(NOT sources)
+        add_library(skyloom_${name} INTERFACE)
+        target_link_libraries(skyloom_${name} INTERFACE ${given_USES})
+        return()
+    endif()
+    add_library(skyloom_${name} STATIC ${sources})
+    cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+    skyloom_include(skyloom_${name} ${folder})
+    skyloom_group_by_folder(skyloom_${name} ${sources})
+    target_link_libraries(skyloom_${name} PUBLIC ${given_USES} PRIVATE ${given_LIBRARIES})
 endfunction()

@@ -1,5 +1,4 @@
-skyloom_layer(skyloom_net net)
-target_link_libraries(skyloom_net PUBLIC skyloom_lua PRIVATE Boost::url OpenSSL::SSL)
+skyloom_layer(net USES core LIBRARIES Boost::url OpenSSL::SSL)
 
 # Asio's headers hold fences, which ThreadSanitizer does not model and GCC warns of.
 if(SKYLOOM_SANITIZE MATCHES thread)

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <string>
 
-#include "framework/core/flush_scope.h"
-#include "framework/core/message.h"
+#include "framework/core/actor/message.h"
+#include "framework/core/scheduler/flush_scope.h"
 #include "net/buffer_budget.h"
 #include "net/framing.h"
 #include "net/rate.h"

@@ -1,6 +1,6 @@
 // A connection's input: from the transport, through TLS and the framer, to the handler.
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/connection.h"
 #include "net/network.h"
 #include "net/tls.h"

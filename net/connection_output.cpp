@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/connection.h"
 #include "net/network.h"
 #include "net/tls.h"

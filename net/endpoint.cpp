@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom::net {
 

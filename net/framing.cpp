@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/websocket_framer.h"
 
 namespace skyloom::net {

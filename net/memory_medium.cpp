@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/service_loop.h"
 
 namespace skyloom::net {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/transport.h"
 
 namespace skyloom::net {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/memory_medium.h"
 #include "net/system_medium.h"
 

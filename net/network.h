@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/connection.h"
 
 namespace skyloom::net {

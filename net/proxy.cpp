@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/framing.h"
 
 namespace skyloom::net {

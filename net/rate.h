@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "framework/core/clock.h"
+#include "framework/core/scheduler/clock.h"
 
 namespace skyloom::net {
 

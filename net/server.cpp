@@ -3,7 +3,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/http/session.h"
 #include "net/http/upgrade.h"
 #include "net/network.h"

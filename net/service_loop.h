@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/transport.h"
 
 namespace skyloom::net {

@@ -13,8 +13,8 @@
 #include <boost/asio/steady_timer.hpp>
 #include <thread>
 
-#include "framework/core/flush_scope.h"
-#include "framework/core/wake_batch.h"
+#include "framework/core/scheduler/flush_scope.h"
+#include "framework/core/scheduler/wake_batch.h"
 
 namespace skyloom::net {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/descriptor.h"
 #include "net/transport.h"
 

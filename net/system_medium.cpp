@@ -7,7 +7,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/descriptor_transport.h"
 
 namespace skyloom::net {

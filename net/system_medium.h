@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/socket_thread.h"
 
 namespace skyloom::net {

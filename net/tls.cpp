@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom::net {
 

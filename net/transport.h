@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "framework/core/clock.h"
+#include "framework/core/scheduler/clock.h"
 #include "net/endpoint.h"
 
 namespace skyloom::net {

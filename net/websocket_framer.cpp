@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "framework/core/utf8.h"
+#include "framework/core/text/utf8.h"
 
 namespace skyloom::net {
 

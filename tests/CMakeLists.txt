@@ -4,13 +4,10 @@ include(GoogleTest)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(skyloom_tests ${sources})
 skyloom_group_by_folder(skyloom_tests ${sources})
-foreach(layer skyloom_services skyloom_net skyloom_lua)
-    target_link_libraries(skyloom_tests PRIVATE $<TARGET_NAME_IF_EXISTS:${layer}>)
-endforeach()
-target_link_libraries(skyloom_tests PRIVATE GTest::gmock GTest::gtest_main)
+target_link_libraries(skyloom_tests PRIVATE skyloom_services GTest::gmock GTest::gtest_main)
 
 # Only tests/ is added to the path: the layers' headers must keep the one path by which their sources know them.
-skyloom_include_folder(skyloom_tests tests)
+skyloom_include(skyloom_tests tests)
 target_compile_definitions(skyloom_tests PRIVATE SKYLOOM_HOME="${PROJECT_SOURCE_DIR}")
 target_compile_options(skyloom_tests PRIVATE -O0)
 

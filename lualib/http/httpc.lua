@@ -1,11 +1,11 @@
 -- An HTTP and HTTPS client. Each request has a connection of its own. A failure raises.
-local exact_text = require "skyloom.internal.exact_text"
+local exact_text = require "skyloom.internal.kit.exact_text"
 local internal = require "http.internal"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
-local sockets = require "skyloom.internal.net.sockets"
-local stream = require "skyloom.internal.net.stream"
+local sockets = require "skyloom.internal.skynet.socket.owned"
+local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local DEFAULT_PORTS = { http = 80, https = 443 }
 -- In hundredths of a second, and the last in bytes for each of those.

@@ -1,6 +1,6 @@
 -- Reads a request and writes a response, through any pair of read and write functions.
-local Reader = require "skyloom.internal.http.reader"
-local syntax = require "skyloom.internal.http.syntax"
+local Reader = require "skyloom.internal.skynet.http.reader"
+local syntax = require "skyloom.internal.skynet.http.syntax"
 
 local DEFAULT_BODY_LIMIT = 64 * 1024 * 1024
 

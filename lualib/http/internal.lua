@@ -1,6 +1,6 @@
 -- The client's side of an exchange, and the pieces of parsing that games' own HTTP and WebSocket code calls.
-local Reader = require "skyloom.internal.http.reader"
-local syntax = require "skyloom.internal.http.syntax"
+local Reader = require "skyloom.internal.skynet.http.reader"
+local syntax = require "skyloom.internal.skynet.http.syntax"
 
 local MAX_RESPONSE_HEAD = 64 * 1024
 local MAX_RESPONSE_BODY = 256 * 1024 * 1024

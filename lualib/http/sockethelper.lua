@@ -1,8 +1,8 @@
 -- Readers and writers over a socket that raise `socket_error` when it fails, as the HTTP modules expect.
 local skynet = require "skynet"
 local socket = require "skynet.socket"
-local sockets = require "skyloom.internal.net.sockets"
-local stream = require "skyloom.internal.net.stream"
+local sockets = require "skyloom.internal.skynet.socket.owned"
+local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local detail
 

@@ -1,7 +1,7 @@
 -- TLS on a socket. The handshake encrypts the socket itself, so its plain readers and writers go on working.
 local sockethelper = require "http.sockethelper"
-local sockets = require "skyloom.internal.net.sockets"
-local stream = require "skyloom.internal.net.stream"
+local sockets = require "skyloom.internal.skynet.socket.owned"
+local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 ---@class http.TlsContext
 ---@field certificate? string

@@ -1,4 +1,5 @@
-local fields = require "skyloom.internal.http.fields"
+--!reload run *
+local fields = require "skyloom.internal.skynet.http.fields"
 
 local url = {}
 

@@ -1,12 +1,12 @@
 -- WebSocket servers and clients (RFC 6455). A WebSocket's id is its socket's.
-local fields = require "skyloom.internal.http.fields"
-local logger = require "skyloom.internal.logger"
-local native = require "skyloom.internal.net.websocket"
+local fields = require "skyloom.internal.skynet.http.fields"
+local logger = require "skyloom.internal.api.logger"
+local native = require "skyloom.internal.skynet.socket.websocket_module"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
-local sockets = require "skyloom.internal.net.sockets"
-local stream = require "skyloom.internal.net.stream"
+local sockets = require "skyloom.internal.skynet.socket.owned"
+local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local await, next_frame, send_frame = stream.await, native.next_frame, native.send_frame
 local socket_error = sockethelper.socket_error

@@ -1,5 +1,6 @@
 -- MD5, and the stream cipher that is built on it. A game's own md5.lua may stand on this.
-local native = require "skyloom.internal.crypt"
+--!reload run *
+local native = require "skyloom.internal.skynet.crypt"
 
 local BLOCK = 16
 local MAX_KEY = 256

@@ -1,4 +1,5 @@
-local native = require "skyloom.internal.crypt"
+--!reload run *
+local native = require "skyloom.internal.skynet.crypt"
 
 ---@class md5
 local md5 = require "md5.core"

@@ -1,11 +1,12 @@
 -- Makes a service an agent, which hosts players and runs what their clients ask for.
-local arguments = require "skyloom.internal.agent.arguments"
-local check_options = require "skyloom.internal.options"
-local host = require "skyloom.internal.agent.host"
-local logins = require "skyloom.internal.logins"
-local refusal = require "skyloom.internal.refusal"
-local storage = require "skyloom.internal.storage"
-local values = require "skyloom.internal.values"
+--!reload check start
+local arguments = require "skyloom.internal.gateway.arguments"
+local check_options = require "skyloom.internal.kit.options"
+local host = require "skyloom.internal.players.agent"
+local logins = require "skyloom.internal.gateway.logins"
+local refusal = require "skyloom.internal.kit.refusal"
+local storage = require "skyloom.internal.db.storage"
+local values = require "skyloom.internal.wire.values"
 
 local agent = {}
 
@@ -40,7 +41,7 @@ function agent.start(options)
 	local is_positive = (options.stuck_timeout or 1) > 0 -- false for a NaN too
 	if not is_positive then error('agent.start: "stuck_timeout" must be above 0', 2) end
 	for name in pairs(options.commands) do
-		local prefix = tostring(name):match "^sys%." or tostring(name):match "^room%."
+		local prefix = logins.reserved_prefix(tostring(name))
 		if prefix then
 			error(('cannot define the command "%s": names that start with "%s" are reserved'):format(name, prefix), 2)
 		end

@@ -1,15 +1,16 @@
 -- Calls to other nodes, and who is there. A node that stands alone is a cluster of one.
+--!reload run name did_not_run
 local skynet = require "skynet"
-local clustered = require "skyloom.internal.clustered"
-local failures = require "skyloom.internal.cluster.failures"
+local failures = require "skyloom.internal.kit.call_failures"
 local identity = require "skyloom.internal.cluster.identity"
-local logger = require "skyloom.internal.logger"
-local services = require "skyloom.internal.services"
+local logger = require "skyloom.internal.api.logger"
+local node_state = require "skyloom.internal.api.node_state"
+local services = require "skyloom.internal.api.services"
 
-local routes = clustered.routes
+local routes = node_state.cluster_node() and require "skyloom.internal.cluster.routes" or nil
 local anywhere = routes and routes.by_envelope() --[[@as integer]]
 
-local KEEPER = "skyloom.cluster"
+local CLUSTER_SERVICE = "skyloom.cluster"
 local DID_NOT_RUN, MAY_HAVE_RUN = failures.DID_NOT_RUN, failures.MAY_HAVE_RUN
 
 local cluster = {}
@@ -68,7 +69,7 @@ end
 ---Whether `skyloom drain` is taking this node out. A room that never ends by itself should then close. It never yields.
 ---@return boolean
 function cluster.draining()
-	return skynet.getenv "skyloom.draining" ~= nil
+	return node_state.is_draining()
 end
 
 ---Runs a command of the service that has that name there, and gives what it returns. Raises if the command does, or
@@ -118,7 +119,7 @@ end
 ---@param seen? integer waits until the list differs from that version
 ---@return skyloom.ClusterNode[] nodes, integer? version
 local function list(seen)
-	if routes then return skynet.call(KEEPER, "lua", "nodes", seen) end
+	if routes then return skynet.call(CLUSTER_SERVICE, "lua", "nodes", seen) end
 	return { { name = identity.name, id = 0, roles = identity.roles, draining = cluster.draining() } }
 end
 

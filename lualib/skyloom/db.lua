@@ -1,9 +1,9 @@
 -- The node's database. Each function waits for its answer, and raises if the operation failed. A write returns once
 -- it would survive a power cut. One service's operations take effect in the order that it starts them.
-local db_service = require "skyloom.internal.db_service"
-local logger = require "skyloom.internal.logger"
-local storage = require "skyloom.internal.storage"
-local values = require "skyloom.internal.values"
+local db_service = require "skyloom.internal.db.db_service"
+local logger = require "skyloom.internal.api.logger"
+local storage = require "skyloom.internal.db.storage"
+local values = require "skyloom.internal.wire.values"
 
 -- Well within what an index of PostgreSQL takes.
 local MAX_KEY = 1024

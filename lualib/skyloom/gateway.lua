@@ -1,14 +1,11 @@
 -- Lets clients in, and reaches them from any service.
 local skynet = require "skynet"
-local check_options = require "skyloom.internal.options"
-local clustered = require "skyloom.internal.clustered"
-local groups = require "skyloom.internal.groups"
-local logins = require "skyloom.internal.logins"
+local check_options = require "skyloom.internal.kit.options"
+local expect = require "skyloom.internal.kit.expect"
+local logins = require "skyloom.internal.gateway.logins"
+local router = require "skyloom.internal.gateway.router"
 
 local gateway = {}
-
-local roaming = clustered.roaming
-if roaming then groups = roaming end
 
 ---@class skyloom.GatewayOptions
 ---@field agent string the service that calls `agent.start`
@@ -45,12 +42,6 @@ local function ask(command, ...)
 	return result
 end
 
----@param holds any
----@param complaint string
-local function expect(holds, complaint)
-	if not holds then error(complaint, 3) end
-end
-
 ---Opens the database, starts the agents and listens. Raises, with no port left open, if any of that fails.
 ---@param options skyloom.GatewayOptions
 ---@return string[] urls what it listens on, with the ports that the system chose for port 0
@@ -61,7 +52,7 @@ end
 
 ---Sends a push to a player's client. It never yields. Raises if JSON cannot hold `data`.
 ---@type fun(player: integer, name: string, data: any): boolean whether the player is logged in
-gateway.push = (roaming or logins).push
+gateway.push = router.push
 
 ---The IP address of a player's client; nil while it has no connection to this node. It never yields.
 ---@type fun(player: integer): string?
@@ -69,24 +60,25 @@ gateway.address = logins.address_of
 
 ---Adds a player to a group, until it leaves or logs out. It never yields.
 ---@type fun(player: integer, group: string): boolean whether the player is logged in
-gateway.join = groups.join
+gateway.join = router.join
 
 ---@type fun(player: integer, group: string)
-gateway.leave = groups.leave
+gateway.leave = router.leave
 
 ---In a cluster it waits for the other nodes.
 ---@type fun(group: string): integer[] in no order
-gateway.members = groups.members
+gateway.members = router.members
 
 ---Sends one push to all the members of a group but `except`. It never yields.
 ---@type fun(group: string, name: string, data: any, except?: integer): integer how many on this node got it
-gateway.broadcast = groups.broadcast
+gateway.broadcast = router.broadcast
 
--- A room's entities keep their secrets on this way to a client too.
-if SERVICE_NAME == "skyloom.room" then
-	local visible, push = require("skyloom.internal.rooms.stage").visible, gateway.push
-	gateway.push = function(player, name, data) return push(player, name, visible(data, math.tointeger(player))) end
-	gateway.broadcast = function(group, name, data, except) return groups.broadcast(group, name, visible(data), except) end
+-- So that a room's entities hide their private fields from these pushes too.
+if SERVICE_NAME:find "^skyloom%." then
+	gateway.push = function(player, name, data) return router.push(player, name, router.filter(data, player)) end
+	gateway.broadcast = function(group, name, data, except)
+		return router.broadcast(group, name, router.filter(data), except)
+	end
 end
 
 ---@param reason any
@@ -147,7 +139,7 @@ function gateway.route(method, path, handler)
 	expect(type(method) == "string" and method:find "^%u+$", 'gateway.route takes a method first, such as "POST"')
 	expect(type(path) == "string" and path:find "^/[^?#%s]*$", 'gateway.route takes a path second, such as "/pay"')
 	expect(type(handler) == "function", "gateway.route takes a function third")
-	require("skyloom.internal.gateway_hooks").handlers[method .. " " .. path] = handler
+	require("skyloom.internal.gateway.hook_protocol").handlers[method .. " " .. path] = handler
 	ask("route", skynet.self(), method, path)
 end
 
@@ -157,7 +149,7 @@ end
 function gateway.identity(provider, check)
 	expect(type(provider) == "string" and provider:find "^[%w_.-]+$", 'gateway.identity takes a name such as "steam"')
 	expect(type(check) == "function", "gateway.identity takes a function second")
-	require("skyloom.internal.gateway_hooks").handlers["identity " .. provider] = check
+	require("skyloom.internal.gateway.hook_protocol").handlers["identity " .. provider] = check
 	ask("identity", skynet.self(), provider)
 end
 

@@ -1,5 +1,6 @@
 -- JSON by the rules of the client protocol.
-local values = require "skyloom.internal.values"
+--!reload run *
+local values = require "skyloom.internal.wire.values"
 
 local json = {}
 

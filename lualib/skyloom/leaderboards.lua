@@ -1,9 +1,11 @@
 -- Leaderboards, stored in the database and ranked from an index in memory. Any service may use them.
-local check_options = require "skyloom.internal.options"
+--!reload run *
+local check_options = require "skyloom.internal.kit.options"
+local expect = require "skyloom.internal.kit.expect"
 local json = require "skyloom.json"
-local refusal = require "skyloom.internal.refusal"
-local singleton = require "skyloom.internal.singleton"
-local storage = require "skyloom.internal.storage"
+local outcome = require "skyloom.internal.kit.outcome"
+local singleton = require "skyloom.internal.kit.singleton"
+local storage = require "skyloom.internal.db.storage"
 
 local DAY = 24 * 3600
 local LENGTHS = { daily = DAY, weekly = 7 * DAY }
@@ -47,14 +49,6 @@ local meta = { __index = Board }
 local OPTIONS = { keep = "string", order = "string", season = "string", offset_seconds = "number", history = "number" }
 local KEEPS = { best = true, latest = true, sum = true }
 
----@param holds any
----@param complaint string
----@param value any
-local function expect(holds, complaint, value)
-	if holds then return end
-	error(("%s, not %s"):format(complaint, type(value) == "string" and ("%q"):format(value) or value), 3)
-end
-
 ---@param value any
 ---@param least number
 ---@param most number
@@ -85,10 +79,7 @@ local function ask(board, command, ...)
 	local options, starts_at, ends_at = board.options, board:season()
 	local season = { board = board.name, keep = options.keep or "best", order = options.order or "high" }
 	season.starts_at, season.ends_at, season.history = starts_at or 0, ends_at, options.history
-	local ok, result = call(command, season, ...)
-	if ok then return result end
-	if type(result) == "table" then refusal.raise(result.code, result.message) end
-	error(result, 0)
+	return (outcome.unwrap(call(command, season, ...)))
 end
 
 ---@param entry any an entry with its data as JSON, or nil
@@ -112,10 +103,10 @@ end
 ---@return skyloom.BoardEntry entry where the player stands now
 function Board:submit(player, score, data)
 	expect_board(self, "submit")
-	expect(is_within(player, 1, math.huge), "board:submit takes a player's id first", player)
-	expect(type(score) == "number" and -MAX_SCORE < score and score < MAX_SCORE, "a score lies within ±2^53", score)
+	expect(is_within(player, 1, math.huge), "board:submit takes a player's id first, not %q", player)
+	expect(type(score) == "number" and math.abs(score + 0.0) < MAX_SCORE, "a score lies within ±2^53, not %q", score)
 	local text = data ~= nil and json.encode(data) or nil
-	expect(not text or #text <= MAX_DATA, "a score's data is at most 1024 bytes of JSON", text and #text)
+	expect(not text or #text <= MAX_DATA, "a score's data is at most 1024 bytes of JSON, not %q", text and #text)
 	return decoded(ask(self, "submit", player, score, text))
 end
 
@@ -124,8 +115,8 @@ end
 ---@return skyloom.BoardEntry[]
 function Board:top(count, first)
 	expect_board(self, "top")
-	expect(count == nil or is_within(count, 0, MAX_ENTRIES), "board:top takes a count from 0 to 1000", count)
-	expect(first == nil or is_within(first, 1, MAX_SCORE), "board:top takes a rank of 1 or more second", first)
+	expect(count == nil or is_within(count, 0, MAX_ENTRIES), "board:top takes a count from 0 to 1000, not %q", count)
+	expect(first == nil or is_within(first, 1, MAX_SCORE), "board:top takes a rank of 1 or more second, not %q", first)
 	return all_decoded(ask(self, "top", count or 10, first or 1))
 end
 
@@ -133,7 +124,7 @@ end
 ---@return skyloom.BoardEntry? entry nil if the player has no score
 function Board:rank(player)
 	expect_board(self, "rank")
-	expect(math.type(player) == "integer", "board:rank takes a player's id", player)
+	expect(math.type(player) == "integer", "board:rank takes a player's id, not %q", player)
 	return decoded(ask(self, "rank", player))
 end
 
@@ -142,8 +133,9 @@ end
 ---@return skyloom.BoardEntry[] entries the player's among them, or none if the player has no score
 function Board:around(player, reach)
 	expect_board(self, "around")
-	expect(math.type(player) == "integer", "board:around takes a player's id first", player)
-	expect(reach == nil or is_within(reach, 0, MAX_ENTRIES // 2), "board:around takes a reach from 0 to 500", reach)
+	expect(math.type(player) == "integer", "board:around takes a player's id first, not %q", player)
+	local is_reach = reach == nil or is_within(reach, 0, MAX_ENTRIES // 2)
+	expect(is_reach, "board:around takes a reach from 0 to 500, not %q", reach)
 	return all_decoded(ask(self, "around", player, reach or 5))
 end
 
@@ -157,7 +149,7 @@ end
 ---@return boolean had_a_score
 function Board:remove(player)
 	expect_board(self, "remove")
-	expect(math.type(player) == "integer", "board:remove takes a player's id", player)
+	expect(math.type(player) == "integer", "board:remove takes a player's id, not %q", player)
 	return (ask(self, "remove", player))
 end
 
@@ -177,7 +169,7 @@ end
 ---@return skyloom.Board
 function Board:at(time)
 	expect_board(self, "at")
-	expect(type(time) == "number" and time >= 0 and time < 2 ^ 40, "board:at takes seconds since 1970", time)
+	expect(type(time) == "number" and time >= 0 and time < 2 ^ 40, "board:at takes seconds since 1970, not %q", time)
 	return setmetatable({ name = self.name, options = self.options, time = time }, meta)
 end
 
@@ -188,16 +180,16 @@ end
 function leaderboards.board(name, options)
 	options = options or {}
 	local is_name = type(name) == "string" and #name <= MAX_NAME and name:find "^%C+$" and utf8.len(name)
-	expect(is_name, "a board's name is text of 1 to 128 bytes", name)
+	expect(is_name, "a board's name is text of 1 to 128 bytes, not %q", name)
 	check_options("leaderboards.board", options, OPTIONS)
 	local order, season, offset, history = options.order, options.season, options.offset_seconds, options.history
-	expect(KEEPS[options.keep or "best"], '"keep" is "best", "latest" or "sum"', options.keep)
-	expect(order == nil or order == "high" or order == "low", '"order" is "high" or "low"', order)
-	expect(season == nil or LENGTHS[season], '"season" is "daily" or "weekly"', season)
-	expect(season or not (offset or history), '"offset_seconds" and "history" need a "season"', season)
+	expect(KEEPS[options.keep or "best"], '"keep" is "best", "latest" or "sum", not %q', options.keep)
+	expect(order == nil or order == "high" or order == "low", '"order" is "high" or "low", not %q', order)
+	expect(season == nil or LENGTHS[season], '"season" is "daily" or "weekly", not %q', season)
+	expect(season or not (offset or history), '"offset_seconds" and "history" need a "season", not %q', season)
 	offset = math.tointeger(offset or 0) -- 5.5 hours are a float
-	expect(is_within(offset, -7 * DAY, 7 * DAY), '"offset_seconds" is whole seconds, up to a week', options.offset_seconds)
-	expect(history == nil or is_within(history, 0, 1e6), '"history" is a count of seasons', history)
+	expect(is_within(offset, -7 * DAY, 7 * DAY), '"offset_seconds" is whole seconds, up to a week, not %q', offset)
+	expect(history == nil or is_within(history, 0, 1e6), '"history" is a count of seasons, not %q', history)
 	local rules = { keep = options.keep, order = order, season = season, offset_seconds = offset, history = history }
 	return setmetatable({ name = name, options = rules }, meta)
 end

@@ -1,6 +1,8 @@
 -- Log lines with a level and fields, such as `WARN payment refused amount=5 player=7`.
+--!reload run enabled
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
+local logger = require "skyloom.internal.api.logger"
+local node_state = require "skyloom.internal.api.node_state"
 
 ---@alias skyloom.LogLevel "debug"|"info"|"warn"|"error"
 ---@alias skyloom.LogFunction fun(message: any, fields?: table<string, any>)
@@ -16,7 +18,7 @@ local logger = require "skyloom.internal.logger"
 local RANKS = { debug = 1, info = 2, warn = 3, error = 4 }
 local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
 
-local is_json = skynet.getenv "skyloom.log_format" == "json"
+local is_json = node_state.log_format() == "json"
 local configured = skynet.getenv "log_level" or "info"
 local least = RANKS[configured]
 	or error(('the config key "log_level" must be "debug", "info", "warn" or "error", not "%s"'):format(configured), 0)

@@ -1,11 +1,11 @@
 -- Mail from a service that has no state to store it with, such as a room. Players use `player:post`.
-local skynet = require "skynet"
-local letters = require "skyloom.internal.letters"
-local logger = require "skyloom.internal.logger"
-local storage = require "skyloom.internal.storage"
+local letters = require "skyloom.internal.db.letters"
+local logger = require "skyloom.internal.api.logger"
+local storage = require "skyloom.internal.db.storage"
+local time = require "skyloom.internal.kit.time"
 
 local MAX_KEY = 200
-local RETRY_PAUSE = 100
+local RETRY_PAUSE = 1
 
 local mail = {}
 
@@ -31,7 +31,7 @@ function mail.post(to, name, data, key)
 		if storage.in_transaction() then error("mail.post failed: " .. result, 2) end
 		if result ~= logged then logger.warn(("cannot post %q to player %d yet: %s"):format(name, to, result)) end
 		logged = result
-		storage.await(skynet.sleep, RETRY_PAUSE)
+		storage.await(time.sleep, RETRY_PAUSE)
 	end
 end
 

@@ -1,8 +1,10 @@
 -- Makes matches of waiting players, and opens a room for each. Any service may call these.
-local check_options = require "skyloom.internal.options"
-local outcome = require "skyloom.internal.rooms.outcome"
-local singleton = require "skyloom.internal.singleton"
-local values = require "skyloom.internal.values"
+--!reload run mode
+local check_options = require "skyloom.internal.kit.options"
+local expect = require "skyloom.internal.kit.expect"
+local outcome = require "skyloom.internal.kit.outcome"
+local singleton = require "skyloom.internal.kit.singleton"
+local values = require "skyloom.internal.wire.values"
 
 local MAX_NAME, MAX_PLAYERS, MAX_DATA = 128, 256, 4096
 
@@ -67,12 +69,6 @@ local TICKET_OPTIONS = { players = "table", rating = "number", data = "table or 
 ---@return any
 local function ask(command, ...)
 	return outcome.open(call(command, ...))
-end
-
----@param holds any
----@param complaint string
-local function expect(holds, complaint, ...)
-	if not holds then error(complaint:format(...), 3) end
 end
 
 ---Puts a party in the queue. Its clients get the push `sys.ticket` when the ticket ends.

@@ -1,8 +1,8 @@
 -- A game's own figures, for the admin port's /metrics. They belong to the node: every service that declares a name
 -- adds to the same figure. Nothing here waits.
 local skynet = require "skynet"
-local check_options = require "skyloom.internal.options"
-local series = require "skyloom.internal.series"
+local check_options = require "skyloom.internal.kit.options"
+local series = require "skyloom.internal.kit.series"
 
 local MOST_SERIES, MOST_BUCKETS = 2000, 50
 local OTHER = "other"

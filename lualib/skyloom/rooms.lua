@@ -1,11 +1,13 @@
 -- Opens rooms, finds them, and puts players into them. Any service may call these, and all but `refuse` wait.
 local skynet = require "skynet"
-local check_options = require "skyloom.internal.options"
-local clustered = require "skyloom.internal.clustered"
-local outcome = require "skyloom.internal.rooms.outcome"
-local refusal = require "skyloom.internal.refusal"
+local call_room = require "skyloom.internal.rooms.call_room"
+local check_options = require "skyloom.internal.kit.options"
+local expect = require "skyloom.internal.kit.expect"
+local outcome = require "skyloom.internal.kit.outcome"
+local plug_in = require "skyloom.internal.kit.plug_in"
+local refusal = require "skyloom.internal.kit.refusal"
 local rules = require "skyloom.internal.rooms.rules"
-local values = require "skyloom.internal.values"
+local values = require "skyloom.internal.wire.values"
 
 local rooms = {}
 
@@ -54,7 +56,6 @@ local DEFAULT_LIST_LENGTH = 100
 local IS_TAG = { string = true, number = true, boolean = true }
 
 local directory
-local directories = clustered.directories
 
 ---@param command string
 ---@return any
@@ -63,12 +64,10 @@ local function ask_here(command, ...)
 	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
 end
 
----@param command string
----@return any
-local function ask(command, ...)
-	if directories then return directories[command](...) end
-	return ask_here(command, ...)
-end
+---@type table<string, function> the commands about all rooms, which in a cluster ask every node's directory
+local all = plug_in("room_directory", setmetatable({}, {
+	__index = function(_, command) return function(...) return ask_here(command, ...) end end,
+}))
 
 ---What the directory needs to know so as not to wait for a hook that is waiting for the caller.
 ---@class skyloom.internal.RoomCaller
@@ -79,15 +78,9 @@ end
 ---@return skyloom.internal.RoomCaller
 local function this_caller()
 	local session, source = skynet.context()
-	local storage = package.loaded["skyloom.internal.storage"]
+	local storage = package.loaded["skyloom.internal.db.storage"]
 	local serving = session ~= 0 and source or nil
 	return { address = skynet.self(), serving = serving, in_transaction = storage and storage.in_transaction() }
-end
-
----@param holds any
----@param complaint string
-local function expect(holds, complaint)
-	if not holds then error(complaint, 3) end
 end
 
 ---@param kind any
@@ -121,7 +114,7 @@ function rooms.create(kind, options)
 	for _, player in pairs(reserved or {}) do
 		expect(math.type(player) == "integer", 'rooms.create: "reserved" must hold players\' ids, which are integers')
 	end
-	return ask("create", kind, values.encode("options", options))
+	return all.create(kind, values.encode("options", options))
 end
 
 ---Seats a player, and returns once it has left the room that it was in. Joining that same room changes nothing.
@@ -162,14 +155,14 @@ end
 ---@return skyloom.RoomInfo? room the one that the player is in
 function rooms.of(player)
 	expect(math.type(player) == "integer", "rooms.of takes a player's id")
-	return ask("of", player)
+	return all.of(player)
 end
 
 ---@param room string an id or a code
 ---@return skyloom.RoomInfo?
 function rooms.find(room)
 	expect(type(room) == "string", "rooms.find takes a room's id or code")
-	return ask("find", room)
+	return all.find(room)
 end
 
 ---The open rooms that are not hidden, with the fullest first.
@@ -179,7 +172,7 @@ function rooms.list(filter)
 	filter = filter or {}
 	check_options("rooms.list", filter, FILTER)
 	check_wanted_tags("rooms.list", filter.tags)
-	return ask("list", filter, math.max(filter.limit or DEFAULT_LIST_LENGTH, 0))
+	return all.list(filter, math.max(filter.limit or DEFAULT_LIST_LENGTH, 0))
 end
 
 ---Runs `calls[name](room, data)` of the room's file, and gives its result.
@@ -191,14 +184,14 @@ function rooms.call(room, name, data)
 	expect(type(room) == "string", "rooms.call takes a room's id or code first")
 	expect(type(name) == "string", "rooms.call takes the name of a call second")
 	local encoded = values.encode("data", data)
-	return outcome.open(outcome.ask_room(ask("address", room), "call", name, encoded))
+	return outcome.open(call_room(all.address(room), "call", name, encoded))
 end
 
 ---@param room string an id or a code
 ---@return skyloom.RoomStats
 function rooms.stats(room)
 	expect(type(room) == "string", "rooms.stats takes a room's id or code")
-	return outcome.open(outcome.ask_room(ask("address", room), "stats"))
+	return outcome.open(call_room(all.address(room), "stats"))
 end
 
 ---Closes a room, and returns once its `on_close` and its players' `on_leave` have.

@@ -1,8 +1,10 @@
 -- The short way to write a service: a table of commands, hooks for its start and its stop, and supervision.
+--!reload check start
 local skynet = require "skynet"
-local check_options = require "skyloom.internal.options"
-local node = require "skyloom.internal.node"
-local services = require "skyloom.internal.services"
+local check_options = require "skyloom.internal.kit.options"
+local dispatch = require "skyloom.internal.kit.dispatch"
+local node = require "skyloom.internal.kit.node"
+local services = require "skyloom.internal.api.services"
 
 local service = {}
 
@@ -35,29 +37,24 @@ local own
 local supervisor
 local stopping = false
 
-local context, retpack = skynet.context, skynet.retpack
-
 local function wind_down()
 	if stopping then return end
 	stopping = true
 	if own.on_stop then own.on_stop() end
 end
 
----Unless the request was a send, or the command has taken it over with `skynet.response`.
-local function answer(...)
-	local session = context()
-	if session and session ~= 0 then retpack(...) end
-end
+local function stop_for_supervisor() return own.on_stop and wind_down() end
 
----@param source integer
 ---@param name any
-local function dispatch(_, source, name, ...)
+---@param source integer
+---@return function
+local function find_command(name, source)
 	local commands = own.commands or NO_COMMANDS
 	local command = commands[name]
-	if command and not stopping then return answer(command(...)) end
-	if source == supervisor then return answer(own.on_stop and wind_down()) end
+	if command and not stopping then return command end
+	if source == supervisor then return stop_for_supervisor end
 	if command then error(('%s has stopped, so "%s" did not run'):format(SERVICE_NAME, name), 0) end
-	local hint = require "skyloom.internal.suggest"(name, commands)
+	local hint = require "skyloom.internal.kit.suggest"(name, commands)
 	error(('%s has no command "%s"%s'):format(SERVICE_NAME, name, hint), 0)
 end
 
@@ -71,7 +68,7 @@ local function begin()
 	if stopping then return end
 	if own.name and not services.add_name(own.name, skynet.self()) then refuse_name() end
 	-- The cluster restarts a singleton, wherever the lease is by then.
-	if own.restart and not require("skyloom.internal.clustered").is_singleton(SERVICE_NAME) then
+	if own.restart and not require("skyloom.internal.kit.singleton").starter(SERVICE_NAME) then
 		supervisor = skynet.uniqueservice "skyloom.supervisor"
 		local policy = own.restart == true and {} or own.restart
 		service.call(supervisor, "adopt", own.name, skynet.self(), services.own_label(), policy)
@@ -101,7 +98,7 @@ function service.start(options)
 		end
 	end
 	own = options
-	skynet.dispatch("lua", dispatch)
+	dispatch(find_command)
 	skynet.start(begin)
 end
 
@@ -120,7 +117,7 @@ end
 
 ---Runs a command of another service, and gives what it returns. Raises if the command does.
 ---@type fun(target: skynet.Address, command: string, ...: any): ...
-service.call = require("skyloom.internal.messages").call_command
+service.call = require("skyloom.internal.api.requests").call_command
 
 ---The same, without waiting. It never yields.
 ---@param target skynet.Address
@@ -145,11 +142,12 @@ end
 ---@param body function such as `service.call`, `db.get`, or one that makes several calls
 ---@return any ...
 function service.within(seconds, body, ...)
-	local due = skynet.hpc() + math.floor(require "skyloom.internal.seconds"("service.within", seconds, 0))
+	local nanoseconds = require("skyloom.internal.kit.time").to_nanoseconds("service.within", seconds, 0)
+	local due = skynet.hpc() + math.floor(nanoseconds)
 	if type(body) ~= "function" then error("service.within takes a function second, not a " .. type(body), 2) end
-	local caller = require("skyloom.internal.coroutines").current()
+	local caller = require("skyloom.internal.api.coroutines").current()
 	if not caller then return body(...) end
-	local tasks = require "skyloom.internal.tasks"
+	local tasks = require "skyloom.internal.api.scheduling"
 	local deadline <close> = setmetatable({ tasks = tasks }, Deadline)
 	local function expire()
 		deadline.pending = tasks.start_at(skynet.hpc() + OVERTIME_NANOSECONDS, expire)

@@ -1,14 +1,16 @@
 -- Tests for game code, which `skyloom test` runs. Each case gets a fresh node, on which the game has started.
-if not require("skynet").getenv "skyloom.test.seed" then error("skyloom.test works only under `skyloom test`", 0) end
+if not require("skyloom.internal.api.node_state").test_seed() then
+	error("skyloom.test works only under `skyloom test`", 0)
+end
 
-local check_options = require "skyloom.internal.options"
-local clock = require "skyloom.internal.test.clock"
-local compare = require "skyloom.internal.test.compare"
-local logger = require "skyloom.internal.logger"
-local nanoseconds = require "skyloom.internal.seconds"
-local new_client = require "skyloom.internal.test.client"
-local suite = require "skyloom.internal.test.suite"
-local trial = require "skyloom.internal.trial"
+local check_options = require "skyloom.internal.kit.options"
+local clock = require "skyloom.internal.testing.test.clock"
+local compare = require "skyloom.internal.testing.test.compare"
+local logger = require "skyloom.internal.api.logger"
+local nanoseconds = require("skyloom.internal.kit.time").to_nanoseconds
+local new_client = require "skyloom.internal.testing.test.client"
+local suite = require "skyloom.internal.testing.test.suite"
+local trial = require "skyloom.internal.testing.test.trial"
 
 local YEAR_2100 = 4102444800
 

@@ -1,8 +1,9 @@
 -- Timers that repeat without drift and can be cancelled. Times are in seconds, in steps of a millisecond.
+--!reload tape now
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
-local nanoseconds = require "skyloom.internal.seconds"
-local tasks = require "skyloom.internal.tasks"
+local logger = require "skyloom.internal.api.logger"
+local tasks = require "skyloom.internal.api.scheduling"
+local time = require "skyloom.internal.kit.time"
 
 local timer = {}
 
@@ -69,7 +70,7 @@ end
 ---@param callback fun()
 ---@return skyloom.Timer
 function timer.after(seconds, callback)
-	return (start(nanoseconds("timer.after", seconds, 0), callback, false))
+	return (start(time.to_nanoseconds("timer.after", seconds, 0), callback, false))
 end
 
 ---Runs `callback` at each multiple of `seconds` from now. Runs never overlap: beats that pass during a run, or while
@@ -78,12 +79,10 @@ end
 ---@param callback fun(missed: integer)
 ---@return skyloom.Timer
 function timer.every(seconds, callback)
-	return (start(nanoseconds("timer.every", seconds, 0.001), callback, true))
+	return (start(time.to_nanoseconds("timer.every", seconds, 0.001), callback, true))
 end
 
----@return number seconds since the node started; it never goes back
-function timer.now()
-	return skynet.hpc() / 1e9
-end
+---@type fun(): number seconds since the node started; it never goes back
+timer.now = time.now
 
 return timer

@@ -1,6 +1,6 @@
 -- Calls between nodes, on Skynet's wire format. A node's name is one from the `cluster` file, or from `reload`.
 local skynet = require "skynet"
-local sender_name = require "skyloom.internal.cluster_sender_name"
+local sender_name = require "skyloom.internal.skynet.cluster.sender_name"
 
 local cluster = {}
 

@@ -1,7 +1,7 @@
 -- The functions beneath `skynet`, for the few programs that use them directly.
 local skynet = require "skynet.manager"
-local messages = require "skyloom.internal.messages"
-local services = require "skyloom.internal.services"
+local messages = require "skyloom.internal.api.requests"
+local services = require "skyloom.internal.api.services"
 
 local core = {
 	redirect = messages.redirect,

@@ -1,5 +1,6 @@
 -- A program's own coroutines. Lua's plain ones may call and sleep too; this adds "blocked" and `thread`.
-local internals = require "skyloom.internal.coroutines"
+--!reload run *
+local internals = require "skyloom.internal.api.coroutines"
 
 local coroutines = {
 	close = coroutine.close,

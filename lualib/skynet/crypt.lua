@@ -1,6 +1,8 @@
 -- The encodings, hashes and login primitives that Skynet's game clients use. DES and the 64-bit key exchange are weak
 -- by today's measure: they are here for those clients, and TLS is what keeps a connection secret.
-local native = require "skyloom.internal.crypt"
+--!reload run *
+--!reload tape randomkey
+local native = require "skyloom.internal.skynet.crypt"
 
 return {
 	padding = { iso7816_4 = 0, pkcs7 = 1 },

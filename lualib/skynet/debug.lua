@@ -1,5 +1,5 @@
 -- Lets a service add commands to its "debug" protocol.
-local protocol = require "skyloom.internal.skynet.debug_protocol"
+local protocol = require "skyloom.internal.api.debug_protocol"
 
 return {
 	---The function answers with `skynet.ret`, like any handler.

@@ -1,6 +1,6 @@
 -- Looks names up in the hosts file, and then at a DNS server. Only the coroutine that asks waits.
-local message = require "skyloom.internal.dns_message"
-local random_bytes = require("skyloom.internal.crypt").randomkey
+local message = require "skyloom.internal.skynet.socket.dns_message"
+local random_bytes = require("skyloom.internal.skynet.crypt").randomkey
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 

@@ -1,6 +1,6 @@
 -- Global names, on a node that is the only harbor. `skynet.cluster` is what joins nodes.
 local skynet = require "skynet.manager"
-local services = require "skyloom.internal.services"
+local services = require "skyloom.internal.api.services"
 
 local harbor = {}
 

@@ -1,4 +1,4 @@
-local inject = require "skyloom.internal.skynet.inject"
+local inject = require "skyloom.internal.api.inject"
 
 ---Runs a script in this service, as the console's `inject` does.
 ---@param source string

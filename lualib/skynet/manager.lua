@@ -3,9 +3,9 @@
 
 ---@class skynet
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
-local messages = require "skyloom.internal.messages"
-local services = require "skyloom.internal.services"
+local logger = require "skyloom.internal.api.logger"
+local messages = require "skyloom.internal.api.requests"
+local services = require "skyloom.internal.api.services"
 
 ---Starts a service without waiting for it, as in `skynet.launch("snlua", "name", "argument")`.
 ---@param ... string|number

@@ -1,6 +1,6 @@
 -- Memory figures, in bytes. A service's is that of its Lua heap, and the node's is the kernel's for the process.
 local skynet = require "skynet"
-local services = require "skyloom.internal.services"
+local services = require "skyloom.internal.api.services"
 
 local memory = {}
 

@@ -1,5 +1,5 @@
 -- Measures how long a coroutine runs, without the time for which it waits.
-local internals = require "skyloom.internal.coroutines"
+local internals = require "skyloom.internal.api.coroutines"
 
 local profile = { resume = coroutine.resume, wrap = coroutine.wrap }
 

@@ -1,4 +1,5 @@
 -- Critical sections that span waits.
+--!reload run *
 
 ---@class skynet
 local skynet = require "skynet"

@@ -1,6 +1,6 @@
 -- The global `require` and `skynet.init` already do what this module is for.
 local skynet = require "skynet"
-local init_lists = require("skyloom.internal.tasks").init_lists()
+local init_lists = require("skyloom.internal.api.scheduling").init_lists()
 
 local BEFORE_START = 1
 

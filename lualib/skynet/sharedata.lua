@@ -1,6 +1,7 @@
 -- Read-only tables that the node holds once. Readers follow each update without asking.
-local store = require "skyloom.internal.shared.store"
-local Tables = require "skyloom.internal.shared.tables"
+--!reload run query deepcopy
+local store = require "skyloom.internal.skynet.shared.store"
+local Tables = require "skyloom.internal.skynet.shared.tables"
 
 local tables = Tables.new("sharedata", true)
 

@@ -1,5 +1,6 @@
 -- Read-only tables that the node holds once. A service sees a reload when it queries again, or calls `update`.
-local Tables = require "skyloom.internal.shared.tables"
+--!reload run query queryall
+local Tables = require "skyloom.internal.skynet.shared.tables"
 
 local tables = Tables.new("sharetable", false)
 

@@ -1,10 +1,10 @@
 -- TCP and UDP for coroutines: a read waits, and the service's other messages go on.
-local buffer = require "skyloom.internal.net.buffer"
-local driver = require "skyloom.internal.net.driver"
-local native = require "skyloom.internal.net.socket"
+local buffer = require "skyloom.internal.skynet.socket.buffer_module"
+local driver = require "skyloom.internal.skynet.socket.driver"
+local native = require "skyloom.internal.skynet.socket.socket_module"
 local skynet = require "skynet"
-local sockets = require "skyloom.internal.net.sockets"
-local stream = require "skyloom.internal.net.stream"
+local sockets = require "skyloom.internal.skynet.socket.owned"
+local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local by_id, read = sockets.by_id, sockets.read
 

@@ -1,9 +1,9 @@
 -- A client connection for request and response protocols. Many coroutines share it, and it reconnects when used.
-local Link = require "skyloom.internal.net.channel_link"
+local Link = require "skyloom.internal.skynet.socket.channel_link"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local socketdriver = require "skynet.socketdriver"
-local logger = require "skyloom.internal.logger"
+local logger = require "skyloom.internal.api.logger"
 
 -- In hundredths of a second: the pause between tries grows by the first, up to the second.
 local PAUSE_STEP, LONGEST_PAUSE = 100, 1000

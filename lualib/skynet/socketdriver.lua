@@ -1,7 +1,7 @@
 -- Sockets without coroutines: each call returns at once, and what follows arrives as `socket` messages.
-local buffer = require "skyloom.internal.net.buffer"
-local driver = require "skyloom.internal.net.driver"
-local native = require "skyloom.internal.net.socket"
+local buffer = require "skyloom.internal.skynet.socket.buffer_module"
+local driver = require "skyloom.internal.skynet.socket.driver"
+local native = require "skyloom.internal.skynet.socket.socket_module"
 
 local socketdriver = {
 	unpack = native.unpack,

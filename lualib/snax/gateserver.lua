@@ -1,6 +1,7 @@
 -- The frame of a gate: it listens, and hands a game's handlers each packet that has a two-byte length.
-local driver = require "skyloom.internal.net.driver"
-local native = require "skyloom.internal.net.socket"
+--!reload once start
+local driver = require "skyloom.internal.skynet.socket.driver"
+local native = require "skyloom.internal.skynet.socket.socket_module"
 local netpack = require "skynet.netpack"
 local skynet = require "skynet"
 

@@ -8,7 +8,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <charconv>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/http/target.h"
 
 namespace skyloom::net {

@@ -1,7 +1,7 @@
 // HTTP/1.1 as bytes, on Beast's parser. Nothing here knows of sockets.
 #pragma once
 
-#include "framework/core/clock.h"
+#include "framework/core/scheduler/clock.h"
 #include "net/http/message.h"
 
 namespace skyloom::net {

@@ -7,7 +7,7 @@
 #include <array>
 #include <boost/url/pct_string_view.hpp>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/descriptor.h"
 #include "net/http/codec.h"
 #include "net/network.h"

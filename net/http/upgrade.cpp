@@ -8,7 +8,7 @@
 #include <array>
 #include <span>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/http/codec.h"
 
 namespace skyloom::net {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "framework/core/names.h"
+#include "framework/core/actor/names.h"
 #include "services/cluster/calls.h"
 #include "services/cluster/peers.h"
 
@@ -28,7 +28,7 @@ public:
         : shared_(shared),
           call_timeout_(options.call_timeout),
           max_backlog_(options.max_backlog),
-          peers_(shared.whereabouts.intern(options.node_name), [this](bool is_first) { plan_flush(is_first); }) {}
+          peers_(shared.player_directory.intern(options.node_name), [this](bool is_first) { plan_flush(is_first); }) {}
 
     void start(Caller starter) override {
         set_timer(sweep_interval, sweep_timer);
@@ -92,8 +92,8 @@ private:
             const bool is_bound = std::ranges::find(bound_, caller.address) != bound_.end();
             reply(caller, PackWriter().boolean(is_bound).bytes());
             return;
-        } else if (name == "courier") {
-            courier_ = static_cast<Address>(order.integer());
+        } else if (name == "relay") {
+            relay_ = static_cast<Address>(order.integer());
         } else {
             throw Error(R"(the bus takes no order "{}")", name);
         }
@@ -102,8 +102,8 @@ private:
 
     void add(MemberId id, std::string_view node_name, std::string_view subject) {
         if (own_ == MemberId::none) return;
-        Peer& peer = peers_.add(own_, id, shared_.whereabouts.intern(node_name), subject);
-        for (const auto& [player, own] : shared_.whereabouts.own()) {
+        Peer& peer = peers_.add(own_, id, shared_.player_directory.intern(node_name), subject);
+        for (const auto& [player, own] : shared_.player_directory.own()) {
             peers_.write(peer, Frame::player, {player, own.epoch});
         }
     }
@@ -123,7 +123,7 @@ private:
         const auto entry = peers_.all().extract(id);
         if (!entry) return;
         const Peer& peer = entry.mapped();
-        shared_.whereabouts.forget(peer.name);
+        shared_.player_directory.forget(peer.name);
         for (const auto& [address, proxy] : peer.proxies) remove_proxy(proxy);
         for (const OpenCalls::Call& call : calls_.take_all_to(id)) give_up(call, *peer.name, why);
     }
@@ -156,7 +156,7 @@ private:
         const Destination& destination = *parcel.destination;
         if (message.type == MessageType::socket) {
             // A client's request to a room. It is answered where its connection is.
-            node().post(courier_, parcel.message);
+            node().post(relay_, parcel.message);
         } else if (message.type == MessageType::multicast || message.type == MessageType::trace) {
             refuse(parcel, "messages of that type do not leave their node");
         } else if (is_debug_request(message.type, parcel.payload, "LINK") && shared_.proxies->has(parcel.to)) {
@@ -254,7 +254,7 @@ private:
             if (const auto entry = peer.proxies.extract(static_cast<Address>(first))) remove_proxy(entry.mapped());
         } else if (kind == Frame::player) {
             const std::int64_t epoch = frame.integer();
-            if (const auto agent = shared_.whereabouts.hear(peer.name, first, epoch)) {
+            if (const auto agent = shared_.player_directory.hear(peer.name, first, epoch)) {
                 send(*agent, MessageType::lua, 0,
                      PackWriter().string("superseded").integer(first).integer(epoch).bytes());
             }
@@ -343,7 +343,7 @@ private:
     const Milliseconds call_timeout_;
     const std::size_t max_backlog_;
     MemberId own_ = MemberId::none;
-    Address courier_ = Address::none;
+    Address relay_ = Address::none;
     /// The services that must not outlive the lease.
     std::vector<Address> bound_;
 

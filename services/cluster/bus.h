@@ -1,8 +1,8 @@
 #pragma once
 
 #include "services/cluster/link.h"
+#include "services/cluster/player_directory.h"
 #include "services/cluster/proxies.h"
-#include "services/cluster/whereabouts.h"
 
 namespace skyloom::cluster {
 
@@ -43,7 +43,7 @@ struct Shared {
     explicit Shared(Node& node) : lease(node.clock()) {}
 
     Lease lease;
-    Whereabouts whereabouts;
+    PlayerDirectory player_directory;
     // Set once, before the bus's first message.
     Address bus = Address::none;
     std::unique_ptr<Proxies> proxies;
@@ -58,7 +58,7 @@ struct BusOptions {
     std::size_t max_backlog = 0;
 };
 
-/// The service that carries messages between proxies and other nodes. lualib/types/skyloom/internal/bus.lua lists
+/// The service that carries messages between proxies and other nodes. services/cluster/bus.d.lua lists
 /// the orders that it takes.
 std::unique_ptr<Service> make_bus(Shared& shared, const BusOptions& options);
 

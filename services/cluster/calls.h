@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "framework/core/message.h"
+#include "framework/core/actor/message.h"
 #include "services/cluster/stream.h"
 
 namespace skyloom::cluster {

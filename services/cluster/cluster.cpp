@@ -1,10 +1,10 @@
 #include "services/cluster/cluster.h"
 
-#include "framework/core/packed.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/host.h"
-#include "framework/lua/library.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/packed.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/host.h"
+#include "framework/lua/loading/library.h"
+#include "framework/lua/loading/runtime.h"
 #include "services/cluster/bus.h"
 
 namespace skyloom::cluster {
@@ -56,7 +56,7 @@ Address open(Slot slot, Service& keeper, std::string_view packed) {
     for_keeper.keeper_subjects = std::move(keeper_subjects);
     shared.keeper_link = make_link(node, std::move(for_keeper));
     shared.packet_link = make_link(node, std::move(options));
-    node.registry().set_elsewhere(*shared.proxies);
+    node.registry().set_remote_router(*shared.proxies);
     return shared.bus;
 }
 
@@ -101,27 +101,29 @@ void announce(Shared& shared, Service& from, std::int64_t player, std::int64_t e
 
 bool hold(Slot slot, Service& agent, std::int64_t player, std::int64_t epoch) {
     Shared& shared = opened(slot);
-    if (!shared.whereabouts.hold(player, {epoch, agent.address()})) return false;
+    if (!shared.player_directory.hold(player, {epoch, agent.address()})) return false;
     announce(shared, agent, player, epoch);
     return true;
 }
 
 void release(Slot slot, Service& agent, std::int64_t player) {
     Shared& shared = opened(slot);
-    if (shared.whereabouts.release(player, agent.address())) announce(shared, agent, player, 0);
+    if (shared.player_directory.release(player, agent.address())) announce(shared, agent, player, 0);
 }
 
 void release_all(Slot slot, Service& caller, Address agent) {
     Shared& shared = opened(slot);
-    for (const auto& [player, own] : shared.whereabouts.own()) {
-        if (shared.whereabouts.release(player, agent)) announce(shared, caller, player, 0);
+    for (const auto& [player, own] : shared.player_directory.own()) {
+        if (shared.player_directory.release(player, agent)) announce(shared, caller, player, 0);
     }
 }
 
-std::optional<Address> agent_of(Slot slot, std::int64_t player) { return opened(slot).whereabouts.agent_of(player); }
+std::optional<Address> agent_of(Slot slot, std::int64_t player) {
+    return opened(slot).player_directory.agent_of(player);
+}
 
 std::optional<std::string_view> node_of(Slot slot, std::int64_t player) {
-    return opened(slot).whereabouts.node_of(player);
+    return opened(slot).player_directory.node_of(player);
 }
 
 constexpr auto functions = std::to_array<luaL_Reg>({
@@ -143,7 +145,10 @@ constexpr auto functions = std::to_array<luaL_Reg>({
 
 }  // namespace
 
-Cluster::Cluster(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.bus", functions, &shared_); }
+Cluster::Cluster(Node& node, lua::Runtime& runtime) {
+    node.settings().set_state(&NodeState::before_game, "skyloom.internal.cluster.start");
+    runtime.add_module("skyloom.internal.cluster.bus", functions, &shared_);
+}
 
 Cluster::~Cluster() = default;
 

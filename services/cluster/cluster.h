@@ -2,6 +2,10 @@
 
 #include <memory>
 
+namespace skyloom {
+class Node;
+}
+
 namespace skyloom::lua {
 class Runtime;
 }
@@ -10,12 +14,12 @@ namespace skyloom::cluster {
 
 struct Shared;
 
-/// Gives a node the module `skyloom.internal.bus`, which holds nothing until the service `skyloom.cluster` opens it.
-/// Make it before the first launch, and destroy it after `Node::close` and after whatever has threads that post
-/// messages.
+/// Gives a node the module `skyloom.internal.cluster.bus`, which holds nothing until the service `skyloom.cluster`
+/// opens it. Make it before the first launch, and destroy it after `Node::close` and after whatever has threads that
+/// post messages.
 class Cluster {
 public:
-    explicit Cluster(lua::Runtime& runtime);
+    Cluster(Node& node, lua::Runtime& runtime);
     ~Cluster();
 
 private:

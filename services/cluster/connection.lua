@@ -1,11 +1,12 @@
 -- The keeper's requests to NATS, and when to connect anew. The bus's packets have a connection of their own, which is
 -- always made along with the keeper's, to the same server.
 local skynet = require "skynet"
-local bus = require "skyloom.internal.bus"
+local bus = require "skyloom.internal.cluster.bus"
 local log = require "skyloom.log"
-local secrets = require "skyloom.internal.secrets"
-local servers = require "servers"
-local settings = require "settings"
+local secrets = require "skyloom.internal.gateway.secrets"
+local servers = require "skyloom.internal.cluster.servers"
+local settings = require "skyloom.internal.cluster.settings"
+local time = require "skyloom.internal.kit.time"
 
 -- In seconds. JetStream leaves requests unanswered while it chooses a leader.
 local MOST_PATIENCE = 5
@@ -112,7 +113,7 @@ function connection.request(subject, bytes, options)
 	local reply_to, request, asked_on = connection.inbox .. last_number, {}, attempt
 	pending[reply_to] = request
 	bus.publish(subject, bytes, reply_to, options.revision, options.id)
-	skynet.sleep(connection.patience() * 100, request)
+	time.sleep(connection.patience(), request)
 	pending[reply_to] = nil
 	if request.is_answered then return request.bytes end
 	if asked_on == attempt and not options.may_be_slow then connection.abandon(connection.NO_ANSWER) end

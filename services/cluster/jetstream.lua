@@ -1,10 +1,10 @@
 -- JetStream's answers, and the stream that holds the leases. Each function waits, and raises if NATS does not answer.
-local skynet = require "skynet"
 local json = require "skyloom.json"
 local log = require "skyloom.log"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local connection = require "connection"
-local settings = require "settings"
+local connection = require "skyloom.internal.cluster.connection"
+local settings = require "skyloom.internal.cluster.settings"
 
 local NO_PEERS, STREAM_EXISTS, NO_STREAM, NOT_CLUSTERED = 10005, 10058, 10059, 10074
 local STATUS_UNAVAILABLE = 503
@@ -76,7 +76,7 @@ local function create_with_most_replicas()
 	if code == NO_PEERS then
 		settings.expect_elections()
 		short_since = short_since or timer.now()
-		if timer.now() - short_since < PEER_SECONDS then return skynet.sleep(10) end
+		if timer.now() - short_since < PEER_SECONDS then return time.sleep(0.1) end
 	end
 	if code == NO_PEERS or code == NOT_CLUSTERED then create(1) end
 end

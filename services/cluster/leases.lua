@@ -3,15 +3,15 @@
 -- Each function waits, and raises if NATS does not answer.
 local skynet = require "skynet"
 local crypt = require "skynet.crypt"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local connection = require "connection"
-local jetstream = require "jetstream"
-local settings = require "settings"
+local connection = require "skyloom.internal.cluster.connection"
+local jetstream = require "skyloom.internal.cluster.jetstream"
+local settings = require "skyloom.internal.cluster.settings"
 
 local NO_MESSAGE, WRONG_REVISION, ID_UNDER_WAY, KEY_UNDER_WAY = 10037, 10071, 10158, 10164
 local WRITE_ERRORS = { [WRONG_REVISION] = true, [ID_UNDER_WAY] = true, [KEY_UNDER_WAY] = true }
--- In hundredths of a second.
-local RETRY_PAUSE = 5
+local RETRY_PAUSE = 0.05
 
 local leases = {}
 
@@ -61,7 +61,7 @@ function leases.swap(key, value, revision)
 	repeat
 		local is_decided, written = write(key, bytes, revision, id)
 		if is_decided then return written end
-		skynet.sleep(RETRY_PAUSE)
+		time.sleep(RETRY_PAUSE)
 	until timer.now() >= gives_up_at
 	-- For two minutes 2.10 keeps the id of a write that an election has lost. No id is needed by a server that can leave
 	-- a write undecided, since it checks revisions in order.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/core/address.h"
+#include "framework/core/actor/address.h"
 
 namespace skyloom {
 class Node;

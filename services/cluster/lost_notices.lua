@@ -1,8 +1,8 @@
 -- Notices of letters, bans and revocations travel through NATS. When some may have been lost, the gateway looks in the
 -- database. A node that is cut off tells the others of a ban there too, by counting up a row that they all watch.
 local skynet = require "skynet"
-local services = require "skyloom.internal.services"
-local storage = require "skyloom.internal.storage"
+local services = require "skyloom.internal.api.services"
+local storage = require "skyloom.internal.db.storage"
 
 -- No service has a name with a space.
 local ROW = "skyloom lost notices"

@@ -1,24 +1,24 @@
 -- The service skyloom.cluster, the keeper: it holds this node's lease, knows the other nodes, and starts singletons.
 -- Messages between services do not come here; the bus carries them.
 local skynet = require "skynet"
-local bus = require "skyloom.internal.bus"
+local bus = require "skyloom.internal.cluster.bus"
 local identity = require "skyloom.internal.cluster.identity"
-local node = require "skyloom.internal.node"
+local node = require "skyloom.internal.kit.node"
+local node_state = require "skyloom.internal.api.node_state"
 local service = require "skyloom.service"
-local services = require "skyloom.internal.services"
+local services = require "skyloom.internal.api.services"
 local timer = require "skyloom.timer"
-local connection = require "connection"
-local jetstream = require "jetstream"
-local lost_notices = require "lost_notices"
-local members = require "members"
-local membership = require "membership"
-local reloads = require "reloads"
-local servers = require "servers"
-local settings = require "settings"
-local singletons = require "singletons"
-local strangers = require "strangers"
+local connection = require "skyloom.internal.cluster.connection"
+local jetstream = require "skyloom.internal.cluster.jetstream"
+local lost_notices = require "skyloom.internal.cluster.lost_notices"
+local members = require "skyloom.internal.cluster.members"
+local membership = require "skyloom.internal.cluster.membership"
+local reloads = require "skyloom.internal.cluster.reloads"
+local servers = require "skyloom.internal.cluster.servers"
+local settings = require "skyloom.internal.cluster.settings"
+local singletons = require "skyloom.internal.cluster.singletons"
+local strangers = require "skyloom.internal.cluster.strangers"
 
-local OUR_SINGLETONS = { "skyloom.leaderboards", "skyloom.matchmaking" }
 local REVIEW_SECONDS = math.min(settings.lease, 4)
 
 local command = { nodes = members.answer_list, singleton = singletons.ask, greet = members.hear }
@@ -60,13 +60,12 @@ service.start {
 	on_start = function()
 		servers.open()
 		open_bus()
-		skynet.setenv("skyloom.node", identity.name)
-		for _, names in ipairs { OUR_SINGLETONS, identity.names_in "singletons" } do
-			for _, name in ipairs(names) do singletons.declare(name) end
-		end
+		node_state.set_cluster_node(identity.name)
+		node_state.set_plug_ins "skyloom.internal.cluster.plug_ins."
+		for name in pairs(require "skyloom.internal.cluster.plug_ins.singletons"()) do singletons.declare(name) end
 		services.add_name("skyloom.cluster", skynet.self())
 		services.add_name("skyloom.bus", members.bus)
-		skynet.send(members.bus, "lua", "courier", skynet.newservice "skyloom.courier")
+		skynet.send(members.bus, "lua", "relay", skynet.newservice "skyloom.relay")
 		skynet.uniqueservice "skyloom.rooms"
 		membership.begin()
 		node.on_shutdown("storage", membership.leave)

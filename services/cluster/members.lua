@@ -5,11 +5,11 @@ local log = require "skyloom.log"
 local identity = require "skyloom.internal.cluster.identity"
 local routes = require "skyloom.internal.cluster.routes"
 local timer = require "skyloom.timer"
-local connection = require "connection"
-local leases = require "leases"
-local lost_notices = require "lost_notices"
-local settings = require "settings"
-local strangers = require "strangers"
+local connection = require "skyloom.internal.cluster.connection"
+local leases = require "skyloom.internal.cluster.leases"
+local lost_notices = require "skyloom.internal.cluster.lost_notices"
+local settings = require "skyloom.internal.cluster.settings"
+local strangers = require "skyloom.internal.cluster.strangers"
 
 local HERE = 0
 

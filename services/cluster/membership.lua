@@ -1,18 +1,19 @@
 -- This node's own lease: it takes it, renews it, loses it and gives it up.
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
-local bus = require "skyloom.internal.bus"
+local bus = require "skyloom.internal.cluster.bus"
 local log = require "skyloom.log"
 local routes = require "skyloom.internal.cluster.routes"
-local secrets = require "skyloom.internal.secrets"
+local secrets = require "skyloom.internal.gateway.secrets"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local connection = require "connection"
-local jetstream = require "jetstream"
-local leases = require "leases"
-local lost_notices = require "lost_notices"
-local members = require "members"
-local settings = require "settings"
-local strangers = require "strangers"
+local connection = require "skyloom.internal.cluster.connection"
+local jetstream = require "skyloom.internal.cluster.jetstream"
+local leases = require "skyloom.internal.cluster.leases"
+local lost_notices = require "skyloom.internal.cluster.lost_notices"
+local members = require "skyloom.internal.cluster.members"
+local settings = require "skyloom.internal.cluster.settings"
+local strangers = require "skyloom.internal.cluster.strangers"
 
 local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
 
@@ -92,7 +93,7 @@ local function await_name()
 	while holder and holder.subject ~= own.subject do
 		if revision ~= first then return nil end
 		if timer.now() - since >= holder.lease then break end
-		skynet.sleep(membership.pause * 100)
+		time.sleep(membership.pause)
 		holder, revision = leases.read(KEY)
 	end
 	return revision
@@ -144,7 +145,7 @@ local function keep()
 		if failure and failure ~= complaint then log.warn("the cluster is out of reach", { cause = failure }) end
 		complaint = failure
 		local period = not failure and own.id ~= 0 and RENEWAL_SECONDS or membership.pause
-		skynet.sleep(math.max(began + period - timer.now(), 0) * 100)
+		time.sleep(math.max(began + period - timer.now(), 0))
 	end
 end
 
@@ -166,7 +167,7 @@ function membership.begin()
 	local failure = try_step()
 	local began = timer.now()
 	while failure and jetstream.may_pass(failure) and timer.now() - began < settings.lease do
-		skynet.sleep(membership.pause * 100)
+		time.sleep(membership.pause)
 		failure = try_step()
 	end
 	if failure then error(failure, 0) end

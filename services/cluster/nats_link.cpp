@@ -7,9 +7,9 @@
 #include <mutex>
 #include <thread>
 
-#include "framework/core/error.h"
-#include "framework/core/node.h"
-#include "framework/core/packed.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/text/error.h"
 #include "services/cluster/link.h"
 
 namespace skyloom::cluster {

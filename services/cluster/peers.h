@@ -5,8 +5,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "framework/core/address.h"
-#include "framework/core/packed.h"
+#include "framework/core/actor/address.h"
+#include "framework/core/actor/packed.h"
 #include "services/cluster/stream.h"
 
 namespace skyloom::cluster {

@@ -4,11 +4,11 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "framework/core/elsewhere.h"
-#include "framework/core/error.h"
-#include "framework/core/node.h"
-#include "framework/core/packed.h"
-#include "framework/core/registry.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/actor/registry.h"
+#include "framework/core/actor/remote_router.h"
+#include "framework/core/text/error.h"
 #include "services/cluster/stream.h"
 
 namespace skyloom::cluster {
@@ -53,7 +53,7 @@ struct Parcel final : Receipt {
 
 /// The local addresses of other nodes' services. They have no mailbox: a message for any of them goes straight into
 /// the bus's, so a service's messages keep their order whichever proxies it uses. Any thread.
-class Proxies final : public Elsewhere {
+class Proxies final : public RemoteRouter {
 public:
     /// A proxy's top byte differs from that of the node's services.
     Proxies(Node& node, Address bus)

@@ -1,6 +1,7 @@
 -- Reloads that another node asks for. One may take longer than a call can, so its outcome is asked for in turns.
 local skynet = require "skynet"
-local settings = require "settings"
+local settings = require "skyloom.internal.cluster.settings"
+local time = require "skyloom.internal.kit.time"
 
 local reloads = {}
 
@@ -15,7 +16,7 @@ function reloads.begin(arguments)
 	last_number = last_number + 1
 	jobs[last_number] = job
 	skynet.fork(function()
-		local answered, ok, text = pcall(require "skyloom.internal.control", "reload", arguments)
+		local answered, ok, text = pcall(require "skyloom.internal.kit.control", "reload", arguments)
 		job.ok, job.text = answered and ok, answered and text or tostring(ok)
 		skynet.wakeup(job)
 	end)
@@ -27,7 +28,7 @@ end
 ---@return string? text
 function reloads.await(number)
 	local job = jobs[number] or error("the node has restarted meanwhile", 0)
-	if job.ok == nil then skynet.sleep(settings.timeout * 100 / 2, job) end
+	if job.ok == nil then time.sleep(settings.timeout / 2, job) end
 	if job.ok ~= nil then jobs[number] = nil end
 	return job.ok, job.text
 end

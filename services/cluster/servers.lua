@@ -2,8 +2,9 @@
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local json = require "skyloom.json"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local settings = require "settings"
+local settings = require "skyloom.internal.cluster.settings"
 
 local GREETING_SECONDS, MAX_GREETING_BYTES = 5, 1 << 16
 -- As long as a connection may take, since the next server waits for it.
@@ -121,7 +122,7 @@ function servers.check(server)
 		is_read, info = pcall(read_greeting, server)
 		skynet.wakeup(token)
 	end)
-	skynet.sleep(CHECK_SECONDS * 100, token)
+	time.sleep(CHECK_SECONDS, token)
 	if not is_read then return tostring(info) end
 	if info.auth_required or info.tls_required then return nil end
 	return ("it asks for neither a login nor TLS, and %s. Whoever can reach it could run code on every node: "

@@ -1,8 +1,8 @@
 -- The cluster's config keys. No error quotes the URL, which may hold a password.
 local skynet = require "skynet"
-local config = require "skyloom.internal.config"
+local config = require "skyloom.internal.api.config"
 local identity = require "skyloom.internal.cluster.identity"
-local node = require "skyloom.internal.node"
+local node = require "skyloom.internal.kit.node"
 
 local DEFAULT_PORT = 4222
 local DEFAULT_UNSENT_BYTES = 256 << 20

@@ -2,16 +2,16 @@
 -- member's lease is, so it needs no renewal of its own.
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
-local bus = require "skyloom.internal.bus"
+local bus = require "skyloom.internal.cluster.bus"
 local log = require "skyloom.log"
-local node = require "skyloom.internal.node"
+local node = require "skyloom.internal.kit.node"
 local routes = require "skyloom.internal.cluster.routes"
-local services = require "skyloom.internal.services"
+local services = require "skyloom.internal.api.services"
 local timer = require "skyloom.timer"
-local watch = require "skyloom.internal.watch"
-local leases = require "leases"
-local members = require "members"
-local membership = require "membership"
+local watch = require "skyloom.internal.kit.watch"
+local leases = require "skyloom.internal.cluster.leases"
+local members = require "skyloom.internal.cluster.members"
+local membership = require "skyloom.internal.cluster.membership"
 
 -- The least seconds between two starts of one singleton on this node.
 local RESTART_PAUSE = 1
@@ -33,12 +33,10 @@ local own = members.own
 
 ---@param name string
 function singletons.declare(name)
-	if declared[name] then return end
 	-- With a slip in its name, each node would run the service that was meant.
 	local exists, failure = pcall(bus.check_service, name)
 	if not exists then error(('the config key "singletons" names "%s", but %s'):format(name, failure), 0) end
 	declared[name] = { name = name, in_turn = new_queue(), started_at = -math.huge }
-	skynet.setenv(routes.singleton_name(name), "true")
 end
 
 ---@param name string

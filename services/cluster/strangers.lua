@@ -2,14 +2,14 @@
 -- a node's record has `name`, `lease` and `protocol`, but for the first, which has no `protocol`.
 local skynet = require "skynet"
 local log = require "skyloom.log"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local leases = require "leases"
+local leases = require "skyloom.internal.cluster.leases"
 
--- In hundredths of a second.
-local PAUSE = 20
+local PAUSE = 0.2
 
 -- Count it up whenever nodes could not work with those of the last release.
-local strangers = { PROTOCOL = 2 }
+local strangers = { PROTOCOL = 3 }
 
 ---@type table<string, { revision: integer, ends_at: number, is_suspect: boolean? }> by name
 local known = {}
@@ -68,7 +68,7 @@ function strangers.refuse_living()
 		if strangers.is_one(record) then note(record --[[@as skyloom.Member]], revision) end
 	end
 	while next(known) do
-		skynet.sleep(PAUSE)
+		time.sleep(PAUSE)
 		for name in pairs(known) do
 			if review(name) then
 				error(('the node "%s" runs a version of Skyloom that cannot share a cluster with this one: stop all the nodes '

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "framework/core/clock.h"
+#include "framework/core/scheduler/clock.h"
 
 namespace skyloom::cluster {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "framework/core/names.h"
-#include "framework/core/node.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/node.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 #include "services/db/lane.h"
 
 namespace skyloom::db {
@@ -133,18 +133,20 @@ std::string_view engine_name(Service& caller) {
     return location_in(caller.node().settings()).dialect() == Dialect::sqlite ? "sqlite" : "postgresql";
 }
 
-std::int64_t timeout_ms(Service& caller) { return timeout_in(caller.node().settings()).count(); }
+double timeout_seconds(Service& caller) {
+    return std::chrono::duration<double>(timeout_in(caller.node().settings())).count();
+}
 
 void watch_mail(lua::Context<Database> database, Service& agent) { database->watch_mail(agent.address()); }
 
 constexpr std::array functions{luaL_Reg{"address", lua::bind<find_service>}, luaL_Reg{"engine", lua::bind<engine_name>},
-                               luaL_Reg{"timeout", lua::bind<timeout_ms>},
+                               luaL_Reg{"timeout", lua::bind<timeout_seconds>},
                                luaL_Reg{"watch_mail", lua::bind<watch_mail>}};
 
 }  // namespace
 
 Database::Database(Node& node, lua::Runtime& runtime) : node_(node) {
-    runtime.add_module("skyloom.internal.db_service", functions, this);
+    runtime.add_module("skyloom.internal.db.db_service", functions, this);
 }
 
 Address Database::address() {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "framework/core/address.h"
+#include "framework/core/actor/address.h"
 
 namespace skyloom {
 class Node;

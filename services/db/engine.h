@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "framework/core/clock.h"
-#include "framework/core/error.h"
+#include "framework/core/scheduler/clock.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom::db {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 
 namespace skyloom::db {
 

@@ -4,8 +4,8 @@
 #include <deque>
 #include <optional>
 
-#include "framework/core/executor.h"
-#include "framework/core/service.h"
+#include "framework/core/actor/service.h"
+#include "framework/core/scheduler/executor.h"
 #include "services/db/batch.h"
 #include "services/db/location.h"
 

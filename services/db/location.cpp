@@ -3,9 +3,9 @@
 #include "services/db/history.h"
 #include "services/db/postgres/postgres_engine.h"
 #include "services/db/schema.h"
-#include "services/db/sqlite_engine.h"
-#include "services/db/sqlite_files.h"
-#include "services/db/sqlite_logs.h"
+#include "services/db/sqlite/files.h"
+#include "services/db/sqlite/logs.h"
+#include "services/db/sqlite/sqlite_engine.h"
 
 namespace skyloom::db {
 
@@ -58,8 +58,7 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
 }
 
 Location location_in(const Settings& settings) {
-    // lualib/skyloom/internal/config_typos.lua sets it.
-    if (const auto slip = settings.find("skyloom.database_slip"); slip && !settings.find("database")) {
+    if (const auto slip = settings.state(&NodeState::misspelt_database_key); slip && !settings.find("database")) {
         throw Error(R"(the config has "{}" and no "database" (correct it, or add database = "game.db"))", *slip);
     }
     return {settings.text("database", "game.db"), settings.folder()};

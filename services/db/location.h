@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "framework/core/settings.h"
+#include "framework/core/actor/settings.h"
 #include "services/db/engine.h"
 
 namespace skyloom::db {

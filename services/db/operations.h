@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/core/packed.h"
+#include "framework/core/actor/packed.h"
 #include "services/db/engine.h"
 
 namespace skyloom::db {

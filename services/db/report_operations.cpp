@@ -7,7 +7,7 @@
 #include <map>
 #include <memory>
 
-#include "framework/core/utf8.h"
+#include "framework/core/text/utf8.h"
 #include "services/db/operations.h"
 
 namespace skyloom::db {

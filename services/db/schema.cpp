@@ -1,5 +1,5 @@
 // Our own tables. Databases in use have run these statements, so a change is a new version, never an edit.
-// Times are milliseconds since 1970. `state`, `body` and `value` hold the bytes of services/codec/value.h.
+// Times are milliseconds since 1970. `state`, `body` and `value` hold the bytes of services/wire/value.h.
 #include "services/db/schema.h"
 
 #include <array>

@@ -1,14 +1,14 @@
 -- Who a client is. Each way in gives a pass, or raises a refusal.
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
-local refusal = require "skyloom.internal.refusal"
-local secrets = require "skyloom.internal.secrets"
-local storage = require "skyloom.internal.storage"
-local Throttle = require "throttle"
-local Turnstile = require "turnstile"
-local hooks = require "hooks"
-local limits = require("limits").values
-local passwords = require "passwords"
+local logger = require "skyloom.internal.api.logger"
+local refusal = require "skyloom.internal.kit.refusal"
+local secrets = require "skyloom.internal.gateway.secrets"
+local storage = require "skyloom.internal.db.storage"
+local Throttle = require "skyloom.internal.gateway.throttle"
+local Semaphore = require "skyloom.internal.gateway.semaphore"
+local hooks = require "skyloom.internal.gateway.hooks"
+local limits = require("skyloom.internal.gateway.limits").values
+local passwords = require "skyloom.internal.gateway.passwords"
 
 local MAX_NAME, MAX_PASSWORD = 64, 1024
 local TOKEN_BYTES = 32
@@ -29,7 +29,7 @@ local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, replace_
 local accounts = {}
 
 -- The database serves in order, so this is all that a storm of logins can put in front of a player's save.
-local database = Turnstile.new()
+local database = Semaphore.new()
 local new_accounts = Throttle.new("accounts_per_address", "too many new accounts from this address")
 -- The highest id that has logged in here. No new player gets one up to it, whatever the database has forgotten.
 local highest = 0

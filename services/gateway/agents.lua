@@ -1,8 +1,8 @@
 -- The pool of agent services. A player always has the same one, which is what keeps two logins from loading it twice.
 local skynet = require "skynet"
 require "skynet.manager"
-local Ward = require "skyloom.internal.ward"
-local logger = require "skyloom.internal.logger"
+local SupervisedChild = require "skyloom.internal.kit.supervised_child"
+local logger = require "skyloom.internal.api.logger"
 
 -- Its players have no other agent, so it is never given up.
 local RESTART = { limit = math.huge, delay = 0.01, max_delay = 1 }
@@ -33,7 +33,7 @@ end
 ---@param place integer
 local function supervise(place)
 	local ward, ended
-	ward = Ward.new(service, {
+	ward = SupervisedChild.new(service, {
 		is_wanted = function() return not stopping end,
 		on_end = function(address)
 			if stopping then return end

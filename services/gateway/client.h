@@ -9,8 +9,8 @@ namespace skyloom::gateway {
 /// only, except for `enter`.
 class Client final : public net::ConnectionHandler, public std::enable_shared_from_this<Client> {
 public:
-    Client(std::shared_ptr<const Venue> venue, bool websocket, Nanoseconds now)
-        : venue_(std::move(venue)), websocket_(websocket), opened_at_(now) {}
+    Client(std::shared_ptr<const GatewayContext> context, bool websocket, Nanoseconds now)
+        : context_(std::move(context)), websocket_(websocket), opened_at_(now) {}
 
     /// Ends the connection when it has not logged in in time, or has gone silent.
     void watch(net::Connection& connection, Nanoseconds delay = {});
@@ -27,10 +27,10 @@ private:
     bool close_if_late(net::Connection& connection, Nanoseconds now) const;
     void look_for_life(net::Connection& connection);
     bool admits_values(Login* login, Nanoseconds now, std::size_t count);
-    void route(net::Connection& connection, codec::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
+    void route(net::Connection& connection, wire::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
 
-    const std::shared_ptr<const Venue> venue_;
+    const std::shared_ptr<const GatewayContext> context_;
     const bool websocket_;
     const Nanoseconds opened_at_;
     Nanoseconds heard_at_ = opened_at_;
@@ -48,11 +48,11 @@ private:
 
 /// A `sys.` request, for the gateway service. Its connection is not read for as long as it lives, which keeps the
 /// requests behind a login in order. One thread at a time.
-class Petition final : public agent::Request {
+class SystemRequest final : public wire::Request {
 public:
-    Petition(const codec::Codec& codec, codec::Envelope envelope, std::shared_ptr<Client> client,
-             std::shared_ptr<net::Connection> connection, std::shared_ptr<Login> login);
-    ~Petition() override;
+    SystemRequest(const wire::Codec& codec, wire::Envelope envelope, std::shared_ptr<Client> client,
+                  std::shared_ptr<net::Connection> connection, std::shared_ptr<Login> login);
+    ~SystemRequest() override;
 
     /// Null if the connection had not logged in.
     const std::shared_ptr<Login>& login() const { return login_; }

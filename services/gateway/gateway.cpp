@@ -1,23 +1,23 @@
 #include "services/gateway/gateway.h"
 
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 #include "net/network.h"
-#include "services/agent/desk.h"
-#include "services/codec/json.h"
-#include "services/codec/lua_value.h"
-#include "services/codec/value.h"
 #include "services/gateway/client.h"
 #include "services/gateway/groups.h"
 #include "services/gateway/ports.h"
+#include "services/gateway/requests.h"
 #include "services/gateway/secrets.h"
+#include "services/wire/json.h"
+#include "services/wire/lua_value.h"
+#include "services/wire/value.h"
 
 namespace skyloom::gateway {
 
 namespace {
 
 // It has no state, and connections that are closing use it after the gateway has gone.
-const codec::JsonCodec json;
+const wire::JsonCodec json;
 
 }  // namespace
 
@@ -33,67 +33,70 @@ struct Gateway::Parts {
 
 namespace {
 
-using agent::Ticket;
 using Parts = lua::Context<Gateway::Parts>;
 
-Petition& petition_of(lua_State* L, Ticket ticket) { return dynamic_cast<Petition&>(agent::request_of(L, ticket)); }
+SystemRequest& system_request_of(lua_State* L, RequestHandle handle) {
+    return dynamic_cast<SystemRequest&>(request_of(L, handle));
+}
 
 /// The client's address, and the name under which limits count it.
-std::tuple<std::string, std::string> origin(lua_State* L, Ticket ticket) {
-    const net::Endpoint& peer = petition_of(L, ticket).connection().peer();
+std::tuple<std::string, std::string> origin(lua_State* L, RequestHandle handle) {
+    const net::Endpoint& peer = system_request_of(L, handle).connection().peer();
     return {peer.host(), net::subscriber_of(peer)};
 }
 
-std::optional<std::int64_t> request_id(lua_State* L, Ticket ticket) { return petition_of(L, ticket).envelope().id; }
+std::optional<std::int64_t> request_id(lua_State* L, RequestHandle handle) {
+    return system_request_of(L, handle).envelope().id;
+}
 
-bool is_connected(lua_State* L, Ticket ticket) { return petition_of(L, ticket).connection().is_open(); }
+bool is_connected(lua_State* L, RequestHandle handle) { return system_request_of(L, handle).connection().is_open(); }
 
-bool is_current(lua_State* L, Parts parts, Ticket ticket) {
-    const Petition& petition = petition_of(L, ticket);
-    return petition.login() && parts->logins.find(petition.player()) == petition.login();
+bool is_current(lua_State* L, Parts parts, RequestHandle handle) {
+    const SystemRequest& request = system_request_of(L, handle);
+    return request.login() && parts->logins.find(request.player()) == request.login();
 }
 
 /// The fifth argument is the result. True if the player had a login, which has now been kicked.
-bool admit(lua_State* L, Parts parts, Ticket ticket, PlayerId player, Address agent, std::string_view session) {
-    Petition& petition = petition_of(L, ticket);
-    const std::string result = codec::value_at(L, 5);
+bool admit(lua_State* L, Parts parts, RequestHandle handle, PlayerId player, Address agent, std::string_view session) {
+    SystemRequest& request = system_request_of(L, handle);
+    const std::string result = wire::value_at(L, 5);
     const std::shared_ptr<Login> older = parts->logins.find(player);
-    const auto login = std::make_shared<Login>(parts->ports.venue, player, std::string(session), agent, older.get());
+    const auto login = std::make_shared<Login>(parts->ports.context, player, std::string(session), agent, older.get());
     parts->logins.replace(login);
-    petition.grant(login, result, 0);
+    request.grant(login, result, 0);
     if (older) older->kick();
     return older != nullptr;
 }
 
 /// The second argument is the result. To the client, this login is made and at once taken over.
-void admit_and_kick(lua_State* L, Ticket ticket) {
-    Petition& petition = petition_of(L, ticket);
-    petition.reply(codec::value_at(L, 2));
-    notify(petition.connection(), petition.codec(), "sys.kicked");
-    petition.connection().close();
+void admit_and_kick(lua_State* L, RequestHandle handle) {
+    SystemRequest& request = system_request_of(L, handle);
+    request.reply(wire::value_at(L, 2));
+    notify(request.connection(), request.codec(), "sys.kicked");
+    request.connection().close();
 }
 
 /// The fifth argument is the result.
-std::string_view resume(lua_State* L, Parts parts, Ticket ticket, PlayerId player, std::string_view session,
+std::string_view resume(lua_State* L, Parts parts, RequestHandle handle, PlayerId player, std::string_view session,
                         std::int64_t seq) {
-    Petition& petition = petition_of(L, ticket);
+    SystemRequest& request = system_request_of(L, handle);
     const std::shared_ptr<Login> login = parts->logins.find(player);
     if (!login || login->session() != session) return "lost";
-    if (!petition.connection().is_open() || !login->takes_resume(petition.envelope().id, seq)) return "overtaken";
-    return petition.grant(login, codec::value_at(L, 5), seq) ? "resumed" : "lost";
+    if (!request.connection().is_open() || !login->takes_resume(request.envelope().id, seq)) return "overtaken";
+    return request.grant(login, wire::value_at(L, 5), seq) ? "resumed" : "lost";
 }
 
-bool log_out(lua_State* L, Parts parts, Ticket ticket) {
-    if (!is_current(L, parts, ticket)) return false;
-    Petition& petition = petition_of(L, ticket);
-    parts->logins.remove(petition.player())->room_link().end();
-    petition.log_out();
+bool log_out(lua_State* L, Parts parts, RequestHandle handle) {
+    if (!is_current(L, parts, handle)) return false;
+    SystemRequest& request = system_request_of(L, handle);
+    parts->logins.remove(request.player())->room_link().end();
+    request.log_out();
     return true;
 }
 
 /// The second argument, if there is one, is the data of a `sys.kicked`.
 void evict(lua_State* L, Parts parts, PlayerId player) {
-    const std::string notice = lua_isnoneornil(L, 2) ? std::string() : codec::value_at(L, 2);
+    const std::string notice = lua_isnoneornil(L, 2) ? std::string() : wire::value_at(L, 2);
     const std::shared_ptr<Login> login = parts->logins.remove(player);
     if (!login) return;
     login->room_link().end();
@@ -104,11 +107,11 @@ void evict(lua_State* L, Parts parts, PlayerId player) {
     }
 }
 
-std::optional<std::int64_t> absence(Parts parts, Service& service, PlayerId player) {
+std::optional<double> absence(Parts parts, Service& service, PlayerId player) {
     const std::shared_ptr<Login> login = parts->logins.find(player);
     const std::optional<Nanoseconds> since = login ? login->detached_at() : std::nullopt;
     if (!since) return std::nullopt;
-    return std::chrono::duration_cast<Milliseconds>(service.node().clock().now() - *since).count();
+    return std::chrono::duration<double>(service.node().clock().now() - *since).count();
 }
 
 std::optional<Address> agent_of(Parts parts, PlayerId player) {
@@ -121,28 +124,43 @@ std::optional<std::string> address_of(Parts parts, PlayerId player) {
     return login ? login->address() : std::nullopt;
 }
 
-/// The third argument is the data. A bad push is refused even if nobody would get it, so that the fault shows early.
-PushBody encode_push(lua_State* L, std::string_view name) {
-    if (name.starts_with("sys.")) throw Error(R"(cannot push "{}": names that start with "sys." are reserved)", name);
+/// Encodes a push of the value at `data`. A bad push throws even if nobody would get it, so that the fault shows early.
+std::string push_body(lua_State* L, std::string_view name, int data, bool may_be_reserved = false) {
+    if (!may_be_reserved && name.starts_with("sys.")) {
+        throw Error(R"(cannot push "{}": names that start with "sys." are reserved)", name);
+    }
     try {
-        std::string body = json.push_body(name, codec::value_at(L, 3));
-        body.shrink_to_fit();
-        return std::make_shared<const std::string>(std::move(body));
-    } catch (const codec::ValueError& error) {
+        return json.push_body(name, wire::value_at(L, data));
+    } catch (const wire::ValueError& error) {
         throw Error(R"(cannot push "{}": {})", name, error.describe("data"));
     }
 }
 
-bool push(lua_State* L, Parts parts, PlayerId player, std::string_view name) {
-    const PushBody body = encode_push(L, name);
-    const std::shared_ptr<Login> login = parts->logins.find(player);
-    return login && login->push(body);
+PushBody shared(std::string body) {
+    body.shrink_to_fit();
+    return std::make_shared<const std::string>(std::move(body));
 }
 
-/// For Skyloom's own pushes, whose names a game cannot use. The third argument is the data.
-void push_reserved(lua_State* L, Parts parts, PlayerId player, std::string_view name) {
-    const PushBody body = std::make_shared<const std::string>(json.push_body(name, codec::value_at(L, 3)));
-    if (const std::shared_ptr<Login> login = parts->logins.find(player)) login->push(body);
+bool deliver(Parts parts, PlayerId player, std::string body) {
+    const std::shared_ptr<Login> login = parts->logins.find(player);
+    return login && login->push(shared(std::move(body)));
+}
+
+bool push(lua_State* L, Parts parts, PlayerId player, std::string_view name) {
+    return deliver(parts, player, push_body(L, name, 3));
+}
+
+std::string encode_push(lua_State* L, std::string_view name) { return push_body(L, name, 2, lua_toboolean(L, 3) != 0); }
+
+bool send_push(Parts parts, PlayerId player, std::string_view body) {
+    return deliver(parts, player, std::string(body));
+}
+
+std::optional<std::string_view> reserved_prefix(Parts parts, std::string_view command) {
+    for (const std::string_view prefix : {std::string_view("sys."), parts->ports.room_commands.prefix}) {
+        if (command.starts_with(prefix)) return prefix;
+    }
+    return std::nullopt;
 }
 
 bool join(Parts parts, PlayerId player, std::string_view group) { return parts->groups.join(player, group); }
@@ -151,18 +169,22 @@ void leave_all(Parts parts, PlayerId player) { parts->groups.leave_all(player); 
 
 lua::Pushed members(lua_State* L, Parts parts, std::string_view group) {
     std::string list;
-    codec::ValueWriter writer(list);
-    writer.tag(codec::Tag::marked_list);
+    wire::ValueWriter writer(list);
+    writer.tag(wire::Tag::marked_list);
     for (const PlayerId player : parts->groups.members(group)) writer.integer(static_cast<std::int64_t>(player));
-    writer.tag(codec::Tag::end);
-    lua::protect(L, [&] { codec::push_value(L, list); });
+    writer.tag(wire::Tag::end);
+    lua::protect(L, [&] { wire::push_value(L, list); });
     return {1};
 }
 
 /// The fourth argument is a player to leave out.
 std::size_t broadcast(lua_State* L, Parts parts, std::string_view group, std::string_view name) {
     const auto except = static_cast<PlayerId>(luaL_optinteger(L, 4, 0));
-    return parts->groups.push(group, encode_push(L, name), except);
+    return parts->groups.push(group, shared(push_body(L, name, 3)), except);
+}
+
+std::size_t send_to_group(Parts parts, std::string_view group, std::string_view body, std::optional<PlayerId> except) {
+    return parts->groups.push(group, shared(std::string(body)), except.value_or(PlayerId::none));
 }
 
 constexpr std::array login_functions{
@@ -179,23 +201,30 @@ constexpr std::array login_functions{
     luaL_Reg{"agent_of", lua::bind<agent_of>},
     luaL_Reg{"address_of", lua::bind<address_of>},
     luaL_Reg{"push", lua::bind<push>},
-    luaL_Reg{"push_reserved", lua::bind<push_reserved>},
+    luaL_Reg{"encode_push", lua::bind<encode_push>},
+    luaL_Reg{"send_push", lua::bind<send_push>},
+    luaL_Reg{"reserved_prefix", lua::bind<reserved_prefix>},
 };
 
 constexpr std::array group_functions{
     luaL_Reg{"join", lua::bind<join>},           luaL_Reg{"leave", lua::bind<leave>},
     luaL_Reg{"leave_all", lua::bind<leave_all>}, luaL_Reg{"members", lua::bind<members>},
-    luaL_Reg{"broadcast", lua::bind<broadcast>},
+    luaL_Reg{"broadcast", lua::bind<broadcast>}, luaL_Reg{"send_push", lua::bind<send_to_group>},
 };
 
 }  // namespace
 
-Gateway::Gateway(net::Network& network, lua::Runtime& runtime) : parts_(std::make_unique<Parts>(network, runtime)) {
-    runtime.add_module("skyloom.internal.logins", login_functions, parts_.get());
-    runtime.add_module("skyloom.internal.groups", group_functions, parts_.get());
+Gateway::Gateway(net::Network& network, lua::Runtime& runtime, metrics::Metrics& metrics)
+    : parts_(std::make_unique<Parts>(network, runtime)) {
+    add_request_module(runtime, metrics);
+    runtime.add_module("skyloom.internal.gateway.room_links", room_link_functions(), &parts_->logins);
+    runtime.add_module("skyloom.internal.gateway.logins", login_functions, parts_.get());
+    runtime.add_module("skyloom.internal.gateway.groups", group_functions, parts_.get());
 }
 
 Gateway::~Gateway() = default;
+
+void Gateway::route_to_rooms(RoomCommands commands) { parts_->ports.room_commands = commands; }
 
 LoginTable& Gateway::logins() const { return parts_->logins; }
 

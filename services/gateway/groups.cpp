@@ -1,6 +1,6 @@
 #include "services/gateway/groups.h"
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom::gateway {
 

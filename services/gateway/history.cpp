@@ -1,6 +1,6 @@
 #include "services/gateway/history.h"
 
-#include "services/codec/value.h"
+#include "services/wire/value.h"
 
 namespace skyloom::gateway {
 
@@ -49,8 +49,8 @@ void ReplyHistory::add(Reply reply, Bound bound) {
     if (reply.bytes.size() > bound.bytes) return;
     while (count_ >= bound.count || bytes_ + reply.bytes.size() > bound.bytes) forget_first();
     std::string head;
-    codec::ValueWriter(head).integer(reply.id).integer(reply.is_result ? std::ssize(reply.bytes)
-                                                                       : ~std::ssize(reply.bytes));
+    wire::ValueWriter(head).integer(reply.id).integer(reply.is_result ? std::ssize(reply.bytes)
+                                                                      : ~std::ssize(reply.bytes));
     make_room(entries_, first_, head.size() + reply.bytes.size());
     entries_.insert(entries_.end(), head.begin(), head.end());
     entries_.insert(entries_.end(), reply.bytes.begin(), reply.bytes.end());
@@ -72,7 +72,7 @@ std::optional<ReplyHistory::Reply> ReplyHistory::find(std::int64_t id) const {
 
 // An entry is an id, a size and that many bytes. The size is inverted for a whole message.
 ReplyHistory::Reply ReplyHistory::read(std::size_t& offset) const {
-    codec::ValueReader reader({entries_.data() + offset, entries_.size() - offset});
+    wire::ValueReader reader({entries_.data() + offset, entries_.size() - offset});
     const std::int64_t id = reader.next().integer;
     const std::int64_t size = reader.next().integer;
     const std::string_view bytes = reader.rest().substr(0, static_cast<std::size_t>(size < 0 ? ~size : size));

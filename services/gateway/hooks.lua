@@ -1,10 +1,11 @@
 -- Game code that the gateway calls: HTTP routes and checks of identities. Each runs in the service that gave it.
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
-local protocol = require "skyloom.internal.gateway_hooks"
-local refusal = require "skyloom.internal.refusal"
-local routes = require "skyloom.internal.gateway_routes"
-local limits = require("limits").values
+local logger = require "skyloom.internal.api.logger"
+local protocol = require "skyloom.internal.gateway.hook_protocol"
+local refusal = require "skyloom.internal.kit.refusal"
+local routes = require "skyloom.internal.gateway.http_routes"
+local time = require "skyloom.internal.kit.time"
+local limits = require("skyloom.internal.gateway.limits").values
 
 local MAX_IDENTITY = 256
 
@@ -17,17 +18,16 @@ local providers = {}
 
 ---@param service integer
 ---@param key string
----@return "done"|"refused"|"failed"|"late" outcome
----@return any ... the results, a refusal's code and message, or the reason for a failure
+---@return boolean? ok, any ... as from `outcome.capture`; `ok` is nil if the hook took too long
 local function call(service, key, ...)
 	local token, answer = {}, nil
 	skynet.fork(function(...)
 		answer = table.pack(pcall(skynet.call, service, protocol.name, key, ...))
 		skynet.wakeup(token)
 	end, ...)
-	skynet.sleep(limits.hook_timeout * 100, token)
-	if not answer then return "late", ("it took more than %g s (the limit hook_timeout)"):format(limits.hook_timeout) end
-	if not answer[1] then return "failed", answer[2] end
+	time.sleep(limits.hook_timeout, token)
+	if not answer then return nil, ("it took more than %g s (the limit hook_timeout)"):format(limits.hook_timeout) end
+	if not answer[1] then return false, answer[2] end
 	return table.unpack(answer, 2, answer.n)
 end
 
@@ -55,11 +55,11 @@ end
 function hooks.serve(exchange, method, path, target, body, address, fields)
 	local route = method .. " " .. path
 	local request = { method = method, path = path, target = target, body = body, address = address }
-	local outcome, first, content, packed_headers = call(route_owners[route], route, request, fields)
-	if outcome == "done" then return routes.respond(exchange, first, content, packed_headers) end
-	logger.error(("the route %s failed: %s"):format(route, first))
+	local ok, first, content, packed_headers = call(route_owners[route], route, request, fields)
+	if ok then return routes.respond(exchange, first, content, packed_headers) end
+	logger.error(("the route %s failed: %s"):format(route, type(first) == "table" and first.code or first))
 	local headers = skynet.packstring("Content-Type", "text/plain; charset=utf-8")
-	routes.respond(exchange, outcome == "late" and 504 or 500, "The server failed to handle this request.\n", headers)
+	routes.respond(exchange, ok == nil and 504 or 500, "The server failed to handle this request.\n", headers)
 end
 
 ---@param provider string
@@ -70,9 +70,9 @@ end
 ---@return string? message
 function hooks.identify(provider, proof, address)
 	local service = providers[provider] or refusal.raise("bad_request", '"provider" is not one that this game knows')
-	local outcome, first, message = call(service, "identity " .. provider, proof, address)
-	if outcome == "refused" then return false, first, message end
-	if outcome == "done" then
+	local ok, first = call(service, "identity " .. provider, proof, address)
+	if not ok and type(first) == "table" then return false, first.code, first.message end
+	if ok then
 		if not first then return false, "bad_credentials", "the proof is not accepted" end
 		local identity = math.type(first) == "integer" and tostring(first) or first
 		local length = type(identity) == "string" and not identity:find "\0" and utf8.len(identity) or 0

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "framework/core/packed.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/packed.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 #include "net/proxy.h"
 
 namespace skyloom::gateway {

@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 #include "net/connection_quota.h"
 #include "net/http/message.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "net/proxy.h"
-#include "services/codec/envelope.h"
-#include "services/codec/json.h"
-#include "services/codec/value.h"
+#include "services/wire/envelope.h"
+#include "services/wire/json.h"
+#include "services/wire/value.h"
 
 namespace skyloom::gateway {
 
@@ -22,7 +22,7 @@ std::size_t values_in_fields(const net::HttpRequest& request) {
             .starts_with("application/x-www-form-urlencoded")) {
         separators += std::ranges::count(request.body, '&');
     }
-    return codec::table_weight * (request.headers.size() + static_cast<std::size_t>(separators));
+    return wire::table_weight * (request.headers.size() + static_cast<std::size_t>(separators));
 }
 
 /// A route decodes its body whatever the Content-Type says, so any body counts for as long as it reads as JSON.
@@ -31,8 +31,8 @@ std::size_t values_in_json(std::string_view body) {
     while (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
     if (body.empty()) return 0;
     std::string value;
-    codec::read_json(body, codec::max_value_depth, value);
-    return codec::count_values(value);
+    wire::read_json(body, wire::max_value_depth, value);
+    return wire::count_values(value);
 }
 
 net::HttpResponse too_many_too_soon() {

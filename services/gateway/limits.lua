@@ -1,5 +1,5 @@
 -- The gateway's limits, with their defaults. The table in docs/gateway.md says what each one bounds.
-local check_options = require "skyloom.internal.options"
+local check_options = require "skyloom.internal.kit.options"
 
 local KIB, MIB, DAY = 1 << 10, 1 << 20, 86400
 

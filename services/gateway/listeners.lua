@@ -1,11 +1,11 @@
 -- Opens ports, and keeps their certificates fresh.
 local skynet = require "skynet"
-local logger = require "skyloom.internal.logger"
-local node = require "skyloom.internal.node"
-local ports = require "skyloom.internal.ports"
+local logger = require "skyloom.internal.api.logger"
+local node = require "skyloom.internal.kit.node"
+local ports = require "skyloom.internal.gateway.ports"
+local time = require "skyloom.internal.kit.time"
 
--- In hundredths of a second.
-local CERTIFICATE_ROUND = 200
+local CERTIFICATE_ROUND = 2
 local SCHEMES = { ws = true, wss = true, tcp = true, tls = true }
 
 local listeners = {}
@@ -68,7 +68,7 @@ end
 ---@param certificate string
 local function keep_fresh(certificate)
 	while true do
-		skynet.sleep(CERTIFICATE_ROUND)
+		time.sleep(CERTIFICATE_ROUND)
 		local pair = watched[certificate]
 		local content = read(certificate) .. read(pair.key)
 		if content ~= pair.content then

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "framework/core/packed.h"
+#include "framework/core/actor/packed.h"
 #include "net/connection.h"
-#include "services/codec/value.h"
+#include "services/wire/value.h"
 
 namespace skyloom::gateway {
 
@@ -13,29 +13,28 @@ namespace {
 /// Each new connection brings new credit, so this many connections' worth is what bounds a player's queue.
 constexpr std::size_t connections_in_backlog = 4;
 
-bool is_room_input(const codec::Envelope& envelope) { return envelope.command.starts_with("room."); }
-
 }  // namespace
 
-void notify(net::Connection& connection, const codec::Codec& codec, std::string_view name, std::string_view data) {
+void notify(net::Connection& connection, const wire::Codec& codec, std::string_view name, std::string_view data) {
     std::string empty;
-    codec::ValueWriter(empty).tag(codec::Tag::map).tag(codec::Tag::end);
+    wire::ValueWriter(empty).tag(wire::Tag::map).tag(wire::Tag::end);
     connection.send({codec.push_head(std::nullopt), codec.push_body(name, data.empty() ? empty : data)});
 }
 
 /// A request for the game. It takes the login's mutex to answer, so it must not be destroyed under that.
-class Login::Command final : public agent::Request {
+class Login::Command final : public wire::Request {
 public:
-    Command(std::shared_ptr<Login> login, codec::Envelope envelope, net::Connection& connection, std::size_t cost)
-        : Request(login->venue_->codec, std::move(envelope), login->player_, connection.charge(cost)),
+    Command(std::shared_ptr<Login> login, wire::Envelope envelope, net::Connection& connection, std::size_t cost)
+        : Request(login->context_->codec, std::move(envelope), login->player_, connection.charge(cost)),
           login_(std::move(login)),
           cost_(cost) {
         *login_->backlog_ += cost_;
-        if (login_->venue_->is_timed) arrived_at = login_->venue_->node.clock().now();
+        if (login_->context_->is_timed) arrived_at = login_->context_->node.clock().now();
     }
 
     ~Command() override {
-        answer_if_abandoned(is_room_input(envelope()) ? "not_in_room" : "unavailable");
+        const RoomCommands& rooms = login_->context_->room_commands;
+        answer_if_abandoned(rooms.include(envelope().command) ? rooms.refusal_code : "unavailable");
         *login_->backlog_ -= cost_;
     }
 
@@ -48,14 +47,14 @@ private:
     std::size_t cost_;
 };
 
-Login::Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string session, Address agent,
+Login::Login(std::shared_ptr<const GatewayContext> context, PlayerId player, std::string session, Address agent,
              const Login* older)
-    : venue_(std::move(venue)),
+    : context_(std::move(context)),
       player_(player),
       session_(std::move(session)),
       agent_(agent),
       backlog_(older != nullptr ? older->backlog_ : std::make_shared<std::atomic<std::size_t>>()),
-      room_link_(older != nullptr ? older->room_link_ : std::make_shared<RoomLink>(venue_, player)) {
+      room_link_(older != nullptr ? older->room_link_ : std::make_shared<RoomLink>(context_, player)) {
     if (older == nullptr) return;
     const std::lock_guard lock(older->mutex_);
     requests_ = older->requests_;
@@ -68,16 +67,16 @@ bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view
     const auto missed = pushes_.after(seq);
     if (ended_ || !missed) return false;
     if (connection_) {
-        notify(*connection_, venue_->codec, "sys.kicked");
+        notify(*connection_, context_->codec, "sys.kicked");
         connection_->close();
     }
     connection_ = std::move(connection);
     // A client that comes back has requests to send again. A burst for each connection would let it evade the rate.
     const net::Rate rate = limits().requests;
-    if (refills_.admits(venue_->node.clock().now(), {rate.interval * rate.burst, 2})) requests_ = {};
+    if (refills_.admits(context_->node.clock().now(), {rate.interval * rate.burst, 2})) requests_ = {};
     for (Running& request : running_) request.awaited = false;
     if (!greeting.empty()) connection_->send({greeting});
-    for (const PushBody& body : *missed) connection_->send({venue_->codec.push_head(++seq), *body});
+    for (const PushBody& body : *missed) connection_->send({context_->codec.push_head(++seq), *body});
     room_link_->attach(connection_);
     return true;
 }
@@ -88,11 +87,11 @@ void Login::detach(const net::Connection& connection) {
         if (connection_.get() != &connection) return;
         connection_.reset();
         room_link_->detach(connection);
-        detached_at_ = venue_->node.clock().now();
+        detached_at_ = context_->node.clock().now();
     }
     PackWriter notice;
     notice.string("dropped").integer(static_cast<std::int64_t>(player_));
-    venue_->node.post(venue_->gateway, Message::copy(MessageType::lua, venue_->gateway, 0, notice.bytes()));
+    context_->node.post(context_->gateway, Message::copy(MessageType::lua, context_->gateway, 0, notice.bytes()));
 }
 
 std::optional<Nanoseconds> Login::detached_at() const {
@@ -112,7 +111,7 @@ void Login::end(std::uint16_t close_code) {
 
 void Login::kick(std::string_view data) {
     const std::lock_guard lock(mutex_);
-    if (connection_) notify(*connection_, venue_->codec, "sys.kicked", data);
+    if (connection_) notify(*connection_, context_->codec, "sys.kicked", data);
     end_locked(net::close_code::normal);
 }
 
@@ -141,27 +140,28 @@ bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {
     return true;
 }
 
-void Login::submit(net::Connection& connection, codec::Envelope envelope, std::size_t size) {
+void Login::submit(net::Connection& connection, wire::Envelope envelope, std::size_t size) {
     const Bound waiting = limits().waiting;
     if (*backlog_ > connections_in_backlog * (waiting.bytes + limits().message_bytes)) {
         return turn_away(connection, envelope.id, "too many of this player's requests are waiting");
     }
-    const Address handler = is_room_input(envelope) ? room_link_->room() : agent_;
-    if (handler == Address::none) return turn_away(connection, envelope.id, "the player is in no room", "not_in_room");
+    const RoomCommands& rooms = context_->room_commands;
+    const Address handler = rooms.include(envelope.command) ? room_link_->room() : agent_;
+    if (handler == Address::none) return turn_away(connection, envelope.id, rooms.refusal_message, rooms.refusal_code);
     // A floor on the cost makes the one credit bound both the bytes and the number of those that wait.
     const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);
     MessagePtr message;
     const std::lock_guard lock(mutex_);
     if (!begin_locked(connection, envelope.id)) return;
     message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), connection, cost),
-                             venue_->gateway);
+                             context_->gateway);
     // Posted under the mutex, a request is in the mailbox before the agent can hear that this login has ended.
-    venue_->node.post(handler, message);
+    context_->node.post(handler, message);
 }
 
 void Login::turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
                       std::string_view code) {
-    if (id && begin(connection, id)) answer(*id, venue_->codec.refusal(id, code, why), {});
+    if (id && begin(connection, id)) answer(*id, context_->codec.refusal(id, code, why), {});
 }
 
 bool Login::begin(const net::Connection& connection, std::optional<std::int64_t> id) {
@@ -193,7 +193,7 @@ void Login::answer(std::int64_t id, std::string_view reply, std::string_view res
 }
 
 void Login::answer_again(std::int64_t id) {
-    const codec::Codec& codec = venue_->codec;
+    const wire::Codec& codec = context_->codec;
     if (const auto request = std::ranges::find(running_, id, &Running::id); request != running_.end()) {
         request->awaited = true;
     } else if (const auto kept = replies_.find(id)) {
@@ -204,7 +204,7 @@ void Login::answer_again(std::int64_t id) {
     }
 }
 
-void Login::acknowledge(codec::Envelope::Ack ack) {
+void Login::acknowledge(wire::Envelope::Ack ack) {
     room_link_->acknowledge(ack.frame);
     const std::lock_guard lock(mutex_);
     pushes_.forget_through(ack.seq);
@@ -215,7 +215,7 @@ bool Login::push(const PushBody& body) {
     const std::lock_guard lock(mutex_);
     if (ended_) return false;
     const std::int64_t seq = pushes_.add(body, limits().kept_pushes);
-    if (connection_) connection_->send({venue_->codec.push_head(seq), *body});
+    if (connection_) connection_->send({context_->codec.push_head(seq), *body});
     return true;
 }
 

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <mutex>
 
-#include "services/agent/request.h"
+#include "services/gateway/context.h"
 #include "services/gateway/history.h"
 #include "services/gateway/room_link.h"
-#include "services/gateway/venue.h"
+#include "services/wire/request.h"
 
 namespace skyloom::net {
 class Connection;
@@ -14,19 +14,20 @@ class Connection;
 
 namespace skyloom::gateway {
 
-using agent::PlayerId;
+using wire::PlayerId;
 
 /// Sends a push that has no `seq`. With no `data`, that is an empty object.
-void notify(net::Connection& connection, const codec::Codec& codec, std::string_view name, std::string_view data = {});
+void notify(net::Connection& connection, const wire::Codec& codec, std::string_view name, std::string_view data = {});
 
 /// One player's presence, from logging in until a logout, a second login or the end of the grace time. It outlives
 /// its connections: requests go in through it, and every reply and push comes out through it. Any thread.
 class Login : public std::enable_shared_from_this<Login> {
 public:
     /// `older` is the login whose place this one takes, or null.
-    Login(std::shared_ptr<const Venue> venue, PlayerId player, std::string session, Address agent, const Login* older);
+    Login(std::shared_ptr<const GatewayContext> context, PlayerId player, std::string session, Address agent,
+          const Login* older);
 
-    const Limits& limits() const { return venue_->limits; }
+    const Limits& limits() const { return context_->limits; }
     PlayerId player() const { return player_; }
     Address agent() const { return agent_; }
     std::string_view session() const { return session_; }
@@ -55,7 +56,7 @@ public:
     bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
 
     /// Sends a request of `size` bytes that came on `connection` to the agent or the room, if it may `begin`.
-    void submit(net::Connection& connection, codec::Envelope envelope, std::size_t size);
+    void submit(net::Connection& connection, wire::Envelope envelope, std::size_t size);
     /// Answers a request with that error, if it may `begin`.
     void turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
                    std::string_view code = "rate_limited");
@@ -63,7 +64,7 @@ public:
     bool begin(const net::Connection& connection, std::optional<std::int64_t> id);
     /// `result` is the value in `reply`, and empty for a refusal.
     void answer(std::int64_t id, std::string_view reply, std::string_view result);
-    void acknowledge(codec::Envelope::Ack ack);
+    void acknowledge(wire::Envelope::Ack ack);
     /// False if the login has ended.
     bool push(const PushBody& body);
 
@@ -82,7 +83,7 @@ private:
     void answer_again(std::int64_t id);
     void end_locked(std::uint16_t close_code);
 
-    const std::shared_ptr<const Venue> venue_;
+    const std::shared_ptr<const GatewayContext> context_;
     const PlayerId player_;
     const std::string session_;
     const Address agent_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <lua.hpp>
+#include <span>
 #include <unordered_map>
 
-#include "framework/core/spin_lock.h"
+#include "framework/core/scheduler/spin_lock.h"
 #include "services/gateway/login.h"
 
 namespace skyloom::gateway {
@@ -45,5 +47,8 @@ private:
 
     std::array<Shard, 256> shards_;
 };
+
+/// The module `skyloom.internal.gateway.room_links`. Its context is a `LoginTable`.
+std::span<const luaL_Reg> room_link_functions();
 
 }  // namespace skyloom::gateway

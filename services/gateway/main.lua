@@ -1,21 +1,23 @@
 -- The service skyloom.gateway: it opens the ports, and decides who may log in. The requests of a client that has
 -- logged in do not come here; its native login takes them straight to an agent.
 local skynet = require "skynet"
-require "skynet.manager"
-local answer_requests = require "skyloom.internal.answer_requests"
-local logins = require "skyloom.internal.logins"
-local node = require "skyloom.internal.node"
-local refusal = require "skyloom.internal.refusal"
-local requests = require "skyloom.internal.requests"
-local ports = require "skyloom.internal.ports"
-local storage = require "skyloom.internal.storage"
-local accounts = require "accounts"
-local agents = require "agents"
-local hooks = require "hooks"
-local limits = require "limits"
-local listeners = require "listeners"
-local other_nodes = require "other_nodes"
-local presence = require "presence"
+local logins = require "skyloom.internal.gateway.logins"
+local node = require "skyloom.internal.kit.node"
+local outcome = require "skyloom.internal.kit.outcome"
+local refusal = require "skyloom.internal.kit.refusal"
+local requests = require "skyloom.internal.gateway.requests"
+local ports = require "skyloom.internal.gateway.ports"
+local router = require "skyloom.internal.gateway.router"
+local service = require "skyloom.service"
+local services = require "skyloom.internal.api.services"
+local serving = require "skyloom.internal.gateway.serving"
+local storage = require "skyloom.internal.db.storage"
+local accounts = require "skyloom.internal.gateway.accounts"
+local agents = require "skyloom.internal.gateway.agents"
+local hooks = require "skyloom.internal.gateway.hooks"
+local limits = require "skyloom.internal.gateway.limits"
+local listeners = require "skyloom.internal.gateway.listeners"
+local presence = require "skyloom.internal.gateway.presence"
 
 local PROTOCOL = 1
 local MAX_AGENTS = 1024
@@ -23,26 +25,26 @@ local FOR_EVER_MS = 1 << 60
 
 local is_draining = false
 
----@type table<string, fun(ticket: integer, args: table, from: skyloom.Origin)> for a connection that has no login
+---@type table<string, fun(request: integer, args: table, from: skyloom.Origin)> for a connection that has no login
 local log_in = {}
 
-log_in["sys.guest"] = function(ticket, _, from)
-	presence.enter(ticket, accounts.add_guest(from))
+log_in["sys.guest"] = function(request, _, from)
+	presence.enter(request, accounts.add_guest(from))
 end
 
-log_in["sys.register"] = function(ticket, args, from)
-	presence.enter(ticket, accounts.register(from, args.name, args.password), true)
+log_in["sys.register"] = function(request, args, from)
+	presence.enter(request, accounts.register(from, args.name, args.password), true)
 end
 
-log_in["sys.login"] = function(ticket, args, from)
-	presence.enter(ticket, accounts.log_in(from, args.name, args.password))
+log_in["sys.login"] = function(request, args, from)
+	presence.enter(request, accounts.log_in(from, args.name, args.password))
 end
 
-log_in["sys.login_with"] = function(ticket, args, from)
-	presence.enter(ticket, accounts.log_in_with(from, args.provider, args.proof))
+log_in["sys.login_with"] = function(request, args, from)
+	presence.enter(request, accounts.log_in_with(from, args.provider, args.proof))
 end
 
-log_in["sys.resume"] = function(ticket, args)
+log_in["sys.resume"] = function(request, args)
 	local token, session, seq = args.token, args.session, args.seq or 0
 	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
 	if session ~= nil and type(session) ~= "string" then refusal.raise("bad_request", '"session" must be a string') end
@@ -50,41 +52,41 @@ log_in["sys.resume"] = function(ticket, args)
 	if math.type(seq) ~= "integer" or seq < 0 then refusal.raise("bad_request", '"seq" must be an integer, 0 or more') end
 	-- The usual resume needs no database, so it neither waits behind new logins nor fails in an outage.
 	local known = session and presence.recall(token)
-	if known and presence.resume(ticket, known, session, seq) then return end
+	if known and presence.resume(request, known, session, seq) then return end
 	local pass = accounts.redeem(token)
-	if session and presence.resume(ticket, pass, session, seq) then return end
+	if session and presence.resume(request, pass, session, seq) then return end
 	pass.replayed = false
-	presence.enter(ticket, pass)
+	presence.enter(request, pass)
 end
 
----@type table<string, fun(ticket: integer, args: table, from: skyloom.Origin, player: integer)> for one that has
+---@type table<string, fun(request: integer, args: table, from: skyloom.Origin, player: integer)> for one that has
 local logged_in = {}
 
-logged_in["sys.logout"] = function(ticket, _, _, player)
-	presence.log_out(ticket, player)
+logged_in["sys.logout"] = function(request, _, _, player)
+	presence.log_out(request, player)
 end
 
-logged_in["sys.link"] = function(ticket, args, from, player)
+logged_in["sys.link"] = function(request, args, from, player)
 	accounts.link(from, player, args)
-	requests.reply(ticket, {})
+	requests.reply(request, {})
 end
 
-logged_in["sys.change_password"] = function(ticket, args, from, player)
+logged_in["sys.change_password"] = function(request, args, from, player)
 	local own = presence.digest_of(player)
 	accounts.change_password(from, player, args, own)
 	presence.bar(player, { reason = "revoked" }, own)
-	requests.reply(ticket, {})
+	requests.reply(request, {})
 end
 
----@param ticket integer
+---@param request integer
 ---@param player integer 0 if the connection has not logged in
-local function serve(ticket, player)
-	local name, args = requests.open(ticket)
-	local address, subscriber = logins.origin(ticket)
+local function serve(request, player)
+	local name, args = requests.open(request)
+	local address, subscriber = logins.origin(request)
 	local from = { address = address, subscriber = subscriber }
 	if logged_in[name] then
-		if not logins.is_current(ticket) then refusal.raise("not_logged_in", "log in first") end
-		return logged_in[name](ticket, args, from, player)
+		if not logins.is_current(request) then refusal.raise("not_logged_in", "log in first") end
+		return logged_in[name](request, args, from, player)
 	end
 	if not log_in[name] then refusal.raise("unknown_command", ('there is no command "%s"'):format(name)) end
 	if player ~= 0 then refusal.raise("bad_request", "this connection has logged in already") end
@@ -92,16 +94,12 @@ local function serve(ticket, player)
 		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
 	end
 	if is_draining then refusal.raise("unavailable", "the server is stopping") end
-	presence.attempt(ticket, log_in[name], args, from)
+	presence.attempt(request, log_in[name], args, from)
 end
 
 ---@param operation string
----@return any, any
-local function store(operation, ...)
-	local ok, first, second = storage.try(operation, ...)
-	if not ok then error(first, 0) end
-	return first, second
-end
+---@return any ...
+local function store(operation, ...) return outcome.unwrap(storage.try(operation, ...)) end
 
 -- What skyloom.gateway asks for. Each gives a result or raises.
 local api = { route = hooks.add_route, identity = hooks.add_provider }
@@ -125,7 +123,7 @@ function api.open(options)
 	elseif options.limits then
 		error('the gateway is open already: give "limits" to the first gateway.open', 0)
 	end
-	other_nodes.check_database()
+	router.check_database()
 	store "open"
 	agents.start(options.agent, options.agents, presence.evict_all)
 	local bound = listeners.open(urls, options)
@@ -164,7 +162,8 @@ end
 function api.kick(player, reason)
 	local notice, was_here = { reason = "kicked", message = reason }, logins.agent_of(player) ~= nil
 	presence.evict(player, notice)
-	other_nodes.tell_owner("evict", player, notice)
+	local owner = router.gateway_of(player)
+	if owner then skynet.send(owner, "lua", "evict", player, notice) end
 	return was_here
 end
 
@@ -178,44 +177,42 @@ local command = { dropped = presence.dropped, evict = presence.evict, http = hoo
 
 ---Another node has a login for the player. The answer is whether it has been saved and unloaded here.
 function command.hand_over(player, destination)
-	other_nodes.keep_seat(player, destination)
+	presence.keep_seat(player, destination)
 	presence.bar_here(player, {})
-	skynet.retpack(other_nodes.await_unloading(player))
+	return router.await_unloading(player)
 end
 
 ---Takes no more logins, and sends some of the players away. The answer is how many are left.
 function command.drain()
 	is_draining = true
 	ports.stop_accepting()
-	skynet.retpack(presence.shed())
+	return presence.shed()
 end
 
 ---Notices from other nodes may have been lost.
 function command.recheck()
 	agents.tell_all "recheck_mail"
-	require "missed_bars"()
+	require "skyloom.internal.gateway.ban_sync"()
 end
 
 function command.online(most)
-	skynet.retpack(presence.some(most))
+	return presence.some(most)
 end
 
-function command.run(name, ...)
-	skynet.retpack(pcall(api[name], ...))
-end
+---Its errors are about what the game passed in, so they need no traceback.
+function command.run(name, ...) return pcall(api[name], ...) end
 
-answer_requests(serve)
+serving.start(function(request, player) serving.run(serve, request, player) end)
 
-skynet.start(function()
-	skynet.register "skyloom.gateway"
-	skynet.dispatch("lua", function(_, _, name, ...)
-		local handler = command[name] or error(('the gateway has no command "%s" (use skyloom.gateway)'):format(name))
-		handler(...)
-	end)
-	node.on_shutdown("listeners", ports.stop_accepting)
-	node.on_shutdown("players", function()
-		local unsaved = agents.stop()
-		presence.evict_all()
-		if unsaved then error(unsaved, 0) end
-	end)
-end)
+service.start {
+	commands = command,
+	on_start = function()
+		services.add_name("skyloom.gateway", skynet.self())
+		node.on_shutdown("listeners", ports.stop_accepting)
+		node.on_shutdown("players", function()
+			local unsaved = agents.stop()
+			presence.evict_all()
+			if unsaved then error(unsaved, 0) end
+		end)
+	end,
+}

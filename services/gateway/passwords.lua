@@ -1,9 +1,9 @@
 -- Hashes and guesses: both are rationed, so that no one address can hold up the others or try many secrets.
-local refusal = require "skyloom.internal.refusal"
-local secrets = require "skyloom.internal.secrets"
-local Throttle = require "throttle"
-local Turnstile = require "turnstile"
-local limits = require("limits").values
+local refusal = require "skyloom.internal.kit.refusal"
+local secrets = require "skyloom.internal.gateway.secrets"
+local Throttle = require "skyloom.internal.gateway.throttle"
+local Semaphore = require "skyloom.internal.gateway.semaphore"
+local limits = require("skyloom.internal.gateway.limits").values
 
 local HASHES_PER_ADDRESS = 4
 
@@ -11,16 +11,16 @@ local passwords = {}
 
 local by_name = Throttle.new("guesses_per_name", "too many wrong passwords for this name")
 local by_address = Throttle.new("guesses_per_address", "too many wrong guesses from this address")
----@type table<string, skyloom.Turnstile> for the addresses that are hashing
-local turnstiles = setmetatable({}, { __mode = "v" })
-local hashing = Turnstile.new()
+---@type table<string, skyloom.Semaphore> for the addresses that are hashing
+local semaphores = setmetatable({}, { __mode = "v" })
+local hashing = Semaphore.new()
 
 ---@param address string
 ---@param work function
 ---@return any
 local function in_turn(address, work, ...)
-	local own = turnstiles[address] or Turnstile.new()
-	turnstiles[address] = own
+	local own = semaphores[address] or Semaphore.new()
+	semaphores[address] = own
 	local most = limits.passwords_waiting
 	local answer = own:pass(HASHES_PER_ADDRESS, most, hashing.pass, hashing, most, 0, work, ...)
 	if answer == nil then refusal.raise("unavailable", "the server is stopping") end

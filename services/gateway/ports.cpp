@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "framework/core/packed.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/packed.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 #include "net/http/static_files.h"
 #include "net/http/upgrade.h"
 #include "net/network.h"
@@ -62,9 +62,9 @@ void set_limits(lua_State* L, Self ports, Service& service) {
     };
     ports->quota = std::make_shared<net::ConnectionQuota>(count("connections"), count("connections_per_address"));
     ports->routes.set_limits(count("http_requests"), count("http_requests_per_address"));
-    const bool is_timed = service.node().settings().find("skyloom.admin").has_value();
-    ports->venue =
-        std::make_shared<const Venue>(Venue{service.node(), ports->codec, service.address(), limits, is_timed});
+    const bool is_timed = service.node().settings().state(&NodeState::is_admin_open);
+    ports->context = std::make_shared<const GatewayContext>(
+        GatewayContext{service.node(), ports->codec, service.address(), limits, ports->room_commands, is_timed});
 }
 
 void load_certificate(Self ports, std::string_view certificate, std::string_view key) {
@@ -107,17 +107,17 @@ void warn_if_proxied(Ports& ports, const net::HttpRequest& request) {
 }
 
 net::HttpHandler with_checks(Ports& ports, bool has_proxies, net::HttpHandler next) {
-    return [&ports, has_proxies, venue = ports.venue, next = std::move(next)](net::HttpRequest request,
-                                                                              net::HttpResponder respond) {
+    return [&ports, has_proxies, context = ports.context, next = std::move(next)](net::HttpRequest request,
+                                                                                  net::HttpResponder respond) {
         if (!has_proxies) warn_if_proxied(ports, request);
-        auto refusal = ports.http_values.refusal_of(request, venue->limits, venue->node.clock().now());
+        auto refusal = ports.http_values.refusal_of(request, context->limits, context->node.clock().now());
         if (refusal) return respond(std::move(*refusal));
         next(std::move(request), std::move(respond));
     };
 }
 
 net::Server::Accept accept_clients(Ports& ports, bool has_proxies, Text packed_origins) {
-    return [&ports, has_proxies, venue = ports.venue, any_origin = !packed_origins,
+    return [&ports, has_proxies, context = ports.context, any_origin = !packed_origins,
             origins = unpack_strings(packed_origins.value_or(""))](
                const std::shared_ptr<net::Connection>& connection,
                const net::HttpRequest* upgrade) -> std::shared_ptr<net::ConnectionHandler> {
@@ -125,7 +125,7 @@ net::Server::Accept accept_clients(Ports& ports, bool has_proxies, Text packed_o
         // Only browsers send an origin, and only they cannot lie about it.
         const Text origin = upgrade != nullptr ? net::find_header(upgrade->headers, "origin") : std::nullopt;
         if (origin && !any_origin && std::ranges::find(origins, *origin) == origins.end()) return nullptr;
-        auto client = std::make_shared<Client>(venue, upgrade != nullptr, connection->loop().rough_time());
+        auto client = std::make_shared<Client>(context, upgrade != nullptr, connection->loop().rough_time());
         client->watch(*connection);
         return client;
     };
@@ -134,9 +134,9 @@ net::Server::Accept accept_clients(Ports& ports, bool has_proxies, Text packed_o
 /// Gives a number for `unlisten`, and the address with the port that the system chose.
 std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folder, Text certificate, Text key,
                                     bool proxy_protocol, std::string_view packed_proxies, Text packed_origins) {
-    const Limits& limits = ports->venue->limits;
+    const Limits& limits = ports->context->limits;
     const bool has_proxies = !packed_proxies.empty();
-    net::HttpHandler http = ports->routes.before(ports->venue->node, ports->venue->gateway,
+    net::HttpHandler http = ports->routes.before(ports->context->node, ports->context->gateway,
                                                  with_client_library(files_or_refusal(ports->network, folder, key)));
     net::ServerOptions options{
         .max_message = limits.message_bytes,
@@ -172,9 +172,9 @@ constexpr std::array ports_table{
 
 }  // namespace
 
-Ports::Ports(net::Network& given_network, const codec::Codec& given_codec, lua::Runtime& runtime)
-    : network(given_network), codec(given_codec), routes(runtime, "skyloom.internal.gateway_routes") {
-    runtime.add_module("skyloom.internal.ports", ports_table, this);
+Ports::Ports(net::Network& given_network, const wire::Codec& given_codec, lua::Runtime& runtime)
+    : network(given_network), codec(given_codec), routes(runtime, "skyloom.internal.gateway.http_routes") {
+    runtime.add_module("skyloom.internal.gateway.ports", ports_table, this);
 }
 
 }  // namespace skyloom::gateway

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "net/server.h"
+#include "services/gateway/context.h"
 #include "services/gateway/http_routes.h"
 #include "services/gateway/http_values.h"
-#include "services/gateway/venue.h"
 
 namespace skyloom::lua {
 class Runtime;
@@ -14,14 +14,15 @@ class Runtime;
 
 namespace skyloom::gateway {
 
-/// The module `skyloom.internal.ports`, and what it has opened. The gateway service only.
+/// The module `skyloom.internal.gateway.ports`, and what it has opened. The gateway service only.
 struct Ports {
-    Ports(net::Network& given_network, const codec::Codec& given_codec, lua::Runtime& runtime);
+    Ports(net::Network& given_network, const wire::Codec& given_codec, lua::Runtime& runtime);
 
     net::Network& network;
-    const codec::Codec& codec;
+    const wire::Codec& codec;
+    RoomCommands room_commands;
     /// Both are null until the limits have been set.
-    std::shared_ptr<const Venue> venue;
+    std::shared_ptr<const GatewayContext> context;
     std::shared_ptr<net::ConnectionQuota> quota;
     /// By the certificate's path.
     std::map<std::string, std::shared_ptr<net::TlsContext>, std::less<>> certificates;

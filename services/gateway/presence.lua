@@ -1,16 +1,17 @@
 -- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded for as long as
 -- it is held. A new login takes its hold before the old one gives up its own, so a takeover runs no hook.
 local skynet = require "skynet"
-local gauges = require "skyloom.internal.gauges"
-local groups = require "skyloom.internal.groups"
-local links = require "skyloom.internal.room_links"
-local logins = require "skyloom.internal.logins"
-local refusal = require "skyloom.internal.refusal"
-local requests = require "skyloom.internal.requests"
-local secrets = require "skyloom.internal.secrets"
-local accounts = require "accounts"
-local agents = require "agents"
-local other_nodes = require "other_nodes"
+local gauges = require "skyloom.internal.kit.gauges"
+local groups = require "skyloom.internal.gateway.groups"
+local links = require "skyloom.internal.gateway.room_links"
+local logins = require "skyloom.internal.gateway.logins"
+local refusal = require "skyloom.internal.kit.refusal"
+local requests = require "skyloom.internal.gateway.requests"
+local router = require "skyloom.internal.gateway.router"
+local secrets = require "skyloom.internal.gateway.secrets"
+local accounts = require "skyloom.internal.gateway.accounts"
+local agents = require "skyloom.internal.gateway.agents"
+local time = require "skyloom.internal.kit.time"
 
 local SESSION_BYTES = 12
 -- So many are sent away at a time, lest their logins swamp the other nodes.
@@ -18,7 +19,7 @@ local SHED_AT_ONCE = 100
 
 local presence = {}
 
-local grace_ms = 30 * 1000
+local grace = 30
 ---@type table<integer, string> by player, the digest of the token with which its login was made or last resumed
 local digests = {}
 ---@type table<string, integer> the same, the other way round
@@ -30,7 +31,7 @@ local logged_in = 0
 ---@field id? integer the id of that `sys.resume`
 ---@field [integer] true the players barred since it began
 
----@type table<integer, skyloom.LoginAttempt> by ticket, those under way
+---@type table<integer, skyloom.LoginAttempt> by request, those under way
 local attempts = {}
 local last_number = 0
 ---@type table<integer, skyloom.LoginAttempt> by player, the one that made its login
@@ -40,7 +41,7 @@ local missed = {}
 
 ---@param seconds number
 function presence.set_grace(seconds)
-	grace_ms = seconds * 1000
+	grace = seconds
 end
 
 ---@param player integer
@@ -78,14 +79,14 @@ function presence.digest_of(player)
 	return digests[player]
 end
 
----Runs `log_in(ticket, ...)`, which may call `enter` and `resume`.
----@param ticket integer
+---Runs `log_in(request, ...)`, which may call `enter` and `resume`.
+---@param request integer
 ---@param log_in function
-function presence.attempt(ticket, log_in, ...)
+function presence.attempt(request, log_in, ...)
 	last_number = last_number + 1
-	attempts[ticket] = { number = last_number }
-	local ok, failure = pcall(log_in, ticket, ...)
-	attempts[ticket] = nil
+	attempts[request] = { number = last_number }
+	local ok, failure = pcall(log_in, request, ...)
+	attempts[request] = nil
 	if not ok then error(failure, 0) end
 end
 
@@ -96,7 +97,7 @@ end
 ---@param spared? string the digest of a token whose login goes on
 function presence.bar(player, notice, spared)
 	presence.bar_here(player, notice, spared)
-	other_nodes.tell_all("bar", player, notice, spared)
+	router.tell_all("bar", player, notice, spared)
 end
 
 ---@param player integer
@@ -112,7 +113,7 @@ end
 ---@param player integer
 ---@return integer? agent nil if the player could not be loaded
 local function hold(player)
-	local agent = other_nodes.reclaim(player) and agents.of(player)
+	local agent = router.fetch(player) and agents.of(player)
 	if not agent then return nil end
 	local answered, held = pcall(skynet.call, agent, "lua", "hold", player)
 	return answered and held and agent or nil
@@ -131,15 +132,15 @@ local function refuse_late_resume()
 end
 
 ---Makes a new login, and answers the request.
----@param ticket integer
+---@param request integer
 ---@param pass skyloom.Pass
 ---@param registered? boolean the request has taken a name, so it is too late to say that nothing ran
-function presence.enter(ticket, pass, registered)
-	local player, attempt = pass.player, attempts[ticket]
+function presence.enter(request, pass, registered)
+	local player, attempt = pass.player, attempts[request]
 	local agent = hold(player)
 	if not agent and registered then return refusal.raise("unconfirmed", "the account is made: log in to it later") end
 	if not agent then return refusal.raise("unavailable", "the player cannot be loaded now") end
-	if attempt[player] or not logins.is_connected(ticket) then
+	if attempt[player] or not logins.is_connected(request) then
 		skynet.send(agent, "lua", "release", player)
 		return refusal.raise("unavailable", "the account has changed meanwhile")
 	end
@@ -154,49 +155,49 @@ function presence.enter(ticket, pass, registered)
 	-- A client that tires of a slow login starts another. The one that was asked for last stays, whichever ends first.
 	if winner and attempt.number < winner.number then
 		skynet.send(agent, "lua", "release", player)
-		logins.admit_and_kick(ticket, pass)
-		return requests.close(ticket)
+		logins.admit_and_kick(request, pass)
+		return requests.close(request)
 	end
 	winners[player] = attempt
 	note_token(player, pass.token)
-	if logins.admit(ticket, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
+	if logins.admit(request, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)
 	-- The connection is read again from here, so its requests reach the agent behind "arrive".
-	requests.close(ticket)
+	requests.close(request)
 end
 
 ---Moves the login `session` to the request's connection, and answers the request, if nothing that it missed is lost.
----@param ticket integer
+---@param request integer
 ---@param pass skyloom.Pass
 ---@param session string
 ---@param seq integer
 ---@return boolean resumed
-function presence.resume(ticket, pass, session, seq)
+function presence.resume(request, pass, session, seq)
 	pass.session, pass.replayed = session, true
-	local attempt = attempts[ticket]
-	attempt.session, attempt.id = session, logins.request_id(ticket)
-	local outcome = not attempt[pass.player] and logins.resume(ticket, pass.player, session, seq, pass)
+	local attempt = attempts[request]
+	attempt.session, attempt.id = session, logins.request_id(request)
+	local outcome = not attempt[pass.player] and logins.resume(request, pass.player, session, seq, pass)
 	if outcome == "overtaken" then refuse_late_resume() end
 	if outcome ~= "resumed" then return false end
 	note_token(pass.player, pass.token)
-	requests.close(ticket)
+	requests.close(request)
 	return true
 end
 
----@param ticket integer
+---@param request integer
 ---@param player integer
-function presence.log_out(ticket, player)
+function presence.log_out(request, player)
 	local agent = logins.agent_of(player)
 	-- The requests that came first still have a login to push to.
 	if agent then skynet.call(agent, "lua", "catch_up", player) end
-	if not agent or not logins.log_out(ticket) then return refusal.raise("not_logged_in", "the login has ended") end
+	if not agent or not logins.log_out(request) then return refusal.raise("not_logged_in", "the login has ended") end
 	local digest = digests[player]
 	note_token(player, nil)
 	local saved, still_saving = skynet.call(agent, "lua", "log_out", player)
 	local retired = accounts.retire(digest)
 	if not (saved or still_saving) then refusal.raise("internal", "the player could not be saved") end
 	if not (saved and retired) then refusal.raise("unconfirmed", "the database has not confirmed the logout") end
-	requests.reply(ticket, {})
+	requests.reply(request, {})
 end
 
 ---Ends a player's login, if it has one, and closes its connection.
@@ -212,13 +213,23 @@ end
 
 ---@param agent? integer only the players of this one
 function presence.evict_all(agent)
-	if agent then other_nodes.forget_agent(agent) end
+	if agent then router.release_all(agent) end
 	for player in pairs(digests) do
 		if not agent or logins.agent_of(player) == agent then
 			presence.evict(player)
 			groups.leave_all(player) -- an agent that has ended cannot see to it
 		end
 	end
+end
+
+---Has the player's room, if it is in one, keep its seat until it has logged in on that node.
+---@param player integer
+---@param destination? string nil for any
+function presence.keep_seat(player, destination)
+	local room = links.room_of(player)
+	if not room then return end
+	links.leave(player, room)
+	skynet.send(room, "lua", "roam", player, destination)
 end
 
 ---@type table<integer, true> the players that are about to be sent away
@@ -228,7 +239,7 @@ local parting = {}
 ---@return boolean
 local function plays_here(player)
 	local room = links.room_of(player)
-	return room ~= nil and not other_nodes.has_room(room)
+	return room ~= nil and not router.is_remote(room)
 end
 
 ---@param player integer
@@ -236,7 +247,7 @@ local function send_away(player)
 	pcall(skynet.call, logins.agent_of(player), "lua", "catch_up", player)
 	parting[player] = nil
 	if plays_here(player) then return end
-	other_nodes.keep_seat(player)
+	presence.keep_seat(player)
 	presence.evict(player)
 end
 
@@ -260,8 +271,8 @@ function presence.dropped(player)
 	if missed[player] then return end
 	missed[player] = true
 	local absence = logins.absence(player)
-	while absence and absence < grace_ms do
-		skynet.sleep((grace_ms - absence) / 10)
+	while absence and absence < grace do
+		time.sleep(grace - absence)
 		absence = logins.absence(player)
 	end
 	missed[player] = nil

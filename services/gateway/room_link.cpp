@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/core/packed.h"
+#include "framework/core/actor/packed.h"
 #include "net/connection.h"
 
 namespace skyloom::gateway {
@@ -85,7 +85,7 @@ void RoomLink::tell_room(std::string_view event) const {
     if (room_ == Address::none) return;
     PackWriter notice;
     notice.string("presence").integer(static_cast<std::int64_t>(player_)).integer(seat_).string(event);
-    venue_->node.post(room_, Message::copy(MessageType::lua, venue_->gateway, 0, notice.bytes()));
+    context_->node.post(room_, Message::copy(MessageType::lua, context_->gateway, 0, notice.bytes()));
 }
 
 }  // namespace skyloom::gateway

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "services/agent/request.h"
-#include "services/gateway/venue.h"
+#include "services/gateway/context.h"
+#include "services/wire/request.h"
 
 namespace skyloom::net {
 class Connection;
@@ -25,7 +25,8 @@ struct FrameTurn {
 /// "reconnected", "moved" or "logout".
 class RoomLink {
 public:
-    RoomLink(std::shared_ptr<const Venue> venue, agent::PlayerId player) : venue_(std::move(venue)), player_(player) {}
+    RoomLink(std::shared_ptr<const GatewayContext> context, wire::PlayerId player)
+        : context_(std::move(context)), player_(player) {}
 
     void attach(std::shared_ptr<net::Connection> connection);
     void detach(const net::Connection& connection);
@@ -50,8 +51,8 @@ private:
     /// With the mutex held, which keeps the events in order.
     void tell_room(std::string_view event) const;
 
-    const std::shared_ptr<const Venue> venue_;
-    const agent::PlayerId player_;
+    const std::shared_ptr<const GatewayContext> context_;
+    const wire::PlayerId player_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<net::Connection> connection_;

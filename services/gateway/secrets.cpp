@@ -9,9 +9,9 @@
 
 #include <sstream>
 
-#include "framework/core/error.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 
 namespace skyloom::gateway {
 
@@ -113,7 +113,7 @@ constexpr std::array secrets_table{
 }  // namespace
 
 Secrets::Secrets(Node& node, lua::Runtime& runtime) : node_(node) {
-    runtime.add_module("skyloom.internal.secrets", secrets_table, this);
+    runtime.add_module("skyloom.internal.gateway.secrets", secrets_table, this);
 }
 
 Secrets::~Secrets() { closing_ = true; }

@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "framework/core/node.h"
-#include "framework/core/packed.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/actor/packed.h"
 
 namespace skyloom::lua {
 class Runtime;
@@ -14,8 +14,8 @@ class Runtime;
 
 namespace skyloom::gateway {
 
-/// The module `skyloom.internal.secrets`: random tokens, their digests, and password hashes, which are worked out on
-/// threads of their own. Any thread.
+/// The module `skyloom.internal.gateway.secrets`: random tokens, their digests, and password hashes, which are worked
+/// out on threads of their own. Any thread.
 class Secrets {
 public:
     Secrets(Node& node, lua::Runtime& runtime);

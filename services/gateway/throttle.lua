@@ -1,7 +1,7 @@
 -- Lets each key do something a number of times in `throttle_seconds`, at once or spread out.
-local node = require "skyloom.internal.node"
-local refusal = require "skyloom.internal.refusal"
-local limits = require("limits").values
+local refusal = require "skyloom.internal.kit.refusal"
+local time = require "skyloom.internal.kit.time"
+local limits = require("skyloom.internal.gateway.limits").values
 
 ---A key that has been quiet for the whole period owes nothing, so two generations of keys are all that is kept.
 ---@class skyloom.Throttle
@@ -22,9 +22,9 @@ end
 
 ---@private
 ---@param key string
----@return number now, number owed, number step all in milliseconds
+---@return number now, number owed, number step all in seconds
 function Throttle:look_up(key)
-	local now, period = node.clock(), limits.throttle_seconds * 1000
+	local now, period = time.now(), limits.throttle_seconds
 	if now >= self.turns_at then self.recent, self.older, self.turns_at = {}, self.recent, now + period end
 	return now, math.max((self.recent[key] or self.older[key] or now) - now, 0), period / limits[self.limit]
 end
@@ -36,7 +36,7 @@ function Throttle:check(key)
 	local wait = owed - step * (limits[self.limit] - 1)
 	-- What is less than this is an error of rounding.
 	if wait > step / 1000 then
-		local seconds = math.ceil(wait / 1000)
+		local seconds = math.ceil(wait)
 		refusal.raise("rate_limited", ("%s (the limit %s; try again in %d s)"):format(self.complaint, self.limit, seconds))
 	end
 end

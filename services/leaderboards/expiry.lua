@@ -1,7 +1,7 @@
 -- Deletes the seasons that are past a board's `history`. That cannot be undone, so it waits until the system clock has
 -- run for long without a step: a clock that is wrong for a while, from the start too, makes a live season look old.
 local timer = require "skyloom.timer"
-local scores = require "scores"
+local scores = require "skyloom.internal.leaderboards.scores"
 
 local STEADY_SECONDS = 12 * 3600
 -- A clock that is being slewed gains or loses less than this in that time.

@@ -1,14 +1,14 @@
 -- The service skyloom.leaderboards: an index in memory for each season in use. Every request brings its board's rules,
 -- so the service has nothing of its own to lose.
 local skynet = require "skynet"
-local db_service = require "skyloom.internal.db_service"
+local db_service = require "skyloom.internal.db.db_service"
 local new_queue = require "skynet.queue"
-local rankings = require "skyloom.internal.rankings"
-local refusal = require "skyloom.internal.refusal"
+local outcome = require "skyloom.internal.kit.outcome"
+local rankings = require "skyloom.internal.leaderboards.ranking"
 local service = require "skyloom.service"
 local timer = require "skyloom.timer"
-local expiry = require "expiry"
-local scores = require "scores"
+local expiry = require "skyloom.internal.leaderboards.expiry"
+local scores = require "skyloom.internal.leaderboards.scores"
 
 -- An index that nobody has used for so long is dropped, unless it is both current and slow to load.
 local IDLE_SECONDS, QUICK_TO_LOAD = 600, 10000
@@ -147,7 +147,7 @@ function command.run(name, season, ...)
 		timer.after(IDLE_SECONDS, function() drop_when_idle(key) end)
 	end
 	index.users = index.users + 1
-	local ok, result = xpcall(serve, refusal.trace, index, name, season, ...)
+	local ok, result = outcome.capture(serve, index, name, season, ...)
 	index.users, index.used_at = index.users - 1, timer.now()
 	return ok, result
 end

@@ -3,7 +3,7 @@
 #include <ext/pb_ds/assoc_container.hpp>
 #include <map>
 
-#include "framework/lua/userdata.h"
+#include "framework/lua/binding/userdata.h"
 
 namespace skyloom::leaderboards {
 

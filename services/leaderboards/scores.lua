@@ -1,8 +1,8 @@
 -- The table skyloom_scores. The database works out each new score, so the index only ever holds what is stored.
-local db_service = require "skyloom.internal.db_service"
+local db_service = require "skyloom.internal.db.db_service"
 local log = require "skyloom.log"
-local refusal = require "skyloom.internal.refusal"
-local storage = require "skyloom.internal.storage"
+local refusal = require "skyloom.internal.kit.refusal"
+local storage = require "skyloom.internal.db.storage"
 
 -- Few enough that a page holds up neither saves nor other boards.
 local PAGE = 2000

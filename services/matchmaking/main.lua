@@ -1,22 +1,18 @@
 -- The service skyloom.matchmaking. A ticket holds its players from its arrival until they are seated or it has ended,
 -- and a player has one ticket, so nobody lands in two matches.
 local skynet = require "skynet"
-local clustered = require "skyloom.internal.clustered"
-local config = require "skyloom.internal.config"
-local logger = require "skyloom.internal.logger"
-local logins = require "skyloom.internal.logins"
-local outcome = require "skyloom.internal.rooms.outcome"
-local refusal = require "skyloom.internal.refusal"
+local config = require "skyloom.internal.api.config"
+local logger = require "skyloom.internal.api.logger"
+local outcome = require "skyloom.internal.kit.outcome"
+local refusal = require "skyloom.internal.kit.refusal"
 local rooms = require "skyloom.rooms"
-local secrets = require "skyloom.internal.secrets"
+local router = require "skyloom.internal.gateway.router"
+local secrets = require "skyloom.internal.gateway.secrets"
 local service = require "skyloom.service"
 local timer = require "skyloom.timer"
-local values = require "skyloom.internal.values"
+local values = require "skyloom.internal.wire.values"
 local balance = require "skyloom.internal.matchmaking.balance"
 local new_pool = require "skyloom.internal.matchmaking.pool"
-
-local roaming = clustered.roaming
-local is_online, push = roaming and roaming.is_online or logins.agent_of, (roaming or logins).push_reserved
 
 local PASS_SECONDS, ID_BYTES = 0.25, 12
 
@@ -27,14 +23,14 @@ local pools = {}
 ---@type table<integer, skyloom.internal.Ticket> by player
 local tickets = {}
 ---@type table<integer, fun()> by player, in a cluster: each takes back the news that its ticket is lost
-local promises = {}
+local cancel_loss_push = {}
 local ticket_count, last_number = 0, 0
 
 ---@param ticket skyloom.internal.Ticket
 ---@return boolean
 local function is_present(ticket)
 	for _, player in ipairs(ticket.players) do
-		if not is_online(player) then return false end
+		if not router.is_online(player) then return false end
 	end
 	return true
 end
@@ -43,8 +39,8 @@ end
 local function release(ticket)
 	ticket_count = ticket_count - 1
 	for _, player in ipairs(ticket.players) do
-		if promises[player] then promises[player]() end
-		tickets[player], promises[player] = nil, nil
+		if cancel_loss_push[player] then cancel_loss_push[player]() end
+		tickets[player], cancel_loss_push[player] = nil, nil
 	end
 	if pools[ticket.mode] then pools[ticket.mode]:remove(ticket) end
 end
@@ -55,7 +51,7 @@ end
 local function finish(ticket, result, room)
 	release(ticket)
 	local news = { ticket = ticket.id, mode = ticket.mode, outcome = result, room = room, team = room and ticket.team }
-	for _, player in ipairs(ticket.players) do push(player, "sys.ticket", news) end
+	for _, player in ipairs(ticket.players) do router.push_reserved(player, "sys.ticket", news) end
 end
 
 ---@param ticket skyloom.internal.Ticket
@@ -209,10 +205,8 @@ function api.enqueue(mode, rules, players, rating, data)
 		release(ticket)
 		error(failure, 0)
 	end
-	if roaming then
-		local loss = { ticket = ticket.id, mode = mode, outcome = "failed" }
-		for _, player in ipairs(players) do promises[player] = roaming.promise(player, "sys.ticket", loss) end
-	end
+	local loss = { ticket = ticket.id, mode = mode, outcome = "failed" }
+	for _, player in ipairs(players) do cancel_loss_push[player] = router.push_if_lost(player, "sys.ticket", loss) end
 	adopt(mode, rules)
 	put_in_pool(ticket, rules)
 	return describe(ticket)

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "framework/lua/binding.h"
+#include "framework/lua/binding/binding.h"
 #include "services/matchmaking/exact_search.h"
 #include "services/matchmaking/nearest_search.h"
 

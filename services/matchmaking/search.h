@@ -5,7 +5,7 @@
 
 namespace skyloom::matchmaking {
 
-/// The module `skyloom.internal.match_search`: finds the matches among the tickets of one mode.
+/// The module `skyloom.internal.matchmaking.search`: finds the matches among the tickets of one mode.
 std::span<const luaL_Reg> lua_functions();
 
 }  // namespace skyloom::matchmaking

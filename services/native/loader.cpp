@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "framework/core/error.h"
-#include "framework/core/node.h"
-#include "framework/core/packed.h"
-#include "framework/lua/library.h"
-#include "framework/lua/serializer.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/binding/serializer.h"
+#include "framework/lua/loading/library.h"
 #include "services/native/service.h"
 
 namespace skyloom {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "framework/core/service.h"
+#include "framework/core/actor/service.h"
 
 namespace skyloom {
 

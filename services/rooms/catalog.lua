@@ -1,11 +1,8 @@
 -- The open rooms, by id, code and kind. Nothing here waits.
-local clustered = require "skyloom.internal.clustered"
 local codes = require "skyloom.internal.rooms.codes"
-local gauges = require "skyloom.internal.gauges"
+local gauges = require "skyloom.internal.kit.gauges"
 local placing = require "skyloom.internal.rooms.placing"
-local secrets = require "skyloom.internal.secrets"
-
-local ID_ENDING = clustered.node and "." .. clustered.node or ""
+local secrets = require "skyloom.internal.gateway.secrets"
 
 ---@class skyloom.RoomEntry
 ---@field id string
@@ -26,7 +23,7 @@ local ID_ENDING = clustered.node and "." .. clustered.node or ""
 ---@field expected table<integer, true> the players whose joins are on their way
 ---@field expecting integer
 
-local catalog = { count = 0, seated = 0 }
+local catalog = { count = 0, seated = 0, id_suffix = "" }
 
 ---@type table<string, skyloom.RoomEntry> every room that has a service, open or not
 local by_id = {}
@@ -75,7 +72,7 @@ function catalog.add(kind, code)
 	while not code or by_code[code] do code = codes.new() end
 	last_number, catalog.count = last_number + 1, catalog.count + 1
 	gauges.rooms(catalog.count)
-	local id = secrets.random_hex(codes.ID_BYTES) .. ID_ENDING
+	local id = secrets.random_hex(codes.ID_BYTES) .. catalog.id_suffix
 	local entry = { id = id, code = code, kind = kind, number = last_number }
 	entry.capacity, entry.tags, entry.shown_tags, entry.locked = 0, {}, {}, false
 	entry.members, entry.players, entry.expected, entry.expecting = {}, 0, {}, 0

@@ -1,17 +1,14 @@
 -- The calls of skyloom.rooms that wait for hooks. They come to the caller's own directory, which knows its rooms.
 local skynet = require "skynet"
-local clustered = require "skyloom.internal.clustered"
-local new_latch = require "skyloom.internal.rooms.latch"
-local outcome = require "skyloom.internal.rooms.outcome"
-local refusal = require "skyloom.internal.refusal"
-local secrets = require "skyloom.internal.secrets"
-local catalog = require "catalog"
-local moves = require "moves"
-local visits = require "visits"
+local new_latch = require "skyloom.internal.kit.latch"
+local outcome = require "skyloom.internal.kit.outcome"
+local refusal = require "skyloom.internal.kit.refusal"
+local secrets = require "skyloom.internal.gateway.secrets"
+local catalog = require "skyloom.internal.rooms.catalog"
+local moves = require "skyloom.internal.rooms.moves"
+local visits = require "skyloom.internal.rooms.visits"
 
 local MOVE_ID_BYTES = 8
-
-local directories = clustered.directories
 
 ---@alias skyloom.CallingRoom { id: string, has_player: boolean? }
 
@@ -28,7 +25,7 @@ end
 ---@return skyloom.Mover
 local function mover_of(caller, player)
 	local room = room_at(caller.address, player) or room_at(caller.serving, player)
-		or directories and caller.serving and directories.room_at(caller.serving, player)
+		or caller.serving and moves.router.room_at(caller.serving, player)
 	local patience = caller.in_transaction and "none" or room and "own" or "all"
 	local id = secrets.random_hex(MOVE_ID_BYTES)
 	return { id = id, patience = patience, room = room and room.has_player and room.id or nil }
@@ -39,10 +36,8 @@ end
 ---@param player integer
 ---@return any
 local function at_home(name, player, ...)
-	if directories then
-		local has_run, result = directories.move_at_home(name, player, ...)
-		if has_run then return result end
-	end
+	local has_run, result = moves.router.move_at_home(name, player, ...)
+	if has_run then return result end
 	return moves[name](player, ...)
 end
 

@@ -1,21 +1,23 @@
 -- The service skyloom.rooms: the directory, which opens rooms, lists them and sends players to them. A room's input
 -- and state do not come here.
 local skynet = require "skynet"
-local clustered = require "skyloom.internal.clustered"
-local config = require "skyloom.internal.config"
-local groups = require "skyloom.internal.groups"
-local links = require "skyloom.internal.room_links"
+local call_room = require "skyloom.internal.rooms.call_room"
+local config = require "skyloom.internal.api.config"
+local groups = require "skyloom.internal.gateway.groups"
+local links = require "skyloom.internal.gateway.room_links"
 local log = require "skyloom.log"
-local node = require "skyloom.internal.node"
-local outcome = require "skyloom.internal.rooms.outcome"
+local node = require "skyloom.internal.kit.node"
+local outcome = require "skyloom.internal.kit.outcome"
 local placing = require "skyloom.internal.rooms.placing"
-local refusal = require "skyloom.internal.refusal"
+local plug_in = require "skyloom.internal.kit.plug_in"
+local refusal = require "skyloom.internal.kit.refusal"
 local service = require "skyloom.service"
+local time = require "skyloom.internal.kit.time"
 local timer = require "skyloom.timer"
-local values = require "skyloom.internal.values"
-local watch = require "skyloom.internal.watch"
-local catalog = require "catalog"
-local moves = require "moves"
+local values = require "skyloom.internal.wire.values"
+local watch = require "skyloom.internal.kit.watch"
+local catalog = require "skyloom.internal.rooms.catalog"
+local moves = require "skyloom.internal.rooms.moves"
 
 -- At shutdown, the players' last saves wait this long for rooms to close.
 local CLOSING_SECONDS = 3
@@ -67,7 +69,7 @@ local function open(kind, plan, code)
 		entry.reserved[player] = true
 	end
 	plan.kind, plan.id, plan.code = kind, entry.id, entry.code
-	entry.capacity = outcome.open(outcome.ask_room(address, "open", skynet.self(), values.encode("options", plan)))
+	entry.capacity = outcome.open(call_room(address, "open", skynet.self(), values.encode("options", plan)))
 	if entry.is_open == false then refusal.raise("no_such_room", "the room closed as it was created") end
 	entry.is_open = true
 	catalog.refile(entry)
@@ -108,7 +110,7 @@ end
 ---@param command string
 ---@return any
 local function ask_room(id, command, ...)
-	return outcome.open(outcome.ask_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
+	return outcome.open(call_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
 end
 
 -- What skyloom.rooms and the directories ask for, about this node's rooms.
@@ -124,7 +126,7 @@ function api.admit(id, player, data, join)
 		refusal.raise("room_locked", "the room is reserved for others")
 	end
 	catalog.expect(entry, player, true)
-	local ok, result = outcome.ask_room(entry.address, "join", player, data, join)
+	local ok, result = call_room(entry.address, "join", player, data, join)
 	if ok then entry.is_on_trial = nil end
 	stop_expecting(entry, player)
 	outcome.open(ok, result)
@@ -191,11 +193,17 @@ function api.close_here(key, reason, patience)
 	if not entry or entry.is_open == nil then return false end
 	local was_open = entry.is_open
 	catalog.close(entry)
-	outcome.ask_room(entry.address, "close", reason, patience)
+	call_room(entry.address, "close", reason, patience)
 	return was_open
 end
 
-moves.router = clustered.directories or {
+local function nothing() end
+
+moves.router = plug_in("room_directory", {
+	id_suffix = "",
+	room_at = nothing,
+	move_at_home = nothing,
+	add_commands = nothing,
 	find = api.find,
 	of = api.of,
 	try_at_room = function(key, name, ...) return outcome.of(api[name], key, ...) end,
@@ -203,10 +211,11 @@ moves.router = clustered.directories or {
 		if draining then refusal.raise("unavailable", "the server is stopping") end
 		return placing.in_turn(choose, ...)
 	end,
-}
+})
+catalog.id_suffix = moves.router.id_suffix
 
-require "for_callers"(api)
-if clustered.node then require "for_other_nodes"(api, function() return stopping or draining end) end
+require "skyloom.internal.rooms.for_callers"(api)
+moves.router.add_commands(api, function() return stopping or draining end)
 
 local command = { await_departures = moves.await_departures, expect_arrival = moves.expect_arrival }
 
@@ -267,7 +276,7 @@ end
 local function await_rooms(seconds)
 	local deadline = timer.now() + seconds
 	while catalog.count > 0 and timer.now() < deadline do
-		skynet.sleep(1)
+		time.sleep(0.01)
 	end
 end
 
@@ -284,7 +293,7 @@ service.start {
 	commands = command,
 	on_start = function()
 		node.on_shutdown("listeners", close_all)
-		require("skyloom.internal.services").add_name("skyloom.rooms", skynet.self())
+		require("skyloom.internal.api.services").add_name("skyloom.rooms", skynet.self())
 	end,
 	on_stop = function() await_rooms(math.huge) end,
 }

@@ -1,17 +1,17 @@
 -- Joins and leaves. They all pass through the directory of the player's own node, so a leave finds the joins that are
 -- under way, and both know whose `on_leave` to wait for.
 local skynet = require "skynet"
-local clustered = require "skyloom.internal.clustered"
 local codes = require "skyloom.internal.rooms.codes"
-local links = require "skyloom.internal.room_links"
+local links = require "skyloom.internal.gateway.room_links"
 local log = require "skyloom.log"
-local logins = require "skyloom.internal.logins"
-local outcome = require "skyloom.internal.rooms.outcome"
+local logins = require "skyloom.internal.gateway.logins"
+local outcome = require "skyloom.internal.kit.outcome"
 local placing = require "skyloom.internal.rooms.placing"
-local refusal = require "skyloom.internal.refusal"
+local player_router = require "skyloom.internal.gateway.router"
+local refusal = require "skyloom.internal.kit.refusal"
 local timer = require "skyloom.timer"
-local catalog = require "catalog"
-local visits = require "visits"
+local catalog = require "skyloom.internal.rooms.catalog"
+local visits = require "skyloom.internal.rooms.visits"
 
 local WRONG_CODES, WRONG_CODE_SECONDS = 20, 60
 -- Longer than a seat waits for a player who is on its way to another node.
@@ -19,6 +19,11 @@ local ARRIVAL_SECONDS = 15
 
 ---The way to rooms, which are this node's or the whole cluster's.
 ---@class skyloom.RoomRouter
+---@field node? string this node's name in the cluster
+---@field id_suffix string ends the id of each room of this node
+---@field room_at fun(source: integer, player?: integer): skyloom.CallingRoom? the room at an address of another node
+---@field move_at_home fun(name: string, player: integer, ...: any): boolean?, any runs it on the player's node
+---@field add_commands fun(api: table, is_closing: fun(): boolean) adds those that other nodes' directories need
 ---@field try_at_room fun(key: string, command: string, ...: any): boolean, any runs a command of that room's directory
 ---@field find fun(key: string): skyloom.RoomInfo?
 ---@field of fun(player: integer): skyloom.RoomInfo?
@@ -80,7 +85,7 @@ function moves.reclaim_seat(player)
 		if visit.is_kept then kept[#kept + 1] = id end
 	end
 	for _, id in ipairs(kept) do
-		local ok, result = moves.router.try_at_room(id, "reclaim_seat", player, clustered.node)
+		local ok, result = moves.router.try_at_room(id, "reclaim_seat", player, moves.router.node)
 		local room = ok and outcome.open(ok, result)
 		if room then return room end
 	end
@@ -176,7 +181,7 @@ end
 ---@return string? id of the room that the player's input goes to
 local function linked_room(player)
 	local entry = catalog.by_address[links.room_of(player)]
-	return entry and entry.id or clustered.node and skynet.call("skyloom.courier", "lua", "room_of", player) or nil
+	return entry and entry.id or player_router.remote_room_of(player)
 end
 
 ---@param player integer

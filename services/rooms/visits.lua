@@ -1,8 +1,8 @@
 -- The rooms that each player of this node has been sent to, until its last hook there is known to have returned.
 local skynet = require "skynet"
-local logins = require "skyloom.internal.logins"
-local new_latch = require "skyloom.internal.rooms.latch"
-local outcome = require "skyloom.internal.rooms.outcome"
+local logins = require "skyloom.internal.gateway.logins"
+local new_latch = require "skyloom.internal.kit.latch"
+local outcome = require "skyloom.internal.kit.outcome"
 
 local visits = {}
 

@@ -162,7 +162,7 @@ def test_the_config_keys_are_those_that_the_source_reads():
     text = source("framework", "net", "services", "lualib", "tools/skyloom")
     read = set(re.findall(rf'(?<![\w-]){readers}[ (]\s*"([a-z_]+)"', text))
     assert first_column(sections(DOCS / "configuration.md")["keys"]) == read
-    listed = re.findall(r"\[\[(.*?)]]", (LUALIB / "skyloom/internal/config_typos.lua").read_text(), re.S)
+    listed = re.findall(r"\[\[(.*?)]]", (HOME / "services/kit/config_typos.lua").read_text(), re.S)
     assert set(" ".join(listed).split()) == read, "the keys in config_typos.lua"
 
 
@@ -173,7 +173,7 @@ def test_the_protocols_commands_and_pushes_are_those_of_the_source():
 
 
 def test_every_member_of_the_client_library_is_described():
-    text = "".join(file.read_text() for file in (HOME / "client/src").glob("*.ts"))
+    text = "".join(file.read_text() for file in (HOME / "clients/typescript/src").glob("*.ts"))
     public = r"^export (?:class BaseClient|interface (?:Room|\w+Options|TokenStore))\b.*?^}"
     bodies = "\n".join(re.findall(public, text, re.M | re.S))
     names = set(re.findall(r"^  (?:async |get |readonly )?(\w+)[(<:?]", bodies, re.M))

@@ -1,8 +1,8 @@
 // The packets of a cluster link, in both directions.
 #include <vector>
 
-#include "framework/core/error.h"
-#include "net/cluster/codec.h"
+#include "framework/core/text/error.h"
+#include "services/skynet/cluster/codec.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace skyloom::fuzz {

@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/core/utf8.h"
+#include "framework/core/text/utf8.h"
 #include "net/websocket_framer.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,11 +1,11 @@
 // A client's request in JSON, and the bytes in which its values travel and are stored.
 #include <memory>
 
-#include "framework/lua/binding.h"
-#include "services/codec/envelope.h"
-#include "services/codec/json.h"
-#include "services/codec/lua_value.h"
-#include "services/codec/value.h"
+#include "framework/lua/binding/binding.h"
+#include "services/wire/envelope.h"
+#include "services/wire/json.h"
+#include "services/wire/lua_value.h"
+#include "services/wire/value.h"
 #include "tests/fuzz/fuzzer.h"
 
 // The real one needs a whole node. Only a table with `__pairs` leads to it, and no input makes one.

@@ -1,8 +1,8 @@
 // The bytes of `skynet.pack`, as C++ services and as Lua read them.
-#include "framework/lua/serializer.h"
+#include "framework/lua/binding/serializer.h"
 
-#include "framework/core/error.h"
-#include "framework/lua/binding.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/binding/binding.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace skyloom::fuzz {

@@ -2,7 +2,7 @@ import re
 
 from harness import HOME
 from services.game import sql
-from services.rooms.venue import next_push
+from services.rooms.room_game import next_push
 
 
 def test_the_arena_passes_its_own_tests(skyloom):

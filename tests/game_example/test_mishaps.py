@@ -6,7 +6,7 @@ import pytest
 
 from game_example.page import PHONE, Line, edit
 from harness import HOME, wait_until
-from services.rooms.venue import next_push
+from services.rooms.room_game import next_push
 
 OUT_OF_ORDER = "The arena is out of order. Trying again…"
 

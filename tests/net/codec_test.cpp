@@ -6,8 +6,8 @@
 #include <array>
 #include <random>
 
-#include "framework/core/error.h"
-#include "framework/core/utf8.h"
+#include "framework/core/text/error.h"
+#include "framework/core/text/utf8.h"
 #include "net/buffer_budget.h"
 #include "net/endpoint.h"
 #include "net/http/upgrade.h"

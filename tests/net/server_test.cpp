@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "tests/support/net_rig.h"
 
 namespace skyloom::net {

@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <openssl/ssl.h>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "tests/support/net_rig.h"
 
 namespace skyloom::net {

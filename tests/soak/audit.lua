@@ -1,7 +1,7 @@
 -- Counts the coins in the database of a stopped arena: in purses, spent on items, and in letters that wait.
 local skynet = require "skynet"
 local db = require "skyloom.db"
-local values = require "skyloom.internal.values"
+local values = require "skyloom.internal.wire.values"
 local rules = require "rules"
 
 local PAGE = 10000

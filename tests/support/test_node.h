@@ -5,9 +5,9 @@
 #include <string>
 #include <type_traits>
 
-#include "framework/core/node.h"
-#include "framework/core/stepped_executor.h"
-#include "framework/core/threaded_executor.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/scheduler/stepped_executor.h"
+#include "framework/core/scheduler/threaded_executor.h"
 
 namespace skyloom::testing {
 

@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
-#include "framework/core/log_line.h"
-#include "framework/core/names.h"
-#include "framework/core/node.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/log/log_line.h"
 
 namespace skyloom {
 
@@ -69,7 +69,7 @@ void Boot::receive(MessagePtr& message) {
     } else if (message->type == MessageType::response && message->session == admin) {
         launch_bootstrap();
     } else if (message->type == MessageType::response) {
-        node().settings().add("skyloom.started", "true");
+        node().settings().set_state(&NodeState::is_started, true);
         on_started_();
         exit();
     } else {

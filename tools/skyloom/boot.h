@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "framework/core/service.h"
+#include "framework/core/actor/service.h"
 
 namespace skyloom {
 

@@ -2,10 +2,11 @@
 
 #include <cstdio>
 
-#include "framework/core/error.h"
-#include "framework/core/log_line.h"
-#include "framework/core/service.h"
-#include "framework/lua/config_file.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/actor/service.h"
+#include "framework/core/log/log_line.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/loading/config_file.h"
 #include "tools/skyloom/server.h"
 
 namespace skyloom {
@@ -40,12 +41,10 @@ CommandBody lua_command(std::string name, Needs needs) {
         Config config = needs == Needs::config ? typed.read_config() : overridden({}, typed.overrides);
         for (const char* key : {"admin", "daemon", "logger", "preload", "watch", "handler_timeout"})
             config.values.erase(key);
-        std::string line = "snlua skyloom.command " + name;
-        for (const auto& [key, value] : typed.arguments) {
-            line += " " + key;
-            config.values["skyloom.argument." + key] = value;
-        }
-        config.values["bootstrap"] = line;
+        PackWriter arguments;
+        for (const auto& [key, value] : typed.arguments) arguments.string(key).string(value);
+        config.state.command_arguments = arguments.bytes();
+        config.values["bootstrap"] = "snlua skyloom.command " + name;
         config.values["logservice"] = "skyloom.stderr";
         return run_server(std::move(config), typed.home);
     };

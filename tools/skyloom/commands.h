@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "framework/core/settings.h"
+#include "framework/core/actor/settings.h"
 
 namespace skyloom {
 
@@ -32,7 +32,7 @@ int run_game(const Invocation& typed);
 
 enum class Needs { nothing, config };
 
-/// A command whose body is the function that `skyloom.internal.commands.NAME` returns. It runs in a service, on a
+/// A command whose body is the function that the module `name` returns. It runs in a service, on a
 /// node that does not start the game, and gets the arguments as a table of strings. It returns the exit status, or
 /// nothing for 0. An error that it raises is shown after "skyloom: ", and the status is 1.
 CommandBody lua_command(std::string name, Needs needs = Needs::config);

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "framework/core/error.h"
-#include "framework/core/packed.h"
-#include "tools/skyloom/control_socket.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/text/error.h"
+#include "services/operations/control/control_socket.h"
 
 namespace skyloom {
 

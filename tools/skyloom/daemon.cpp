@@ -10,7 +10,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom {
 

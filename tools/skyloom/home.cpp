@@ -1,6 +1,6 @@
 #include "tools/skyloom/home.h"
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom {
 

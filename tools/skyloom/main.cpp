@@ -42,8 +42,9 @@ void add_config(CLI::App& command, const std::string& name, Invocation& typed) {
 }
 
 void add_bots(CLI::App& app, Invocation& typed) {
-    CLI::App& bots = add_command(app, "bots", "Drive a running game with scripted clients", typed,
-                                 skyloom::lua_command("bots", skyloom::Needs::nothing));
+    CLI::App& bots =
+        add_command(app, "bots", "Drive a running game with scripted clients", typed,
+                    skyloom::lua_command("skyloom.internal.testing.bots.command", skyloom::Needs::nothing));
     const auto add = [&](const std::string& key, const char* type, const char* help) {
         add_argument(bots, "--" + key, key, help, typed)->type_name(type);
     };

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <iomanip>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom {
 
@@ -17,7 +17,7 @@ void write_editor_settings(const fs::path& folder, const fs::path& home) {
     file << R"({
   "runtime.version": "Lua 5.4",
   "workspace.library": [)"
-         << std::quoted((home / "lualib").string()) << R"(],
+         << std::quoted((home / "lualib").string()) << ", " << std::quoted((home / "services").string()) << R"(],
   "workspace.ignoreDir": ["config.lua"],
   "workspace.checkThirdParty": false,
   "diagnostics.ignoredFiles": "Disable",

@@ -6,8 +6,8 @@
 #include <array>
 #include <csignal>
 
-#include "framework/core/error.h"
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/text/error.h"
 
 namespace skyloom {
 

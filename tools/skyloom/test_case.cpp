@@ -7,16 +7,16 @@
 #include <csignal>
 #include <deque>
 
-#include "framework/core/alarms.h"
-#include "framework/core/log_line.h"
-#include "framework/core/names.h"
-#include "framework/core/node.h"
-#include "framework/core/stepped_executor.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/log/log_line.h"
+#include "framework/core/scheduler/alarms.h"
+#include "framework/core/scheduler/stepped_executor.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
+#include "services/features.h"
+#include "services/testing/test/repeatable_order.h"
 #include "tools/skyloom/boot.h"
-#include "tools/skyloom/repeatable_order.h"
-#include "tools/skyloom/server.h"
 
 namespace skyloom {
 
@@ -136,9 +136,9 @@ void adapt_config(CaseOrder& order) {
     auto& keys = order.config.values;
     for (const char* key : {"admin", "daemon", "logger", "watch", "handler_timeout"}) keys.erase(key);
     keys["logservice"] = "skyloom.test_log";
-    keys["skyloom.test.seed"] = std::to_string(order.seed);
-    if (const auto games = keys.find("preload"); games != keys.end()) keys["skyloom.test.preload"] = games->second;
-    keys["preload"] = order.home / "lualib/skyloom/internal/test/preload.lua";
+    order.config.state.test_seed = order.seed;
+    if (const auto games = keys.find("preload"); games != keys.end()) order.config.state.test_preload = games->second;
+    keys["preload"] = order.home / "services/testing/test/preload.lua";
     // It sets the number of agents, which must not depend on the machine.
     keys.try_emplace("thread", "2");
 }
@@ -185,18 +185,17 @@ void run_case(CaseOrder order, CaseOutcome& outcome) {
 
     Node node(order.config, trial.calendar, trial.executor);
     node.add_kind("skyloom.test_log", [&](std::string_view) { return std::make_unique<TrialLog>(trial); });
-    with_parts(node, order.home, Sockets::in_memory, [&](lua::Runtime& runtime) {
-        RepeatableOrder repeatable_order(runtime, order.seed);
-        runtime.add_module("skyloom.internal.trial", trial_functions, &trial);
-        std::string report = step_to_the_end(trial, node);
-        node.close();
-        if (report.empty()) return 0;
+    Features features(node, order.home, net::Network::Kind::memory);
+    RepeatableOrder repeatable_order(features.runtime(), order.seed);
+    features.runtime().add_module("skyloom.internal.testing.test.trial", trial_functions, &trial);
+    std::string report = step_to_the_end(trial, node);
+    node.close();
+    if (!report.empty()) {
         if (!trial.last_lines.empty() && !order.verbose) report += "\nThe log ends:";
         for (const std::string& line : trial.last_lines) report += order.verbose ? "" : "\n" + line;
         copy_text(report, outcome.report);
         outcome.verdict = Verdict::failed;
-        return 1;
-    });
+    }
     alarm(0);
     timed_trial = nullptr;
 }

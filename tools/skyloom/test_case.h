@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-#include "framework/core/settings.h"
+#include "framework/core/actor/settings.h"
 
 namespace skyloom {
 

@@ -11,7 +11,7 @@
 #include <set>
 #include <sstream>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "tools/skyloom/test_case.h"
 
 namespace skyloom {

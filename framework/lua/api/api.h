@@ -24,8 +24,10 @@ Functions service_internals();
 Functions message_internals();
 Functions coroutine_internals();
 Functions code_cache();
+Functions code();
 Functions logger();
 Functions config();
+Functions node_state();
 
 /// It can raise.
 void install_protocols(lua_State* L);

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/host.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/host.h"
 
 namespace skyloom::lua::api {
 

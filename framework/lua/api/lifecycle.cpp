@@ -1,12 +1,12 @@
 // A service's start and end, and the start of others.
 #include <array>
 
-#include "framework/core/error.h"
-#include "framework/core/service_slot.h"
+#include "framework/core/actor/service_slot.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/host.h"
-#include "framework/lua/traceback.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/host.h"
+#include "framework/lua/vm/traceback.h"
 
 namespace skyloom::lua::api {
 

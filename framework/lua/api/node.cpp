@@ -1,16 +1,16 @@
 // What a service can learn about itself and its node: address, clocks, settings, statistics, log and trace.
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 
 #include <array>
 
-#include "framework/core/error.h"
-#include "framework/core/log_line.h"
-#include "framework/core/names.h"
-#include "framework/core/registry.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/registry.h"
+#include "framework/core/log/log_line.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/dispatcher.h"
-#include "framework/lua/traceback.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/dispatcher.h"
+#include "framework/lua/vm/traceback.h"
 
 namespace skyloom::lua::api {
 

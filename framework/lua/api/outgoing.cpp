@@ -1,6 +1,6 @@
 #include "framework/lua/api/outgoing.h"
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 
 namespace skyloom::lua::api {

@@ -1,11 +1,11 @@
 // What the functions that send have in common.
 #pragma once
 
-#include "framework/core/node.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/host.h"
-#include "framework/lua/payload.h"
-#include "framework/lua/serializer.h"
+#include "framework/core/actor/node.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/binding/payload.h"
+#include "framework/lua/binding/serializer.h"
+#include "framework/lua/dispatch/host.h"
 
 namespace skyloom::lua::api {
 

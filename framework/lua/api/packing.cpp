@@ -1,9 +1,9 @@
 #include <array>
 
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/payload.h"
-#include "framework/lua/serializer.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/binding/payload.h"
+#include "framework/lua/binding/serializer.h"
 
 namespace skyloom::lua::api {
 

@@ -1,19 +1,19 @@
 // The table of protocols, the hooks around it, and the ways to get between it and the mailbox.
 #include <array>
 
-#include "framework/core/error.h"
-#include "framework/core/names.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
-#include "framework/lua/handlers.h"
-#include "framework/lua/modules.h"
+#include "framework/lua/dispatch/handlers.h"
+#include "framework/lua/loading/modules.h"
 
 namespace skyloom::lua::api {
 
 namespace {
 
 int dispatch_debug(lua_State* L) {
-    push_required(L, "skyloom.internal.skynet.debug_protocol");
+    push_required(L, "skyloom.internal.api.debug_protocol");
     lua_getfield(L, -1, "dispatch");
     lua_insert(L, 1);
     lua_pop(L, 1);

@@ -2,7 +2,7 @@
 #include <array>
 #include <new>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
 

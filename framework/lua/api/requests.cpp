@@ -1,8 +1,8 @@
 // Sending and calling.
 #include <array>
 
-#include "framework/core/error.h"
-#include "framework/core/registry.h"
+#include "framework/core/actor/registry.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
 

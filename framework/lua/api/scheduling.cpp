@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 
-#include "framework/core/error.h"
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
+#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/dispatcher.h"
-#include "framework/lua/private_fields.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/dispatcher.h"
+#include "framework/lua/vm/private_fields.h"
 
 namespace skyloom::lua::api {
 

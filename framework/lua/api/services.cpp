@@ -2,11 +2,11 @@
 #include <array>
 #include <vector>
 
-#include "framework/core/names.h"
-#include "framework/core/registry.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/registry.h"
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/host.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/host.h"
 
 namespace skyloom::lua::api {
 

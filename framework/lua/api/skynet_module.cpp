@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "framework/lua/api/api.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/modules.h"
-#include "framework/lua/vm.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/modules.h"
+#include "framework/lua/vm/vm.h"
 
 namespace skyloom::lua::api {
 
@@ -23,15 +23,15 @@ struct LuaPart {
 };
 
 constexpr auto lua_parts = std::to_array<LuaPart>({
-    {"uniqueservice", "skyloom.internal.skynet.unique"},
-    {"queryservice", "skyloom.internal.skynet.unique"},
-    {"request", "skyloom.internal.skynet.select"},
-    {"task", "skyloom.internal.skynet.inspection"},
-    {"uniqtask", "skyloom.internal.skynet.inspection"},
-    {"killthread", "skyloom.internal.skynet.inspection"},
-    {"trace_timeout", "skyloom.internal.skynet.inspection"},
-    {"tracecall", "skyloom.internal.skynet.inspection"},
-    {"info_func", "skyloom.internal.skynet.debug_protocol"},
+    {"uniqueservice", "skyloom.internal.api.unique"},
+    {"queryservice", "skyloom.internal.api.unique"},
+    {"request", "skyloom.internal.api.select"},
+    {"task", "skyloom.internal.api.inspection"},
+    {"uniqtask", "skyloom.internal.api.inspection"},
+    {"killthread", "skyloom.internal.api.inspection"},
+    {"trace_timeout", "skyloom.internal.api.inspection"},
+    {"tracecall", "skyloom.internal.api.inspection"},
+    {"info_func", "skyloom.internal.api.debug_protocol"},
     {"pcall", LUA_GNAME},
 });
 

@@ -1,7 +1,7 @@
 -- Makes the read-only tables that `skynet.datasheet` reads.
 local dump = require "skynet.datasheet.dump"
-local sheets = require "skyloom.internal.shared.datasheets"
-local store = require "skyloom.internal.shared.store"
+local sheets = require "skyloom.internal.skynet.shared.datasheets"
+local store = require "skyloom.internal.skynet.shared.store"
 
 local builder = { compile = dump.dump }
 

@@ -6,6 +6,7 @@
 --           the array's values; a name and a value for each field
 --
 -- A string is its offset among the strings, and a table its number. The root is table 0.
+--!reload run *
 local INTEGER, REAL, BOOLEAN, TABLE, STRING = 1, 2, 3, 4, 5
 local WORD = 4
 

@@ -1,5 +1,6 @@
 -- Reads the tables of `skynet.datasheet.builder`, and follows each update without asking.
-local sheets = require "skyloom.internal.shared.datasheets"
+--!reload run *
+local sheets = require "skyloom.internal.skynet.shared.datasheets"
 
 local datasheet = {}
 

@@ -1,7 +1,7 @@
 -- MySQL and MariaDB. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
-local channels = require "skyloom.internal.drivers.channel"
-local mysql_link = require "skyloom.internal.drivers.mysql_link"
-local quoting = require "skyloom.internal.drivers.mysql_quoting"
+local channels = require "skyloom.internal.skynet.drivers.channel"
+local mysql_link = require "skyloom.internal.skynet.drivers.mysql_link"
+local quoting = require "skyloom.internal.skynet.drivers.mysql_quoting"
 local skynet = require "skynet"
 
 local connector = mysql_link.connector

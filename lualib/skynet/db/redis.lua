@@ -1,6 +1,6 @@
 -- Redis. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
-local channels = require "skyloom.internal.drivers.channel"
-local redis_link = require "skyloom.internal.drivers.redis_link"
+local channels = require "skyloom.internal.skynet.drivers.channel"
+local redis_link = require "skyloom.internal.skynet.drivers.redis_link"
 
 local encode, read, text = redis_link.encode, redis_link.read, redis_link.text
 

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "net/descriptor.h"
 #include "services/db/commands/commands.h"
 #include "services/db/postgres/dump.h"

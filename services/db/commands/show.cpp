@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <charconv>
 
-#include "framework/core/utf8.h"
-#include "services/codec/value.h"
+#include "framework/core/text/utf8.h"
 #include "services/db/commands/commands.h"
+#include "services/wire/value.h"
 
 namespace skyloom::db {
 
 namespace {
 
-using codec::Item;
-using codec::Tag;
-using codec::ValueReader;
+using wire::Item;
+using wire::Tag;
+using wire::ValueReader;
 
 /// As a Lua string, with no byte that a terminal would act on.
 std::string in_quotes(std::string_view bytes) {

@@ -8,7 +8,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "services/db/postgres/link.h"
 #include "services/db/postgres/trust.h"
 

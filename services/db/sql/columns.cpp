@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "framework/core/utf8.h"
+#include "framework/core/text/utf8.h"
 #include "services/db/sql/tokens.h"
 
 namespace skyloom::db::sql {

@@ -1,4 +1,4 @@
-#include "framework/core/block_cache.h"
+#include "framework/core/memory/block_cache.h"
 
 #include <gtest/gtest.h>
 

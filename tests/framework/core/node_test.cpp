@@ -1,16 +1,16 @@
-#include "framework/core/node.h"
+#include "framework/core/actor/node.h"
 
 #include <gmock/gmock.h>
 
 #include <random>
 #include <set>
 
-#include "framework/core/error.h"
-#include "framework/core/flush_scope.h"
-#include "framework/core/names.h"
-#include "framework/core/packed.h"
-#include "framework/core/registry.h"
-#include "framework/core/session_table.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/actor/registry.h"
+#include "framework/core/actor/session_table.h"
+#include "framework/core/scheduler/flush_scope.h"
+#include "framework/core/text/error.h"
 #include "tests/support/test_node.h"
 
 namespace skyloom::testing {

@@ -3,10 +3,10 @@
 #include <random>
 #include <thread>
 
-#include "framework/core/error.h"
-#include "framework/core/flush_scope.h"
-#include "framework/core/names.h"
-#include "framework/core/wake_batch.h"
+#include "framework/core/actor/names.h"
+#include "framework/core/scheduler/flush_scope.h"
+#include "framework/core/scheduler/wake_batch.h"
+#include "framework/core/text/error.h"
 #include "tests/support/test_node.h"
 
 namespace skyloom::testing {

@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include "framework/core/error.h"
-#include "framework/core/packed.h"
-#include "framework/lua/binding.h"
-#include "framework/lua/runtime.h"
+#include "framework/core/actor/packed.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
 #include "tests/support/test_node.h"
 
 namespace skyloom::testing {

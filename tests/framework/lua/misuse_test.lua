@@ -25,7 +25,7 @@ case("a_decoder_that_has_been_collected_says_so", function()
 	local outcome
 	local function leave_garbage()
 		local holder = setmetatable({}, { __gc = function(self) outcome = select(2, pcall(self.decode, "\0")) end })
-		holder.decode = require("skyloom.internal.cluster_codec").request_decoder()
+		holder.decode = require("skyloom.internal.skynet.cluster.codec").request_decoder()
 	end
 	collectgarbage "stop"
 	leave_garbage()

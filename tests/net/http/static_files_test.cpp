@@ -7,7 +7,7 @@
 #include <fstream>
 #include <random>
 
-#include "framework/core/error.h"
+#include "framework/core/text/error.h"
 #include "tests/support/net_rig.h"
 
 namespace skyloom::net {

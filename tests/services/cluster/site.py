@@ -2,7 +2,7 @@
 
 from harness import Nats, Node, Player, wait_until
 from services.game import Game, lua
-from services.rooms.venue import Venue
+from services.rooms.room_game import Venue
 
 # No node loses this one by being slow. The tests of faults set a short one.
 LONG_LEASE = 120

@@ -2,7 +2,7 @@
 
 from harness import wait_until
 from services.cluster.site import SHORT_LEASE
-from services.rooms.venue import lua, next_push
+from services.rooms.room_game import lua, next_push
 
 ENQUEUE = 'return require("skyloom.matchmaking").mode("duel", {room = "duel"}):enqueue {players = {player.id}}'
 BOARD = 'local board = require("skyloom.leaderboards").board "stars" '

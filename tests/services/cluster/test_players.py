@@ -46,7 +46,7 @@ def test_of_logins_on_all_nodes_at_once_one_stays(site):
             rival.send(rival.request("sys.resume", token=old.token))
         for rival in rivals:
             rival.reply()
-        is_here = f'return require("skyloom.internal.logins").agent_of({old.id}) ~= nil'
+        is_here = f'return require("skyloom.internal.gateway.logins").agent_of({old.id}) ~= nil'
         wait_until(lambda code=is_here: sum(site.run(name, code) for name in site.nodes) == 1, "one login")
 
 

@@ -3,7 +3,7 @@
 from harness import listens, wait_until
 from services.cluster.traders import TRADE, Market
 from services.game import dig, expect_state
-from services.rooms.venue import Venue, lua, next_push
+from services.rooms.room_game import Venue, lua, next_push
 
 
 def control(launcher, name, *arguments):

@@ -4,7 +4,7 @@ import pytest
 
 from harness import code_of, wait_until
 from services.cluster.site import SHORT_LEASE
-from services.rooms.venue import lua, next_frame, next_push
+from services.rooms.room_game import lua, next_frame, next_push
 
 
 def node_of(room):

@@ -9,7 +9,8 @@ from services.game import connect
 
 # From its next renewal on, the node's record is that of another version.
 DISGUISE = """
-local code = ('require("members").own.protocol = %s require("membership").announce()'):format(args.protocol)
+local code = ([[require("skyloom.internal.cluster.members").own.protocol = %s
+    require("skyloom.internal.cluster.membership").announce()]]):format(args.protocol)
 assert(skynet.call("skyloom.cluster", "debug", "RUN", code, "disguise"))"""
 
 

@@ -3,8 +3,8 @@ local skynet = require "skynet"
 local case = require "case"
 local db = require "skyloom.db"
 local json = require "skyloom.json"
-local storage = require "skyloom.internal.storage"
-local values = require "skyloom.internal.values"
+local storage = require "skyloom.internal.db.storage"
+local values = require "skyloom.internal.wire.values"
 
 local SQLITE = db.engine() == "sqlite"
 

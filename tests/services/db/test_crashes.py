@@ -19,7 +19,7 @@ PLAYERS, GOLD = 6, 1_000_000
 # Each goes into the agent's file, and takes out one safeguard.
 SABOTAGE = {
     "save_does_not_wait": """
-        local Record = require "skyloom.internal.agent.record"
+        local Record = require "skyloom.internal.players.record"
         local commit = Record.commit
         function Record:commit()
             skynet.timeout(5, function() commit(self) end)
@@ -27,12 +27,12 @@ SABOTAGE = {
         end""",
     "letters_are_stored_ahead_of_the_state": """
         local posted = 0
-        require("skyloom.internal.agent.seat").post = function(seat, letter)
+        require("skyloom.internal.players.slot").post = function(seat, letter)
             posted = posted + 1
-            local gift = require("skyloom.internal.values").decode(letter[3])
+            local gift = require("skyloom.internal.wire.values").decode(letter[3])
             require("skyloom.mail").post(letter[1], letter[2], gift, ("%d %d"):format(skynet.hpc(), posted))
         end""",
-    "letters_are_not_removed_with_the_state": 'require("skyloom.internal.agent.record").consume = function() end',
+    "letters_are_not_removed_with_the_state": 'require("skyloom.internal.players.record").consume = function() end',
 }
 
 

@@ -5,13 +5,12 @@
 #include <deque>
 #include <random>
 
-#include "framework/core/registry.h"
-#include "framework/core/service_slot.h"
-#include "framework/core/stepped_executor.h"
-#include "framework/lua/runtime.h"
-#include "net/lua/modules.h"
+#include "framework/core/actor/registry.h"
+#include "framework/core/actor/service_slot.h"
+#include "framework/core/scheduler/stepped_executor.h"
+#include "framework/lua/loading/runtime.h"
 #include "net/network.h"
-#include "services/backend.h"
+#include "services/features.h"
 #include "services/gateway/history.h"
 
 namespace skyloom::gateway {
@@ -40,7 +39,6 @@ std::string string_field(const std::string& json, std::string_view name) {
 class SteppedGame : public testing::Test {
 protected:
     SteppedGame() {
-        net::add_lua_modules(runtime, network);
         node.launch("snlua", "bootstrap");
         executor.settle();
     }
@@ -100,9 +98,8 @@ protected:
                .folder = SKYLOOM_HOME "/tests/services/first_game"},
               clock,
               executor};
-    lua::Runtime runtime{node, SKYLOOM_HOME};
-    net::Network network{node, net::Network::Kind::memory};
-    Backend backend{network, runtime};
+    Features features{node, SKYLOOM_HOME, net::Network::Kind::memory};
+    net::Network& network = features.network();
     /// The request with which the last guest comes back.
     std::string resume;
 };

@@ -3,7 +3,7 @@
 import re
 
 from harness import code_of, wait_until
-from services.rooms.venue import lua, next_frame, next_push, signal
+from services.rooms.room_game import lua, next_frame, next_push, signal
 
 
 def test_a_code_leads_to_its_room_however_a_person_types_it(venue):

@@ -1,9 +1,9 @@
-"""State on the wire. The property test is with the client library's, in tests/client/."""
+"""State on the wire. The property test is with the client library's, in tests/clients/typescript/."""
 
 import pytest
 
 from harness import expect_same, wait_until
-from services.rooms.venue import next_frame, next_push
+from services.rooms.room_game import next_frame, next_push
 
 
 @pytest.mark.parametrize("tcp", [False, True], ids=["ws", "tcp"])
@@ -109,7 +109,7 @@ def test_large_frames_do_not_cost_a_slow_client_its_connection(venue):
 
 def test_a_relayed_body_gets_its_number_and_is_not_edited(venue):
     ada = venue.seat(venue.start().create())
-    relay = """local links, here = require "skyloom.internal.room_links", skynet.self()
+    relay = """local links, here = require "skyloom.internal.gateway.room_links", skynet.self()
         return links.relay_frame(player.id, here, 9, links.stream(player.id, here, 9), ',"tick":100}}')"""
     assert ada.call("room.lua", code=relay)
     assert next_push(ada, "sys.state") == {"frame": 2, "tick": 100}

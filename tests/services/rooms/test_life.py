@@ -3,7 +3,7 @@
 import pytest
 
 from harness import code_of, wait_until
-from services.rooms.venue import lua, next_frame, next_push, signal
+from services.rooms.room_game import lua, next_frame, next_push, signal
 
 REWARD_ALL = """function rules.on_close()
     for id in pairs(room.players) do room:post(id, "reward", 5) room:post(id, "reward", 5) end

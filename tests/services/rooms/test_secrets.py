@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.rooms.venue import lua, next_frame, next_push
+from services.rooms.room_game import lua, next_frame, next_push
 
 
 @pytest.fixture

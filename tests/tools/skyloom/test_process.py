@@ -12,7 +12,7 @@ from harness import wait_until
 HELLO = 'local skynet = require "skynet"\nskynet.start(function() skynet.error("hello", skynet.getenv "name") end)\n'
 HOOKS = """
 local skynet = require "skynet"
-local node = require "skyloom.internal.node"
+local node = require "skyloom.internal.kit.node"
 skynet.start(function()
     node.on_shutdown("storage", function() skynet.error "storage stopped" end)
     node.on_shutdown("players", function() skynet.sleep(5) %s end)

@@ -1,6 +1,6 @@
 -- Reloads a service's file: in `size` services at one save, or `size` times in one.
 local skynet = require "skynet"
-local control = require "skyloom.internal.control"
+local control = require "skyloom.internal.kit.control"
 local report = require "report"
 
 local WARM_UP = 300

@@ -2,7 +2,7 @@
 -- every agent runs the new code.
 local skynet = require "skynet.manager"
 local report = require "report"
-local services = require "skyloom.internal.services"
+local services = require "skyloom.internal.api.services"
 
 local SAVES, HUNDREDTHS_BETWEEN = 10, 31
 local HOOK = '\nfunction __reload() require("skynet").send(".reloader", "lua", %d) end\n'

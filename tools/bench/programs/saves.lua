@@ -1,7 +1,7 @@
 -- `size` players in one agent, with no sockets. As `kind` "save" they call `save()` without pause: the rate. As
 -- "autosave" they only change, and the figure is the longest wait of a call to that agent, made every millisecond.
 local skynet = require "skynet"
-local storage = require "skyloom.internal.storage"
+local storage = require "skyloom.internal.db.storage"
 local report = require "report"
 
 local SAVE_SECONDS, AUTOSAVE_SECONDS, LOGINS_AT_ONCE = 3, 13, 100

@@ -1,12 +1,12 @@
 -- Redis Cluster: each command goes to the node that has its key. See docs/drivers.md.
-local channels = require "skyloom.internal.drivers.channel"
+local channels = require "skyloom.internal.skynet.drivers.channel"
 local crc16 = require "skynet.db.redis.crc16"
 local queue = require "skynet.queue"
 local redis = require "skynet.db.redis"
-local redis_link = require "skyloom.internal.drivers.redis_link"
+local redis_link = require "skyloom.internal.skynet.drivers.redis_link"
 local skynet = require "skynet"
 local socketchannel = require "skynet.socketchannel"
-local logger = require "skyloom.internal.logger"
+local logger = require "skyloom.internal.api.logger"
 
 local SLOTS, MOST_REDIRECTIONS = 16384, 16
 local KEYLESS = { info = true, multi = true, exec = true, slaveof = true, config = true, shutdown = true }

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/core/actor/service.h"
+#include "framework/core/actor/settings.h"
+#include "framework/core/scheduler/executor.h"
+
+namespace skyloom {
+
+class Alarms;
+class Names;
+class Registry;
+struct LogDetails;
+
+/// The order in which a node winds down. The log closes after all of them.
+enum class ShutdownStage { listeners, players, game, storage };
+
+/// Makes a service of one kind from the rest of its launch line. It throws to refuse.
+using ServiceFactory = std::function<std::unique_ptr<Service>(std::string_view arguments)>;
+
+/// A set of services and all that they share. Any thread, except where a member says otherwise.
+class Node {
+public:
+    /// Starts the executor. The clock and the executor must outlive the node. Throws on a bad setting.
+    Node(Config config, Clock& clock, Executor& executor);
+    ~Node();  // NOLINT(bugprone-exception-escape): a node that cannot close terminates either way
+
+    Settings& settings() { return settings_; }
+    const Clock& clock() const { return clock_; }
+    Executor& executor() const { return executor_; }
+    Names& names() const { return *names_; }
+
+    /// Only before the first launch.
+    void add_kind(std::string kind, ServiceFactory factory);
+    /// Makes a service, such as kind "snlua" with arguments "main". It starts in a turn of its own, and then tells
+    /// `starter`. Throws if the kind is unknown or refuses, or once the node is closing.
+    Address launch(std::string_view kind, std::string_view arguments, Caller starter = {});
+    /// The same for a service that the caller has made. `label` is what operators see.
+    Address launch(std::unique_ptr<Service> service, std::string label, Caller starter = {});
+    /// The address and names stop working at once; unanswered requests fail. False if nobody has that address.
+    bool kill(Address address);
+    bool is_alive(Address address) const;
+    /// `monitor` gets an empty `client` message from each service that ends.
+    void set_exit_monitor(Address monitor) { exit_monitor_ = monitor; }
+
+    /// Puts `message` in a mailbox. If nobody has that address, returns false and leaves `message` as it is.
+    bool post(Address to, MessagePtr& message);
+    bool post(Address to, MessagePtr&& message) { return post(to, message); }
+    /// The same for several messages, in one step. The queue owns its messages, and keeps them on false.
+    bool post(Address to, IntrusiveQueue<Message>& messages);
+    /// Both do nothing, and return false, for a caller with session 0.
+    bool reply(Address source, Caller caller, std::string_view bytes = {});
+    bool fail(Address source, Caller caller, std::string_view reason);
+
+    /// Lines go to this service as `text` messages. While there is none they go to the standard error stream.
+    void set_logger(Address logger);
+    Address logger() const { return logger_; }
+    void log(Address source, std::string_view line, LogLevel level = LogLevel::info);
+    void log(Address source, std::string_view line, std::unique_ptr<LogDetails> details);
+
+    /// At that stage of a shutdown, `service` gets a `shutdown` request. Within a stage the last to ask goes first,
+    /// and each is awaited. If one fails, or the key `shutdown_timeout` passes, the exit status is 1.
+    void stop_at(ShutdownStage stage, Address service);
+    /// Goes through the stages, and then finishes with `status`. Further calls do nothing.
+    void shut_down(int status = 0);
+    bool is_shutting_down() const { return shutting_down_; }
+    Milliseconds shutdown_timeout() const { return shutdown_timeout_; }
+    /// Skips the stages. The first status stands.
+    void finish(int status);
+    /// Set once the node has finished.
+    std::optional<int> exit_status() const;
+    /// Blocks until the node has finished, and returns the status.
+    int wait();
+
+    /// Ends every service, the logger last, and stops the executor. Call it, from the thread that made the node,
+    /// before destroying whatever services use. False if a handler is stuck outside Lua: the log is written as far
+    /// as it can be, and the process can only exit.
+    bool close();
+    bool is_closing() const;
+
+    // Internal: for executors, and for the code that reports on services.
+    Registry& registry() const { return *registry_; }
+    Alarms& alarms() const { return *alarms_; }
+    /// One that the watchdog has reported and that is still on the same message, or `Address::none`.
+    Address stuck_service() const { return stuck_service_; }
+    void set_stuck_service(Address service) { stuck_service_ = service; }
+    /// Not for each message: the count is shared. Once it adds up, the workers give memory back to the system.
+    void note_freed_memory(std::size_t bytes) { freed_memory_ += bytes; }
+    /// The same for the payloads of messages. They count once their flow has ebbed: until then the memory is used
+    /// again.
+    void note_freed_payloads(std::size_t bytes) { freed_payloads_ += bytes; }
+    /// Once a second, from one thread.
+    bool take_freed_memory();
+
+private:
+    static constexpr int running = -1;
+
+    void make_vital(Address service);
+    bool has_stops();
+    std::optional<Address> take_next_stop();
+
+    Settings settings_;
+    Clock& clock_;
+    Executor& executor_;
+    std::unique_ptr<Registry> registry_;
+    std::unique_ptr<Names> names_;
+    std::unique_ptr<Alarms> alarms_;
+    std::map<std::string, ServiceFactory, std::less<>> kinds_;
+    std::atomic<Address> logger_ = Address::none;
+    std::atomic<Address> exit_monitor_ = Address::none;
+    std::atomic<Address> stuck_service_ = Address::none;
+    Milliseconds shutdown_timeout_;
+    std::mutex stops_mutex_;
+    std::vector<std::pair<ShutdownStage, Address>> stops_;
+    std::atomic<bool> shutting_down_ = false;
+    std::atomic<int> status_ = running;
+    bool closed_ = false;
+    alignas(64) std::atomic<std::size_t> freed_memory_ = 0;
+    std::atomic<std::size_t> freed_payloads_ = 0;
+    std::size_t most_freed_payloads_ = 0;
+};
+
+}  // namespace skyloom

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "framework/core/actor/node_state.h"
+#include "framework/core/scheduler/clock.h"
+
+namespace skyloom {
+
+/// What a config file sets. Every value is text.
+struct Config {
+    std::map<std::string, std::string, std::less<>> values;
+    /// Where the file is, and so what our own keys' paths are relative to.
+    std::filesystem::path folder = ".";
+    NodeState state;
+};
+
+/// A node's config, and the keys that services add with `skynet.setenv`. A key is set once. Any thread.
+/// The typed readers throw an `Error` that names the key when its value does not fit.
+class Settings {
+public:
+    explicit Settings(Config config) : config_(std::move(config)) {}
+
+    std::optional<std::string> find(std::string_view key) const;
+    std::string text(std::string_view key, std::string_view otherwise) const;
+    bool flag(std::string_view key, bool otherwise) const;
+    std::int64_t integer(std::string_view key, std::int64_t otherwise, std::int64_t least, std::int64_t most) const;
+    /// The value, like the three arguments, is in seconds, and may have a fraction.
+    Milliseconds seconds(std::string_view key, double otherwise, double least, double most) const;
+
+    /// False if the key has a value already.
+    bool add(std::string_view key, std::string_view value);
+
+    template <typename T>
+    T state(T NodeState::*field) const {
+        const std::lock_guard lock(mutex_);
+        return config_.state.*field;
+    }
+    /// Does nothing if the field has been set already.
+    template <typename T>
+    void set_state(T NodeState::*field, std::type_identity_t<T> value) {
+        const std::lock_guard lock(mutex_);
+        if (config_.state.*field == T{}) config_.state.*field = std::move(value);
+    }
+
+    const std::filesystem::path& folder() const { return config_.folder; }
+
+private:
+    mutable std::mutex mutex_;
+    Config config_;
+};
+
+}  // namespace skyloom

@@ -1,0 +1,2 @@
+skyloom_layer(lua USES core)
+target_link_libraries(skyloom_lua PUBLIC lua)

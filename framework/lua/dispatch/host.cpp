@@ -1,0 +1,221 @@
+#include "framework/lua/dispatch/host.h"
+
+#include <climits>
+
+#include "framework/core/actor/service_slot.h"
+#include "framework/core/text/error.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/binding/payload.h"
+#include "framework/lua/loading/library.h"
+#include "framework/lua/loading/loader.h"
+#include "framework/lua/vm/sampler.h"
+#include "framework/lua/vm/traceback.h"
+
+namespace skyloom::lua {
+
+namespace {
+
+std::string pop_error(lua_State* L) {
+    std::string text(error_text(L));
+    lua_settop(L, 0);
+    return text;
+}
+
+void log_whereabouts(lua_State* L, Service& service) {
+    luaL_traceback(L, L, "the handler is here:", 0);
+    service.log(view(L, -1), LogLevel::warn);
+}
+
+/// Whether a function of the game's runs at one of the first `levels` of the stack.
+bool runs_games_code(lua_State* L, const Library& library, int levels) {
+    lua_Debug frame{};
+    for (int level = 0; level < levels && lua_getstack(L, level, &frame) != 0; ++level) {
+        lua_getinfo(L, "S", &frame);
+        if (*frame.what != 'C' && !(*frame.source == '@' && library.is_ours(frame.source + 1))) return true;
+    }
+    return false;
+}
+
+}  // namespace
+
+void Host::start(Caller starter) {
+    starter_ = starter;
+    vm_.open();
+    lua_State* L = vm_.main();
+    task_of(L) = &dispatcher_.stand_in;
+    dispatcher_.running.store(L, std::memory_order_relaxed);
+    lua_pushcfunction(L, add_traceback);
+    lua_pushcfunction(L, run_service_file);
+    const int status = lua_pcall(L, push_borrowed_payload(L, command_), 0, 1);
+    if (status != LUA_OK) {
+        const std::string error = pop_error(L);
+        if (!has_exited_) fail_start(error);
+    } else {
+        lua_settop(L, 0);
+        if (!start_is_deferred_) {
+            log(slot().label() + " never calls skynet.start, so it counts as started now");
+            finish_start();
+            dispatcher_.drain();
+        }
+    }
+    housekeeper_.after_work();
+    leave_lua();
+}
+
+const std::string& Host::package_path() const {
+    return own_package_path_.empty() ? runtime_.library().package_path() : own_package_path_;
+}
+
+void Host::require_first_from(const std::string& folder) { own_package_path_ = folder + "?.lua;" + package_path(); }
+
+void Host::finish_start() { report_started(std::exchange(starter_, {})); }
+
+void Host::fail_start(std::string_view traceback) {
+    if (is_unwinding_for_exit()) {
+        note_exit();
+        exit();
+        return dispatcher_.halt();
+    }
+    log(fmt::format("{} failed to start: {}", slot().label(), traceback), LogLevel::error);
+    // It is gone before its starter hears, so that a second try finds its names free.
+    exit();
+    dispatcher_.halt();
+    fail(std::exchange(starter_, {}), fmt::format("{} failed to start: {}", slot().label(), reason_in(traceback)));
+}
+
+void Host::receive(MessagePtr& message) {
+    lua_State* L = vm_.main();
+    dispatcher_.running.store(L, std::memory_order_relaxed);
+    in_hand_ = message.get();
+    const bool more_is_in_hand = message->next_in_queue != nullptr;
+    const std::size_t size = message->bytes().size();
+    try {
+        if (message->session == Housekeeper::session && message->type == MessageType::response) {
+            housekeeper_.tidy();
+            return leave_lua();
+        }
+        if (route_ == Route::dispatcher || message->type == MessageType::shutdown) {
+            dispatcher_.dispatch(
+                {message->type, {message->source, message->session}, message->awaited, message->bytes()});
+        } else {
+            run_callback(*message);
+        }
+        housekeeper_.after_message(size, more_is_in_hand);
+    } catch (const Raised&) {
+        housekeeper_.after_work();
+        leave_lua();
+        throw Error("{}", pop_error(L));
+    }
+    housekeeper_.after_work();
+    leave_lua();
+}
+
+void Host::leave_lua() {
+    in_hand_ = nullptr;
+    is_interrupting_ = false;
+    dispatcher_.running.store(nullptr, std::memory_order_relaxed);
+    slot().set_memory(vm_.memory());
+}
+
+void Host::use_callback(bool keeps) {
+    route_ = keeps ? Route::keeping_callback : Route::callback;
+    defer_start();
+}
+
+void Host::run_callback(Message& message) {
+    lua_State* L = vm_.main();
+    std::string_view bytes = message.bytes();
+    if (route_ == Route::keeping_callback) {
+        // An empty message gets no block: nobody would free that of a timer's expiry.
+        bytes = {bytes.empty() ? nullptr : message.take_bytes().release(), bytes.size()};
+    }
+    lua_pushcfunction(L, add_traceback);
+    push_kept(L, kept_callback);
+    int count = push(L, message.type);
+    count += push_borrowed_payload(L, bytes);
+    count += push(L, std::tuple(message.session, message.source));
+    if (lua_pcall(L, count, 0, 1) != LUA_OK) throw Raised();
+    lua_settop(L, 0);
+}
+
+void Host::stop() {
+    const std::string_view reason = has_exited_ ? "the service has exited" : "the service was killed";
+    if (has_exited_) {
+        reply(starter_);
+    } else {
+        fail(starter_, reason);
+    }
+    if (!node().is_closing()) log("KILL " + slot().label());
+    dispatcher_.abandon_all(reason, has_exited_);
+    // The finalizers of response functions fail the requests that they hold.
+    vm_.close();
+    runtime_.code_cache().forget(address());
+    for (const Caller caller : unanswerable_) fail(caller, reason);
+}
+
+// No hook stands while nobody is asking: a count hook halves Lua's speed.
+void Host::on_probe() noexcept {
+    lua_State* L = dispatcher_.running.load(std::memory_order_relaxed);
+    if (L == nullptr || lua_gethook(L) == on_hook) return;
+    displaced_hook_ = {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
+    lua_sethook(L, on_hook, LUA_MASKCOUNT, 1);
+}
+
+void Host::pass_on_interrupt(lua_State* L) {
+    if (is_interrupting_) lua_sethook(L, on_hook, LUA_MASKCOUNT, 1);
+}
+
+bool Host::is_interrupted() const {
+    return !node().is_alive(address()) || (!is_reloading && slot().interrupted_message.get() == slot().messages.get());
+}
+
+void Host::end_interrupt() {
+    if (std::exchange(is_interrupting_, false)) slot().interrupted_message.set(UINT64_MAX);
+}
+
+int Host::unwind_for_exit(lua_State* L) {
+    is_interrupting_ = interrupt_is_exit_ = true;
+    slot().interrupted_message.set(slot().messages.get());
+    pass_on_interrupt(L);
+    return raise_interrupt(L);
+}
+
+int Host::raise_interrupt(lua_State* L) const {
+    luaL_where(L, 0);
+    lua_pushstring(L, interrupt_is_exit_ ? "the handler has called os.exit" : "the handler was interrupted");
+    lua_concat(L, 2);
+    return lua_error(L);
+}
+
+// Each instruction of the game's raises, since its pcall would swallow one error. Ours run on, within reason: they
+// release locks, answer the client and go on to the player's next command.
+bool Host::strikes(lua_State* L) {
+    constexpr int most_spared = 100'000;
+    const Library& library = runtime_.library();
+    if (!node().is_alive(address()) || runs_games_code(L, library, 1) || ++spared_instructions_ > most_spared) {
+        spared_instructions_ = 0;
+        return true;
+    }
+    if (is_interrupting_ && task_of(L)->thread == L && !runs_games_code(L, library, INT_MAX)) end_interrupt();
+    return false;
+}
+
+void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
+    Host& host = of(L);
+    if (host.is_interrupted()) {
+        if (!host.strikes(L)) return;
+        // If the game catches the first error, the traceback of the last no longer shows the loop.
+        if (!std::exchange(host.is_interrupting_, true)) {
+            host.interrupt_is_exit_ = false;
+            bind<log_whereabouts>(L);
+        }
+        host.raise_interrupt(L);
+    }
+    lua_sethook(L, host.displaced_hook_.function, host.displaced_hook_.mask, host.displaced_hook_.count);
+    if (Sampler::take_sample(L) || !host.slot().endless.get()) return;
+    const int top = lua_gettop(L);
+    bind<log_whereabouts>(L);
+    lua_settop(L, top);
+}
+
+}  // namespace skyloom::lua

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <lua.hpp>
+
+#include "framework/core/actor/message.h"
+#include "framework/core/scheduler/timer_queue.h"
+
+namespace skyloom::lua {
+
+class Dispatcher;
+
+/// The request that a handler's coroutine was started for.
+struct Request {
+    Caller caller;
+    /// The coroutine is a handler, not a fork or a timer.
+    bool exists = false;
+    /// `ret` and `response` may still take it.
+    bool open = false;
+    /// The caller must be failed if the coroutine ends as things stand.
+    bool owed = false;
+};
+
+/// One of the dispatcher's coroutines. It lives in the Lua heap, beside its thread. Its service's turns only.
+struct Task : QueueLink<Task> {
+    enum class State : std::uint8_t {
+        pooled,
+        forked,
+        running,
+        // In these it has a session.
+        timed,
+        calling,
+        sleeping,
+        waiting,
+        /// It called `exit`, and is never resumed.
+        exited,
+    };
+
+    bool is_suspended() const { return state >= State::timed; }
+
+    Dispatcher* dispatcher = nullptr;
+    lua_State* thread = nullptr;
+    State state = State::pooled;
+    /// It sleeps or waits with its own thread as the token, which needs no entry in the table of sleepers.
+    bool is_own_token = false;
+    /// It was killed while it stood in the fork queue.
+    bool cancelled = false;
+    Request request;
+    Session session = 0;
+    Address callee = Address::none;
+    TimerId timer;
+    /// Owned. Its message counts as handled only when the handler has ended.
+    Receipt* receipt = nullptr;
+};
+
+/// Every thread has a task in its extra space, and so a way to its dispatcher. A thread that is none of the
+/// dispatcher's has a stand-in, or the task on whose behalf it is running.
+inline Task*& task_of(lua_State* L) { return *static_cast<Task**>(lua_getextraspace(L)); }
+
+}  // namespace skyloom::lua

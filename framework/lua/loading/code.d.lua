@@ -1,0 +1,67 @@
+---@meta skyloom.internal.loading.code
+-- framework/lua/loading/code.cpp. Files, and their versions in the code cache.
+
+local code = {}
+
+---Reads the file as it is now, past the cache. Raises at a syntax error.
+---@param path string
+---@return string bytecode
+function code.compile(path) end
+
+---@param path string
+---@return string? stamp changes when the file does; nil if there is no such file
+function code.stamp(path) end
+
+---@param bytes string
+---@return integer
+function code.digest(bytes) end
+
+---@return [string][] rows with the path of each file in the cache
+function code.paths() end
+
+---@param path string
+---@return string? bytecode what the cache holds
+function code.latest(path) end
+
+---@return [string, string, string][] rows with the path, name and bytecode of this service's files, in their order
+function code.loaded() end
+
+---@param files table<string, string> bytecode by path
+---@return [integer, string][] rows with each service that has other bytecode for one of them, and that path
+function code.behind(files) end
+
+---Makes `files` what is loaded from now on, and sends each service a debug message. Until all are sent, whoever calls
+---`adopt` waits.
+---@param files table<string, string>
+---@param services integer[]
+---@param payload string
+function code.publish(files, services, payload) end
+
+---Notes that this service now runs that version.
+---@param path string
+---@param name string
+---@param bytecode string
+function code.adopt(path, name, bytecode) end
+
+---@param name string
+---@param package_path string
+---@return string? path for a native module, that of its .d.lua file
+function code.find_module(name, package_path) end
+
+---Whether the file is Skyloom's own. Those go with the running binary, and are never reloaded.
+---@param path string
+---@return boolean
+function code.is_ours(path) end
+
+---@return string label, string package_path, string package_cpath as they were when this service started
+function code.beginnings() end
+
+---While it is set, the service is not interrupted.
+---@param is_reloading boolean
+function code.set_reloading(is_reloading) end
+
+---@param bytes? integer no limit, if left out
+---@return integer before
+function code.swap_memory_limit(bytes) end
+
+return code

@@ -1,0 +1,211 @@
+#include "framework/lua/loading/library.h"
+
+#include <algorithm>
+#include <array>
+#include <lua.hpp>
+#include <vector>
+
+#include "framework/core/text/error.h"
+
+namespace skyloom::lua {
+
+namespace fs = std::filesystem;
+using File = Library::File;
+
+namespace {
+
+constexpr std::string_view our_prefix = "skyloom.";
+constexpr std::string_view internal_prefix = "skyloom.internal.";
+
+/// The names that modules had before Skynet 1.0. One file of ours answers for all.
+constexpr auto old_names = std::to_array<std::string_view>(
+    {"cluster", "crypt", "datacenter", "dns", "memory", "mongo", "mqueue", "multicast", "mysql", "netpack", "profile",
+     "redis", "sharedata", "sharemap", "snax", "socket", "socketchannel", "socketdriver", "stm"});
+
+std::vector<File> candidates(std::string_view search_path, std::string_view name) {
+    std::vector<File> files;
+    while (!search_path.empty()) {
+        const std::string_view pattern = search_path.substr(0, search_path.find(';'));
+        search_path.remove_prefix(std::min(pattern.size() + 1, search_path.size()));
+        if (!pattern.empty()) {
+            std::string path;
+            for (const char& letter : pattern) path += letter == '?' ? name : std::string_view(&letter, 1);
+            files.push_back({path, std::string(pattern), path});
+        }
+    }
+    return files;
+}
+
+bool exists(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+/// Whether the pattern names one of the folders in which a Skynet checkout has its own modules and services.
+bool is_skynets(const File& file) {
+    std::error_code ignored;
+    fs::path folder = fs::canonical(fs::path("./").append(file.pattern.substr(0, file.pattern.find('?'))), ignored);
+    if (folder.filename() == "compat10") folder = folder.parent_path();
+    const fs::path name = folder.filename();
+    return (name == "lualib" || name == "service" || name == "luaclib") &&
+           lua::exists(folder.parent_path() / "lualib" / "skynet.lua");
+}
+
+/// The file's place in the lualib of a Skynet checkout, such as "skynet/queue", whatever name a pattern has given it.
+std::optional<std::string> place_in_checkout(const File& file) {
+    std::error_code ignored;
+    const fs::path path = fs::canonical(file.path, ignored);
+    for (fs::path folder = path.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (folder.filename() == "lualib" && lua::exists(folder / "skynet.lua")) {
+            return path.lexically_relative(folder).replace_extension();
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<File> first_of(std::string_view search_path, std::string_view name, bool skips_skynets = false) {
+    for (File& file : candidates(search_path, name)) {
+        if (lua::exists(file.path) && !(skips_skynets && is_skynets(file))) return std::move(file);
+    }
+    return std::nullopt;
+}
+
+std::string as_file_name(std::string_view module) {
+    std::string name(module);
+    std::replace(name.begin(), name.end(), '.', '/');
+    return name;
+}
+
+}  // namespace
+
+Library::Library(const Settings& settings, const fs::path& home)
+    : home_(home),
+      game_(settings.folder()),
+      our_modules_(fmt::format("{0}/lualib/?.lua;{0}/lualib/?/init.lua", home_.in_pattern())),
+      internal_modules_(fmt::format("{0}/services/?.lua;{0}/framework/lua/?.lua", home_.in_pattern())),
+      our_services_(fmt::format("{}/services/?/main.lua", home_.in_pattern())),
+      stock_services_(fmt::format("{}/services/skynet/stock/?.lua", home_.in_pattern())),
+      our_folders_{home / "lualib/", home / "services/", home / "framework/lua/"},
+      preload_(settings.find("preload")) {
+    std::error_code ignored;
+    for (const auto& feature : fs::directory_iterator(home / "services", ignored)) {
+        our_services_ +=
+            fmt::format(";{}/services/{}/?/main.lua", home_.in_pattern(), feature.path().filename().string());
+    }
+    // Each default ends with Skynet's, which is relative to the working directory.
+    const std::string& folder = game_.in_pattern();
+    service_path_ = settings.text(
+        "luaservice", fmt::format("{0}/?.lua;{0}/service/?.lua;{0}/service/?/init.lua;./service/?.lua", folder));
+    package_path_ = settings.text(
+        "lua_path",
+        fmt::format("{0}/?.lua;{0}/lualib/?.lua;{0}/lualib/?/init.lua;./lualib/?.lua;./lualib/?/init.lua", folder));
+    games_cpath_ = settings.text("lua_cpath", fmt::format("{}/luaclib/?.so;./luaclib/?.so", folder));
+    native_path_ = settings.text("cpath", folder + "/cservice/?.so");
+    package_cpath_ = games_cpath_ + ";" LUA_CPATH_DEFAULT;
+    const File loader{.path = settings.text("lualoader", "")};
+    if (lua::exists(loader.path) && !place_in_checkout(loader)) loader_ = loader.path;
+}
+
+std::optional<File> Library::look_for_service(std::string_view name) const {
+    return remembered(std::string(name), [&] {
+        const auto ours = name.starts_with(our_prefix) ? first_of(our_services_, name.substr(our_prefix.size()))
+                                                       : first_of(stock_services_, name);
+        const auto games = first_of(service_path_, name, ours.has_value());
+        return games ? games : ours;
+    });
+}
+
+std::string Library::service_path_for(std::string_view name) const {
+    const auto file = look_for_service(name);
+    if (!file) return service_path_;
+    if (name.starts_with(our_prefix)) return file->path_in_pattern;
+    return file->pattern == stock_services_ ? stock_services_ : service_path_;
+}
+
+File Library::find_service(std::string_view name) const {
+    const auto file = look_for_service(name);
+    if (!file) {
+        throw Error("there is no service \"{}\" (the config key \"luaservice\" says where to look):\n\t{}", name,
+                    list_places(service_path_, name));
+    }
+    return *file;
+}
+
+std::string Library::find_native_service(std::string_view name) const {
+    if (const auto file = first_of(native_path_, name)) return shown(file->path);
+    throw Error(R"(cannot launch "{}": there is no such kind of service, and no such module in {} (the config key )"
+                R"("cpath"))",
+                name, shown(native_path_));
+}
+
+std::optional<File> Library::find_internal(std::string_view name) const {
+    return first_of(internal_modules_, as_file_name(name));
+}
+
+std::optional<File> Library::find_types(std::string_view name) const {
+    return remembered(fmt::format("\n{}", name), [&] {
+        const bool is_internal = name.starts_with(internal_prefix);
+        const std::string file_name = as_file_name(name.substr(is_internal ? internal_prefix.size() : 0)) + ".d";
+        return first_of(is_internal ? internal_modules_ : our_modules_, file_name);
+    });
+}
+
+std::optional<File> Library::find_module(std::string_view name, std::string_view package_path) const {
+    return remembered(fmt::format("{}\n{}", name, package_path), [&]() -> std::optional<File> {
+        if (name.starts_with(internal_prefix)) return find_internal(name.substr(internal_prefix.size()));
+        const std::string file_name = as_file_name(name);
+        const bool is_old_name = std::find(old_names.begin(), old_names.end(), name) != old_names.end();
+        auto ours = is_old_name ? find_internal("loading.old_name") : first_of(our_modules_, file_name);
+        if (auto games = first_of(package_path, file_name, ours.has_value())) {
+            // With "lualib/skynet/?.lua" on its path, a game asks for Skynet's modules by their last names.
+            const auto place = place_in_checkout(*games);
+            auto counterpart = place ? first_of(our_modules_, *place) : std::nullopt;
+            if (!counterpart) return games;
+            return is_old_name ? ours : counterpart;
+        }
+        if (const auto wrapper = wrappers_.find(name); wrapper != wrappers_.end()) {
+            return find_module(wrapper->second, package_path);
+        }
+        // A C module of the game's is left for Lua's own searcher, which comes next.
+        if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
+        if (ours) return ours;
+        // Left to Lua, a part of Skynet that we lack would be sought in a checkout's skynet.so, which cannot load here.
+        const bool is_skynets_name = name.starts_with("skynet.") || name.starts_with("snax.");
+        return is_skynets_name ? find_internal("loading.missing_module") : first_of(LUA_PATH_DEFAULT, file_name);
+    });
+}
+
+std::string Library::list_places(std::string_view search_path, std::string_view name) const {
+    std::string list;
+    for (const File& file : candidates(search_path, name)) {
+        list += fmt::format("{}no file '{}'", list.empty() ? "" : "\n\t", shown(file.path));
+    }
+    return list;
+}
+
+std::string Library::places_tried(std::string_view name, std::string_view package_path) const {
+    return list_places(package_path, as_file_name(name));
+}
+
+std::optional<File> Library::remembered(const std::string& key,
+                                        const std::function<std::optional<File>()>& find) const {
+    std::unique_lock lock(mutex_);
+    if (const auto known = found_.find(key); known != found_.end()) return known->second;
+    lock.unlock();
+    auto file = find();
+    if (file) file->path = shown(file->path);
+    lock.lock();
+    if (file) found_.emplace(key, *file);
+    return file;
+}
+
+bool Library::is_ours(std::string_view path) const {
+    return std::ranges::any_of(our_folders_, [&](const std::string& folder) { return path.starts_with(folder); });
+}
+
+void Library::forget() const {
+    const std::lock_guard lock(mutex_);
+    found_.clear();
+}
+
+}  // namespace skyloom::lua

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "framework/core/actor/settings.h"
+#include "framework/lua/loading/search_folder.h"
+
+namespace skyloom::lua {
+
+/// Finds the files of services and modules. The game's own files come first, then ours, and then those of a Skynet
+/// checkout on the game's paths, which is where most configs point. Modules installed on the system come last.
+/// The module `skyloom.internal.FOLDER.x` is FOLDER/x.lua under services/ or framework/lua/, and the service
+/// `skyloom.NAME` is NAME/main.lua under services/ or under one of its features. Results are cached. Any thread.
+class Library {
+public:
+    struct File {
+        std::string path;
+        /// The entry of the search path that gave it, such as "./service/?.lua".
+        std::string pattern;
+        /// The path as another search path can hold it.
+        std::string path_in_pattern;
+    };
+
+    Library(const Settings& settings, const std::filesystem::path& home);
+
+    /// Throws, with the places that were tried, if there is none.
+    File find_service(std::string_view name) const;
+    /// A search path on which a loader of the game's finds what `find_service` would.
+    std::string service_path_for(std::string_view name) const;
+    std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
+    /// The .d.lua file that describes one of our native modules.
+    std::optional<File> find_types(std::string_view name) const;
+    /// The places of the game's where `find_module` looks, in the form of `require`'s message.
+    std::string places_tried(std::string_view name, std::string_view package_path) const;
+    /// The module of a service in C++. Throws if there is none.
+    std::string find_native_service(std::string_view name) const;
+
+    /// Has `require(name)` load the module `wrapper` in place of the C module of that name. Before the first launch.
+    void wrap_c_module(std::string name, std::string wrapper) {
+        wrappers_.emplace(std::move(name), std::move(wrapper));
+    }
+
+    void forget() const;
+
+    /// Whether the file is one of Skyloom's modules or services.
+    bool is_ours(std::string_view path) const;
+
+    const std::string& package_path() const { return package_path_; }
+    const std::string& package_cpath() const { return package_cpath_; }
+    const std::optional<std::string>& preload() const { return preload_; }
+    /// The file that "lualoader" names, if it is the game's own.
+    const std::optional<std::string>& loader() const { return loader_; }
+
+private:
+    std::string shown(const std::string& found) const { return game_.shown(home_.shown(found)); }
+    std::string list_places(std::string_view search_path, std::string_view name) const;
+    std::optional<File> find_internal(std::string_view name) const;
+    std::optional<File> look_for_service(std::string_view name) const;
+    std::optional<File> remembered(const std::string& key, const std::function<std::optional<File>()>& find) const;
+
+    SearchFolder home_;
+    SearchFolder game_;
+    std::string service_path_;
+    std::string native_path_;
+    std::string package_path_;
+    std::string games_cpath_;
+    std::string package_cpath_;
+    std::string our_modules_;
+    std::string internal_modules_;
+    std::string our_services_;
+    std::string stock_services_;
+    std::array<std::string, 3> our_folders_;
+    std::map<std::string, std::string, std::less<>> wrappers_;
+    std::optional<std::string> preload_;
+    std::optional<std::string> loader_;
+    mutable std::mutex mutex_;
+    mutable std::unordered_map<std::string, File> found_;
+};
+
+}  // namespace skyloom::lua

@@ -1,0 +1,191 @@
+#include "framework/lua/loading/modules.h"
+
+#include <array>
+
+#include "framework/core/text/error.h"
+#include "framework/lua/api/api.h"
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/host.h"
+#include "framework/lua/loading/library.h"
+
+namespace skyloom::lua {
+
+namespace {
+
+int open_native(lua_State* L) {
+    const auto* module = static_cast<const Runtime::NativeModule*>(lua_touserdata(L, lua_upvalueindex(1)));
+    push_module(L, module->functions, module->context);
+    return 1;
+}
+
+/// Pushes the function that opens a native or Lua module and, for the second kind, its path. If there is neither, it
+/// pushes the places that it tried.
+Pushed find_opener(std::string_view name, std::string_view package_path, lua_State* L) {
+    Host& host = Host::of(L);
+    if (name == "skynet") {
+        lua_pushcfunction(L, api::open_skynet);
+        return {1};
+    }
+    if (const auto* native = host.runtime().find_module(name)) {
+        lua_pushlightuserdata(L, const_cast<Runtime::NativeModule*>(native));
+        lua_pushcclosure(L, open_native, 1);
+        return {1};
+    }
+    const auto file = host.runtime().library().find_module(name, package_path);
+    if (file && host.runtime().code_cache().load(L, file->path, name) != LUA_OK) {
+        throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
+    }
+    const std::string text = file ? file->path : host.runtime().library().places_tried(name, package_path);
+    protect(L, [&] {
+        // What comes next may be a C module, which can count on any library's being open.
+        if (!file) open_libraries(L, all_libraries);
+        push(L, text);
+    });
+    return {file ? 2 : 1};
+}
+
+/// An entry of `package.searchers`. Its upvalue is the table `package`.
+Pushed search(std::string_view name, lua_State* L) {
+    if (lua_getfield(L, lua_upvalueindex(1), "path") != LUA_TSTRING) throw Error("'package.path' must be a string");
+    return find_opener(name, view(L, -1), L);
+}
+
+Pushed search_before_package_is_open(std::string_view name, lua_State* L) {
+    return find_opener(name, Host::of(L).package_path(), L);
+}
+
+/// Leaves the name, the table of loaded modules, and that name's entry.
+bool is_loaded(lua_State* L) {
+    luaL_checkstring(L, 1);
+    lua_settop(L, 1);
+    lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_pushvalue(L, 1);
+    lua_gettable(L, 2);
+    return lua_toboolean(L, -1) != 0;
+}
+
+// Until `package` is open nobody can have changed its paths or searchers, so there is one way to find a module.
+int require_without_waiting(lua_State* L) {
+    enum { name = 1, loaded, entry, plain_require, opener, path };
+    if (is_loaded(L)) return 1;
+    if (push_kept(L, kept_plain_require) != LUA_TFUNCTION) bind<search_before_package_is_open>(L);
+    if (!lua_isfunction(L, opener)) {
+        push_kept(L, kept_plain_require);
+        lua_pushvalue(L, name);
+        lua_call(L, 1, 2);
+        return 2;
+    }
+    lua_settop(L, path);
+    for (const int index : {opener, name, path}) lua_pushvalue(L, index);
+    lua_call(L, 2, 1);
+    const char* key = lua_tostring(L, name);
+    if (lua_isnil(L, -1) && lua_getfield(L, loaded, key) == LUA_TNIL) lua_pushboolean(L, 1);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, loaded, key);
+    lua_pushvalue(L, path);
+    return 2;
+}
+
+int require(lua_State* L) {
+    if (lua_isyieldable(L) == 0) return require_without_waiting(L);
+    if (is_loaded(L)) return 1;
+    lua_settop(L, 1);
+    push_required(L, "skyloom.internal.loading.late_require");
+    lua_insert(L, 1);
+    lua_callk(L, 1, LUA_MULTRET, 0, return_stack);
+    return lua_gettop(L);
+}
+
+Pushed load_file(std::optional<std::string_view> path, std::optional<std::string_view> kinds, lua_State* L) {
+    constexpr int environment = 3;
+    const bool has_environment = !lua_isnone(L, environment);
+    const char* allowed = kinds ? kinds->data() : nullptr;
+    Host& host = Host::of(L);
+    const int status = path ? host.runtime().code_cache().load(L, std::string(*path), CodeCache::as_file, allowed)
+                            : luaL_loadfilex(L, nullptr, allowed);
+    if (status != LUA_OK) {
+        lua_pushnil(L);
+        lua_insert(L, -2);
+        return {2};
+    }
+    if (has_environment) {
+        lua_pushvalue(L, environment);
+        if (lua_setupvalue(L, -2, 1) == nullptr) lua_pop(L, 1);
+    }
+    return {1};
+}
+
+int do_file(lua_State* L) {
+    lua_settop(L, 1);
+    if (bind<load_file>(L) == 2) return lua_error(L);
+    lua_remove(L, 1);
+    lua_callk(L, 0, LUA_MULTRET, 0, return_stack);
+    return lua_gettop(L);
+}
+
+void clear_cache(lua_State* L) {
+    const Runtime& runtime = Host::of(L).runtime();
+    runtime.code_cache().clear();
+    runtime.library().forget();
+}
+
+int cache_mode(lua_State* L) {
+    static constexpr std::array<const char*, 4> names{"OFF", "EXIST", "ON", nullptr};
+    CacheMode& mode = Host::of(L).cache_mode;
+    if (lua_isnoneornil(L, 1)) return push(L, std::string_view(names.at(static_cast<std::size_t>(mode))));
+    mode = static_cast<CacheMode>(luaL_checkoption(L, 1, nullptr, names.data()));
+    return 0;
+}
+
+}  // namespace
+
+void install_module_loading(lua_State* L) {
+    lua_register(L, "require", require);
+    lua_register(L, "loadfile", bind<load_file>);
+    lua_register(L, "dofile", do_file);
+}
+
+int open_package(lua_State* L) {
+    enum { globals = 1, key, ours, package };
+    // Lua's opener sets the global `require`, which by now is ours or the program's.
+    lua_settop(L, 0);
+    lua_pushglobaltable(L);
+    lua_pushliteral(L, "require");
+    lua_pushvalue(L, key);
+    lua_rawget(L, globals);
+    lua_pushcfunction(L, luaopen_package);
+    lua_call(L, 0, 1);
+    lua_getfield(L, globals, "require");
+    lua_pushvalue(L, key);
+    lua_pushvalue(L, ours);
+    lua_rawset(L, globals);
+
+    const Host& host = Host::of(L);
+    push(L, host.package_path());
+    lua_setfield(L, package, "path");
+    push(L, host.runtime().library().package_cpath());
+    lua_setfield(L, package, "cpath");
+    // The second searcher is the one for Lua files.
+    lua_pushvalue(L, package);
+    lua_getfield(L, -1, "searchers");
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, bind<search>, 1);
+    lua_rawseti(L, -2, 2);
+    lua_pop(L, 2);
+    set_kept(L, kept_plain_require);
+    return 1;
+}
+
+void push_required(lua_State* L, const char* name) {
+    lua_pushcfunction(L, require_without_waiting);
+    lua_pushstring(L, name);
+    lua_call(L, 1, 1);
+}
+
+api::Functions api::code_cache() {
+    static constexpr auto functions =
+        std::to_array<luaL_Reg>({{"clear", bind<clear_cache>}, {"mode", cache_mode}, {"loadfile", bind<load_file>}});
+    return functions;
+}
+
+}  // namespace skyloom::lua

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <lua.hpp>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "framework/core/actor/node.h"
+
+namespace skyloom::lua {
+
+class CodeCache;
+class Library;
+
+/// What the Lua services of one node share. Making it gives the node the service kind "snlua", and the node must be
+/// closed before it is destroyed. Any thread, except that modules are added before the first launch.
+class Runtime {
+public:
+    struct NativeModule {
+        std::span<const luaL_Reg> functions;
+        void* context = nullptr;
+    };
+
+    /// `home` holds our `lualib/`, `services/` and `framework/lua/`.
+    Runtime(Node& node, const std::filesystem::path& home);
+    ~Runtime();
+
+    /// `require(name)` gives a table of `functions`, whose `Context` parameters get `context`. Both must outlive
+    /// the node's services. The array has no closing null entry.
+    void add_module(std::string name, std::span<const luaL_Reg> functions, void* context = nullptr);
+    const NativeModule* find_module(std::string_view name) const;
+
+    CodeCache& code_cache() const { return *code_cache_; }
+    Library& library() const { return *library_; }
+    /// The key `late_replies`: a handler that ends without replying leaves its caller waiting.
+    bool allows_late_replies() const { return late_replies_; }
+
+private:
+    std::unique_ptr<CodeCache> code_cache_;
+    std::unique_ptr<Library> library_;
+    std::map<std::string, NativeModule, std::less<>> modules_;
+    bool late_replies_;
+};
+
+}  // namespace skyloom::lua

@@ -1,0 +1,95 @@
+#include "framework/lua/vm/housekeeper.h"
+
+#include "framework/core/actor/node.h"
+#include "framework/core/actor/service_slot.h"
+
+namespace skyloom::lua {
+
+namespace {
+
+// Lua 5.4.4's generational collector sets no new pace after a full cycle that it was asked for, and would rest until
+// the heap had grown back by all that was freed. A step sets the pace.
+void resume_pace(lua_State* L) { lua_gc(L, LUA_GCSTEP, 0); }
+
+}  // namespace
+
+void Housekeeper::set_timer() {
+    if (std::exchange(has_timer_, true)) return;
+    messages_before_ = static_cast<std::uint32_t>(service_.slot().messages.get());
+    service_.set_timer(Milliseconds(cycles_owed_ > 0 ? 10 : 1000), session);
+}
+
+void Housekeeper::tidy() {
+    has_timer_ = false;
+    const std::size_t before = vm_.memory();
+    const bool pools_have_shrunk = cycles_owed_ == 0 && dispatcher_.trim();
+    if (lua_gc(vm_.main(), LUA_GCISRUNNING) == 0) {
+        may_have_dropped_ = false;
+        largest_message_ = 0;
+        cycles_owed_ = 0;
+    } else if (cycles_owed_ > 0) {
+        go_on_with_cycle();
+    } else {
+        collect(pools_have_shrunk);
+    }
+    if (vm_.memory() < before) service_.node().note_freed_payloads(before - vm_.memory());
+    dispatcher_.drain();
+    if (cycles_owed_ > 0 || has_chores()) set_timer();
+}
+
+// A full collection takes time in proportion to the heap, so a large one waits for as many quiet seconds.
+void Housekeeper::collect(bool pools_have_shrunk) {
+    constexpr std::size_t cheap_heap = std::size_t{2} << 20U;
+    constexpr std::size_t heap_per_quiet_second = std::size_t{4} << 20U;
+    constexpr std::uint32_t most_when_quiet = 10;
+    const bool is_quiet =
+        static_cast<std::uint32_t>(service_.slot().messages.get()) - messages_before_ <= most_when_quiet;
+    const std::size_t large_garbage = is_quiet ? std::exchange(largest_message_, 0) : 0;
+    quiet_seconds_ = may_have_dropped_ ? quiet_seconds_ + (is_quiet ? 1 : 0) : 0;
+    if (!pools_have_shrunk && !may_have_dropped_ && large_garbage == 0) return;
+
+    if (vm_.memory() < cheap_heap + 4 * large_garbage) {
+        may_have_dropped_ = false;
+        lua_gc(vm_.main(), LUA_GCCOLLECT);
+        resume_pace(vm_.main());
+    } else if (pools_have_shrunk || quiet_seconds_ * heap_per_quiet_second >= vm_.memory()) {
+        // A cycle that is under way may have marked what has been dropped since, so it takes two.
+        cycles_owed_ = std::exchange(may_have_dropped_, false) ? 2 : 0;
+        quiet_seconds_ = 0;
+        go_on_with_cycle();
+    } else {
+        // The generational collector takes the young objects.
+        lua_gc(vm_.main(), LUA_GCSTEP, 0);
+    }
+}
+
+// A service that has chosen the incremental collector wants no pause. Going back to the other is a full cycle.
+void Housekeeper::go_on_with_cycle() {
+    lua_State* L = vm_.main();
+    if (lua_gc(L, LUA_GCINC, 0, 0, 0) == LUA_GCGEN) {
+        lua_gc(L, LUA_GCGEN, 0, 0);
+        resume_pace(L);
+        cycles_owed_ = 0;
+    } else if (cycles_owed_ > 0) {
+        cycles_owed_ -= lua_gc(L, LUA_GCSTEP, 0);
+    }
+}
+
+// Among many small services, each is out of the cache by its next turn. Sweeping a burst's garbage then takes several
+// times as long as it does now.
+void Housekeeper::collect_after_burst(bool more_is_in_hand) {
+    constexpr std::uint32_t long_burst = 8;
+    constexpr std::size_t small_heap = std::size_t{256} << 10U;
+    constexpr std::size_t least_garbage = 1024;
+    const std::size_t memory = vm_.memory();
+    if (burst_length_++ == 0) memory_before_burst_ = memory;
+    if (more_is_in_hand || std::exchange(burst_length_, 0) < long_burst) return;
+    if (memory > small_heap || memory < memory_before_burst_ + least_garbage) return;
+    lua_State* L = vm_.main();
+    if (!service_.node().is_alive(service_.address()) || lua_gc(L, LUA_GCISRUNNING) == 0) return;
+    // A step of size 0 would never grow into a major collection.
+    lua_gc(L, LUA_GCSTEP, static_cast<int>(memory >> 10U));
+    dispatcher_.drain();
+}
+
+}  // namespace skyloom::lua

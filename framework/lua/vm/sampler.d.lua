@@ -1,0 +1,19 @@
+---@meta skyloom.internal.vm.sampler
+-- framework/lua/vm/sampler.cpp
+
+local sampler = {}
+
+---Waits for that long. A stack is its frames, innermost first, as "name\tsource\tline\tdigest\n", with the
+---`code.digest` of the function's dump.
+---@param service integer
+---@param milliseconds integer
+---@return integer probes
+---@return table<string, integer> stacks how often each was met
+function sampler.record(service, milliseconds) end
+
+---@param service integer
+---@param path string
+---@return string? bytecode the version of the file that the service has loaded, or else the node's latest
+function sampler.bytecode(service, path) end
+
+return sampler

@@ -1,2 +1,0 @@
--- The names that `skynet.datasheet` reads and its builder writes.
-return require("skyloom.internal.shared.tables").new("datasheet", true)

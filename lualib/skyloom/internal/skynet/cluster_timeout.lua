@@ -1,2 +1,0 @@
--- For how many seconds a cluster node may be silent while calls wait for it. 0 is for ever.
-return require("skyloom.internal.config").seconds("skynet_cluster_timeout", 20, 0, 86400)

@@ -1,7 +1,0 @@
----@meta skyloom.internal.admin_routes
--- services/gateway/http_routes.cpp, for the admin port.
-
----@type skyloom.internal.HttpRoutes
-local routes = {}
-
-return routes

@@ -1,7 +1,0 @@
----@meta skyloom.internal.crypt
--- services/crypt/crypt.cpp. `skynet.crypt` describes each.
-
----@type table<string, fun(...): string>
-local crypt = {}
-
-return crypt

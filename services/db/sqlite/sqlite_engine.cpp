@@ -1,0 +1,327 @@
+#include "services/db/sqlite/sqlite_engine.h"
+
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "services/db/sqlite/files.h"
+#include "services/db/sqlite/game_statements.h"
+#include "services/db/sqlite/logs.h"
+
+namespace skyloom::db {
+
+namespace {
+
+constexpr int instructions_between_looks_at_the_clock = 1000;
+constexpr std::size_t max_cached_statements = 256;
+
+/// Any other that is given a value would change the connection, or do nothing in a transaction and not say so.
+bool pragma_may_take_a_value(const char* name) {
+    constexpr auto harmless = std::to_array<const char*>(
+        {"application_id", "defer_foreign_keys", "foreign_key_check", "foreign_key_list", "incremental_vacuum",
+         "index_info", "index_list", "index_xinfo", "integrity_check", "optimize", "quick_check", "table_info",
+         "table_list", "table_xinfo", "user_version", "wal_checkpoint"});
+    return std::ranges::any_of(harmless, [&](const char* each) { return sqlite3_stricmp(each, name) == 0; });
+}
+
+template <auto function>
+struct Release {
+    void operator()(auto* handle) const noexcept { function(handle); }
+};
+
+using Statement = std::unique_ptr<sqlite3_stmt, Release<sqlite3_finalize>>;
+
+/// Readies a statement for its next run, and has it let go of parameters that it does not own.
+void put_back(sqlite3_stmt* statement) {
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+}
+
+struct BindCell {
+    sqlite3_stmt* statement;
+    int index;
+
+    // To SQLite a null pointer is NULL, not an empty string.
+    static const char* start_of(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+    int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, index); }
+    int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
+    int operator()(Flag flag) const { return sqlite3_bind_int(statement, index, flag.value ? 1 : 0); }
+    int operator()(double value) const {
+        if (std::isnan(value)) throw Error("parameter {} is NaN, which SQLite would turn into NULL", index);
+        return sqlite3_bind_double(statement, index, value);
+    }
+    int operator()(std::string_view text) const {
+        return sqlite3_bind_text64(statement, index, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+    }
+    int operator()(Blob blob) const {
+        return sqlite3_bind_blob64(statement, index, start_of(blob.bytes), blob.bytes.size(), SQLITE_STATIC);
+    }
+};
+
+Cell cell_of(sqlite3_stmt* statement, int column) {
+    const int type = sqlite3_column_type(statement, column);
+    if (type == SQLITE_NULL) return {};
+    if (type == SQLITE_INTEGER) return std::int64_t{sqlite3_column_int64(statement, column)};
+    if (type == SQLITE_FLOAT) return sqlite3_column_double(statement, column);
+    // As a blob, text would come in the file's encoding, which another program may have made UTF-16.
+    const void* start =
+        type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
+    if (start == nullptr && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM) throw std::bad_alloc();
+    const std::string_view bytes(static_cast<const char*>(start),
+                                 static_cast<std::size_t>(sqlite3_column_bytes(statement, column)));
+    return type == SQLITE_TEXT ? Cell(bytes) : Cell(Blob{bytes});
+}
+
+class SqliteEngine final : public Engine {
+public:
+    SqliteEngine(const std::string& path, Access access, Milliseconds limit)
+        : claim_(path != sqlite_in_memory && (access.writes || access.alone) ? claim_file(path, access.writes)
+                                                                             : net::Descriptor(-1)),
+          writes_(access.writes),
+          limit_(limit) {
+        sqlite3* opened = nullptr;
+        const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+        connection_.reset(opened);
+        check(status);
+        check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));
+        // A backup's change of mode touches only its header. A crash would leave a journal, which `check_logs` refuses.
+        if (access.writes && is_in_rollback_mode(path)) run_trusted("PRAGMA journal_mode = MEMORY");
+        if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
+        run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+        // By default a batch of 1,000 saves overflows the cache, and has a checkpoint write it all a second time.
+        run_trusted("PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096");
+        // A long reader or a large transaction grows the log, which would keep that size until the connection ends.
+        run_trusted("PRAGMA journal_size_limit = 33554432");
+        if (access.writes && claim_) {
+            run_trusted("SELECT count(*) FROM sqlite_schema");  // A read makes the log.
+            files_.emplace(claim_.get(), opened);
+            // A copy fills its target with values in any form.
+            if (!access.alone) seal_.emplace(claim_.get(), sqlite3_filename_wal(sqlite3_db_filename(opened, "main")));
+        }
+        sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
+        check(sqlite3_set_authorizer(opened, authorize, this));
+        check(sqlite::add_functions(opened));
+        if (seal_) game_.trust(*seal_);
+    }
+
+    ~SqliteEngine() override {
+        if (seal_ && game_.has_no_strays()) seal_->renew_at_end();
+    }
+
+    Dialect dialect() const override { return Dialect::sqlite; }
+
+    std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) override {
+        began_ = std::chrono::steady_clock::now();
+        const std::unique_ptr<sqlite3_stmt, Release<put_back>> statement(prepared(sql));
+        bind(statement.get(), parameters);
+        const std::int64_t changed_before = sqlite3_total_changes64(connection_.get());
+        int status = sqlite3_step(statement.get());
+        // The names are asked for after a step, which prepares the statement anew if a table has changed.
+        names_.clear();
+        for (int column = 0; status == SQLITE_ROW && column < sqlite3_column_count(statement.get()); ++column) {
+            const char* name = sqlite3_column_name(statement.get(), column);
+            if (name == nullptr) throw std::bad_alloc();
+            names_.emplace_back(name);
+        }
+        for (; status == SQLITE_ROW; status = sqlite3_step(statement.get())) {
+            if (!read) continue;
+            cells_.clear();
+            while (cells_.size() < names_.size()) {
+                cells_.push_back(cell_of(statement.get(), static_cast<int>(cells_.size())));
+            }
+            read({names_, cells_});
+        }
+        if (status != SQLITE_DONE) check(status);
+        // After a statement that changes nothing, `sqlite3_changes64` still tells of an earlier one.
+        return sqlite3_total_changes64(connection_.get()) == changed_before ? 0 : sqlite3_changes64(connection_.get());
+    }
+
+    std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
+                                 const RowReader& read) override {
+        began_ = std::chrono::steady_clock::now();
+        return game_.run(sql, parameters, read);
+    }
+
+    void control(Control action) override {
+        const bool begins = action == Control::begin_writing || action == Control::begin_isolated;
+        if (begins || (action == Control::begin_reading && (!writes_ || game_.has_yet_to_look()))) {
+            game_.before_transaction(writes_);
+        }
+        if (action == Control::undo_step) game_.after_undo();
+        switch (action) {
+            case Control::begin_reading: return run_trusted("BEGIN");
+            case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
+            case Control::begin_isolated: return run_trusted(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
+            case Control::commit: return commit();
+            case Control::roll_back: return static_cast<void>(try_trusted("ROLLBACK"));
+            case Control::begin_step: return run_trusted("SAVEPOINT step");
+            case Control::keep_step: return run_trusted("RELEASE step");
+            case Control::undo_step: return run_trusted("ROLLBACK TO step; RELEASE step");
+        }
+    }
+
+    bool in_transaction() const override { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
+    // The commit in doubt is not in the log's index, so only a recovery could find it. This one is written over it.
+    bool settle() override {
+        try_trusted("ROLLBACK");
+        run("INSERT INTO skyloom_commits VALUES (0, 1, 0) ON CONFLICT (writer) DO UPDATE SET serial = serial + 1");
+        return false;
+    }
+
+    void set_limit(Milliseconds limit) override { limit_ = limit; }
+
+private:
+    /// A failure that comes after the last write to the log, as that of a sync does, leaves the commit whole in it.
+    void commit() {
+        if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->before_commit(*this);
+        const int status = try_trusted("COMMIT");
+        const bool unwritten = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
+        if ((status == SQLITE_IOERR || status == SQLITE_NOMEM) && !unwritten) {
+            throw InDoubt("{}", sqlite3_errmsg(connection_.get()));
+        }
+        check(status);
+    }
+
+    /// A game's SQL shares its connection and its transaction with other services' work, so it must change neither.
+    static int authorize(void* engine, int action, const char* name, const char* value, const char* /*database*/,
+                         const char* within) {
+        const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT || action == SQLITE_ATTACH ||
+                                (action == SQLITE_PRAGMA && value != nullptr && !pragma_may_take_a_value(name));
+        auto& self = *static_cast<SqliteEngine*>(engine);
+        if (self.outline_ != nullptr && !self.outline_->note(action, name, value, within)) return SQLITE_DENY;
+        // A backup's VACUUM begins a transaction of its own.
+        if (!ours_alone || self.trusted_ || !self.writes_) return SQLITE_OK;
+        self.refused_action_ = action;
+        return SQLITE_DENY;
+    }
+
+    static int is_overdue(void* engine) {
+        const auto& self = *static_cast<SqliteEngine*>(engine);
+        const bool limited = !self.trusted_ && self.limit_ != unlimited;
+        return limited && std::chrono::steady_clock::now() - self.began_ > self.limit_ ? 1 : 0;
+    }
+
+    void check(int status) const {
+        if (status == SQLITE_OK) return;
+        if (status == SQLITE_AUTH && refused_action_ == SQLITE_PRAGMA) {
+            throw fault::changes_connection("a PRAGMA that sets an option");
+        }
+        if (status == SQLITE_AUTH && refused_action_ == SQLITE_ATTACH) throw fault::changes_connection("ATTACH");
+        if (status == SQLITE_AUTH) throw fault::ends_transaction();
+        if (status == SQLITE_INTERRUPT) throw fault::too_slow(limit_);
+        throw Error("{}", sqlite3_errmsg(connection_.get()));
+    }
+
+    int try_trusted(const char* sql) {
+        trusted_ = true;
+        const int status = sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
+        trusted_ = false;
+        return status;
+    }
+
+    void run_trusted(const char* sql) { check(try_trusted(sql)); }
+
+    /// Takes the first statement off `sql`. Null if there are only blanks and comments.
+    Statement prepare_first(std::string_view& sql) const {
+        if (sql.empty()) return nullptr;
+        sqlite3_stmt* statement = nullptr;
+        const char* rest = nullptr;
+        check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, &rest));
+        sql.remove_prefix(static_cast<std::size_t>(rest - sql.data()));
+        return Statement(statement);
+    }
+
+    Statement compile(std::string_view sql) const {
+        if (sql.find('\0') != std::string_view::npos) throw fault::zero_byte();
+        std::string_view rest = sql;
+        Statement statement = prepare_first(rest);
+        if (!statement) throw fault::no_statement();
+        if (!is_blank(rest)) throw fault::several_statements();
+        return statement;
+    }
+
+    sqlite3_stmt* prepared(std::string_view sql) {
+        if (const auto found = statements_.find(sql); found != statements_.end()) return found->second.get();
+        Statement statement = compile(sql);
+        if (statements_.size() == max_cached_statements) statements_.clear();
+        return statements_.emplace(sql, std::move(statement)).first->second.get();
+    }
+
+    sqlite::Outline outline_of(std::string_view sql) {
+        sqlite::Outline outline;
+        const auto stop_noting = [](SqliteEngine* self) { self->outline_ = nullptr; };
+        const std::unique_ptr<SqliteEngine, decltype(stop_noting)> noting(this, stop_noting);
+        outline_ = &outline;
+        outline.note_results(compile(sql).get());
+        return outline;
+    }
+
+    /// Outside a transaction. No trigger or foreign key sees it.
+    void rewrite_values() {
+        const Milliseconds limit = std::exchange(limit_, unlimited);
+        const auto restore = [&](SqliteEngine* /*self*/) {
+            limit_ = limit;
+            if (in_transaction()) try_trusted("ROLLBACK");
+            sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 1, nullptr);
+            sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
+        };
+        const std::unique_ptr<SqliteEngine, decltype(restore)> restoring(this, restore);
+        const std::vector<std::string> updates = sqlite::updates_to_one_form(*this);
+        if (updates.empty()) return;
+        sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
+        sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 0, nullptr);
+        run_trusted("BEGIN IMMEDIATE");
+        for (const std::string& update : updates) run(update);
+        commit();
+    }
+
+    bool is_blank(std::string_view sql) const {
+        try {
+            return !prepare_first(sql) && sql.empty();
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
+    void bind(sqlite3_stmt* statement, std::span<const Cell> parameters) const {
+        const auto wanted = static_cast<std::size_t>(sqlite3_bind_parameter_count(statement));
+        if (parameters.size() != wanted) throw fault::parameter_count(wanted, parameters.size());
+        int index = 0;
+        for (const Cell& cell : parameters) check(std::visit(BindCell{statement, ++index}, cell));
+    }
+
+    // Closing any descriptor of the file drops SQLite's locks on it, so the claim outlives the connection.
+    net::Descriptor claim_;
+    std::optional<sqlite::Seal> seal_;
+    std::unique_ptr<sqlite3, Release<sqlite3_close>> connection_;
+    // It ends first, so that the connection can lock the file to fold the log into it.
+    std::optional<LiveFiles> files_;
+    std::map<std::string, Statement, std::less<>> statements_;
+    sqlite::GameStatements game_{*this, [this](std::string_view sql) { return outline_of(sql); },
+                                 [this] { rewrite_values(); }};
+    /// Set while a game's statement is compiled.
+    sqlite::Outline* outline_ = nullptr;
+    std::vector<std::string_view> names_;
+    std::vector<Cell> cells_;
+    int refused_action_ = 0;
+    bool trusted_ = false;
+    bool writes_;
+    Milliseconds limit_;
+    std::chrono::steady_clock::time_point began_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_sqlite(const std::string& path, Access access, Milliseconds limit) {
+    return std::make_unique<SqliteEngine>(path, access, limit);
+}
+
+}  // namespace skyloom::db

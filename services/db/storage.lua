@@ -1,0 +1,116 @@
+-- Calls the db service. services/db/*_operations.cpp list what it can do.
+local skynet = require "skynet"
+local coroutines = require "skyloom.internal.api.coroutines"
+local db_service = require "skyloom.internal.db.db_service"
+local plug_in = require "skyloom.internal.kit.plug_in"
+
+local storage = {}
+
+---@type integer?
+local address
+---@type table<thread, integer> the transaction that each coroutine has begun
+local transactions = setmetatable({}, { __mode = "k" })
+---@type table<thread, true> the service's coroutines, within which a game's own may run
+local awaiting = setmetatable({}, { __mode = "k" })
+
+---@param thread thread
+---@return any ... the same
+local function end_waiting(thread, ...)
+	awaiting[thread] = nil
+	return ...
+end
+
+---Runs `wait(...)`, which lasts for as long as the database is slow or down.
+---@param wait function
+---@return any ...
+function storage.await(wait, ...)
+	local thread = coroutines.current() or coroutine.running()
+	awaiting[thread] = true
+	return end_waiting(thread, wait(...))
+end
+
+---@param thread thread
+---@return boolean
+function storage.is_awaited_by(thread)
+	return awaiting[thread] == true
+end
+
+---@param answered boolean
+---@param ok boolean|string if there was no answer, the reason
+---@return boolean ok, any ...
+local function outcome(answered, ok, ...)
+	if answered then return ok == true, ... end
+	address = nil -- the service may have been killed, and the next call then starts another
+	return false, tostring(ok)
+end
+
+---@return boolean ok, any ...
+local function call(...)
+	address = address or db_service.address()
+	return outcome(storage.await(pcall, skynet.call, address, "lua", ...))
+end
+
+call = plug_in("storage", call)
+
+---@return integer? transaction that of this coroutine, or of one that has resumed it
+local function current_transaction()
+	for thread, transaction in next, transactions do
+		local status = coroutine.status(thread)
+		if status == "running" or status == "normal" then return transaction end
+	end
+end
+
+---The operation joins the transaction within which it is called, if there is one.
+---@param operation string
+---@return boolean ok
+---@return any ... the results; or the reason for the failure, and true if the operation may yet take effect
+function storage.try(operation, ...)
+	local transaction = current_transaction()
+	if transaction then return call(transaction, operation, ...) end
+	return call(operation, ...)
+end
+
+---@return boolean
+function storage.in_transaction()
+	return current_transaction() ~= nil
+end
+
+---@param failure any
+---@return any
+local function trace(failure)
+	return type(failure) == "string" and debug.traceback(failure, 2) or failure
+end
+
+---@param transaction integer
+---@param ok boolean
+---@return any ...
+local function finish(transaction, ok, ...)
+	transactions[coroutine.running()] = nil
+	local ended, failure = call(transaction, ok and "commit" or "roll_back")
+	if not ok then error(..., 0) end
+	if not ended then error("the transaction failed, and changed nothing: " .. failure, 0) end
+	return ...
+end
+
+-- Closed while its transaction is open only if the coroutine is killed. A migration would stay open for good.
+local Guard = {}
+
+function Guard:__close()
+	local transaction = transactions[self.thread]
+	transactions[self.thread] = nil
+	if transaction then skynet.fork(call, transaction, "roll_back") end
+end
+
+---@param begin "begin"|"begin_migration"
+---@param body function
+---@return any ... what `body(...)` gives
+function storage.transaction(begin, body, ...)
+	if storage.in_transaction() then error("a transaction or a migration cannot begin inside another", 2) end
+	local ok, transaction = call(begin)
+	if not ok then error("cannot begin a transaction: " .. transaction, 2) end
+	local guard <close> = setmetatable({ thread = coroutine.running() }, Guard)
+	transactions[guard.thread] = transaction
+	return finish(transaction, xpcall(body, trace, ...))
+end
+
+return storage

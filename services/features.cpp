@@ -1,0 +1,28 @@
+#include "services/features.h"
+
+#include "services/leaderboards/ranking.h"
+#include "services/matchmaking/search.h"
+#include "services/native/loader.h"
+#include "services/reload/heap.h"
+#include "services/rooms/rooms.h"
+#include "services/skynet/modules.h"
+#include "services/wire/lua_value.h"
+
+namespace skyloom {
+
+Features::Features(Node& node, const std::filesystem::path& home, net::Network::Kind sockets)
+    : runtime_(node, home),
+      shared_tables_(node),
+      cluster_(node, runtime_),
+      network_(node, sockets),
+      database_(node, runtime_) {
+    node.add_kind("*", [this](std::string_view line) { return load_native_service(runtime_.library(), line); });
+    add_skynet_modules(runtime_, network_, shared_tables_);
+    wire::add_value_module(runtime_);
+    rooms::add_rooms(runtime_, gateway_);
+    runtime_.add_module("skyloom.internal.leaderboards.ranking", leaderboards::lua_functions());
+    runtime_.add_module("skyloom.internal.matchmaking.search", matchmaking::lua_functions());
+    runtime_.add_module("skyloom.internal.reload.heap", lua::heap_functions());
+}
+
+}  // namespace skyloom

@@ -1,0 +1,36 @@
+---@meta skyloom.internal.gateway.groups
+-- services/gateway/gateway.cpp. Any service may call these.
+
+local groups = {}
+
+---@param player integer
+---@param group string
+---@return boolean logged_in
+function groups.join(player, group) end
+
+---@param player integer
+---@param group string
+function groups.leave(player, group) end
+
+---Only once the player has no login.
+---@param player integer
+function groups.leave_all(player) end
+
+---@param group string
+---@return integer[]
+function groups.members(group) end
+
+---@param group string
+---@param name string
+---@param data any
+---@param except? integer
+---@return integer reached
+function groups.broadcast(group, name, data, except) end
+
+---@param group string
+---@param body string from `logins.encode_push`
+---@param except? integer
+---@return integer reached
+function groups.send_push(group, body, except) end
+
+return groups

@@ -1,0 +1,29 @@
+---@meta skyloom.internal.gateway.requests
+-- services/gateway/requests.cpp. A request stands for a client's request until `reply`, `refuse` or `close` succeeds.
+
+local requests = {}
+
+---Takes the request off the `socket` message that is being dispatched.
+---@return integer request
+---@return integer player 0 if its connection has not logged in
+function requests.take() end
+
+---@param request integer
+---@return string command
+---@return table args
+function requests.open(request) end
+
+---@param request integer
+---@param result any
+function requests.reply(request, result) end
+
+---@param request integer
+---@param code string
+---@param message string
+function requests.refuse(request, code, message) end
+
+---For a request that `logins` has answered.
+---@param request integer
+function requests.close(request) end
+
+return requests

@@ -1,0 +1,34 @@
+-- Takes clients' requests in a service, and answers those whose handler raises.
+local skynet = require "skynet"
+local logger = require "skyloom.internal.api.logger"
+local refusal = require "skyloom.internal.kit.refusal"
+local requests = require "skyloom.internal.gateway.requests"
+
+local serving = {}
+
+---Runs `handler(request, player, context)`. A refusal goes to the client, and any other error to the log.
+---@param handler fun(request: integer, player: integer, context: any)
+---@param request integer its handle
+---@param player integer 0 before the login
+---@param context any
+function serving.run(handler, request, player, context)
+	local ok, failure = xpcall(handler, refusal.trace, request, player, context)
+	if ok then return end
+	if type(failure) == "table" then return requests.refuse(request, failure.code, failure.message) end
+	requests.refuse(request, "internal", "the server failed to handle this request")
+	local whose = player == 0 and "a request" or "a request of player " .. player
+	logger.error(("%s failed: %s"):format(whose, failure))
+end
+
+---@param on_request fun(request: integer, player: integer) calls `run`, at once or from a queue
+function serving.start(on_request)
+	-- Requests come as socket messages. Those of the service's own sockets have no source, and go to that library.
+	require "skynet.socket"
+	local on_socket_event = assert(skynet.dispatch "socket")
+	skynet.dispatch("socket", function(session, source, ...)
+		if source == 0 then return on_socket_event(session, source, ...) end
+		return on_request(requests.take())
+	end)
+end
+
+return serving

@@ -1,0 +1,1 @@
+skyloom_layer(kit USES wire)

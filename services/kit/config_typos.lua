@@ -1,0 +1,51 @@
+-- Finds slips in the config's keys. One in a key's name gets a warning only, since a game has keys of its own. A slip
+-- for `database` is noted too, so that the default file is not opened in place of the database that was meant.
+local logger = require "skyloom.internal.api.logger"
+local node_state = require "skyloom.internal.api.node_state"
+local suggest = require "skyloom.internal.kit.suggest"
+
+local SKYNET_KEYS = [[
+	bootstrap certfile cpath daemon harbor keyfile logger logpath logservice lua_cpath lua_path lualoader luaservice
+	master preload profile standalone start thread
+]]
+local KEYS = [[
+	admin admin_token cluster cluster_ca cluster_certificate cluster_credentials cluster_key cluster_lease cluster_name
+	cluster_replicas cluster_timeout cluster_trusted_network cluster_unsent_bytes control database database_timeout
+	handler_timeout late_replies log_file_bytes log_files log_fold log_format log_level node roles room_limit
+	shutdown_timeout singletons skynet_cluster_timeout socket_read_bytes socket_thread socket_total_bytes
+	socket_unsent_bytes socket_window_bytes ticket_limit tls_ca watch websocket_lenient websocket_message_bytes weights
+]]
+-- Shorter words are often one letter from a key and meant so, as "mode" is from "node".
+local SHORTEST = 6
+
+---@param words string
+---@return table<string, true>
+local function set_of(words)
+	local set = {}
+	for word in words:gmatch "%S+" do set[word] = true end
+	return set
+end
+
+---Refuses `log_format = json`, which sets nothing. Skynet's keys may be set from a name that has no value.
+local function check_values()
+	local own, unset, at = set_of(KEYS), node_state.config_unset(), 1
+	while at <= #unset do
+		local key, place
+		key, place, at = string.unpack("ss", unset, at)
+		if own[key] then error(('%s: "%s" gets no value (put quotes round a word, or write nil)'):format(place, key), 0) end
+	end
+end
+
+local function check_names()
+	local known = set_of(SKYNET_KEYS .. KEYS)
+	for key in node_state.config_keys():gmatch "%S+" do
+		local hint = not known[key] and #key >= SHORTEST and suggest(key, known, 1) or ""
+		if hint ~= "" then logger.warn(('Skyloom does not read the config key "%s"%s'):format(key, hint)) end
+		if hint:find '"database"' then node_state.set_misspelt_database_key(key) end
+	end
+end
+
+return function()
+	check_values()
+	check_names()
+end

@@ -1,0 +1,1 @@
+skyloom_layer(matchmaking USES gateway PUBLIC_API_OF rooms)

@@ -1,0 +1,1 @@
+skyloom_layer(operations USES cluster players)

@@ -1,0 +1,42 @@
+// The control socket. A connection carries one request, which ends when the client stops writing, and one reply.
+// Both are packed values: a command's name and a table of strings; then whether it went well, and its text.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "framework/core/actor/node.h"
+#include "net/descriptor.h"
+
+namespace skyloom {
+
+/// Listens where the key `control` says, and hands each request to the service "skyloom.control", which it starts if
+/// need be. The file's mode lets in only the node's user. Made and destroyed on the thread that made the node.
+class ControlSocket {
+public:
+    /// Throws if the key names a place that cannot be used. If the default place cannot, that is only logged.
+    ControlSocket(Node& node, const std::filesystem::path& config_file);
+    ~ControlSocket();
+
+private:
+    void listen(const std::filesystem::path& path);
+    void accept_all();
+
+    Node& node_;
+    std::filesystem::path path_;
+    std::optional<net::Descriptor> listener_;
+    std::shared_ptr<JobQueue> jobs_;
+    std::thread thread_;
+};
+
+/// Connects to the node that runs that config. Throws if there is none, or several.
+net::Descriptor connect_to_node(const Config& config, const std::filesystem::path& config_file);
+
+/// Sends all of `bytes` and then the end of the stream.
+void send_whole(const net::Descriptor& connection, std::string_view bytes);
+/// Reads to the end of the stream. Gives nothing if that fails, or takes more than `limit` bytes.
+std::optional<std::string> receive_whole(const net::Descriptor& connection, std::size_t limit);
+
+}  // namespace skyloom

@@ -1,0 +1,1 @@
+skyloom_layer(reload USES skynet)

@@ -1,0 +1,67 @@
+-- Runs the requests `room.NAME`, each in its player's queue.
+local arguments = require "skyloom.internal.gateway.arguments"
+local outcome = require "skyloom.internal.kit.outcome"
+local refusal = require "skyloom.internal.kit.refusal"
+local requests = require "skyloom.internal.gateway.requests"
+local seats = require "skyloom.internal.rooms.room.seats"
+local serving = require "skyloom.internal.gateway.serving"
+local stage = require "skyloom.internal.rooms.room.context"
+local values = require "skyloom.internal.wire.values"
+
+local inputs = {}
+
+---@param seat? skyloom.RoomSeat
+local function expect_seated(seat)
+	if not seat or seat.gone or stage.closing then refusal.raise("not_in_room", "the player has left the room") end
+end
+
+---@param seat skyloom.RoomSeat
+---@param command string
+---@param args table
+---@return any
+local function apply(seat, command, args)
+	local game, name = stage.game, command:sub(#"room." + 1)
+	local input = game.inputs and game.inputs[name]
+	if type(input) ~= "function" then
+		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
+	end
+	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
+	return stage.visible((input(stage.room, seat.player, args)), seat.id)
+end
+
+---@param request integer
+---@param seat skyloom.RoomSeat
+local function run_input(request, _, seat)
+	expect_seated(seat)
+	requests.reply(request, apply(seat, requests.open(request)))
+end
+
+---@param seat skyloom.RoomSeat
+---@param command string
+---@param args string encoded
+---@return any
+local function run_far_input(seat, command, args)
+	expect_seated(seat)
+	return apply(seat, command, values.decode(args))
+end
+
+---The input of a player on another node.
+---@param id integer
+---@return boolean ok, any result as `outcome.of` gives them
+function inputs.from_afar(id, ...)
+	local seat = seats.taken[id]
+	if not seat then return outcome.of(expect_seated) end
+	local _ <close> = stage.work()
+	return seat.queue(outcome.of, run_far_input, seat, ...)
+end
+
+---@param request integer
+---@param id integer
+function inputs.from_here(request, id)
+	local seat = seats.taken[id]
+	if not seat then return serving.run(run_input, request, id) end
+	-- The service outlives this, since the player's `on_leave` stands behind it in the queue.
+	return seat.queue(serving.run, run_input, request, id, seat)
+end
+
+return inputs

@@ -1,0 +1,146 @@
+-- The room as game code sees it.
+local homes = require "skyloom.internal.rooms.room.player_routes"
+local letters = require "skyloom.internal.db.letters"
+local seats = require "skyloom.internal.rooms.room.seats"
+local stage = require "skyloom.internal.rooms.room.context"
+local values = require "skyloom.internal.wire.values"
+local worlds = require "skyloom.internal.rooms.sync.world"
+
+---A table whose fields go to the clients that see it, but for those whose names start with `_`, at any depth.
+---@class skyloom.Entity
+---@field id integer
+---@field x? number with no `x` and `y`, everybody sees it
+---@field y? number
+---@field owner? integer the player who always sees it, and alone gets its private fields
+---@field [string] any
+
+---A game may add fields of its own. None of these functions yields.
+---@class skyloom.Room
+---@field id string
+---@field code string
+---@field kind string
+---@field capacity integer
+---@field tick integer
+---@field time number the seconds from the start to when this tick was due
+---@field late number the seconds by which this tick is late
+---@field players table<integer, skyloom.RoomPlayer> by id
+---@field count integer how many players there are
+---@field entities table<integer, skyloom.Entity> by id
+---@field state table what every player sees
+---@field tags table what lists show and filter by
+---@field locked boolean set it, and nobody can join
+---@field [string] any
+local Room = {}
+local meta = { __index = Room }
+
+local last_entity, last_letter = 0, 0
+
+---@param room any
+---@param method string
+local function expect_room(room, method)
+	if room ~= stage.room then error(("call it with a colon, as room:%s(...)"):format(method), 3) end
+end
+
+---@param text any
+---@param what string
+local function expect_text(text, what)
+	if text ~= nil and not (type(text) == "string" and utf8.len(text)) then error(what .. " must be UTF-8 text", 3) end
+end
+
+---Makes `fields` an entity, by giving it an `id`.
+---@param fields table
+---@return skyloom.Entity fields
+function Room:spawn(fields)
+	expect_room(self, "spawn")
+	if type(fields) ~= "table" then error(("room:spawn takes a table of fields, not a %s"):format(type(fields)), 2) end
+	if fields.id ~= nil and self.entities[fields.id] == fields then error("that table is an entity already", 2) end
+	last_entity = last_entity + 1
+	worlds.place(stage.world, last_entity, fields)
+	fields.id, self.entities[last_entity], stage.spawned[fields] = last_entity, fields, true
+	return fields
+end
+
+---@param entity skyloom.Entity
+---@return boolean removed false if it had been removed before
+function Room:remove(entity)
+	expect_room(self, "remove")
+	if type(entity) ~= "table" then error(("room:remove takes an entity, not a %s"):format(type(entity)), 2) end
+	if self.entities[entity.id] ~= entity then return false end
+	self.entities[entity.id] = nil
+	return true
+end
+
+---The entities that are within `radius` of that point now, in order of id.
+---@param x number
+---@param y number
+---@param radius number
+---@return skyloom.Entity[]
+function Room:near(x, y, radius)
+	expect_room(self, "near")
+	return worlds.near(stage.world, x, y, radius, self.entities)
+end
+
+---Lets `near` find an entity that has jumped further than `cell` since the last tick.
+---@param entity skyloom.Entity
+function Room:moved(entity)
+	expect_room(self, "moved")
+	if type(entity) ~= "table" then error(("room:moved takes an entity, not a %s"):format(type(entity)), 2) end
+	if self.entities[entity.id] == entity then worlds.place(stage.world, entity.id, entity) end
+end
+
+---Sends one push to every player but `except`.
+---@param name string
+---@param data any
+---@param except? integer
+function Room:broadcast(name, data, except)
+	expect_room(self, "broadcast")
+	homes.broadcast(name, data, except)
+end
+
+---@param to integer
+---@param name string
+---@param body string
+---@param key string
+local function post(to, name, body, key)
+	local ok, failure = pcall(require("skyloom.mail").post, to, name, values.decode(body), key)
+	if not ok then stage.log_failure(("the letter %q is lost"):format(name), failure) end
+end
+
+---Posts a letter for `mail[name]` of a player, who need not be here or online. It takes effect exactly once.
+---@param to integer
+---@param name string
+---@param data any anything that can be stored
+function Room:post(to, name, data)
+	expect_room(self, "post")
+	local body = letters.encode(to, name, data)
+	last_letter = last_letter + 1
+	stage.fork(post, to, name, body, ("room %s %d"):format(self.id, last_letter))
+end
+
+---@param player integer
+---@param message? string the player's client is told it
+---@return boolean was_here
+function Room:kick(player, message)
+	expect_room(self, "kick")
+	if math.type(player) ~= "integer" then error(("room:kick takes a player's id, not a %s"):format(type(player)), 2) end
+	expect_text(message, "room:kick: the message")
+	return seats.leave(player, "kicked", message)
+end
+
+---Closes the room, once the running hook has ended or waits.
+---@param reason? string `on_close` and the clients are told it
+function Room:close(reason)
+	expect_room(self, "close")
+	expect_text(reason, "room:close: the reason")
+	stage.close(reason or "closed")
+end
+
+---@param plan skyloom.RoomPlan
+---@param capacity integer
+---@return skyloom.Room
+return function(plan, capacity)
+	local room = { id = plan.id, code = plan.code, kind = plan.kind, capacity = capacity, tags = plan.tags or {} }
+	room.tick, room.time, room.late, room.count, room.locked = 0, 0.0, 0.0, 0, false
+	room.players, room.entities, room.state = {}, {}, {}
+	return setmetatable(room, meta)
+end

@@ -1,0 +1,114 @@
+-- Loads a room's file, and checks what it returns.
+local arguments = require "skyloom.internal.gateway.arguments"
+local check_options = require "skyloom.internal.kit.options"
+
+---@class skyloom.RoomRules
+---@field capacity? integer 16 by default
+---@field tick_rate? integer ticks a second; 20 by default
+---@field empty_seconds? number how long the room outlives its last player; 10 by default
+---@field view? number how far from its `focus` a player sees; without end by default
+---@field cell? number the side of a cell of the grid; half of `view` by default
+---@field public private? string[] the fields that only an entity's `owner` gets
+---@field decimals? table<string, integer> by field, the digits behind the point that clients get
+---@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table): any>
+---@field arguments? table<string, skyloom.Arguments> by input, what its arguments must be
+---@field calls? table<string, fun(room: skyloom.Room, data: any): any> what `rooms.call` may ask for
+---@field on_create? fun(room: skyloom.Room, data: any)
+---@field on_join? fun(room: skyloom.Room, player: skyloom.RoomPlayer, data: any)
+---@field on_leave? fun(room: skyloom.Room, player: skyloom.RoomPlayer, reason: string)
+---@field on_disconnect? fun(room: skyloom.Room, player: skyloom.RoomPlayer)
+---@field on_reconnect? fun(room: skyloom.Room, player: skyloom.RoomPlayer)
+---@field on_tick? fun(room: skyloom.Room, dt: number)
+---@field on_enter_view? fun(room: skyloom.Room, player: skyloom.RoomPlayer, entity: skyloom.Entity)
+---@field on_leave_view? fun(room: skyloom.Room, player: skyloom.RoomPlayer, entity: skyloom.Entity)
+---@field on_close? fun(room: skyloom.Room, reason: string)
+
+local FIELDS = {
+	capacity = "number",
+	tick_rate = "number",
+	empty_seconds = "number",
+	view = "number",
+	cell = "number",
+	private = "table",
+	decimals = "table",
+	inputs = "table",
+	arguments = "table",
+	calls = "table",
+	on_create = "function",
+	on_join = "function",
+	on_leave = "function",
+	on_disconnect = "function",
+	on_reconnect = "function",
+	on_tick = "function",
+	on_enter_view = "function",
+	on_leave_view = "function",
+	on_close = "function",
+}
+
+local rules = {}
+
+---@param place string
+---@param value any
+---@param least integer
+---@param most integer
+local function check_count(place, value, least, most)
+	if value == nil or math.type(value) == "integer" and value >= least and value <= most then return end
+	error(("%s must be an integer from %d to %d, not %s"):format(place, least, most, value), 0)
+end
+
+---@param place string
+---@param capacity any
+function rules.check_capacity(place, capacity)
+	check_count(place .. ': "capacity"', capacity, 1, 100000)
+end
+
+---A name that is mistyped here would give a secret away, so a reload is checked too.
+---@param place string
+---@param game skyloom.RoomRules
+function rules.check_fields(place, game)
+	for index, name in pairs(game.private or {}) do
+		if math.type(index) ~= "integer" or index < 1 or index > #game.private or type(name) ~= "string" then
+			error(place .. ': "private" must be a list of the names of fields', 0)
+		end
+	end
+	for name, digits in pairs(game.decimals or {}) do
+		if type(name) ~= "string" then error(place .. ': "decimals" must have counts by the names of fields', 0) end
+		check_count(("%s: decimals.%s"):format(place, name), digits, 0, 12)
+	end
+end
+
+---@param kind string
+---@param game any
+local function check(kind, game)
+	local place = ('the room "%s"'):format(kind)
+	if type(game) ~= "table" then error(place .. " must return a table of its settings and hooks", 0) end
+	check_options(place, game, FIELDS)
+	rules.check_capacity(place, game.capacity)
+	check_count(place .. ': "tick_rate"', game.tick_rate, 1, 120)
+	for _, name in ipairs { "empty_seconds", "view", "cell" } do
+		local positive = (game[name] or 1) > 0
+		if not positive then error(('%s: "%s" must be above 0, not %s'):format(place, name, game[name]), 0) end
+	end
+	rules.check_fields(place, game)
+	arguments.check_declarations(game.arguments or {}, game.inputs or {}, "inputs")
+end
+
+---@type table<string, true>
+local loaded_kinds = {}
+
+---@param kind string
+---@return skyloom.RoomRules
+function rules.load(kind)
+	local game = require(kind)
+	check(kind, game)
+	loaded_kinds[kind] = true
+	return game
+end
+
+---Refuses a reload after which no room of a kind could open.
+---@param modules table<string, any> as the new files give them
+function rules.__check_reload(modules)
+	for kind in pairs(loaded_kinds) do check(kind, modules[kind]) end
+end
+
+return rules

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace skyloom::rooms {
+
+class Entity;
+
+/// Both coordinates are finite.
+struct Point {
+    double x;
+    double y;
+
+    bool is_within(double radius, Point centre) const {
+        const double across = x - centre.x;
+        const double down = y - centre.y;
+        return across * across + down * down <= radius * radius;
+    }
+};
+
+/// An entity that has been found. It carries the id so that sorting and merging touch no entity.
+struct Sighting {
+    std::int64_t id;
+    Entity* entity;
+};
+
+/// Where the grid keeps an entity.
+struct GridSlot {
+    std::uint64_t cell = 0;
+    std::size_t index = 0;
+    bool taken = false;
+};
+
+/// Finds entities by their place on a plane with no bounds. Its square cells are hashed into buckets, so its size
+/// follows the number of entities and not their spread. One thread.
+class Grid {
+public:
+    /// With an infinite `cell_size`, there is one cell.
+    explicit Grid(double cell_size) : cell_size_(cell_size) {}
+
+    double cell_size() const { return cell_size_; }
+
+    /// Adds or moves the entity; with no point, takes it out.
+    void place(Entity& entity, std::optional<Point> point);
+    /// Appends the entities within `radius` of `centre`, in no order.
+    void collect(double radius, Point centre, std::vector<Sighting>& found) const;
+
+private:
+    struct Entry {
+        Point point;
+        std::uint64_t cell;
+        Sighting sighting;
+    };
+
+    using Bucket = std::vector<Entry>;
+
+    std::int64_t line_of(double coordinate) const;
+    std::size_t bucket_of(std::uint64_t cell) const;
+    void add(const Entry& entry);
+    void remove(GridSlot& grid_slot);
+    void grow();
+
+    double cell_size_;
+    std::size_t count_ = 0;
+    int bucket_bits_ = 1;
+    std::vector<Bucket> buckets_ = std::vector<Bucket>(2);
+};
+
+}  // namespace skyloom::rooms

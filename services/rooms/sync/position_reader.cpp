@@ -1,0 +1,43 @@
+#include "services/rooms/sync/position_reader.h"
+
+#include <cmath>
+
+namespace skyloom::rooms {
+
+PositionReader::PositionReader(lua_State* L) : L_(L), names_(lua_gettop(L) + 1) {
+    for (const char* name : {"x", "y", "focus", "view", "owner"}) lua_pushstring(L, name);
+}
+
+std::optional<double> PositionReader::number_in(int table, Name name) const {
+    if (!lua_istable(L_, table)) return std::nullopt;
+    lua_pushvalue(L_, names_ + name);
+    const double number = lua_rawget(L_, table) == LUA_TNUMBER ? lua_tonumber(L_, -1) : NAN;
+    lua_pop(L_, 1);
+    return std::isnan(number) ? std::nullopt : std::optional(number);
+}
+
+std::optional<Point> PositionReader::point_of(int table) const {
+    const Point point{number_in(table, x).value_or(NAN), number_in(table, y).value_or(NAN)};
+    return std::isfinite(point.x) && std::isfinite(point.y) ? std::optional(point) : std::nullopt;
+}
+
+std::optional<Point> PositionReader::focus_of(int player) const {
+    if (!lua_istable(L_, player)) return std::nullopt;
+    lua_pushvalue(L_, names_ + focus);
+    lua_rawget(L_, player);
+    const std::optional<Point> point = point_of(lua_gettop(L_));
+    lua_pop(L_, 1);
+    return point;
+}
+
+std::optional<double> PositionReader::view_of(int player) const { return number_in(player, view); }
+
+std::optional<std::int64_t> PositionReader::owner_of(int table) const {
+    lua_pushvalue(L_, names_ + owner);
+    const bool has_owner = lua_rawget(L_, table) == LUA_TNUMBER;
+    const std::int64_t player = lua_tointeger(L_, -1);
+    lua_pop(L_, 1);
+    return has_owner ? std::optional(player) : std::nullopt;
+}
+
+}  // namespace skyloom::rooms

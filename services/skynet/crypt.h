@@ -1,0 +1,11 @@
+#pragma once
+
+#include <lua.hpp>
+#include <span>
+
+namespace skyloom::crypt {
+
+/// The module "skyloom.internal.skynet.crypt", on which `skynet.crypt` and `md5` stand.
+std::span<const luaL_Reg> lua_functions();
+
+}  // namespace skyloom::crypt

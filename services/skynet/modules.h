@@ -1,0 +1,12 @@
+#pragma once
+
+#include "framework/lua/loading/runtime.h"
+#include "net/network.h"
+#include "services/skynet/shared/store.h"
+
+namespace skyloom {
+
+/// Adds the native modules under Skynet's sockets, cluster, crypt, shared tables and drivers. Throws on a bad setting.
+void add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::Store& shared_tables);
+
+}  // namespace skyloom

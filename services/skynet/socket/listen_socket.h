@@ -1,0 +1,29 @@
+#pragma once
+
+#include "services/skynet/socket/socket.h"
+
+namespace skyloom::net {
+
+/// A TCP port. Each client becomes a `StreamSocket` that nobody reads until it is started. Any thread.
+class ListenSocket final : public Socket, public std::enable_shared_from_this<ListenSocket> {
+public:
+    ListenSocket(Sockets& sockets, SocketId id, Address service) : Socket(sockets, id), service_(service) {}
+
+    /// Once, before the rest. Throws if the port cannot be had, and then the id is gone.
+    void listen(const Endpoint& where, int backlog);
+
+    void start(Address service, Mode mode) override;
+    void pause() override;
+    Address close(bool flush) override;
+    Description describe() const override;
+
+private:
+    void accept(const std::shared_ptr<Connection>& connection);
+
+    mutable std::mutex mutex_;
+    Address service_;
+    std::unique_ptr<Listener> listener_;
+    Connection::Statistics statistics_;
+};
+
+}  // namespace skyloom::net

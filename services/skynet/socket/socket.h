@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "net/connection.h"
+#include "services/skynet/socket/socket_event.h"
+
+namespace skyloom::net {
+
+class Sockets;
+
+/// What an id of Skynet's socket API stands for. It reports to one service in `socket` messages. Any thread.
+class Socket {
+public:
+    /// How a stream's bytes reach that service.
+    enum class Mode : std::uint8_t {
+        raw,       ///< In a `data` event for each read.
+        buffered,  ///< It takes them when it wants them.
+        packets,   ///< Cut at two-byte lengths, in `packet` events or along a route.
+    };
+
+    struct Description {
+        const char* type;
+        std::string address;
+        /// For a listener, `bytes_read` counts the clients accepted.
+        Connection::Statistics statistics;
+    };
+
+    Socket(Sockets& sockets, SocketId id) : sockets_(sockets), id_(id) {}
+    virtual ~Socket() = default;
+
+    SocketId id() const { return id_; }
+
+    /// Reports to `service` from now on, and goes on after a pause. A `connected` event confirms it.
+    virtual void start(Address service, Mode mode) = 0;
+    virtual void pause() = 0;
+    /// Gives the service that has a `closed` event coming, if any. Unless `flush`, a backlog is dropped.
+    virtual Address close(bool flush) = 0;
+    virtual bool write(std::string_view /*bytes*/, bool /*low_priority*/) { return false; }
+    virtual Description describe() const = 0;
+
+    /// The service that has it has ended.
+    virtual void orphan() { close(true); }
+
+protected:
+    Sockets& sockets() const { return sockets_; }
+    /// False if there is no such service.
+    bool report(Address to, SocketEvent::Kind kind, std::int64_t number = 0, std::string_view text = {}) const;
+
+private:
+    Sockets& sockets_;
+    SocketId id_;
+};
+
+/// Skynet's form, which has no brackets round an IPv6 address.
+inline std::string host_and_port(const Endpoint& endpoint) {
+    return endpoint.host() + ':' + std::to_string(endpoint.port());
+}
+
+}  // namespace skyloom::net

@@ -1,0 +1,80 @@
+-- ".launcher": lists and examines the node's services for admin tools. Starting a service does not pass through here.
+local skynet = require "skynet.manager"
+local services = require "skyloom.internal.api.services"
+
+local DEFAULT_PATIENCE = 300
+
+---@type table<string, function>
+local command = {}
+
+---Asks each Lua service. For the others, and for one that is stuck or has just ended, `show` gets no answer.
+---@param question string
+---@param patience? number hundredths of a second
+---@param show fun(service: skyloom.internal.ServiceFigures, answer: any): any
+---@return table<string, any>
+local function survey(question, patience, show)
+	local all, requests, answers, report = services.list(), skynet.request(), {}, {}
+	for address, service in pairs(all) do
+		if service.label:find "^snlua " then requests:add { address, "debug", question } end
+	end
+	for request, answer in requests:select(patience or DEFAULT_PATIENCE) do
+		answers[request[1]] = answer and answer[1]
+	end
+	for address, service in pairs(all) do report[skynet.address(address)] = show(service, answers[address]) end
+	return report
+end
+
+function command.LIST()
+	local list = {}
+	for address, service in pairs(services.list()) do list[skynet.address(address)] = service.label end
+	return list
+end
+
+---@param patience? number
+function command.STAT(patience)
+	return survey("STAT", patience, function(service, answer)
+		return answer or { task = 0, mqlen = service.mailbox, cpu = service.cpu, message = service.messages }
+	end)
+end
+
+---@param patience? number
+function command.MEM(patience)
+	return survey("MEM", patience, function(service, kilobytes)
+		return ("%.2f Kb (%s)"):format(kilobytes or service.memory / 1024, service.label)
+	end)
+end
+
+---@param patience? number
+function command.GC(patience)
+	survey("GC", patience, function() end)
+	return command.MEM(patience)
+end
+
+---@param service skynet.Address
+function command.KILL(service)
+	local address = services.resolve(service)
+	local killed = services.list()[address]
+	skynet.kill(service)
+	return { [skynet.address(address or service)] = killed and killed.label or "nil" }
+end
+
+---@param kind string
+function command.LAUNCH(kind, ...)
+	return services.launch_and_wait(kind, table.concat({ ... }, " "), false)
+end
+
+---@param kind string
+function command.LOGLAUNCH(kind, ...)
+	return services.launch_and_wait(kind, table.concat({ ... }, " "), true)
+end
+
+-- Some programs report these by hand; the node knows already.
+for _, name in ipairs { "LAUNCHOK", "ERROR", "REMOVE", "QUERY" } do command[name] = function() end end
+
+skynet.start(function()
+	skynet.dispatch("lua", function(_, _, name, ...)
+		local run = command[name:upper()] or error(("the launcher has no command %s"):format(name), 0)
+		skynet.retpack(run(...))
+	end)
+	skynet.register ".launcher"
+end)

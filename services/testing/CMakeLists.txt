@@ -1,0 +1,1 @@
+skyloom_layer(testing USES skynet)

@@ -1,0 +1,1 @@
+skyloom_layer(wire USES lua LIBRARIES Boost::json)

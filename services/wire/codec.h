@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace skyloom::wire {
+
+/// Why a message could not be read.
+struct Fault {
+    std::string reason;
+    /// Nothing was wrong with its form, and the value holds what came before the fault.
+    bool past_a_limit = false;
+};
+
+/// The form that messages have on a client's connection. Values go in and out as the bytes of value.h, and one that
+/// the form cannot hold throws a `ValueError`. Any thread.
+class Codec {
+public:
+    virtual ~Codec() = default;
+
+    /// Appends the value of a whole message.
+    virtual std::optional<Fault> read(std::string_view message, int max_depth, std::string& value) const = 0;
+
+    virtual std::string reply(std::int64_t id, std::string_view result) const = 0;
+    virtual std::string refusal(std::optional<std::int64_t> id, std::string_view code,
+                                std::string_view message) const = 0;
+
+    /// A push is a head and then a body, so that logins with different `seq`s can share the body.
+    virtual std::string push_head(std::optional<std::int64_t> seq) const = 0;
+    virtual std::string push_body(std::string_view name, std::string_view data) const = 0;
+};
+
+}  // namespace skyloom::wire

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/core/actor/message.h"
+#include "framework/core/scheduler/clock.h"
+#include "services/wire/envelope.h"
+
+namespace skyloom::wire {
+
+/// A player's id, which comes from the database.
+enum class PlayerId : std::int64_t { none = 0 };
+
+/// A client's request on its way to its answer. It rides on an empty `socket` message, which keeps passwords out of
+/// message logs, and holds some of its connection's credit until it is destroyed. One thread at a time.
+class Request : public Receipt {
+public:
+    Request(const Codec& codec, Envelope envelope, PlayerId player, std::unique_ptr<Receipt> credit)
+        : codec_(codec), envelope_(std::move(envelope)), player_(player), credit_(std::move(credit)) {}
+
+    /// The message that carries `request`.
+    static MessagePtr carry(std::unique_ptr<Request> request, Address gateway);
+
+    const Codec& codec() const { return codec_; }
+    const Envelope& envelope() const { return envelope_; }
+    PlayerId player() const { return player_; }
+
+    /// From here on, the client cannot be told that nothing ran.
+    void mark_started() { started_ = true; }
+    bool has_started() const { return started_; }
+    /// For an answer that has gone by another way.
+    void mark_answered() { answered_ = true; }
+
+    /// Set only while the node keeps metrics of requests.
+    std::optional<Nanoseconds> arrived_at;
+
+    /// Both throw a `ValueError`, and leave the request unanswered, if the codec cannot carry the answer.
+    void reply(std::string_view result);
+    void refuse(std::string_view code, std::string_view message);
+
+protected:
+    /// `result` is the value in `answer`, and empty for a refusal.
+    virtual void send(std::string_view answer, std::string_view result) = 0;
+    /// For a subclass's destructor: no client waits for a request that died with its service. `code` is for one that
+    /// had not started.
+    void answer_if_abandoned(std::string_view code = "unavailable") noexcept;
+
+private:
+    const Codec& codec_;
+    Envelope envelope_;
+    PlayerId player_;
+    std::unique_ptr<Receipt> credit_;
+    bool started_ = false;
+    bool answered_ = false;
+};
+
+}  // namespace skyloom::wire

@@ -1,0 +1,70 @@
+// The Lua module `skyloom.internal.wire.values`: values to and from their stored form and JSON.
+#include <array>
+
+#include "framework/lua/binding/binding.h"
+#include "framework/lua/loading/runtime.h"
+#include "services/wire/json.h"
+#include "services/wire/lua_value.h"
+#include "services/wire/value.h"
+
+namespace skyloom::wire {
+
+namespace {
+
+lua::Pushed encode(lua_State* L, std::string_view root) {
+    lua_settop(L, 3);
+    const std::string_view previous = lua_type(L, 3) == LUA_TSTRING ? lua::view(L, 3) : std::string_view();
+    std::string bytes;
+    try {
+        bytes = value_at(L, 2, previous.size() + previous.size() / 8);
+    } catch (const ValueError& error) {
+        throw Error("cannot store the value: {}", error.describe(root));
+    }
+    if (bytes != previous) lua::protect(L, [&] { lua::push(L, bytes); });
+    return {1};
+}
+
+lua::Pushed decode(lua_State* L, std::string_view bytes) {
+    push_value(L, bytes);
+    return {1};
+}
+
+lua::Pushed mark(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_settop(L, 1);
+    mark_plain_table(L, 1);
+    return {1};
+}
+
+std::string to_json(lua_State* L) {
+    try {
+        std::string text;
+        write_json(value_at(L, 1), text);
+        return text;
+    } catch (const ValueError& error) {
+        throw Error("cannot encode as JSON: {}", error.describe("value"));
+    }
+}
+
+lua::Pushed from_json(lua_State* L, std::string_view text) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    std::string value;
+    if (const auto fault = read_json(text, max_value_depth, value)) {
+        throw Error("cannot decode the JSON: {}", fault->reason);
+    }
+    lua::protect(L, [&] { push_value(L, value); });
+    return {1};
+}
+
+constexpr std::array functions{
+    luaL_Reg{"encode", lua::bind<encode>},       luaL_Reg{"decode", lua::bind<decode>},
+    luaL_Reg{"mark", lua::bind<mark>},           luaL_Reg{"to_json", lua::bind<to_json>},
+    luaL_Reg{"from_json", lua::bind<from_json>},
+};
+
+}  // namespace
+
+void add_value_module(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.wire.values", functions); }
+
+}  // namespace skyloom::wire
