@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Client } from "skyloom-client";
-import { fails, newClient, newGuest, newProxy, TCP, TLS, until, upTo, WS, WSS } from "./kit.mjs";
+import { fails, newClient, newGuest, newProxy, TCP, TLS, timeOutAfterOneTry, until, upTo, WS, WSS } from "./kit.mjs";
 
 for (const url of [WS, TCP, WSS, TLS]) {
   const scheme = url.split(":")[0];
@@ -30,10 +30,9 @@ test("an error tells whether the game wrote its message", async () => {
   assert.deepEqual(fromGame, [true, false, false]);
 });
 
-test("a certificate for another name is refused, and the error says so", async () => {
+test("a certificate for another name is refused, and the error says so", async (context) => {
   for (const url of [WSS, TLS]) {
-    const client = newClient(url.replace("127.0.0.1", "localhost"), { timeout: 1500, backoff: 1000, maxBackoff: 1000 });
-    await fails(client.guest(), "not_sent", /altnames/);
+    await fails(timeOutAfterOneTry(context, url.replace("127.0.0.1", "localhost")), "not_sent", /altnames/);
   }
 });
 

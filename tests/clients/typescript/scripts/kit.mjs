@@ -61,6 +61,19 @@ export async function until(condition) {
   }
 }
 
+/** A guest's login, whose time-out is made to pass once its first try has failed and the next has been scheduled. */
+export async function timeOutAfterOneTry(context, url) {
+  const [timeout, backoff] = [1e8, 1e7];
+  const { mock } = context.mock.method(globalThis, "setTimeout");
+  const timerOf = (least, most) => mock.calls.find(({ arguments: [, delay] }) => delay >= least && delay <= most);
+  const entering = newClient(url, { timeout, backoff, maxBackoff: backoff }).guest();
+  await until(() => timerOf(backoff / 2, backoff));
+  const [expire] = timerOf(timeout, timeout).arguments;
+  mock.restore();
+  expire();
+  return entering;
+}
+
 /** Resolves when the server next writes to the link. The client gets none of it. */
 export function swallowAnswer(link) {
   link.budget.down = 0;

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { newGuest, newProxy, until, upTo, WS } from "./kit.mjs";
 
 test("a burst gets rate_limited for just the calls that did not run, and is too slow to be a flood", async () => {
@@ -11,9 +10,12 @@ test("a burst gets rate_limited for just the calls that did not run, and is too 
   const codes = new Set(outcomes.map(({ reason }) => reason?.code));
   assert.deepEqual(codes, new Set([undefined, "rate_limited"]));
   const ran = upTo(300).filter((n) => outcomes[n - 1].status === "fulfilled");
-  // The last call may have used up the allowance without being refused, and then the client does not hold back.
-  await sleep(100);
-  assert.deepEqual([await client.call("ledger"), client.events], [ran, []]);
+  // The last call may have used up the allowance without being refused. The client holds back only after a refusal.
+  const ledger = await client.call("ledger").catch((error) => {
+    assert.equal(error.code, "rate_limited");
+    return client.call("ledger");
+  });
+  assert.deepEqual([ledger, client.events], [ran, []]);
 });
 
 test("the server's heartbeat on TCP is answered", async () => {

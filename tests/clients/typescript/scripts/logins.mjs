@@ -1,6 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fails, loseFirstAnswer, newClient, newGuest, newProxy, newStore, swallowAnswer, until, WS } from "./kit.mjs";
+import {
+  fails,
+  loseFirstAnswer,
+  newClient,
+  newGuest,
+  newProxy,
+  newStore,
+  swallowAnswer,
+  timeOutAfterOneTry,
+  until,
+  WS,
+} from "./kit.mjs";
 
 const PASSWORD = "correct horse";
 
@@ -91,7 +102,7 @@ test("a logout that close has cut short leaves the next login alone", async () =
   assert.deepEqual(await client.call("echo"), {});
 });
 
-test("a login waits for the server, and gives up with the cause", async () => {
+test("a login waits for the server, and gives up with the cause", async (context) => {
   const proxy = await newProxy();
   proxy.sever();
   const entering = newClient(proxy.url).guest();
@@ -99,7 +110,7 @@ test("a login waits for the server, and gives up with the cause", async () => {
   proxy.mend();
   await entering;
   proxy.stop();
-  await fails(newClient(proxy.url, { timeout: 500 }).guest(), "not_sent", /ECONNREFUSED/);
+  await fails(timeOutAfterOneTry(context, proxy.url), "not_sent", /ECONNREFUSED/);
 });
 
 test("a kicked client stays away until it is asked back", async () => {
