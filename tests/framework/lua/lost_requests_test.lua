@@ -27,10 +27,12 @@ case("a_redirect_to_a_service_that_has_ended_fails_the_caller", function()
 end)
 
 case("an_unanswered_client_packet_fails_no_call_that_has_its_number", function()
-	skynet.register_protocol { name = "client", id = 3, unpack = skynet.tostring, dispatch = function() end }
+	local handled = false
+	skynet.register_protocol { name = "client", id = 3, unpack = skynet.tostring }
+	skynet.dispatch("client", function() handled = true end)
 	skynet.dispatch("lua", function(session)
 		skynet.fork(skynet.redirect, skynet.self(), skynet.self(), "client", session, "packet")
-		skynet.sleep(2)
+		case.eventually(function() return handled end)
 		skynet.retpack "answered"
 	end)
 	case.equal(skynet.call(skynet.self(), "lua"), "answered")

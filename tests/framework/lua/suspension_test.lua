@@ -72,7 +72,7 @@ case("killthread_ends_a_fork_a_timer_a_sleep_and_a_call", function()
 	for _, thread in ipairs(threads) do assert(skynet.killthread(thread) == thread and not skynet.killthread(thread)) end
 	skynet.dispatch_unknown_response(note)
 	skynet.call(peer, "lua", "release", 1, true)
-	skynet.sleep(4, "token")
+	skynet.sleep(4, "token") -- fires after the killed timers would
 	case.equal({ ran, closed, skynet.task(), skynet.killthread(coroutine.running()) }, { {}, 2, 0 })
 end)
 

@@ -1,6 +1,7 @@
 """The first game, with its players on two nodes."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import wait_until
 from services.cluster.site import SHORT_LEASE
@@ -22,10 +23,13 @@ def test_chat_and_gifts_cross_nodes(site):
 def test_a_login_or_a_resume_elsewhere_takes_over_the_latest_state(site):
     site.game.log_hooks()
     first = site.start("a", "b").on("a").register("ada")
-    start_lua(first, 'chat("signal", "begun") skynet.sleep(20) player.state.gold = 5')
+    start_lua(first, 'chat("signal", "begun") chat("await", "kicked") player.state.gold = 5')
     site.run("b", 'chat("await", "begun")')
-    second = site.on("b").login("ada")
-    expect_kicked(first)
+    with ThreadPoolExecutor() as pool:
+        login = pool.submit(site.on("b").login, "ada")
+        expect_kicked(first)
+        site.run("b", 'chat("signal", "kicked")')
+    second = login.result()
     assert dig(second) == 6
     third = site.on("a").resume(second, 0, replayed=False)
     expect_kicked(second)

@@ -96,6 +96,7 @@ def test_a_transaction_of_a_frozen_singleton_neither_commits_nor_keeps_its_succe
     site.nodes["b"].wait_for_log("a singleton has started on this node service=clerk")
     store = 'return (pcall(skynet.call, skynet.uniqueservice "clerk", "lua", "store", "second"))'
     wait_until(lambda: site.run("b", store), "the successor to write")
+    site.game.launcher.write("commit", "")
     site.nodes["a"].thaw()
     site.wait_until_whole("a", "b")
     assert site.run("b", 'return db.get "stored"') == "second"

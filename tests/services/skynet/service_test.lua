@@ -20,9 +20,10 @@ case("new_starts_one_service_for_a_name_and_keeps_the_arguments_types", function
 end)
 
 case("query_waits_until_the_service_exists", function()
-	local found = inbox()
+	local found, provider = inbox(), skynet.uniqueservice "service_provider"
 	skynet.fork(function() found.put(service.query "second") end)
-	skynet.sleep(3)
+	skynet.yield()
+	skynet.call(provider, "debug", "PING") -- handled after the query
 	case.equal(found.count(), 0)
 	local address = service.new("second", keeper)
 	case.equal(found.take(), address)

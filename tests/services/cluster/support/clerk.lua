@@ -33,13 +33,13 @@ function command.store_unawaited(value)
 	skynet.yield()
 end
 
----Answers from inside a transaction, which goes on for a second.
+---Answers from inside a transaction, which goes on until there is a file "commit".
 function command.store_slowly(value)
 	local respond = skynet.response()
 	db.transaction(function()
 		command.store(value)
 		respond(true)
-		skynet.sleep(100)
+		repeat skynet.sleep(1) until io.open "commit"
 	end)
 end
 

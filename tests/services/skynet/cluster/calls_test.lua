@@ -51,7 +51,9 @@ end)
 case("a_call_to_an_unknown_node_waits_for_a_reload_unless_nowaiting_is_set", function()
 	local result = inbox()
 	skynet.fork(function() result.put(pcall(cluster.call, "later", "@bank", "echo", "found")) end)
-	skynet.sleep(5)
+	skynet.yield()
+	local sender = cluster.get_sender "later"
+	case.eventually(function() return skynet.call(sender, "debug", "STAT").task > 0 end)
 	case.equal(result.count(), 0)
 	cluster.reload { later = address }
 	case.equal({ result.take() }, { true, "found" })

@@ -71,7 +71,7 @@ case("onclose_runs_once_whichever_side_closes", function()
 	local seen = { [closed.take()] = true, [closed.take()] = true }
 	case.equal(seen, { [client] = true, [server] = true })
 	socket.close(server)
-	skynet.sleep(3)
+	net.round_trip()
 	case.equal(closed.count(), 0)
 end)
 

@@ -47,7 +47,7 @@ case("a_read_larger_than_the_buffer_limit_completes", function()
 	local client, server = net.pair()
 	local data = net.pattern(3 << 20)
 	socket.write(client, data)
-	skynet.sleep(10)
+	case.eventually(function() return not net.netstat(server).reading end)
 	assert(socket.read(server, #data) == data, "the bytes differ")
 end)
 

@@ -130,9 +130,10 @@ case("requests_wait_for_auth_and_connect_keeps_trying", function()
 		auth = function(self) self:request("auth\n", read_reply) end,
 	}
 	case.equal({ pcall(channel.connect, channel, true) }, { false, socketchannel.error })
+	channel.__problem = nil
 	skynet.fork(channel.connect, channel)
 	local result = ask(channel, "get\n", read_reply)
-	skynet.sleep(1)
+	case.eventually(function() return channel.__problem end)
 	socket.start(socket.listen(net.HOST, port), function(id)
 		socket.start(id)
 		for line in function() return socket.readline(id) or nil end do

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import select
 import socket
 import subprocess
 import time
@@ -90,12 +91,14 @@ def test_a_flood_through_a_gate_is_held_back_and_others_are_served(skyloom, gate
 
 
 def test_waiting_handlers_keep_their_credit_when_quick_packets_lie_between(skyloom):
-    flooder = echo(skyloom.serve("gate_echo", socket_window_bytes=10000).connect())
+    node = skyloom.serve("gate_echo", socket_window_bytes=10000)
+    flooder = echo(node.connect())
     for _ in range(19):
         assert flooder.send(packet(b"hold"), packet(b"quick")).read_packet() == b"quick"
-    flooder.send(packet(b"hold"), packet(b"quick")).socket.settimeout(0.3)
-    with pytest.raises(TimeoutError):
-        flooder.read_packet()
+    flooder.send(packet(b"hold"), packet(b"quick"))
+    for _ in range(4):  # the last shares the flooder's agent, which would have answered the flooder first
+        echo(node.connect())
+    assert not select.select([flooder.socket], [], [], 0)[0]
 
 
 def test_a_flood_on_a_socket_that_nobody_reads_is_held_back(skyloom):
