@@ -46,7 +46,7 @@ end
 ---@return any module in which each function that is not declared "run" does nothing
 local function require_inert(name)
 	local rules = policy.of(name) or {}
-	if rules["*"] == "run" then return require(name) end
+	if rules["*"] == "run" then return (require(name)) end
 	local function find(_, key) return rules[key] == "run" and require(name)[key] or function() end end
 	return setmetatable({}, { __index = find, __call = function() end })
 end

@@ -154,7 +154,7 @@ function Rehearsal:add_globals()
 
 	stand_ins:override(globals.io, "open", function(path, mode)
 		if (mode or "r"):find "^rb?$" then return io.open(path, mode) end
-		return stand_ins:skip("io.open", io.open, path, mode)
+		return stand_ins:skip("io.open", "skip", io.open, path, mode)
 	end)
 	for _, name in ipairs { "create", "wrap" } do
 		stand_ins:override(globals.coroutine, name, function(body)

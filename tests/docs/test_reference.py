@@ -12,6 +12,7 @@ from harness import HOME
 REFERENCE = sections(DOCS / "reference.md")
 OWN_MODULES = REFERENCE["skylooms-modules"].split("###")[0]
 LUALIB = HOME / "lualib"
+LUA_FILES = [file for folder in ("lualib", "services", "framework") for file in (HOME / folder).rglob("*.lua")]
 FIELD = r"^---@field (?!package |private )(?:public )?([a-z]\w*)"
 METHOD = r"(?<!---@package\n)(?<!---@private\n)^function {}:([a-z]\w*)"
 TABLE = re.compile(r"^(\|.*)\n\|[-:|]+\n((?:\|.*\n)+)", re.M)
@@ -48,12 +49,11 @@ def source(*folders):
 
 
 def public_modules():
-    names = {
+    return {
         re.match(r"(?:---@meta (\S+))?", file.read_text())[1]
         or ".".join(file.relative_to(LUALIB).with_suffix("").parts).removesuffix(".init"): file
         for file in LUALIB.rglob("*.lua")
     }
-    return {name: file for name, file in names.items() if not re.search(r"internal[._]", name)}
 
 
 def annotated_classes(*files):
@@ -67,7 +67,7 @@ def annotated_classes(*files):
 
 def own_classes():
     """The members of each public class of `skyloom.*`, and the text that describes it."""
-    everywhere = annotated_classes(*LUALIB.rglob("*.lua"))
+    everywhere = annotated_classes(*LUA_FILES)
     texts = described(REFERENCE["objects"])
     for module, text in described(OWN_MODULES).items():
         texts |= dict.fromkeys(annotated_classes(public_modules()[module]), text)
@@ -115,7 +115,7 @@ def test_every_function_that_a_page_calls_exists(members):
 
 
 def test_every_function_in_the_tables_of_skynets_api_exists(members):
-    known = set().union(*members.values(), *annotated_classes(*LUALIB.rglob("*.lua")).values())
+    known = set().union(*members.values(), *annotated_classes(*LUA_FILES).values())
     known |= {module.split(".")[-1] for module in members}  # some modules are functions
     listed = set()
     for head, body in TABLE.findall((DOCS / "skynet-reference.md").read_text()):

@@ -16,8 +16,11 @@ void write_editor_settings(const fs::path& folder, const fs::path& home) {
     std::ofstream file(folder / ".luarc.json");
     file << R"({
   "runtime.version": "Lua 5.4",
+  "runtime.path": ["?.lua", "?/init.lua", "lualib/?.lua", "lualib/?/init.lua", "service/?.lua"],
+  "runtime.pathStrict": true,
   "workspace.library": [)"
-         << std::quoted((home / "lualib").string()) << ", " << std::quoted((home / "services").string()) << R"(],
+         << std::quoted((home / "lualib").string()) << ", " << std::quoted((home / "services").string()) << ", "
+         << std::quoted((home / "framework/lua").string()) << R"(],
   "workspace.ignoreDir": ["config.lua"],
   "workspace.checkThirdParty": false,
   "diagnostics.ignoredFiles": "Disable",

@@ -17,8 +17,9 @@ def test_a_new_game_passes_its_tests_and_shows_its_page_and_dashboard_in_a_brows
     assert "cd '我的 game/it'\\''s'" in output(skyloom, "new", "我的 game/it's")
     folder = skyloom.folder / "我的 game/it's"
     assert "2 passed, 0 failed" in output(skyloom, "test", "--repeat", "5", cwd=folder)
-    (library,) = json.loads((folder / ".luarc.json").read_text())["workspace.library"]
-    assert (Path(library) / "types/skynet.lua").is_file()
+    libraries = json.loads((folder / ".luarc.json").read_text())["workspace.library"]
+    types = "".join(file.read_text() for library in libraries for file in Path(library).rglob("*.lua"))
+    assert all(each in types for each in ("@meta skynet\n", "@class skyloom.Player\n", "@class skynet.Requests\n"))
 
     port = skyloom.free_port()
     node = skyloom.run("run", "--set", f"port={port}", cwd=folder)
