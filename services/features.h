@@ -13,7 +13,7 @@
 namespace skyloom {
 
 /// Gives a node Lua, the network and every feature under services/. A feature costs nothing until a game uses it.
-/// Make it before the first launch, and destroy it after `Node::close`.
+/// Construct it before the first launch, and destroy it after `Node::close`.
 class Features {
 public:
     /// `home` is as for `lua::Runtime`.

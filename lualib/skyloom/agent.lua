@@ -1,8 +1,8 @@
--- Makes a service an agent, which hosts players and runs what their clients ask for.
+-- Makes a service an agent, which hosts players and runs their commands.
 --!reload check start
+local agent_service = require "skyloom.internal.players.agent"
 local arguments = require "skyloom.internal.gateway.arguments"
 local check_options = require "skyloom.internal.kit.options"
-local host = require "skyloom.internal.players.agent"
 local logins = require "skyloom.internal.gateway.logins"
 local refusal = require "skyloom.internal.kit.refusal"
 local storage = require "skyloom.internal.db.storage"
@@ -16,10 +16,10 @@ local agent = {}
 ---@field state? table copied for a new player; a stored one gains the top-level fields that it lacks
 ---@field upgrades? skyloom.Upgrade[] each brings a stored state from one version to the next, at its load
 ---@field mail? table<string, skyloom.MailHandler> what other players and services may post
----@field on_returned? fun(player: skyloom.Player, name: string, data: any, to: integer) gets a letter to nobody back
+---@field on_returned? fun(player: skyloom.Player, name: string, data: any, to: integer) gets back a letter to nobody
 ---@field on_login? fun(player: skyloom.Player)
 ---@field on_logout? fun(player: skyloom.Player)
----@field stuck_timeout? number after which a command, hook or mail handler that holds up a logout is ended; 60
+---@field stuck_timeout? number seconds until a handler that blocks a logout is killed; 60 by default
 
 local OPTIONS = {
 	commands = "table",
@@ -53,10 +53,10 @@ function agent.start(options)
 		count = count + 1
 		if type(options.upgrades[count]) ~= "function" then error(('"upgrades" has no function at %d'):format(count), 2) end
 	end
-	host.start(options)
+	agent_service.start(options)
 end
 
----Ends the command, and gives the client this error. What the command has changed so far stays changed.
+---Ends the command, and sends the client this error. What the command has changed so far stays changed.
 ---@type fun(code: string, message?: string)
 agent.refuse = refusal.raise
 

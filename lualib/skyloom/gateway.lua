@@ -1,4 +1,4 @@
--- Lets clients in, and reaches them from any service.
+-- Opens the ports for clients, and reaches players from any service.
 local skynet = require "skynet"
 local check_options = require "skyloom.internal.kit.options"
 local expect = require "skyloom.internal.kit.expect"
@@ -15,7 +15,7 @@ local gateway = {}
 ---@field grace? number the seconds for which a login outlives its connection; 30 by default
 ---@field certificate? string a PEM file for wss:// and tls://, relative to the config's folder
 ---@field key? string the PEM file of its private key
----@field trusted_proxies? string[] the addresses and ranges that are believed when they name their client
+---@field trusted_proxies? string[] the addresses and ranges that are trusted to name their client
 ---@field proxy_protocol? boolean their connections start with a PROXY header
 ---@field origins? string[] the web pages that may connect, such as "https://example.com"; any by default
 ---@field limits? table<string, number> changes to the defaults, for the whole gateway
@@ -73,7 +73,7 @@ gateway.members = router.members
 ---@type fun(group: string, name: string, data: any, except?: integer): integer how many on this node got it
 gateway.broadcast = router.broadcast
 
--- So that a room's entities hide their private fields from these pushes too.
+-- In a room, `router.filter` hides the private fields of entities from these pushes too.
 if SERVICE_NAME:find "^skyloom%." then
 	gateway.push = function(player, name, data) return router.push(player, name, router.filter(data, player)) end
 	gateway.broadcast = function(group, name, data, except)
@@ -89,7 +89,7 @@ end
 
 ---Ends a player's login, if it has one. The player may log in again.
 ---@param player integer
----@param reason string the player's client is told it
+---@param reason string sent to the player's client
 function gateway.kick(player, reason)
 	expect(math.type(player) == "integer", "gateway.kick: a player's id is an integer")
 	expect(is_text(reason), "gateway.kick: the reason must be text")
@@ -98,7 +98,7 @@ end
 
 ---Kicks a player, and refuses its logins. It returns once the ban is stored, and raises if that fails.
 ---@param player integer
----@param reason string the player's client is told it
+---@param reason string sent to the player's client
 ---@param seconds? number for ever by default
 ---@return boolean exists whether there is such a player
 function gateway.ban(player, reason, seconds)
@@ -131,7 +131,7 @@ end
 ---@field body string
 ---@field address string the client's
 
----Has `handler` answer that method and path on the WebSocket ports. It runs in this service, and may wait.
+---Serves that method and path on the WebSocket ports. `handler` runs in this service, and may wait.
 ---@param method string such as "POST"
 ---@param path string such as "/pay"
 ---@param handler fun(request: skyloom.HttpRequest): integer, any?, table<string, any>? status, body and headers
@@ -145,7 +145,7 @@ end
 
 ---Lets players log in with an identity from outside. `check` runs in this service, and may wait.
 ---@param provider string such as "steam"
----@param check fun(proof: any, address: string): string|integer|nil gives who the provider says it is, or nil
+---@param check fun(proof: any, address: string): string|integer|nil returns the provider's user id, or nil
 function gateway.identity(provider, check)
 	expect(type(provider) == "string" and provider:find "^[%w_.-]+$", 'gateway.identity takes a name such as "steam"')
 	expect(type(check) == "function", "gateway.identity takes a function second")

@@ -20,7 +20,7 @@ local ESCAPES = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"',
 
 local is_json = node_state.log_format() == "json"
 local configured = skynet.getenv "log_level" or "info"
-local least = RANKS[configured]
+local min_rank = RANKS[configured]
 	or error(('the config key "log_level" must be "debug", "info", "warn" or "error", not "%s"'):format(configured), 0)
 
 ---@param character string
@@ -29,10 +29,10 @@ local function escape(character)
 	return ESCAPES[character] or ("\\x%02x"):format(character:byte())
 end
 
----Text that can pass neither for another field nor for another line.
+---Quotes a value, so that it cannot be mistaken for another field or line.
 ---@param value any
 ---@return string
-local function word(value)
+local function quote(value)
 	local text = tostring(value)
 	if type(value) == "table" and not (debug.getmetatable(value) or {}).__tostring then
 		local ok, json = pcall(require("skyloom.json").encode, value)
@@ -43,7 +43,7 @@ local function word(value)
 end
 
 ---@param fields table<string, any>
----@return string json an object, or nothing if there are no fields. A value that JSON cannot hold is given as text.
+---@return string json an object, or nothing if there are no fields. A value that JSON cannot hold is written as text.
 local function as_json(fields)
 	local encode, parts = require("skyloom.json").encode, {}
 	local function encode_any(value)
@@ -74,7 +74,7 @@ end
 ---@param level skyloom.LogLevel
 ---@return boolean
 local function enabled(level)
-	return (RANKS[level] or error(('there is no log level "%s"'):format(level), 2)) >= least
+	return (RANKS[level] or error(('there is no log level "%s"'):format(level), 2)) >= min_rank
 end
 
 ---@param common table<string, any>
@@ -83,10 +83,10 @@ local function new(common)
 	local log = { enabled = enabled }
 	for level, rank in pairs(RANKS) do
 		log[level] = function(message, fields)
-			if rank < least then return end
+			if rank < min_rank then return end
 			local parts, all = {}, fields and merge(common, fields) or common
 			for name, value in pairs(all) do
-				parts[#parts + 1] = word(name) .. "=" .. word(value)
+				parts[#parts + 1] = quote(name) .. "=" .. quote(value)
 			end
 			table.sort(parts)
 			message = logger.describe(message)

@@ -9,7 +9,7 @@ local services = require "skyloom.internal.api.services"
 local service = {}
 
 ---@class skyloom.RestartOptions
----@field limit? integer it is given up after so many restarts in `within_seconds`; 5 by default
+---@field limit? integer give up after this many restarts in `within_seconds`; 5 by default
 ---@field within_seconds? number 60 by default
 ---@field delay? number the seconds before the first restart, which double with each further one; 0.1 by default
 ---@field max_delay? number where the doubling ends; 10 by default
@@ -37,13 +37,13 @@ local own
 local supervisor
 local stopping = false
 
-local function wind_down()
+local function run_on_stop()
 	if stopping then return end
 	stopping = true
 	if own.on_stop then own.on_stop() end
 end
 
-local function stop_for_supervisor() return own.on_stop and wind_down() end
+local function stop_for_supervisor() return own.on_stop and run_on_stop() end
 
 ---@param name any
 ---@param source integer
@@ -73,7 +73,7 @@ local function begin()
 		local policy = own.restart == true and {} or own.restart
 		service.call(supervisor, "adopt", own.name, skynet.self(), services.own_label(), policy)
 	elseif own.on_stop then
-		node.on_shutdown("game", wind_down)
+		node.on_shutdown("game", run_on_stop)
 	end
 end
 
@@ -103,19 +103,19 @@ function service.start(options)
 end
 
 ---Runs `on_stop`. The service then ends, for good, as soon as the caller waits or returns, so a command that calls this
----still gives its reply.
+---still replies.
 function service.stop()
 	if not own then error("service.stop is for a service that has called service.start", 2) end
 	if stopping then return end
 	if supervisor then service.send(supervisor, "release", own.name) end
 	local _ <close> = setmetatable({}, { __close = function() skynet.fork(skynet.exit) end })
 	-- A shutdown that comes meanwhile waits for the hook.
-	local in_turn = require "skynet.queue"()
-	node.on_shutdown("game", function() in_turn(wind_down) end)
-	in_turn(wind_down)
+	local lock = require "skynet.queue"()
+	node.on_shutdown("game", function() lock(run_on_stop) end)
+	lock(run_on_stop)
 end
 
----Runs a command of another service, and gives what it returns. Raises if the command does.
+---Runs a command of another service, and returns its results. Raises if the command does.
 ---@type fun(target: skynet.Address, command: string, ...: any): ...
 service.call = require("skyloom.internal.api.requests").call_command
 
@@ -127,16 +127,16 @@ function service.send(target, command, ...)
 	return skynet.send(target, "lua", command, ...) ~= nil
 end
 
--- How long a call is waited for that starts when its deadline has passed. It is still sent, since it may be clean-up.
+-- The timeout of a call that starts after the deadline. Such a call is still sent, since it may be clean-up.
 local OVERTIME_NANOSECONDS = 10 * 1000 * 1000
 
 local Deadline = {}
 
 function Deadline:__close()
-	if self.pending then self.tasks.kill(self.pending) end
+	if self.pending then self.kill(self.pending) end
 end
 
----Runs `body(...)` and gives its results. A call that it still waits for after `seconds` raises, and the reply is
+---Runs `body(...)` and returns its results. A call that it still waits for after `seconds` raises, and the reply is
 ---dropped if it comes.
 ---@param seconds number
 ---@param body function such as `service.call`, `db.get`, or one that makes several calls
@@ -147,13 +147,13 @@ function service.within(seconds, body, ...)
 	if type(body) ~= "function" then error("service.within takes a function second, not a " .. type(body), 2) end
 	local caller = require("skyloom.internal.api.coroutines").current()
 	if not caller then return body(...) end
-	local tasks = require "skyloom.internal.api.scheduling"
-	local deadline <close> = setmetatable({ tasks = tasks }, Deadline)
+	local scheduling = require "skyloom.internal.api.scheduling"
+	local deadline <close> = setmetatable({ kill = scheduling.kill }, Deadline)
 	local function expire()
-		deadline.pending = tasks.start_at(skynet.hpc() + OVERTIME_NANOSECONDS, expire)
-		tasks.fail_call(caller, ("the deadline of %s s has passed"):format(seconds))
+		deadline.pending = scheduling.start_at(skynet.hpc() + OVERTIME_NANOSECONDS, expire)
+		scheduling.fail_call(caller, ("the deadline of %s s has passed"):format(seconds))
 	end
-	deadline.pending = tasks.start_at(due, expire)
+	deadline.pending = scheduling.start_at(due, expire)
 	return body(...)
 end
 

@@ -2,7 +2,7 @@
 --!reload tape now
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
-local tasks = require "skyloom.internal.api.scheduling"
+local scheduling = require "skyloom.internal.api.scheduling"
 local time = require "skyloom.internal.kit.time"
 
 local timer = {}
@@ -12,9 +12,9 @@ local timer = {}
 ---@field package origin integer the node's clock when it was set
 ---@field package period number nanoseconds
 ---@field package repeats boolean
----@field package beat integer the number of the latest beat that ran, from 1
----@field package ring fun()
----@field package pending? thread the coroutine of the next beat, until that starts
+---@field package count integer the number of the latest period that ran, from 1
+---@field package fire fun()
+---@field package pending? thread the coroutine of the next run, until that starts
 local Timer = {}
 Timer.__index = Timer
 
@@ -24,18 +24,18 @@ local active = {}
 
 ---@param self skyloom.Timer
 local function arm(self)
-	self.pending = tasks.start_at(self.origin + math.floor((self.beat + 1) * self.period + 0.5), self.ring)
+	self.pending = scheduling.start_at(self.origin + math.floor((self.count + 1) * self.period + 0.5), self.fire)
 end
 
 ---@param self skyloom.Timer
-local function ring(self)
+local function fire(self)
 	self.pending = nil
 	if not self.repeats then
 		active[self] = nil
 		return self.callback()
 	end
-	local missed = math.max(math.floor((skynet.hpc() - self.origin) / self.period) - self.beat - 1, 0)
-	self.beat = self.beat + missed + 1
+	local missed = math.max(math.floor((skynet.hpc() - self.origin) / self.period) - self.count - 1, 0)
+	self.count = self.count + missed + 1
 	local ok, failure = xpcall(self.callback, logger.traceback, missed)
 	if not ok then logger.error("a repeating timer failed, and goes on:", failure) end
 	if active[self] then arm(self) end
@@ -47,20 +47,20 @@ end
 ---@return skyloom.Timer
 local function start(period, callback, repeats)
 	if type(callback) ~= "function" then error("a timer takes a function second, not a " .. type(callback), 3) end
-	local self = { callback = callback, origin = skynet.hpc(), period = period, repeats = repeats, beat = 0 }
+	local self = { callback = callback, origin = skynet.hpc(), period = period, repeats = repeats, count = 0 }
 	setmetatable(self, Timer)
-	function self.ring() return ring(self) end
+	function self.fire() return fire(self) end
 	active[self] = true
 	arm(self)
 	return self
 end
 
----Stops the timer. A run that has begun goes on to its end.
+---Stops the timer. A run that has begun is not interrupted.
 ---@return boolean was_active false if it had been cancelled, or had fired for the last time
 function Timer:cancel()
 	if not active[self] then return false end
 	active[self] = nil
-	if self.pending then tasks.kill(self.pending) end
+	if self.pending then scheduling.kill(self.pending) end
 	self.pending = nil
 	return true
 end
@@ -73,8 +73,8 @@ function timer.after(seconds, callback)
 	return (start(time.to_nanoseconds("timer.after", seconds, 0), callback, false))
 end
 
----Runs `callback` at each multiple of `seconds` from now. Runs never overlap: beats that pass during a run, or while
----the service is busy, become one late run, which is told how many it stands for besides its own.
+---Runs `callback` at each multiple of `seconds` from now. Runs never overlap: periods that pass during a run, or while
+---the service is busy, become one late run, which is told how many were missed.
 ---@param seconds number
 ---@param callback fun(missed: integer)
 ---@return skyloom.Timer

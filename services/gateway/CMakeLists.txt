@@ -1,6 +1,6 @@
 skyloom_layer(gateway USES db skynet LIBRARIES Boost::json OpenSSL::Crypto)
 
-# The client library becomes one browser module, and that a string in the binary.
+# The client library is bundled as one browser module, and embedded in the binary.
 find_program(ESBUILD esbuild)
 if(NOT ESBUILD)
     message(FATAL_ERROR "The client library needs esbuild (Debian's package esbuild)")

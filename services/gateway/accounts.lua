@@ -1,21 +1,21 @@
--- Who a client is. Each way in gives a pass, or raises a refusal.
+-- Authenticates clients. Each login method returns a `LoginResult`, or raises a refusal.
 local skynet = require "skynet"
+local Semaphore = require "skyloom.internal.gateway.semaphore"
+local Throttle = require "skyloom.internal.gateway.throttle"
+local hooks = require "skyloom.internal.gateway.hooks"
+local limits = require("skyloom.internal.gateway.limits").values
 local logger = require "skyloom.internal.api.logger"
+local passwords = require "skyloom.internal.gateway.passwords"
 local refusal = require "skyloom.internal.kit.refusal"
 local secrets = require "skyloom.internal.gateway.secrets"
 local storage = require "skyloom.internal.db.storage"
-local Throttle = require "skyloom.internal.gateway.throttle"
-local Semaphore = require "skyloom.internal.gateway.semaphore"
-local hooks = require "skyloom.internal.gateway.hooks"
-local limits = require("skyloom.internal.gateway.limits").values
-local passwords = require "skyloom.internal.gateway.passwords"
 
 local MAX_NAME, MAX_PASSWORD = 64, 1024
 local TOKEN_BYTES = 32
 local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, replace_secret = true }
 
----What a client is told when it has logged in.
----@class skyloom.Pass
+---The reply to a login.
+---@class skyloom.LoginResult
 ---@field player integer
 ---@field token string
 ---@field session? string
@@ -24,20 +24,20 @@ local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, replace_
 ---Where a request comes from.
 ---@class skyloom.Origin
 ---@field address string
----@field subscriber string the name under which limits count that address
+---@field subscriber string the key under which limits count that address
 
 local accounts = {}
 
--- The database serves in order, so this is all that a storm of logins can put in front of a player's save.
+-- The database works in order, so this bounds how far a storm of logins can delay a player's save.
 local database = Semaphore.new()
-local new_accounts = Throttle.new("accounts_per_address", "too many new accounts from this address")
--- The highest id that has logged in here. No new player gets one up to it, whatever the database has forgotten.
-local highest = 0
+local new_accounts = Throttle.new("accounts_per_address", "too many new accounts from this address", "success")
+-- The highest id that has logged in here. New ids are above it, even if the database has been rolled back.
+local highest_id = 0
 
 ---@param operation string
 ---@return any, any
 local function ask(operation, ...)
-	local ok, first, second = database:pass(limits.logins_at_once, limits.logins_waiting, storage.try, operation, ...)
+	local ok, first, second = database:run(limits.logins_at_once, limits.logins_waiting, storage.try, operation, ...)
 	if not ok then
 		logger.warn(("a login failed, in %s: %s"):format(operation, first))
 		if second and CHANGES_AN_ACCOUNT[operation] then refusal.raise("unconfirmed", "the database has not answered") end
@@ -72,9 +72,9 @@ end
 
 ---@param player integer
 ---@param token string
----@return skyloom.Pass
-local function pass_for(player, token)
-	highest = math.max(highest, player)
+---@return skyloom.LoginResult
+local function result_for(player, token)
+	highest_id = math.max(highest_id, player)
 	return { player = player, token = token }
 end
 
@@ -85,28 +85,22 @@ local function new_token()
 end
 
 ---@param player integer
----@return skyloom.Pass
-local function issue_pass(player)
+---@return skyloom.LoginResult
+local function issue_token(player)
 	check_ban(player)
 	local token, digest = new_token()
 	ask("add_token", digest, player)
-	return pass_for(player, token)
+	return result_for(player, token)
 end
 
----@param player? integer
----@return boolean
-local function was_made(player)
-	return player ~= nil
-end
-
----Only an account that has been made counts against the address, so a client that is turned away can try again.
+---Only a created account counts against the address, so a client that is refused can try again.
 ---@param from skyloom.Origin
----@param add fun(digest: string): integer? stores it, with the digest of its first token
----@return skyloom.Pass? pass nil if `add` gives no player
+---@param add fun(digest: string): integer? stores the account, with its first token's digest
+---@return skyloom.LoginResult? result nil if `add` returns no player
 local function new_account(from, add)
 	local token, digest = new_token()
-	local player = new_accounts:run(from.subscriber, was_made, add, digest)
-	return player and pass_for(player, token)
+	local player = new_accounts:run(from.subscriber, add, digest)
+	return player and result_for(player, token)
 end
 
 ---@param from skyloom.Origin
@@ -126,62 +120,62 @@ local function identify(from, provider, proof)
 end
 
 ---@param from skyloom.Origin
----@return skyloom.Pass
+---@return skyloom.LoginResult
 function accounts.add_guest(from)
-	return assert(new_account(from, function(digest) return ask("add_guest", digest, highest) end))
+	return assert(new_account(from, function(digest) return ask("add_guest", digest, highest_id) end))
 end
 
 ---@param from skyloom.Origin
 ---@param name any
 ---@param password any
----@return skyloom.Pass
+---@return skyloom.LoginResult
 function accounts.register(from, name, password)
 	check_credentials(name, password)
-	local pass = not ask("find_credential", "password", name)
+	local result = not ask("find_credential", "password", name)
 		and new_account(from, function(digest)
-			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest, highest)
+			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest, highest_id)
 		end)
-	return pass or refusal.raise("name_taken", "somebody has that name")
+	return result or refusal.raise("name_taken", "somebody has that name")
 end
 
 ---@param from skyloom.Origin
 ---@param name any
 ---@param password any
----@return skyloom.Pass
+---@return skyloom.LoginResult
 function accounts.log_in(from, name, password)
 	check_credentials(name, password)
 	local player, hash = ask("find_credential", "password", name)
 	local matches = passwords.check(from.subscriber, name, password, hash)
 	if not matches then refusal.raise("bad_credentials", "the name or the password is wrong") end
-	local pass = issue_pass(player)
-	-- It does nothing if the password has been changed meanwhile. If it fails, the next login tries again.
+	local result = issue_token(player)
+	-- Store the stronger hash, unless the password has changed meanwhile. If that fails, the next login tries again.
 	if matches ~= true then skynet.fork(storage.try, "replace_secret", matches, player, hash) end
-	return pass
+	return result
 end
 
 ---@param from skyloom.Origin
 ---@param provider any
 ---@param proof any
----@return skyloom.Pass
+---@return skyloom.LoginResult
 function accounts.log_in_with(from, provider, proof)
 	local kind, identity = identify(from, provider, proof)
 	local player = ask("find_credential", kind, identity)
-	if player then return issue_pass(player) end
-	local pass = new_account(from, function(digest) return ask("add_account", kind, identity, "", digest, highest) end)
-	-- If not, another first login has been quicker.
-	return pass or issue_pass((ask("find_credential", kind, identity)))
+	if player then return issue_token(player) end
+	local function add(digest) return ask("add_account", kind, identity, "", digest, highest_id) end
+	-- `add` returns nothing if a concurrent first login has created the account.
+	return new_account(from, add) or issue_token((ask("find_credential", kind, identity)))
 end
 
 ---@param token string
----@return skyloom.Pass
-function accounts.redeem(token)
+---@return skyloom.LoginResult
+function accounts.log_in_by_token(token)
 	local player = ask("use_token", secrets.digest(token), math.ceil(limits.token_seconds * 1000))
 	if not player then refusal.raise("bad_token", "the token is not valid") end
 	check_ban(player)
-	return pass_for(player, token)
+	return result_for(player, token)
 end
 
----Gives the player another way in.
+---Adds a login method to the player.
 ---@param from skyloom.Origin
 ---@param player integer
 ---@param args table a name and a password, or a provider and a proof
@@ -202,8 +196,8 @@ end
 ---@param from skyloom.Origin
 ---@param player integer
 ---@param args table the password and the new one
----@param spared string the digest of a token that stays good
-function accounts.change_password(from, player, args, spared)
+---@param except string the digest of a token that stays valid
+function accounts.change_password(from, player, args, except)
 	check_password("password", args.password)
 	check_password("new_password", args.new_password)
 	local name, old = ask("credential_of", player, "password")
@@ -211,17 +205,17 @@ function accounts.change_password(from, player, args, spared)
 	local new
 	while passwords.check(from.subscriber, name, args.password, old) do
 		new = new or passwords.hash(from.subscriber, args.new_password)
-		if ask("replace_secret", new, player, old, player, spared) then return end
-		-- Another change has come first, or a login has only hashed the same password again.
+		if ask("replace_secret", new, player, old, player, except) then return end
+		-- Another change came first, or a login has rehashed the same password.
 		old = select(2, ask("credential_of", player, "password"))
 	end
 	refusal.raise("bad_credentials", "the password is wrong")
 end
 
----Makes a token useless, unless it is a guest's.
+---Invalidates a token, unless it is a guest's.
 ---@param digest string
 ---@return boolean ok
-function accounts.retire(digest)
+function accounts.retire_token(digest)
 	return (storage.try("retire_token", digest))
 end
 

@@ -1,10 +1,10 @@
--- The pool of agent services. A player always has the same one, which is what keeps two logins from loading it twice.
+-- The pool of agent services. A player always gets the same agent, so two logins cannot load it twice.
 local skynet = require "skynet"
 require "skynet.manager"
 local SupervisedChild = require "skyloom.internal.kit.supervised_child"
 local logger = require "skyloom.internal.api.logger"
 
--- Its players have no other agent, so it is never given up.
+-- An agent's players have no other, so it is restarted without limit.
 local RESTART = { limit = math.huge, delay = 0.01, max_delay = 1 }
 
 local agents = {}
@@ -29,34 +29,33 @@ local function launch(name)
 	return address
 end
 
----Keeps an agent in that place of the pool.
----@param place integer
-local function supervise(place)
-	local ward, ended
-	ward = SupervisedChild.new(service, {
+---@param index integer
+local function supervise(index)
+	local child, ended
+	child = SupervisedChild.new(service, {
 		is_wanted = function() return not stopping end,
 		on_end = function(address)
 			if stopping then return end
-			pool[place], ended = nil, address
+			pool[index], ended = nil, address
 			logger.error(("the agent %s has ended; its players go back to their last save"):format(skynet.address(ended)))
 		end,
 		launch = function()
 			local ok, address = pcall(launch, service)
 			if ok then
-				pool[place] = address
-				ward:adopt(address, RESTART)
+				pool[index] = address
+				child:adopt(address, RESTART)
 			else
 				logger.error(address)
 			end
-			-- Only now, so that a client that comes straight back finds an agent.
+			-- Not before the restart, so that a client that reconnects at once finds an agent.
 			on_loss(ended)
 			return ok
 		end,
 	})
-	ward:adopt(pool[place], RESTART)
+	child:adopt(pool[index], RESTART)
 end
 
----Starts the pool, unless it runs.
+---Starts the pool, unless it is running.
 ---@param name string
 ---@param wanted? integer
 ---@param lost fun(agent: integer) called when an agent has ended
@@ -66,7 +65,7 @@ function agents.start(name, wanted, lost)
 		error(('the gateway is open already, with agent = "%s" and agents = %d'):format(service, count), 0)
 	end
 	service, count, on_loss = name, wanted or math.tointeger(tonumber(skynet.getenv "thread")) or 1, lost
-	for place = 1, count do
+	for index = 1, count do
 		local ok, address = pcall(launch, name)
 		if not ok then
 			for _, each in ipairs(pool) do
@@ -75,10 +74,10 @@ function agents.start(name, wanted, lost)
 			pool, count = {}, 0
 			error(address, 0)
 		end
-		pool[place] = address
+		pool[index] = address
 	end
-	for place = 1, count do
-		supervise(place)
+	for index = 1, count do
+		supervise(index)
 	end
 end
 
@@ -95,14 +94,12 @@ function agents.tell_all(command)
 	end
 end
 
----Has every player logged out and saved.
+---Logs out and saves every player.
 ---@return string? failure
 function agents.stop()
 	stopping = true
 	local addresses = table.move(pool, 1, count, 1, {})
-	for _, address in pairs(addresses) do
-		skynet.send(address, "lua", "stop")
-	end
+	agents.tell_all "stop"
 	local failures = {}
 	for _, address in pairs(addresses) do
 		local answered, unsaved = pcall(skynet.call, address, "lua", "await_stop")

@@ -1,4 +1,4 @@
--- Holds a request's arguments to what its command has declared.
+-- Validates a request's arguments against what its command declares.
 --!reload run *
 local check_options = require "skyloom.internal.kit.options"
 local refusal = require "skyloom.internal.kit.refusal"
@@ -39,25 +39,25 @@ for name, options in pairs(OPTIONS) do
 end
 local ARRAY_MARK = getmetatable(values.mark {})
 
----@param place string
+---@param path string
 ---@param rule any
-local function check_rule(place, rule)
+local function check_rule(path, rule)
 	rule = BARE[rule] or rule
 	if type(rule) ~= "table" or not OPTIONS[rule.type] then
-		error(place .. ' must have a type: "integer", "number", "string", "boolean", "list", "object" or "any"', 0)
+		error(path .. ' must have a type: "integer", "number", "string", "boolean", "list", "object" or "any"', 0)
 	end
-	check_options(place, rule, OPTIONS[rule.type])
-	local least, most = rule.min or rule.min_length or -math.huge, rule.max or rule.max_length or math.huge
-	local ordered = least <= most -- false for a NaN too
-	if not ordered or rule.one_of and #rule.one_of == 0 then error(place .. " allows no value", 0) end
-	if rule.items then check_rule(place .. ".items", rule.items) end
+	check_options(path, rule, OPTIONS[rule.type])
+	local min, max = rule.min or rule.min_length or -math.huge, rule.max or rule.max_length or math.huge
+	local ordered = min <= max -- false for a NaN too
+	if not ordered or rule.one_of and #rule.one_of == 0 then error(path .. " allows no value", 0) end
+	if rule.items then check_rule(path .. ".items", rule.items) end
 	for name, inner in pairs(rule.fields or {}) do
-		if type(name) ~= "string" then error(place .. " must have its rules by the fields' names, not in a list", 0) end
-		check_rule(place .. "." .. name, inner)
+		if type(name) ~= "string" then error(path .. " must have its rules by the fields' names, not in a list", 0) end
+		check_rule(path .. "." .. name, inner)
 	end
 end
 
----Raises at a mistake in the declarations, since one that checked nothing would go unnoticed.
+---Raises at a mistake in the declarations, since a rule that checked nothing would go unnoticed.
 ---@param declared table<string, skyloom.Arguments>
 ---@param commands table<string, function>
 ---@param option string the name under which the game gave `commands`
@@ -69,70 +69,70 @@ function arguments.check_declarations(declared, commands, option)
 end
 
 ---@param number number
----@param least? number
----@param most? number
+---@param min? number
+---@param max? number
 ---@param unit string
----@return string? demand
-local function outside(number, least, most, unit)
-	if least and number < least then return ("must be at least %s%s"):format(least, unit) end
-	if most and number > most then return ("must be at most %s%s"):format(most, unit) end
+---@return string? problem
+local function outside(number, min, max, unit)
+	if min and number < min then return ("must be at least %s%s"):format(min, unit) end
+	if max and number > max then return ("must be at most %s%s"):format(max, unit) end
 end
 
-local hold
+local check
 
----Each gives the value as the command is to get it; or nil, what it must be, and the path to the part at fault.
+---Each returns the value for the command; or nil, the problem, and the path to the part at fault.
 ---@type table<string, fun(value: any, rule: skyloom.ArgumentRule): any, string?, string?>
-local holders = {}
+local checks = {}
 
-function holders.any(value)
+function checks.any(value)
 	return value
 end
 
-function holders.boolean(value)
+function checks.boolean(value)
 	return value, type(value) ~= "boolean" and "must be true or false" or nil
 end
 
-function holders.number(value, rule)
+function checks.number(value, rule)
 	if type(value) ~= "number" or value - value ~= 0 then return nil, "must be a number" end
 	return value, outside(value, rule.min, rule.max, "")
 end
 
-function holders.integer(value, rule)
+function checks.integer(value, rule)
 	-- Some encoders write 5 as 5.0. From 2^53 on, a float may not be the number that was meant.
 	if math.type(value) == "float" and math.abs(value) < 2 ^ 53 then value = math.tointeger(value) end
 	if math.type(value) ~= "integer" then return nil, "must be an integer" end
 	return value, outside(value, rule.min, rule.max, "")
 end
 
-function holders.string(value, rule)
+function checks.string(value, rule)
 	local length = type(value) == "string" and utf8.len(value)
 	if not length then return nil, "must be a string" end
 	return value, outside(length, rule.min_length, rule.max_length, " characters long")
 end
 
-function holders.list(value, rule)
+function checks.list(value, rule)
 	if type(value) ~= "table" or getmetatable(value) ~= ARRAY_MARK then return nil, "must be a list" end
 	local length = 0
 	for index in pairs(value) do
 		length = math.max(length, index)
 	end
-	local demand = outside(length, rule.min_length, rule.max_length, " items long")
-	if demand then return nil, demand end
+	local problem = outside(length, rule.min_length, rule.max_length, " items long")
+	if problem then return nil, problem end
 	for index = 1, length do
-		local item, inner, path = hold(value[index], rule.items or "any")
+		local item, inner, path = check(value[index], rule.items or "any")
 		if inner then return nil, inner, ("[%d]%s"):format(index, path or "") end
 		value[index] = item
 	end
 	return value
 end
 
-function holders.object(value, rule)
+function checks.object(value, rule)
 	if type(value) ~= "table" or getmetatable(value) == ARRAY_MARK then return nil, "must be an object" end
 	if not rule.fields then return value end
 	local declared = {}
 	for name, inner in pairs(rule.fields) do
-		local field, demand, path = hold(value[name], inner)
-		if demand then return nil, demand, "." .. name .. (path or "") end
+		local field, problem, path = check(value[name], inner)
+		if problem then return nil, problem, "." .. name .. (path or "") end
 		declared[name] = field
 	end
 	return declared
@@ -140,27 +140,27 @@ end
 
 ---@param value any
 ---@param rule any a rule or a type
----@return any value, string? demand, string? path
-function hold(value, rule)
+---@return any value, string? problem, string? path
+function check(value, rule)
 	rule = BARE[rule] or rule
 	if value == nil then return nil, not rule.optional and "is missing" or nil end
-	local held, demand, path = holders[rule.type](value, rule)
-	if demand or not rule.one_of then return held, demand, path end
+	local checked, problem, path = checks[rule.type](value, rule)
+	if problem or not rule.one_of then return checked, problem, path end
 	for _, allowed in ipairs(rule.one_of) do
-		if held == allowed then return held end
+		if checked == allowed then return checked end
 	end
 	return nil, "must be one of " .. table.concat(rule.one_of, ", ")
 end
 
----Gives the declared fields of `args`, and no others. Raises `bad_request`, naming the field, if one breaks its rule.
+---Returns only the declared fields of `args`. Raises `bad_request`, naming the field, if one breaks its rule.
 ---@param args table
 ---@param fields? skyloom.Arguments nil if the command has declared nothing
 ---@return table
 function arguments.hold(args, fields)
 	if not fields then return args end
-	local held, demand, path = holders.object(args, { type = "object", fields = fields })
-	if path then refusal.raise("bad_request", ('"%s" %s'):format(path:sub(2), demand)) end
-	return held
+	local checked, problem, path = checks.object(args, { type = "object", fields = fields })
+	if path then refusal.raise("bad_request", ('"%s" %s'):format(path:sub(2), problem)) end
+	return checked
 end
 
 return arguments

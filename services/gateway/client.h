@@ -5,27 +5,27 @@
 
 namespace skyloom::gateway {
 
-/// Reads one connection's requests, and routes each: to its login, or to the gateway service. Its socket thread
-/// only, except for `enter`.
+/// Routes one connection's requests: `sys.` commands to the gateway service (see sys_commands.lua), and the rest to
+/// its login. Its socket thread only, except for `attach`.
 class Client final : public net::ConnectionHandler, public std::enable_shared_from_this<Client> {
 public:
     Client(std::shared_ptr<const GatewayContext> context, bool websocket, Nanoseconds now)
         : context_(std::move(context)), websocket_(websocket), opened_at_(now) {}
 
-    /// Ends the connection when it has not logged in in time, or has gone silent.
+    /// Schedules a check of the login and idle timeouts.
     void watch(net::Connection& connection, Nanoseconds delay = {});
 
     void on_frame(net::Connection& connection, const net::Frame& frame) override;
     void on_close(net::Connection& connection, std::string_view error) override;
 
     /// As `Login::attach`; from then on this client's requests go to `login`. Any thread.
-    bool enter(const std::shared_ptr<Login>& login, const std::shared_ptr<net::Connection>& connection,
-               std::string_view greeting, std::int64_t seq);
+    bool attach(const std::shared_ptr<Login>& login, const std::shared_ptr<net::Connection>& connection,
+                std::string_view reply, std::int64_t seq);
 
 private:
-    std::shared_ptr<Login> login() const;
+    std::shared_ptr<Login> current_login() const;
     bool close_if_late(net::Connection& connection, Nanoseconds now) const;
-    void look_for_life(net::Connection& connection);
+    void check_timeouts(net::Connection& connection);
     bool admits_values(Login* login, Nanoseconds now, std::size_t count);
     void route(net::Connection& connection, wire::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
@@ -33,10 +33,10 @@ private:
     const std::shared_ptr<const GatewayContext> context_;
     const bool websocket_;
     const Nanoseconds opened_at_;
-    Nanoseconds heard_at_ = opened_at_;
-    /// When a sign of life was asked for, if none has come since.
-    std::optional<Nanoseconds> asked_at_;
-    /// Until there is a login, which has its own.
+    Nanoseconds read_at_ = opened_at_;
+    /// Reset when anything is read.
+    std::optional<Nanoseconds> pinged_at_;
+    /// Used until there is a login, which has its own.
     net::Meter requests_;
     net::Meter values_;
     net::Meter refusals_;
@@ -46,11 +46,11 @@ private:
     bool closed_ = false;
 };
 
-/// A `sys.` request, for the gateway service. Its connection is not read for as long as it lives, which keeps the
-/// requests behind a login in order. One thread at a time.
+/// A `sys.` request, for the gateway service. Its connection is paused while it exists, so that later
+/// requests stay in order. One thread at a time.
 class SystemRequest final : public wire::Request {
 public:
-    SystemRequest(const wire::Codec& codec, wire::Envelope envelope, std::shared_ptr<Client> client,
+    SystemRequest(const GatewayContext& context, wire::Envelope envelope, std::shared_ptr<Client> client,
                   std::shared_ptr<net::Connection> connection, std::shared_ptr<Login> login);
     ~SystemRequest() override;
 
@@ -58,7 +58,7 @@ public:
     const std::shared_ptr<Login>& login() const { return login_; }
     net::Connection& connection() const { return *connection_; }
 
-    /// Replies with `result`, and moves `login` to this connection. False, with no reply, if `Login::attach` is.
+    /// Replies with `result`, and moves `login` to this connection. Does neither if `Login::attach` fails.
     bool grant(const std::shared_ptr<Login>& login, std::string_view result, std::int64_t seq);
     /// The login ends once this has been answered.
     void log_out() { logs_out_ = true; }
@@ -69,6 +69,7 @@ private:
     std::shared_ptr<Client> client_;
     std::shared_ptr<net::Connection> connection_;
     std::shared_ptr<Login> login_;
+    const bool runs_once_;
     bool logs_out_ = false;
 };
 

@@ -9,7 +9,7 @@ namespace skyloom::gateway {
 /// The browser module that the build makes of clients/typescript/.
 extern const std::string_view client_library_text;
 
-/// Serves that as /skyloom.js, and passes all other requests to `next`.
+/// Serves it as /skyloom.js, and passes all other requests to `next`.
 net::HttpHandler with_client_library(net::HttpHandler next);
 
 }  // namespace skyloom::gateway

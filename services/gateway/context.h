@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "framework/core/actor/node.h"
 #include "services/gateway/limits.h"
 #include "services/wire/codec.h"
@@ -22,8 +24,15 @@ struct GatewayContext {
     Address gateway;
     Limits limits;
     RoomCommands room_commands;
-    /// Whether requests are timed, which they are for the admin port alone.
+    /// Requests are timed only while the admin port is open.
     bool is_timed = false;
+    /// From sys_commands.lua.
+    std::vector<std::string> once_only;
+
+    /// Whether the login keeps the command's reply, so that a resent request does not run again.
+    bool runs_once(std::string_view command) const {
+        return !command.starts_with("sys.") || std::ranges::find(once_only, command) != once_only.end();
+    }
 };
 
 }  // namespace skyloom::gateway

@@ -1,39 +1,28 @@
 #pragma once
 
-#include <memory>
-
-namespace skyloom::lua {
-class Runtime;
-}
-
-namespace skyloom::metrics {
-class Metrics;
-}
-
-namespace skyloom::net {
-class Network;
-}
+#include "services/gateway/groups.h"
+#include "services/gateway/ports.h"
+#include "services/gateway/secrets.h"
+#include "services/kit/series.h"
 
 namespace skyloom::gateway {
 
-class LoginTable;
-struct RoomCommands;
-
-/// The native half of the service `skyloom.gateway`: its ports, its logins and the modules that reach them. Make it
-/// before the first launch, and destroy it after `Node::close` and before the network.
+/// The native half of the service `skyloom.gateway`: its ports, its logins and their Lua modules. Construct it before
+/// the first launch, and destroy it after `Node::close` and before the network.
 class Gateway {
 public:
-    struct Parts;
-
     Gateway(net::Network& network, lua::Runtime& runtime, metrics::Metrics& metrics);
-    ~Gateway();
 
-    /// Before the first launch.
-    void route_to_rooms(RoomCommands commands);
-    LoginTable& logins() const;
+    /// Call it before the first launch.
+    void route_to_rooms(RoomCommands commands) { ports_.room_commands = commands; }
+    LoginTable& logins() { return logins_; }
+    const Ports& ports() const { return ports_; }
 
 private:
-    std::unique_ptr<Parts> parts_;
+    LoginTable logins_;
+    Groups groups_{logins_};
+    Secrets secrets_;
+    Ports ports_;
 };
 
 }  // namespace skyloom::gateway

@@ -1,8 +1,51 @@
 #include "services/gateway/groups.h"
 
-#include "framework/core/text/error.h"
+#include "services/gateway/modules.h"
+#include "services/wire/lua_value.h"
+#include "services/wire/value.h"
 
 namespace skyloom::gateway {
+
+namespace {
+
+constexpr std::size_t max_name_size = 128;
+
+using AllGroups = lua::Context<Groups>;
+
+bool join(AllGroups groups, PlayerId player, std::string_view group) { return groups->join(player, group); }
+void leave_group(AllGroups groups, PlayerId player, std::string_view group) { groups->leave(player, group); }
+void leave_all(AllGroups groups, PlayerId player) { groups->leave_all(player); }
+
+lua::Pushed members(lua_State* L, AllGroups groups, std::string_view group) {
+    std::string list;
+    wire::ValueWriter writer(list);
+    writer.tag(wire::Tag::marked_list);
+    for (const PlayerId player : groups->members(group)) writer.integer(static_cast<std::int64_t>(player));
+    writer.tag(wire::Tag::end);
+    lua::protect(L, [&] { wire::push_value(L, list); });
+    return {1};
+}
+
+std::size_t broadcast(lua_State* L, AllGroups groups, std::string_view group, std::string_view name) {
+    const auto except = static_cast<PlayerId>(luaL_optinteger(L, 4, 0));
+    return groups->push(group, share(push_body(L, name, 3)), except);
+}
+
+std::size_t send_to(AllGroups groups, std::string_view group, std::string_view body, std::optional<PlayerId> except) {
+    return groups->push(group, share(std::string(body)), except.value_or(PlayerId::none));
+}
+
+constexpr std::array group_functions{
+    luaL_Reg{"join", lua::bind<join>},           luaL_Reg{"leave", lua::bind<leave_group>},
+    luaL_Reg{"leave_all", lua::bind<leave_all>}, luaL_Reg{"members", lua::bind<members>},
+    luaL_Reg{"broadcast", lua::bind<broadcast>}, luaL_Reg{"send_push", lua::bind<send_to>},
+};
+
+}  // namespace
+
+void add_group_module(lua::Runtime& runtime, Groups& groups) {
+    runtime.add_module("skyloom.internal.gateway.groups", group_functions, &groups);
+}
 
 bool Groups::join(PlayerId player, std::string_view group) {
     if (group.empty() || group.size() > max_name_size) {
@@ -10,8 +53,8 @@ bool Groups::join(PlayerId player, std::string_view group) {
     }
     PlayerShard& own = shard_of(player);
     const std::lock_guard own_lock(own.mutex);
-    // Under the lock: else `leave_all` could come between this look and the joining, which would then last for ever.
-    const std::shared_ptr<Login> login = logins_.find(player);
+    // Check under the lock. If `leave_all` ran between the check and the join, the player would never be removed.
+    const auto login = logins_.find(player);
     if (!login) return false;
     auto& joined = own.groups[player];
     if (joined.contains(group)) return true;
@@ -65,7 +108,7 @@ std::size_t Groups::push(std::string_view group, const PushBody& body, PlayerId 
     if (found == shard.members.end()) return 0;
     std::size_t reached = 0;
     for (const PlayerId player : found->second) {
-        const std::shared_ptr<Login> login = player != except ? logins_.find(player) : nullptr;
+        const auto login = player != except ? logins_.find(player) : nullptr;
         if (login && login->push(body)) ++reached;
     }
     return reached;

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.gateway.groups
--- services/gateway/gateway.cpp. Any service may call these.
+-- Any service may call these.
 
 local groups = {}
 
@@ -12,7 +12,7 @@ function groups.join(player, group) end
 ---@param group string
 function groups.leave(player, group) end
 
----Only once the player has no login.
+---Call it after the login has ended.
 ---@param player integer
 function groups.leave_all(player) end
 

@@ -11,18 +11,16 @@ namespace skyloom::gateway {
 /// Named sets of players. A group exists while it has a member. Any thread.
 class Groups {
 public:
-    static constexpr std::size_t max_name_size = 128;
-
     explicit Groups(LoginTable& logins) : logins_(logins) {}
 
     /// False if the player is not logged in. Throws at a bad name, or if the player is in too many groups.
     bool join(PlayerId player, std::string_view group);
     void leave(PlayerId player, std::string_view group);
-    /// For a player who has no login any more.
+    /// Call it after the login has ended.
     void leave_all(PlayerId player);
 
     std::vector<PlayerId> members(std::string_view group);
-    /// Gives the number of logins that got it. All of them get a group's pushes in the same order.
+    /// Returns how many logins got the push. All members get a group's pushes in the same order.
     std::size_t push(std::string_view group, const PushBody& body, PlayerId except);
 
 private:

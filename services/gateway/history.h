@@ -16,13 +16,18 @@ namespace skyloom::gateway {
 /// A push without its `seq`, which any number of logins may share.
 using PushBody = std::shared_ptr<const std::string>;
 
+inline PushBody share(std::string body) {
+    body.shrink_to_fit();
+    return std::make_shared<const std::string>(std::move(body));
+}
+
 /// Numbers a login's pushes, and keeps the latest. One thread at a time.
 class PushHistory {
 public:
-    /// Gives the push's `seq`.
+    /// Returns the push's `seq`.
     std::int64_t add(PushBody body, Bound bound);
     void forget_through(std::int64_t seq);
-    /// Every push after `seq`; nothing if one of them is forgotten, or `seq` has not been reached.
+    /// Returns every push after `seq`, or nothing if one is forgotten or `seq` is in the future.
     std::optional<std::span<const PushBody>> after(std::int64_t seq) const;
 
 private:
@@ -35,13 +40,12 @@ private:
     std::int64_t last_seq_ = 0;
 };
 
-/// A login's latest replies, end to end in one block: every login has one, and most replies are tiny.
-/// One thread at a time.
+/// A login's latest replies, packed in one block because most are tiny. One thread at a time.
 class ReplyHistory {
 public:
     struct Reply {
         std::int64_t id;
-        /// `bytes` is the value of the result, which is a fraction of its message; else it is the whole message.
+        /// Whether `bytes` is only the result's value, which is far smaller than the whole message.
         bool is_result;
         std::string_view bytes;
     };
@@ -52,7 +56,7 @@ public:
     std::optional<Reply> find(std::int64_t id) const;
 
 private:
-    /// Moves `offset` past it.
+    /// Advances `offset` to the next entry.
     Reply read(std::size_t& offset) const;
     void forget_first();
 

@@ -1,24 +1,24 @@
--- How the gateway calls a game's routes and identity checks. They have a protocol of their own, which leaves "lua" to
--- the service that they are in.
+-- How the gateway calls a game's routes and identity checks. A protocol of their own leaves "lua" free for the
+-- service that they run in.
 local skynet = require "skynet"
-local outcome = require "skyloom.internal.kit.outcome"
-local url = require "http.url"
 local fields = require "skyloom.internal.skynet.http.fields"
 local json = require "skyloom.json"
+local outcome = require "skyloom.internal.kit.outcome"
+local url = require "http.url"
 
--- A route that passes on another server's headers has these too. The gateway writes its own.
+-- Dropped from a route's response, as when it relays another server's. The gateway writes its own.
 local FRAMING_HEADERS = { ["content-length"] = true, ["transfer-encoding"] = true, connection = true }
 
-local hooks = { name = "skyloom.hook" }
+local protocol = { name = "skyloom.hook" }
 
 ---@type table<string, function> by a route's method and path, or by "identity" and a provider
-hooks.handlers = {}
+protocol.handlers = {}
 
----This takes as long as a client likes to make it, so it is done here and not where logins wait.
+---A client can make this slow, so it runs here and not in the gateway service, where logins wait.
 ---@param request skyloom.HttpRequest with no query or headers yet
 ---@param packed_headers string a list of names and values in turn
 ---@return skyloom.HttpRequest
-local function complete(request, packed_headers)
+local function parse(request, packed_headers)
 	local headers = {}
 	for name, value in pairs(fields.from_list(skynet.unpack(packed_headers))) do
 		headers[name] = type(value) == "table" and table.concat(value, ", ") or value
@@ -51,16 +51,16 @@ end
 ---@param key string
 ---@return any ...
 local function run(key, ...)
-	if key:find "^identity " then return (hooks.handlers[key](...)) end
-	return make_response(hooks.handlers[key](complete(...)))
+	if key:find "^identity " then return (protocol.handlers[key](...)) end
+	return make_response(protocol.handlers[key](parse(...)))
 end
 
 skynet.register_protocol {
-	name = hooks.name,
+	name = protocol.name,
 	id = 250,
 	pack = skynet.pack,
 	unpack = skynet.unpack,
 	dispatch = function(_, _, ...) skynet.retpack(outcome.capture(run, ...)) end,
 }
 
-return hooks
+return protocol

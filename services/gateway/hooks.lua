@@ -1,31 +1,25 @@
--- Game code that the gateway calls: HTTP routes and checks of identities. Each runs in the service that gave it.
+-- Game code that the gateway calls: HTTP routes and identity checks. Each runs in the service that added it.
 local skynet = require "skynet"
-local logger = require "skyloom.internal.api.logger"
-local protocol = require "skyloom.internal.gateway.hook_protocol"
-local refusal = require "skyloom.internal.kit.refusal"
-local routes = require "skyloom.internal.gateway.http_routes"
-local time = require "skyloom.internal.kit.time"
+local Latch = require "skyloom.internal.kit.latch"
+local hook_protocol = require "skyloom.internal.gateway.hook_protocol"
+local http_routes = require "skyloom.internal.gateway.http_routes"
 local limits = require("skyloom.internal.gateway.limits").values
+local logger = require "skyloom.internal.api.logger"
+local refusal = require "skyloom.internal.kit.refusal"
 
 local MAX_IDENTITY = 256
 
 local hooks = {}
 
----@type table<string, integer> by method and path, the service
-local route_owners = {}
----@type table<string, integer>
-local providers = {}
+---@type table<string, integer> the service of each hook, by its key in `hook_protocol.handlers`
+local owners = {}
 
----@param service integer
 ---@param key string
 ---@return boolean? ok, any ... as from `outcome.capture`; `ok` is nil if the hook took too long
-local function call(service, key, ...)
-	local token, answer = {}, nil
-	skynet.fork(function(...)
-		answer = table.pack(pcall(skynet.call, service, protocol.name, key, ...))
-		skynet.wakeup(token)
-	end, ...)
-	time.sleep(limits.hook_timeout, token)
+local function call(key, ...)
+	local service, done = owners[key], Latch()
+	skynet.fork(function(...) done:open(table.pack(pcall(skynet.call, service, hook_protocol.name, key, ...))) end, ...)
+	local answer = done:await(limits.hook_timeout) and done.value
 	if not answer then return nil, ("it took more than %g s (the limit hook_timeout)"):format(limits.hook_timeout) end
 	if not answer[1] then return false, answer[2] end
 	return table.unpack(answer, 2, answer.n)
@@ -35,14 +29,14 @@ end
 ---@param method string
 ---@param path string
 function hooks.add_route(service, method, path)
-	route_owners[method .. " " .. path] = service
-	routes.add(method, path)
+	owners[method .. " " .. path] = service
+	http_routes.add(method, path)
 end
 
 ---@param service integer
 ---@param provider string
 function hooks.add_provider(service, provider)
-	providers[provider] = service
+	owners["identity " .. provider] = service
 end
 
 ---@param exchange integer
@@ -55,31 +49,32 @@ end
 function hooks.serve(exchange, method, path, target, body, address, fields)
 	local route = method .. " " .. path
 	local request = { method = method, path = path, target = target, body = body, address = address }
-	local ok, first, content, packed_headers = call(route_owners[route], route, request, fields)
-	if ok then return routes.respond(exchange, first, content, packed_headers) end
-	logger.error(("the route %s failed: %s"):format(route, type(first) == "table" and first.code or first))
+	local ok, result, content, packed_headers = call(route, request, fields)
+	if ok then return http_routes.respond(exchange, result, content, packed_headers) end
+	logger.error(("the route %s failed: %s"):format(route, type(result) == "table" and result.code or result))
 	local headers = skynet.packstring("Content-Type", "text/plain; charset=utf-8")
-	routes.respond(exchange, ok == nil and 504 or 500, "The server failed to handle this request.\n", headers)
+	http_routes.respond(exchange, ok == nil and 504 or 500, "The server failed to handle this request.\n", headers)
 end
 
 ---@param provider string
 ---@param proof any
 ---@param address string
----@return string|false identity false if the proof is no good
+---@return string|false identity false if the proof is rejected
 ---@return string? code for the client, in that case
 ---@return string? message
 function hooks.identify(provider, proof, address)
-	local service = providers[provider] or refusal.raise("bad_request", '"provider" is not one that this game knows')
-	local ok, first = call(service, "identity " .. provider, proof, address)
-	if not ok and type(first) == "table" then return false, first.code, first.message end
+	local key = "identity " .. provider
+	if not owners[key] then refusal.raise("bad_request", '"provider" is not one that this game knows') end
+	local ok, result = call(key, proof, address)
+	if not ok and type(result) == "table" then return false, result.code, result.message end
 	if ok then
-		if not first then return false, "bad_credentials", "the proof is not accepted" end
-		local identity = math.type(first) == "integer" and tostring(first) or first
+		if not result then return false, "bad_credentials", "the proof is not accepted" end
+		local identity = math.type(result) == "integer" and tostring(result) or result
 		local length = type(identity) == "string" and not identity:find "\0" and utf8.len(identity) or 0
 		if length > 0 and length <= MAX_IDENTITY then return identity end
-		first = ("it must give an integer, a string of 1 to %d characters, or nil"):format(MAX_IDENTITY)
+		result = ("it must give an integer, a string of 1 to %d characters, or nil"):format(MAX_IDENTITY)
 	end
-	logger.error(('the check of a "%s" identity failed: %s'):format(provider, first))
+	logger.error(('the check of a "%s" identity failed: %s'):format(provider, result))
 	return refusal.raise("unavailable", "the identity cannot be checked now")
 end
 

@@ -11,7 +11,7 @@ namespace skyloom::gateway {
 
 namespace {
 
-MessagePtr describe(std::int64_t exchange, const net::HttpRequest& request, Address gateway) {
+MessagePtr to_message(std::int64_t exchange, const net::HttpRequest& request, Address gateway) {
     // Packed twice, so that the gateway service passes them on unread.
     PackWriter headers;
     headers.begin_table(2 * request.headers.size());
@@ -22,7 +22,7 @@ MessagePtr describe(std::int64_t exchange, const net::HttpRequest& request, Addr
     return Message::copy(MessageType::lua, gateway, 0, writer.bytes());
 }
 
-net::HttpResponse refuse_method(const std::set<std::string>& methods) {
+net::HttpResponse wrong_method(const std::set<std::string>& methods) {
     const std::string allowed = fmt::format("{}", fmt::join(methods, ", "));
     net::HttpResponse response = net::HttpResponse::plain(405, fmt::format("This path takes {}.", allowed));
     response.headers.emplace_back("Allow", allowed);
@@ -62,6 +62,10 @@ void HttpRoutes::add(std::string_view method, std::string_view path) {
 net::HttpHandler HttpRoutes::before(Node& node, Address service, net::HttpHandler next) {
     return [this, &node, service, next = std::move(next)](net::HttpRequest request, net::HttpResponder responder) {
         std::unique_lock lock(mutex_);
+        const auto refuse = [&](net::HttpResponse response) {
+            lock.unlock();
+            responder(std::move(response));
+        };
         const auto route = methods_by_path_.find(request.path());
         if (route == methods_by_path_.end()) {
             lock.unlock();
@@ -69,25 +73,20 @@ net::HttpHandler HttpRoutes::before(Node& node, Address service, net::HttpHandle
         }
         const std::set<std::string>& methods = route->second;
         if (request.method == "HEAD" && !methods.contains("HEAD")) request.method = "GET";
-        if (!methods.contains(request.method)) {
-            net::HttpResponse refusal = refuse_method(methods);
-            lock.unlock();
-            return responder(std::move(refusal));
-        }
+        if (!methods.contains(request.method)) return refuse(wrong_method(methods));
         std::string subscriber = net::subscriber_of(request.peer);
         if (!quota_->take(subscriber)) {
-            lock.unlock();
-            return responder(net::HttpResponse::plain(429, "Too many requests from this address are waiting."));
+            return refuse(net::HttpResponse::plain(429, "Too many requests from this address are waiting."));
         }
         if (!quota_->take(net::ConnectionQuota::everyone)) {
             quota_->give_back(subscriber);
-            lock.unlock();
-            return responder(net::HttpResponse::plain(503, "Too many requests are waiting."));
+            return refuse(net::HttpResponse::plain(503, "Too many requests are waiting."));
         }
         const std::int64_t exchange = ++last_exchange_;
         waiting_.emplace(exchange, Exchange{std::move(responder), std::move(subscriber)});
         lock.unlock();
-        if (!node.post(service, describe(exchange, request, service))) respond(exchange, 503, "Nothing answers.\n", {});
+        if (!node.post(service, to_message(exchange, request, service)))
+            respond(exchange, 503, "Nothing answers.\n", {});
     };
 }
 

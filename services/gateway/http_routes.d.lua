@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.gateway.http_routes
--- services/gateway/http_routes.cpp, for the gateway's ports.
+-- For the gateway's ports.
 
 ---@class skyloom.internal.HttpRoutes
 local routes = {}

@@ -41,7 +41,7 @@ private:
     std::mutex mutex_;
     std::map<std::string, std::set<std::string>, std::less<>> methods_by_path_;
     std::unordered_map<std::int64_t, Exchange> waiting_;
-    /// A request that waits has a connection to itself.
+    /// Counts waiting requests, each of which occupies a connection.
     std::unique_ptr<net::ConnectionQuota> quota_;
     std::int64_t last_exchange_ = 0;
 };

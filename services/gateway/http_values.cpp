@@ -11,7 +11,7 @@ namespace skyloom::gateway {
 
 namespace {
 
-/// An address that is past its rate has a longer body refused unread.
+/// A longer body is refused unparsed if its address has exceeded its rate.
 constexpr std::size_t short_body = 4096;
 
 /// Lua takes headers, queries and forms apart with patterns, so each field costs as much as a table.
@@ -25,7 +25,7 @@ std::size_t values_in_fields(const net::HttpRequest& request) {
     return wire::table_weight * (request.headers.size() + static_cast<std::size_t>(separators));
 }
 
-/// A route decodes its body whatever the Content-Type says, so any body counts for as long as it reads as JSON.
+/// A route decodes its body whatever the Content-Type says, so any body counts as far as it parses as JSON.
 std::size_t values_in_json(std::string_view body) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     while (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
@@ -35,7 +35,7 @@ std::size_t values_in_json(std::string_view body) {
     return wire::count_values(value);
 }
 
-net::HttpResponse too_many_too_soon() {
+net::HttpResponse rate_exceeded() {
     net::HttpResponse response =
         net::HttpResponse::plain(429, "This address sends too many values (the limit values_per_second).");
     response.headers.emplace_back("Retry-After", "1");
@@ -46,16 +46,16 @@ net::HttpResponse too_many_too_soon() {
 
 std::optional<net::HttpResponse> HttpValueLimits::refusal_of(const net::HttpRequest& request, const Limits& limits,
                                                              Nanoseconds now) {
-    if (request.body.size() > short_body && !take(request.peer, now, limits.values, 0)) return too_many_too_soon();
+    if (request.body.size() > short_body && !take(request.peer, now, limits.values, 0)) return rate_exceeded();
     const std::size_t count = values_in_fields(request) + values_in_json(request.body);
     const std::size_t metered = std::min(count - std::min(count, unmetered_values), limits.message_values);
-    const bool is_in_measure = metered == 0 || take(request.peer, now, limits.values, metered);
+    const bool within_rate = metered == 0 || take(request.peer, now, limits.values, metered);
     if (count > limits.message_values) {
         return net::HttpResponse::plain(
             413, fmt::format("The request has {} values, and the limit message_values is {}.", count,
                              limits.message_values));
     }
-    return is_in_measure ? std::nullopt : std::optional(too_many_too_soon());
+    return within_rate ? std::nullopt : std::optional(rate_exceeded());
 }
 
 bool HttpValueLimits::take(const net::Endpoint& client, Nanoseconds now, net::Rate rate, std::size_t count) {

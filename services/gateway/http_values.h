@@ -8,17 +8,17 @@
 
 namespace skyloom::gateway {
 
-/// Holds HTTP requests to the limits on values, before any Lua service decodes them. Any thread.
+/// Applies the value limits to HTTP requests, before any Lua service decodes them. Any thread.
 class HttpValueLimits {
 public:
-    /// The response with which to refuse the request, if it has too many values or its address is past their rate.
+    /// Returns a refusal if the request has too many values, or its address has exceeded their rate.
     std::optional<net::HttpResponse> refusal_of(const net::HttpRequest& request, const Limits& limits, Nanoseconds now);
 
 private:
     bool take(const net::Endpoint& client, Nanoseconds now, net::Rate rate, std::size_t count);
 
     std::mutex mutex_;
-    /// By address, until they are rested.
+    /// By address. Idle ones are removed.
     std::unordered_map<std::string, net::Meter> meters_;
     Nanoseconds next_sweep_{};
 };

@@ -12,18 +12,17 @@ struct Bound {
     std::size_t bytes;
 };
 
-/// A request with no more values than this is not held to their rate: they cost less than the request itself.
+/// Up to this many values are exempt from the rate limit, as they cost less than the request itself.
 constexpr std::size_t unmetered_values = 256;
 
-/// Counts values against `rate`, or gives false if nothing is left of that. They may overdraw it, so that no message
-/// is too large to be ever let in.
+/// Counts values against `rate`, or returns false if it is used up. They may overdraw it, so any message can get in.
 inline bool take_values(net::Meter& meter, Nanoseconds now, net::Rate rate, std::size_t count) {
     if (meter.spend(now, rate, 0) >= Nanoseconds::zero()) return false;
     meter.spend(now, rate, count);
     return true;
 }
 
-/// Those limits that native code keeps. Their names, meanings and defaults are in limits.lua.
+/// The limits that native code enforces. Their names, meanings and defaults are in limits.lua.
 struct Limits {
     std::size_t message_bytes;
     int nesting;

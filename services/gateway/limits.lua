@@ -3,7 +3,7 @@ local check_options = require "skyloom.internal.kit.options"
 
 local KIB, MIB, DAY = 1 << 10, 1 << 20, 86400
 
----One that ends in `_seconds` or `_timeout` is in seconds, and may have a fraction.
+---A limit that ends in `_seconds` or `_timeout` is in seconds, and may have a fraction.
 ---@class skyloom.Limits
 local values = {
 	message_bytes = 256 * KIB,
@@ -45,18 +45,18 @@ local values = {
 	hook_timeout = 30,
 }
 
-local MOST = 1000000000
-local MOST_OF = { nesting = 100 }
+local MAX = 1000000000
+local MAX_OF = { nesting = 100 }
 
 local limits = { values = values }
 
 ---@param name string
 ---@param value number
 local function check(name, value)
-	local most, is_time = MOST_OF[name] or MOST, name:find "_seconds$" or name:find "_timeout$"
-	if not (value > 0 and value <= most and (is_time or value % 1 == 0)) then
+	local max, is_time = MAX_OF[name] or MAX, name:find "_seconds$" or name:find "_timeout$"
+	if not (value > 0 and value <= max and (is_time or value % 1 == 0)) then
 		local kind = is_time and "a number above 0, up to" or "an integer from 1 to"
-		error(('the limit "%s" must be %s %d, not %s'):format(name, kind, most, value), 0)
+		error(('the limit "%s" must be %s %d, not %s'):format(name, kind, max, value), 0)
 	end
 end
 

@@ -1,11 +1,11 @@
--- Opens ports, and keeps their certificates fresh.
+-- Opens ports, and reloads their certificates when the files change.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
 local node = require "skyloom.internal.kit.node"
 local ports = require "skyloom.internal.gateway.ports"
 local time = require "skyloom.internal.kit.time"
 
-local CERTIFICATE_ROUND = 2
+local POLL_INTERVAL = 2
 local SCHEMES = { ws = true, wss = true, tcp = true, tls = true }
 
 local listeners = {}
@@ -64,11 +64,11 @@ local function read(path)
 	return content or ""
 end
 
----A renewal writes two files, so they may not match for a moment. The old pair serves until they do.
+---A renewal writes two files, so they may not match for a moment. The old pair is used until they do.
 ---@param certificate string
-local function keep_fresh(certificate)
+local function poll_certificate(certificate)
 	while true do
-		time.sleep(CERTIFICATE_ROUND)
+		time.sleep(POLL_INTERVAL)
 		local pair = watched[certificate]
 		local content = read(certificate) .. read(pair.key)
 		if content ~= pair.content then
@@ -96,7 +96,7 @@ local function load_certificate(certificate, key)
 	certificate, key = from_config(certificate), from_config(key)
 	local content = read(certificate) .. read(key)
 	ports.load_certificate(certificate, key)
-	if not watched[certificate] then skynet.fork(keep_fresh, certificate) end
+	if not watched[certificate] then skynet.fork(poll_certificate, certificate) end
 	watched[certificate] = { key = key, content = content }
 	return certificate
 end

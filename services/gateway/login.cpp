@@ -10,7 +10,7 @@ namespace skyloom::gateway {
 
 namespace {
 
-/// Each new connection brings new credit, so this many connections' worth is what bounds a player's queue.
+/// Each connection brings new credit, so a player's queue is capped at this many connections' worth.
 constexpr std::size_t connections_in_backlog = 4;
 
 }  // namespace
@@ -21,7 +21,7 @@ void notify(net::Connection& connection, const wire::Codec& codec, std::string_v
     connection.send({codec.push_head(std::nullopt), codec.push_body(name, data.empty() ? empty : data)});
 }
 
-/// A request for the game. It takes the login's mutex to answer, so it must not be destroyed under that.
+/// A request for the game. Its destructor may lock the login's mutex, so do not destroy it under that.
 class Login::Command final : public wire::Request {
 public:
     Command(std::shared_ptr<Login> login, wire::Envelope envelope, net::Connection& connection, std::size_t cost)
@@ -62,7 +62,7 @@ Login::Login(std::shared_ptr<const GatewayContext> context, PlayerId player, std
     values_ = older->values_;
 }
 
-bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view greeting, std::int64_t seq) {
+bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq) {
     const std::lock_guard lock(mutex_);
     const auto missed = pushes_.after(seq);
     if (ended_ || !missed) return false;
@@ -71,11 +71,11 @@ bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view
         connection_->close();
     }
     connection_ = std::move(connection);
-    // A client that comes back has requests to send again. A burst for each connection would let it evade the rate.
+    // A returning client has requests to resend, so refill its burst: but not every time, or it could evade the rate.
     const net::Rate rate = limits().requests;
     if (refills_.admits(context_->node.clock().now(), {rate.interval * rate.burst, 2})) requests_ = {};
     for (Running& request : running_) request.awaited = false;
-    if (!greeting.empty()) connection_->send({greeting});
+    if (!reply.empty()) connection_->send({reply});
     for (const PushBody& body : *missed) connection_->send({context_->codec.push_head(++seq), *body});
     room_link_->attach(connection_);
     return true;
@@ -133,7 +133,7 @@ bool Login::admits_values(Nanoseconds now, std::size_t count) {
     return take_values(values_, now, limits().values, count);
 }
 
-bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {
+bool Login::accepts_resume(std::optional<std::int64_t> id, std::int64_t seq) {
     const std::lock_guard lock(mutex_);
     if (id && *id < resume_id_ && (connection_ || !pushes_.after(seq))) return false;
     resume_id_ = std::max(resume_id_, id.value_or(0));
@@ -143,24 +143,24 @@ bool Login::takes_resume(std::optional<std::int64_t> id, std::int64_t seq) {
 void Login::submit(net::Connection& connection, wire::Envelope envelope, std::size_t size) {
     const Bound waiting = limits().waiting;
     if (*backlog_ > connections_in_backlog * (waiting.bytes + limits().message_bytes)) {
-        return turn_away(connection, envelope.id, "too many of this player's requests are waiting");
+        return refuse(connection, envelope.id, "too many of this player's requests are waiting");
     }
     const RoomCommands& rooms = context_->room_commands;
     const Address handler = rooms.include(envelope.command) ? room_link_->room() : agent_;
-    if (handler == Address::none) return turn_away(connection, envelope.id, rooms.refusal_message, rooms.refusal_code);
-    // A floor on the cost makes the one credit bound both the bytes and the number of those that wait.
+    if (handler == Address::none) return refuse(connection, envelope.id, rooms.refusal_message, rooms.refusal_code);
+    // With a minimum cost, one credit limits both the bytes and the number of waiting requests.
     const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);
     MessagePtr message;
     const std::lock_guard lock(mutex_);
     if (!begin_locked(connection, envelope.id)) return;
     message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), connection, cost),
                              context_->gateway);
-    // Posted under the mutex, a request is in the mailbox before the agent can hear that this login has ended.
+    // Post under the mutex, so that the agent gets the request before it can hear that the login has ended.
     context_->node.post(handler, message);
 }
 
-void Login::turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
-                      std::string_view code) {
+void Login::refuse(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
+                   std::string_view code) {
     if (id && begin(connection, id)) answer(*id, context_->codec.refusal(id, code, why), {});
 }
 
@@ -187,7 +187,7 @@ void Login::answer(std::int64_t id, std::string_view reply, std::string_view res
     if (ended_ || request == running_.end()) return;
     if (request->awaited && connection_) connection_->send({reply});
     running_.erase(request);
-    // A burst leaves no room behind; one request at a time keeps its own.
+    // Free the capacity after a burst, but keep a little for ordinary use.
     if (running_.empty() && running_.capacity() > 4) running_ = std::vector<Running>();
     replies_.add({id, !result.empty(), result.empty() ? reply : result}, limits().kept_replies);
 }

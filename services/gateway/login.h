@@ -8,22 +8,18 @@
 #include "services/gateway/room_link.h"
 #include "services/wire/request.h"
 
-namespace skyloom::net {
-class Connection;
-}
-
 namespace skyloom::gateway {
 
 using wire::PlayerId;
 
-/// Sends a push that has no `seq`. With no `data`, that is an empty object.
+/// Sends a push that has no `seq`. Empty `data` stands for an empty object.
 void notify(net::Connection& connection, const wire::Codec& codec, std::string_view name, std::string_view data = {});
 
-/// One player's presence, from logging in until a logout, a second login or the end of the grace time. It outlives
-/// its connections: requests go in through it, and every reply and push comes out through it. Any thread.
+/// One player's session, until a logout, a second login or the end of the grace period. It outlives its connections,
+/// and every request, reply and push passes through it. Any thread.
 class Login : public std::enable_shared_from_this<Login> {
 public:
-    /// `older` is the login whose place this one takes, or null.
+    /// `older` is the login that this one replaces, or null.
     Login(std::shared_ptr<const GatewayContext> context, PlayerId player, std::string session, Address agent,
           const Login* older);
 
@@ -33,34 +29,34 @@ public:
     std::string_view session() const { return session_; }
     RoomLink& room_link() const { return *room_link_; }
 
-    /// Moves the login to `connection`, which gets `greeting`, unless that is empty, and every push after `seq`.
-    /// False, and nothing is done, if the login has ended or one of those pushes is no longer kept.
-    bool attach(std::shared_ptr<net::Connection> connection, std::string_view greeting, std::int64_t seq);
-    /// Tells the gateway service, unless the login has left that connection already.
+    /// Moves the login to `connection`, which gets `reply` (unless empty) and every push after `seq`.
+    /// Does nothing and returns false if the login has ended or one of those pushes is no longer kept.
+    bool attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq);
+    /// Tells the gateway service of the drop, unless the login has already left that connection.
     void detach(const net::Connection& connection);
-    /// The node's time at which the login lost its connection. Nothing while it has one.
+    /// When the login lost its connection, by the node's clock. Empty while it has one.
     std::optional<Nanoseconds> detached_at() const;
-    /// The address of its client. Nothing while it has no connection.
+    /// The client's address. Empty while there is no connection.
     std::optional<std::string> address() const;
-    /// Ends the login, and closes its connection with that code.
+    /// Ends the login, and closes its connection.
     void end(std::uint16_t close_code);
-    /// The same, behind the push `sys.kicked` with `data`.
+    /// As `end`, after pushing `sys.kicked` with `data`.
     void kick(std::string_view data = {});
 
-    /// Counts a message against the rate of requests. False if it is past that.
+    /// Counts a message against the request rate. False if that is exceeded.
     bool admits(Nanoseconds now);
     /// The same for the values in a message.
     bool admits_values(Nanoseconds now, std::size_t count);
-    /// Notes the id of a `sys.resume`. False if it has been overtaken by a later one and would do harm: take a live
-    /// connection's place, or end the login by asking for pushes that have been acknowledged since.
-    bool takes_resume(std::optional<std::int64_t> id, std::int64_t seq);
+    /// Notes the id of a `sys.resume`. False if a later one came first and this one would do harm, by replacing a live
+    /// connection or by ending the login with a request for pushes that were acknowledged since.
+    bool accepts_resume(std::optional<std::int64_t> id, std::int64_t seq);
 
-    /// Sends a request of `size` bytes that came on `connection` to the agent or the room, if it may `begin`.
+    /// Sends a request of `size` bytes to the agent or the room, if `begin` allows it.
     void submit(net::Connection& connection, wire::Envelope envelope, std::size_t size);
-    /// Answers a request with that error, if it may `begin`.
-    void turn_away(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
-                   std::string_view code = "rate_limited");
-    /// Whether a request is to run, and then be given to `answer`. One whose id has been seen gets its first reply.
+    /// Answers a request with an error, if `begin` allows it.
+    void refuse(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,
+                std::string_view code = "rate_limited");
+    /// Whether a request should run; if so, `answer` must follow. A repeated id gets its first reply again.
     bool begin(const net::Connection& connection, std::optional<std::int64_t> id);
     /// `result` is the value in `reply`, and empty for a refusal.
     void answer(std::int64_t id, std::string_view reply, std::string_view result);
@@ -74,7 +70,7 @@ private:
     /// A request that has no answer yet.
     struct Running {
         std::int64_t id;
-        /// The present connection has asked for it. Else the reply is only kept, so that no client gets it twice.
+        /// The current connection sent it. Otherwise the reply is kept but not sent, so no client gets it twice.
         bool awaited;
     };
 
@@ -87,7 +83,7 @@ private:
     const PlayerId player_;
     const std::string session_;
     const Address agent_;
-    /// What the player's waiting requests cost, whichever of its logins and connections they came through.
+    /// The cost of the player's waiting requests, over all its logins and connections.
     const std::shared_ptr<std::atomic<std::size_t>> backlog_;
     const std::shared_ptr<RoomLink> room_link_;
 

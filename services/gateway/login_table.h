@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <lua.hpp>
-#include <span>
 #include <unordered_map>
 
 #include "framework/core/scheduler/spin_lock.h"
@@ -10,8 +8,8 @@
 
 namespace skyloom::gateway {
 
-/// The present login of each player, in shards, so that pushes to different players seldom share a lock.
-/// Any thread may look; the gateway service alone makes changes.
+/// The current login of each player, in shards, so that pushes to different players seldom share a lock.
+/// Any thread may read it; only the gateway service changes it.
 class LoginTable {
 public:
     /// Null if the player has none.
@@ -22,12 +20,10 @@ public:
         return found != shard.logins.end() ? found->second : nullptr;
     }
 
-    /// Gives the login that the player had, or null.
-    std::shared_ptr<Login> replace(std::shared_ptr<Login> login) {
+    void replace(std::shared_ptr<Login> login) {
         Shard& shard = shard_of(login->player());
         const std::lock_guard lock(shard.lock);
-        shard.logins[login->player()].swap(login);
-        return login;
+        shard.logins[login->player()].swap(login);  // The old login is released outside the lock.
     }
 
     std::shared_ptr<Login> remove(PlayerId player) {
@@ -47,8 +43,5 @@ private:
 
     std::array<Shard, 256> shards_;
 };
-
-/// The module `skyloom.internal.gateway.room_links`. Its context is a `LoginTable`.
-std::span<const luaL_Reg> room_link_functions();
 
 }  // namespace skyloom::gateway

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.gateway.logins
--- services/gateway/gateway.cpp. Any service may push, and call `agent_of` and `address_of`; the rest are the gateway's.
+-- Any service may push and look up players. Only the gateway service may pass a request's handle, or evict.
 --!reload run reserved_prefix
 
 local logins = {}
@@ -22,7 +22,7 @@ function logins.encode_push(name, data, may_be_reserved) end
 function logins.send_push(player, body) end
 
 ---@param command string
----@return string? prefix with which it starts, if such commands never reach an agent
+---@return string? prefix if the command has one that never reaches an agent
 function logins.reserved_prefix(command) end
 
 ---@param player integer
@@ -35,15 +35,19 @@ function logins.address_of(player) end
 
 ---@param request integer
 ---@return string address the client's
----@return string subscriber the name under which limits count it
+---@return string subscriber the key under which limits count it
 function logins.origin(request) end
 
 ---@param request integer
----@return boolean open whether the request's connection is
+---@return integer? id the one that the client gave it
+function logins.request_id(request) end
+
+---@param request integer
+---@return boolean
 function logins.is_connected(request) end
 
 ---@param request integer
----@return boolean current whether the request came through the login that its player has now
+---@return boolean current whether the request came through its player's current login
 function logins.is_current(request) end
 
 ---Makes a login on the request's connection, and replies with `result`.
@@ -55,7 +59,7 @@ function logins.is_current(request) end
 ---@return boolean kicked whether the player had a login
 function logins.admit(request, player, agent, session, result) end
 
----Replies with `result`, makes no login, and closes the connection behind a `sys.kicked`.
+---Replies with `result`, makes no login, and closes the connection after a `sys.kicked`.
 ---@param request integer
 ---@param result table
 function logins.admit_and_kick(request, result) end
@@ -66,20 +70,20 @@ function logins.admit_and_kick(request, result) end
 ---@param session string
 ---@param seq integer
 ---@param result table
----@return "resumed"|"lost"|"overtaken" outcome unless it is the first, nothing has been sent
+---@return "resumed"|"lost"|"overtaken" outcome nothing is sent unless it is "resumed"
 function logins.resume(request, player, session, seq, result) end
 
----Unlists the request's login, which ends when the request is answered.
+---Removes the request's login from the table. It ends when the request is answered.
 ---@param request integer
----@return boolean listed false if it had ended or been replaced
+---@return boolean removed false if it had ended or been replaced
 function logins.log_out(request) end
 
 ---@param player integer
----@param notice? table the data of a `sys.kicked` that goes first
+---@param notice? table the data of a `sys.kicked` to send first
 function logins.evict(player, notice) end
 
 ---@param player integer
 ---@return number? seconds since its login lost its connection; nil if it has one, or there is no login
-function logins.absence(player) end
+function logins.offline_for(player) end
 
 return logins

@@ -1,107 +1,30 @@
--- The service skyloom.gateway: it opens the ports, and decides who may log in. The requests of a client that has
--- logged in do not come here; its native login takes them straight to an agent.
+-- The service skyloom.gateway: it opens the ports, and serves sys_commands.lua. Other requests never come here; the
+-- native `Login` sends them straight to an agent or a room.
 local skynet = require "skynet"
-local logins = require "skyloom.internal.gateway.logins"
-local node = require "skyloom.internal.kit.node"
-local outcome = require "skyloom.internal.kit.outcome"
-local refusal = require "skyloom.internal.kit.refusal"
-local requests = require "skyloom.internal.gateway.requests"
-local ports = require "skyloom.internal.gateway.ports"
-local router = require "skyloom.internal.gateway.router"
-local service = require "skyloom.service"
-local services = require "skyloom.internal.api.services"
-local serving = require "skyloom.internal.gateway.serving"
-local storage = require "skyloom.internal.db.storage"
-local accounts = require "skyloom.internal.gateway.accounts"
 local agents = require "skyloom.internal.gateway.agents"
+local dispatch = require "skyloom.internal.kit.dispatch"
 local hooks = require "skyloom.internal.gateway.hooks"
 local limits = require "skyloom.internal.gateway.limits"
 local listeners = require "skyloom.internal.gateway.listeners"
+local logins = require "skyloom.internal.gateway.logins"
+local node = require "skyloom.internal.kit.node"
+local outcome = require "skyloom.internal.kit.outcome"
+local ports = require "skyloom.internal.gateway.ports"
 local presence = require "skyloom.internal.gateway.presence"
+local router = require "skyloom.internal.gateway.router"
+local services = require "skyloom.internal.api.services"
+local serving = require "skyloom.internal.gateway.serving"
+local storage = require "skyloom.internal.db.storage"
+local sys_commands = require "skyloom.internal.gateway.sys_commands"
 
-local PROTOCOL = 1
 local MAX_AGENTS = 1024
 local FOR_EVER_MS = 1 << 60
-
-local is_draining = false
-
----@type table<string, fun(request: integer, args: table, from: skyloom.Origin)> for a connection that has no login
-local log_in = {}
-
-log_in["sys.guest"] = function(request, _, from)
-	presence.enter(request, accounts.add_guest(from))
-end
-
-log_in["sys.register"] = function(request, args, from)
-	presence.enter(request, accounts.register(from, args.name, args.password), true)
-end
-
-log_in["sys.login"] = function(request, args, from)
-	presence.enter(request, accounts.log_in(from, args.name, args.password))
-end
-
-log_in["sys.login_with"] = function(request, args, from)
-	presence.enter(request, accounts.log_in_with(from, args.provider, args.proof))
-end
-
-log_in["sys.resume"] = function(request, args)
-	local token, session, seq = args.token, args.session, args.seq or 0
-	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
-	if session ~= nil and type(session) ~= "string" then refusal.raise("bad_request", '"session" must be a string') end
-	if math.type(seq) == "float" then seq = math.tointeger(seq) or -1 end
-	if math.type(seq) ~= "integer" or seq < 0 then refusal.raise("bad_request", '"seq" must be an integer, 0 or more') end
-	-- The usual resume needs no database, so it neither waits behind new logins nor fails in an outage.
-	local known = session and presence.recall(token)
-	if known and presence.resume(request, known, session, seq) then return end
-	local pass = accounts.redeem(token)
-	if session and presence.resume(request, pass, session, seq) then return end
-	pass.replayed = false
-	presence.enter(request, pass)
-end
-
----@type table<string, fun(request: integer, args: table, from: skyloom.Origin, player: integer)> for one that has
-local logged_in = {}
-
-logged_in["sys.logout"] = function(request, _, _, player)
-	presence.log_out(request, player)
-end
-
-logged_in["sys.link"] = function(request, args, from, player)
-	accounts.link(from, player, args)
-	requests.reply(request, {})
-end
-
-logged_in["sys.change_password"] = function(request, args, from, player)
-	local own = presence.digest_of(player)
-	accounts.change_password(from, player, args, own)
-	presence.bar(player, { reason = "revoked" }, own)
-	requests.reply(request, {})
-end
-
----@param request integer
----@param player integer 0 if the connection has not logged in
-local function serve(request, player)
-	local name, args = requests.open(request)
-	local address, subscriber = logins.origin(request)
-	local from = { address = address, subscriber = subscriber }
-	if logged_in[name] then
-		if not logins.is_current(request) then refusal.raise("not_logged_in", "log in first") end
-		return logged_in[name](request, args, from, player)
-	end
-	if not log_in[name] then refusal.raise("unknown_command", ('there is no command "%s"'):format(name)) end
-	if player ~= 0 then refusal.raise("bad_request", "this connection has logged in already") end
-	if args.protocol ~= nil and args.protocol ~= PROTOCOL then
-		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
-	end
-	if is_draining then refusal.raise("unavailable", "the server is stopping") end
-	presence.attempt(request, log_in[name], args, from)
-end
 
 ---@param operation string
 ---@return any ...
 local function store(operation, ...) return outcome.unwrap(storage.try(operation, ...)) end
 
--- What skyloom.gateway asks for. Each gives a result or raises.
+-- What lualib/skyloom/gateway.lua calls, through the command `run`.
 local api = { route = hooks.add_route, identity = hooks.add_provider }
 local is_open = false
 
@@ -119,7 +42,7 @@ function api.open(options)
 	end
 	if not is_open then
 		limits.set(options.limits or {})
-		ports.set_limits(limits.values)
+		ports.configure(skynet.packstring(table.unpack(sys_commands.once_only)), limits.values)
 	elseif options.limits then
 		error('the gateway is open already: give "limits" to the first gateway.open', 0)
 	end
@@ -128,11 +51,11 @@ function api.open(options)
 	agents.start(options.agent, options.agents, presence.evict_all)
 	local bound = listeners.open(urls, options)
 	is_open = true
-	if options.grace then presence.set_grace(options.grace) end
+	presence.grace = options.grace or presence.grace
 	return bound
 end
 
----A plain way in for the fake clients of `skyloom test`, whatever certificates and proxies the game's own ports need.
+---Opens a plain port for the clients of `skyloom test`, since the game's ports may need certificates or proxies.
 ---@return integer? port
 function api.open_loopback()
 	if not is_open then error("the gateway is not open: call gateway.open first", 0) end
@@ -146,7 +69,7 @@ end
 ---@return boolean exists
 function api.ban(player, reason, seconds)
 	local exists = store("set_ban", math.ceil(math.min(seconds * 1000.0, FOR_EVER_MS)), reason, player)
-	presence.bar(player, { reason = "banned", message = reason })
+	presence.invalidate(player, { reason = "banned", message = reason })
 	return exists
 end
 
@@ -170,23 +93,29 @@ end
 ---@param player integer
 function api.revoke(player)
 	store("revoke_tokens", player, "none")
-	presence.bar(player, { reason = "revoked" })
+	presence.invalidate(player, { reason = "revoked" })
 end
 
-local command = { dropped = presence.dropped, evict = presence.evict, http = hooks.serve, bar = presence.bar_here }
+local command = {
+	dropped = presence.dropped,
+	evict = presence.evict,
+	http = hooks.serve,
+	invalidate = presence.invalidate_here,
+	online = presence.list,
+}
 
----Another node has a login for the player. The answer is whether it has been saved and unloaded here.
+---The player is logging in on another node. Returns whether it has been saved and unloaded here.
 function command.hand_over(player, destination)
 	presence.keep_seat(player, destination)
-	presence.bar_here(player, {})
+	presence.invalidate_here(player, {})
 	return router.await_unloading(player)
 end
 
----Takes no more logins, and sends some of the players away. The answer is how many are left.
+---Stops accepting logins, and ends some. Returns how many are left.
 function command.drain()
-	is_draining = true
+	sys_commands.is_draining = true
 	ports.stop_accepting()
-	return presence.shed()
+	return presence.drain()
 end
 
 ---Notices from other nodes may have been lost.
@@ -195,24 +124,21 @@ function command.recheck()
 	require "skyloom.internal.gateway.ban_sync"()
 end
 
-function command.online(most)
-	return presence.some(most)
-end
-
----Its errors are about what the game passed in, so they need no traceback.
+---These errors are about what the game passed in, so they need no traceback.
 function command.run(name, ...) return pcall(api[name], ...) end
 
-serving.start(function(request, player) serving.run(serve, request, player) end)
+serving.start(function(request, player) serving.run(sys_commands.serve, request, player) end)
 
-service.start {
-	commands = command,
-	on_start = function()
-		services.add_name("skyloom.gateway", skynet.self())
-		node.on_shutdown("listeners", ports.stop_accepting)
-		node.on_shutdown("players", function()
-			local unsaved = agents.stop()
-			presence.evict_all()
-			if unsaved then error(unsaved, 0) end
-		end)
-	end,
-}
+dispatch(function(name)
+	return command[name] or error(('the gateway has no command "%s" (use skyloom.gateway)'):format(name))
+end)
+
+skynet.start(function()
+	services.add_name("skyloom.gateway", skynet.self())
+	node.on_shutdown("listeners", ports.stop_accepting)
+	node.on_shutdown("players", function()
+		local unsaved = agents.stop()
+		presence.evict_all()
+		if unsaved then error(unsaved, 0) end
+	end)
+end)

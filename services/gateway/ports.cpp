@@ -27,10 +27,9 @@ std::vector<std::string> unpack_strings(std::string_view packed) {
     return strings;
 }
 
-/// The argument is the table of limits.lua.
-void set_limits(lua_State* L, Self ports, Service& service) {
+void configure(lua_State* L, Self ports, Service& service, std::string_view packed_once_only) {
     const auto number = [L](const char* name) {
-        lua_getfield(L, 1, name);
+        lua_getfield(L, 2, name);
         const double value = luaL_checknumber(L, -1);
         lua_pop(L, 1);
         return value;
@@ -64,7 +63,8 @@ void set_limits(lua_State* L, Self ports, Service& service) {
     ports->routes.set_limits(count("http_requests"), count("http_requests_per_address"));
     const bool is_timed = service.node().settings().state(&NodeState::is_admin_open);
     ports->context = std::make_shared<const GatewayContext>(
-        GatewayContext{service.node(), ports->codec, service.address(), limits, ports->room_commands, is_timed});
+        GatewayContext{service.node(), ports->codec, service.address(), limits, ports->room_commands, is_timed,
+                       unpack_strings(packed_once_only)});
 }
 
 void load_certificate(Self ports, std::string_view certificate, std::string_view key) {
@@ -73,18 +73,18 @@ void load_certificate(Self ports, std::string_view certificate, std::string_view
     context->set_certificate(certificate, key);
 }
 
-/// Raises if anyone could fetch the game's config, its players or its TLS key from there.
+/// Throws if the folder would expose the game's config, database or TLS key.
 std::filesystem::path public_folder(const Settings& settings, std::string_view name, Text key) {
     std::filesystem::path folder = settings.folder() / name;
-    const auto keep_out = [&](const char* secret, const std::filesystem::path& path) {
+    const auto forbid = [&](const char* secret, const std::filesystem::path& path) {
         if (!net::would_serve(folder, path)) return;
         throw Error(R"(cannot serve the files in "{}": the {} is among them (give "static" a folder of its own))", name,
                     secret);
     };
     const std::filesystem::path database = db::location_in(settings).name();
-    if (database.is_absolute()) keep_out("database", database);
-    keep_out("config", settings.folder());
-    if (key) keep_out("TLS key", settings.folder() / *key);
+    if (database.is_absolute()) forbid("database", database);
+    forbid("config", settings.folder());
+    if (key) forbid("TLS key", settings.folder() / *key);
     return folder;
 }
 
@@ -131,7 +131,6 @@ net::Server::Accept accept_clients(Ports& ports, bool has_proxies, Text packed_o
     };
 }
 
-/// Gives a number for `unlisten`, and the address with the port that the system chose.
 std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folder, Text certificate, Text key,
                                     bool proxy_protocol, std::string_view packed_proxies, Text packed_origins) {
     const Limits& limits = ports->context->limits;
@@ -145,7 +144,7 @@ std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folde
         .tls_handshakes = limits.tls_handshakes,
         .proxy_protocol = proxy_protocol,
         .handshake_timeout = limits.handshake_time,
-        // A route that is late gets its 504 first.
+        // Longer than a route's timeout, so that its 504 is sent first.
         .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
         .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
         .http = with_checks(*ports, has_proxies, std::move(http)),
@@ -163,7 +162,7 @@ void stop_accepting(Self ports) {
 }
 
 constexpr std::array ports_table{
-    luaL_Reg{"set_limits", lua::bind<set_limits>},
+    luaL_Reg{"configure", lua::bind<configure>},
     luaL_Reg{"load_certificate", lua::bind<load_certificate>},
     luaL_Reg{"listen", lua::bind<listen>},
     luaL_Reg{"unlisten", lua::bind<unlisten>},

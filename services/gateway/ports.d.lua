@@ -1,13 +1,14 @@
 ---@meta skyloom.internal.gateway.ports
--- services/gateway/ports.cpp. For the gateway service alone.
+-- For the gateway service only.
 
 local ports = {}
 
----For the ports that are opened from now on.
+---Applies to the ports that are opened afterwards.
+---@param once_only string packed names of `sys.` commands
 ---@param limits skyloom.Limits
-function ports.set_limits(limits) end
+function ports.configure(once_only, limits) end
 
----Called again with the same certificate, it renews that of the ports that have it.
+---Loading the same path again renews the certificate of the ports that use it.
 ---@param certificate string
 ---@param key string
 function ports.load_certificate(certificate, key) end
@@ -15,7 +16,7 @@ function ports.load_certificate(certificate, key) end
 ---@param url string
 ---@param static? string
 ---@param certificate? string one that has been loaded
----@param key? string the path of its key, which `static` may not hold
+---@param key? string the path of its key, which `static` must not expose
 ---@param proxy_protocol? boolean
 ---@param proxies string packed strings
 ---@param origins? string packed strings

@@ -8,10 +8,6 @@
 #include "services/gateway/http_routes.h"
 #include "services/gateway/http_values.h"
 
-namespace skyloom::lua {
-class Runtime;
-}
-
 namespace skyloom::gateway {
 
 /// The module `skyloom.internal.gateway.ports`, and what it has opened. The gateway service only.
@@ -30,7 +26,7 @@ struct Ports {
     HttpRoutes routes;
     HttpValueLimits http_values;
     std::atomic<bool> has_warned_of_proxy = false;
-    /// By the number that `listen` gives.
+    /// By the number that `listen` returns.
     std::map<int, net::Server> servers;
     int last_number = 0;
 };

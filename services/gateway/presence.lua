@@ -1,75 +1,69 @@
--- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded for as long as
--- it is held. A new login takes its hold before the old one gives up its own, so a takeover runs no hook.
+-- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded while it is
+-- held. A new login takes its hold before the old one releases its own, so a takeover runs no hook.
 local skynet = require "skynet"
+local accounts = require "skyloom.internal.gateway.accounts"
+local agents = require "skyloom.internal.gateway.agents"
 local gauges = require "skyloom.internal.kit.gauges"
 local groups = require "skyloom.internal.gateway.groups"
-local links = require "skyloom.internal.gateway.room_links"
 local logins = require "skyloom.internal.gateway.logins"
 local refusal = require "skyloom.internal.kit.refusal"
 local requests = require "skyloom.internal.gateway.requests"
+local room_links = require "skyloom.internal.gateway.room_links"
 local router = require "skyloom.internal.gateway.router"
 local secrets = require "skyloom.internal.gateway.secrets"
-local accounts = require "skyloom.internal.gateway.accounts"
-local agents = require "skyloom.internal.gateway.agents"
 local time = require "skyloom.internal.kit.time"
 
 local SESSION_BYTES = 12
--- So many are sent away at a time, lest their logins swamp the other nodes.
-local SHED_AT_ONCE = 100
+-- A drain ends this many logins at a time, so that the clients do not swamp the other nodes.
+local DRAIN_BATCH = 100
 
-local presence = {}
+local presence = { grace = 30 }
 
-local grace = 30
 ---@type table<integer, string> by player, the digest of the token with which its login was made or last resumed
 local digests = {}
----@type table<string, integer> the same, the other way round
-local holders = {}
+---@type table<string, integer> the reverse of `digests`
+local by_digest = {}
 local logged_in = 0
 ---@class skyloom.LoginAttempt
 ---@field number integer its place in the order of arrival
 ---@field session? string the login that it has failed to resume
 ---@field id? integer the id of that `sys.resume`
----@field [integer] true the players barred since it began
+---@field [integer] true the players invalidated since it began
 
 ---@type table<integer, skyloom.LoginAttempt> by request, those under way
 local attempts = {}
 local last_number = 0
 ---@type table<integer, skyloom.LoginAttempt> by player, the one that made its login
 local winners = {}
----@type table<integer, true> the players whose grace time is being counted
-local missed = {}
-
----@param seconds number
-function presence.set_grace(seconds)
-	grace = seconds
-end
+---@type table<integer, true> the players whose grace period is running
+local in_grace = {}
 
 ---@param player integer
 ---@param token? string
-local function note_token(player, token)
+local function set_token(player, token)
 	local old, new = digests[player], token and secrets.digest(token)
-	if old then holders[old] = nil end
-	if new then holders[new] = player else winners[player] = nil end
+	if old then by_digest[old] = nil end
+	if new then by_digest[new] = player else winners[player] = nil end
 	digests[player] = new
 	logged_in = logged_in + (new and 1 or 0) - (old and 1 or 0)
 	gauges.players(logged_in)
 end
 
----@param most integer
----@return integer[] players some of those who are logged in
-function presence.some(most)
+---@param max? integer
+---@return integer[] players who are logged in
+function presence.list(max)
 	local players = {}
 	for player in pairs(digests) do
-		if #players == most then break end
+		if #players == max then break end
 		players[#players + 1] = player
 	end
 	return players
 end
 
 ---@param token string
----@return skyloom.Pass? pass if a login has that token
-function presence.recall(token)
-	local player = holders[secrets.digest(token)]
+---@return skyloom.LoginResult? result if a login has that token
+function presence.find_by_token(token)
+	local player = by_digest[secrets.digest(token)]
 	return player and { player = player, token = token }
 end
 
@@ -79,35 +73,35 @@ function presence.digest_of(player)
 	return digests[player]
 end
 
----Runs `log_in(request, ...)`, which may call `enter` and `resume`.
+---Runs `handler(request, ...)`, which may call `log_in` and `resume`.
 ---@param request integer
----@param log_in function
-function presence.attempt(request, log_in, ...)
+---@param handler function
+function presence.attempt(request, handler, ...)
 	last_number = last_number + 1
 	attempts[request] = { number = last_number }
-	local ok, failure = pcall(log_in, request, ...)
+	local ok, failure = pcall(handler, request, ...)
 	attempts[request] = nil
 	if not ok then error(failure, 0) end
 end
 
----For when the database has stopped letting a player in. It ends the player's login, and fails those under way, which
----may have asked the database before the change.
+---Call it after a ban or a revocation is stored. On every node, it ends the player's login and fails those under way,
+---which may have read the database before the change.
 ---@param player integer
 ---@param notice table the data of `sys.kicked`
----@param spared? string the digest of a token whose login goes on
-function presence.bar(player, notice, spared)
-	presence.bar_here(player, notice, spared)
-	router.tell_all("bar", player, notice, spared)
+---@param except? string the digest of a token whose login continues
+function presence.invalidate(player, notice, except)
+	presence.invalidate_here(player, notice, except)
+	router.tell_all("invalidate", player, notice, except)
 end
 
 ---@param player integer
 ---@param notice table
----@param spared? string
-function presence.bar_here(player, notice, spared)
-	for _, barred in pairs(attempts) do
-		barred[player] = true
+---@param except? string
+function presence.invalidate_here(player, notice, except)
+	for _, attempt in pairs(attempts) do
+		attempt[player] = true
 	end
-	if digests[player] ~= spared then presence.evict(player, notice) end
+	if digests[player] ~= except then presence.evict(player, notice) end
 end
 
 ---@param player integer
@@ -119,7 +113,7 @@ local function hold(player)
 	return answered and held and agent or nil
 end
 
----Whether both have tried to resume one login, and their client sent `attempt` first.
+---Whether both tried to resume the same login, and the client sent `attempt` first.
 ---@param attempt skyloom.LoginAttempt
 ---@param winner skyloom.LoginAttempt
 ---@return boolean?
@@ -133,10 +127,10 @@ end
 
 ---Makes a new login, and answers the request.
 ---@param request integer
----@param pass skyloom.Pass
+---@param result skyloom.LoginResult
 ---@param registered? boolean the request has taken a name, so it is too late to say that nothing ran
-function presence.enter(request, pass, registered)
-	local player, attempt = pass.player, attempts[request]
+function presence.log_in(request, result, registered)
+	local player, attempt = result.player, attempts[request]
 	local agent = hold(player)
 	if not agent and registered then return refusal.raise("unconfirmed", "the account is made: log in to it later") end
 	if not agent then return refusal.raise("unavailable", "the player cannot be loaded now") end
@@ -151,35 +145,35 @@ function presence.enter(request, pass, registered)
 		return refuse_late_resume()
 	end
 
-	pass.session = secrets.random_hex(SESSION_BYTES)
-	-- A client that tires of a slow login starts another. The one that was asked for last stays, whichever ends first.
+	result.session = secrets.random_hex(SESSION_BYTES)
+	-- A client may give up on a slow login and start another. The later request wins, whichever finishes first.
 	if winner and attempt.number < winner.number then
 		skynet.send(agent, "lua", "release", player)
-		logins.admit_and_kick(request, pass)
+		logins.admit_and_kick(request, result)
 		return requests.close(request)
 	end
 	winners[player] = attempt
-	note_token(player, pass.token)
-	if logins.admit(request, player, agent, pass.session, pass) then skynet.send(agent, "lua", "release", player) end
+	set_token(player, result.token)
+	if logins.admit(request, player, agent, result.session, result) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "arrive", player)
-	-- The connection is read again from here, so its requests reach the agent behind "arrive".
+	-- This unpauses the connection, so its requests reach the agent after "arrive".
 	requests.close(request)
 end
 
----Moves the login `session` to the request's connection, and answers the request, if nothing that it missed is lost.
+---Moves the login `session` to the request's connection and replies, if every push that it missed is still kept.
 ---@param request integer
----@param pass skyloom.Pass
+---@param result skyloom.LoginResult
 ---@param session string
 ---@param seq integer
 ---@return boolean resumed
-function presence.resume(request, pass, session, seq)
-	pass.session, pass.replayed = session, true
+function presence.resume(request, result, session, seq)
+	result.session, result.replayed = session, true
 	local attempt = attempts[request]
 	attempt.session, attempt.id = session, logins.request_id(request)
-	local outcome = not attempt[pass.player] and logins.resume(request, pass.player, session, seq, pass)
+	local outcome = not attempt[result.player] and logins.resume(request, result.player, session, seq, result)
 	if outcome == "overtaken" then refuse_late_resume() end
 	if outcome ~= "resumed" then return false end
-	note_token(pass.player, pass.token)
+	set_token(result.player, result.token)
 	requests.close(request)
 	return true
 end
@@ -188,13 +182,13 @@ end
 ---@param player integer
 function presence.log_out(request, player)
 	local agent = logins.agent_of(player)
-	-- The requests that came first still have a login to push to.
+	-- Let earlier requests finish while they still have a login to push to.
 	if agent then skynet.call(agent, "lua", "catch_up", player) end
 	if not agent or not logins.log_out(request) then return refusal.raise("not_logged_in", "the login has ended") end
 	local digest = digests[player]
-	note_token(player, nil)
+	set_token(player, nil)
 	local saved, still_saving = skynet.call(agent, "lua", "log_out", player)
-	local retired = accounts.retire(digest)
+	local retired = accounts.retire_token(digest)
 	if not (saved or still_saving) then refusal.raise("internal", "the player could not be saved") end
 	if not (saved and retired) then refusal.raise("unconfirmed", "the database has not confirmed the logout") end
 	requests.reply(request, {})
@@ -202,13 +196,13 @@ end
 
 ---Ends a player's login, if it has one, and closes its connection.
 ---@param player integer
----@param notice? table the data of a `sys.kicked` that goes first. With one, the requests that wait do not run.
+---@param notice? table the data of a `sys.kicked` to send first. With one, waiting requests do not run.
 function presence.evict(player, notice)
 	local agent = logins.agent_of(player)
 	if not agent then return end
 	logins.evict(player, notice)
-	note_token(player, nil)
-	skynet.send(agent, "lua", notice and "expel" or "release", player)
+	set_token(player, nil)
+	skynet.send(agent, "lua", notice and "kick" or "release", player)
 end
 
 ---@param agent? integer only the players of this one
@@ -217,49 +211,49 @@ function presence.evict_all(agent)
 	for player in pairs(digests) do
 		if not agent or logins.agent_of(player) == agent then
 			presence.evict(player)
-			groups.leave_all(player) -- an agent that has ended cannot see to it
+			groups.leave_all(player) -- an agent that has ended cannot do it
 		end
 	end
 end
 
----Has the player's room, if it is in one, keep its seat until it has logged in on that node.
+---Asks the player's room, if any, to keep its seat until it has logged in on `destination`.
 ---@param player integer
 ---@param destination? string nil for any
 function presence.keep_seat(player, destination)
-	local room = links.room_of(player)
+	local room = room_links.room_of(player)
 	if not room then return end
-	links.leave(player, room)
+	room_links.leave(player, room)
 	skynet.send(room, "lua", "roam", player, destination)
 end
 
----@type table<integer, true> the players that are about to be sent away
-local parting = {}
+---@type table<integer, true> the players whose logins a drain is about to end
+local draining = {}
 
 ---@param player integer
 ---@return boolean
-local function plays_here(player)
-	local room = links.room_of(player)
+local function in_local_room(player)
+	local room = room_links.room_of(player)
 	return room ~= nil and not router.is_remote(room)
 end
 
 ---@param player integer
-local function send_away(player)
+local function drain_one(player)
 	pcall(skynet.call, logins.agent_of(player), "lua", "catch_up", player)
-	parting[player] = nil
-	if plays_here(player) then return end
+	draining[player] = nil
+	if in_local_room(player) then return end
 	presence.keep_seat(player)
 	presence.evict(player)
 end
 
----Ends some of the logins in no room of this node, behind the requests that they have made. Their clients reconnect.
+---Ends some logins that are in no room of this node, after their waiting requests. Their clients reconnect.
 ---@return integer logins how many there still are
-function presence.shed()
+function presence.drain()
 	local count, chosen = 0, 0
 	for player in pairs(digests) do
 		count = count + 1
-		if chosen < SHED_AT_ONCE and not parting[player] and not plays_here(player) then
-			parting[player], chosen = true, chosen + 1
-			skynet.fork(send_away, player)
+		if chosen < DRAIN_BATCH and not draining[player] and not in_local_room(player) then
+			draining[player], chosen = true, chosen + 1
+			skynet.fork(drain_one, player)
 		end
 	end
 	return count
@@ -268,15 +262,15 @@ end
 ---A login has lost its connection. However often that happens, a player has one timer.
 ---@param player integer
 function presence.dropped(player)
-	if missed[player] then return end
-	missed[player] = true
-	local absence = logins.absence(player)
-	while absence and absence < grace do
-		time.sleep(grace - absence)
-		absence = logins.absence(player)
+	if in_grace[player] then return end
+	in_grace[player] = true
+	local offline = logins.offline_for(player)
+	while offline and offline < presence.grace do
+		time.sleep(presence.grace - offline)
+		offline = logins.offline_for(player)
 	end
-	missed[player] = nil
-	if absence then presence.evict(player) end
+	in_grace[player] = nil
+	if offline then presence.evict(player) end
 end
 
 return presence

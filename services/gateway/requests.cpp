@@ -1,9 +1,6 @@
-#include "services/gateway/requests.h"
-
 #include <vector>
 
-#include "framework/lua/binding/binding.h"
-#include "framework/lua/loading/runtime.h"
+#include "services/gateway/modules.h"
 #include "services/gateway/timings.h"
 #include "services/wire/lua_value.h"
 #include "services/wire/value.h"
@@ -14,10 +11,10 @@ namespace {
 
 using NodeMetrics = lua::Context<metrics::Metrics>;
 
-/// The requests that one service has taken and not yet answered. Its VM owns it. That service's turns only.
+/// The requests that one service has taken and not yet answered. Its VM owns them. That service only.
 class PendingRequests {
 public:
-    /// It can raise.
+    /// Can raise a Lua error.
     static PendingRequests& of(lua_State* L) {
         static constexpr char key = 0;
         if (lua_rawgetp(L, LUA_REGISTRYINDEX, &key) == LUA_TNIL) {
@@ -35,41 +32,41 @@ public:
         return *pending;
     }
 
-    /// Takes `receipt`, which must be a request.
+    /// Takes ownership of `receipt`, which must be a request.
     RequestHandle add(std::unique_ptr<Receipt>& receipt) {
         if (free_.empty()) {
-            places_.emplace_back();
-            free_.push_back(static_cast<RequestHandle>(places_.size() - 1));
+            requests_.emplace_back();
+            free_.push_back(static_cast<RequestHandle>(requests_.size() - 1));
         }
         const RequestHandle handle = free_.back();
         free_.pop_back();
-        places_[static_cast<std::size_t>(handle)].reset(static_cast<wire::Request*>(receipt.release()));
+        requests_[static_cast<std::size_t>(handle)].reset(static_cast<wire::Request*>(receipt.release()));
         return handle;
     }
 
     wire::Request& at(RequestHandle handle) const {
-        const auto place = static_cast<std::size_t>(handle);
-        if (place >= places_.size() || !places_[place]) throw Error("the request has been answered already");
-        return *places_[place];
+        const auto index = static_cast<std::size_t>(handle);
+        if (index >= requests_.size() || !requests_[index]) throw Error("the request has been answered already");
+        return *requests_[index];
     }
 
-    /// `code` is that of a refusal.
+    /// `code` is the refusal's, or empty.
     void remove(lua_State* L, NodeMetrics metrics, RequestHandle handle, std::string_view code = {}) {
         if (const wire::Request& request = at(handle); request.arrived_at) {
             timings_.record(*metrics, request, code, lua::service_of(L).node().clock().now() - *request.arrived_at);
         }
-        places_[static_cast<std::size_t>(handle)].reset();
+        requests_[static_cast<std::size_t>(handle)].reset();
         free_.push_back(handle);
     }
 
 private:
-    /// Leaves an empty pending, which owns nothing, for any finalizer that runs later.
+    /// Empties the object instead of destroying it, since a later finalizer may use it.
     static int collect(lua_State* L) {
         *static_cast<PendingRequests*>(lua_touserdata(L, 1)) = PendingRequests();
         return 0;
     }
 
-    std::vector<std::unique_ptr<wire::Request>> places_;
+    std::vector<std::unique_ptr<wire::Request>> requests_;
     std::vector<RequestHandle> free_;
     Timings timings_;
 };

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.gateway.requests
--- services/gateway/requests.cpp. A request stands for a client's request until `reply`, `refuse` or `close` succeeds.
+-- `request` is a handle to a client's request. It is valid until `reply`, `refuse` or `close` succeeds.
 
 local requests = {}
 
@@ -22,7 +22,7 @@ function requests.reply(request, result) end
 ---@param message string
 function requests.refuse(request, code, message) end
 
----For a request that `logins` has answered.
+---Frees a request that `logins` has answered.
 ---@param request integer
 function requests.close(request) end
 

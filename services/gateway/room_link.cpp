@@ -10,7 +10,7 @@ namespace skyloom::gateway {
 namespace {
 
 /// Large frames would reach the limit `unsent_bytes` before they filled the window.
-constexpr std::size_t backed_up = std::size_t{32} << 10;
+constexpr std::size_t max_unsent = std::size_t{32} << 10;
 
 }  // namespace
 
@@ -70,7 +70,7 @@ void RoomLink::leave(Address room) {
 std::optional<FrameTurn> RoomLink::next_frame(Address room, std::int64_t window) const {
     const std::lock_guard lock(mutex_);
     if (room_ != room || !connection_ || sent_ - acknowledged_ >= window) return std::nullopt;
-    if (connection_->statistics().unsent > backed_up) return std::nullopt;
+    if (connection_->statistics().unsent > max_unsent) return std::nullopt;
     return FrameTurn{sent_ + 1, stream_};
 }
 

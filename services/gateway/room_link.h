@@ -11,15 +11,15 @@ class Connection;
 
 namespace skyloom::gateway {
 
-/// Leave to send a player one frame of state.
+/// Permission to send one state frame to a player.
 struct FrameTurn {
     std::int64_t number;
     /// It changes whenever the client may have lost its mirror: with each connection, and each entry into a room.
     std::int64_t stream;
 };
 
-/// Which room a player is in, and how far its client has followed that room's state. A login hands it to the one that
-/// takes its place, so a seat lasts as long as the player does. Any thread.
+/// Which room a player is in, and how far its client has followed that room's state. A new login inherits it from
+/// the one that it replaces, so the seat survives. Any thread.
 ///
 /// The room hears of the player by the message `("presence", player, seat, event)`, where `event` is "disconnected",
 /// "reconnected", "moved" or "logout".
@@ -30,19 +30,18 @@ public:
 
     void attach(std::shared_ptr<net::Connection> connection);
     void detach(const net::Connection& connection);
-    /// The player has no login any more.
+    /// Call it after the login has ended.
     void end();
     void acknowledge(std::int64_t frame);
 
     /// `Address::none` if the player is in no room.
     Address room() const;
-    /// Moves the player to `room`, which knows this stay by the number `seat`. Gives whether the player has a
-    /// connection, or nothing after `end`.
+    /// Moves the player to a seat in `room`. Returns whether it is connected, or nothing after `end`.
     std::optional<bool> enter(Address room, std::int64_t seat);
     /// Does nothing if the player is not in that room.
     void leave(Address room);
 
-    /// Nothing if the player is elsewhere or away, or has `window` frames unacknowledged, or its output is backed up.
+    /// Empty if the player is in another room, is offline, has `window` unacknowledged frames or much unsent output.
     std::optional<FrameTurn> next_frame(Address room, std::int64_t window) const;
     /// Drops the frame if its stream has ended since `next_frame`.
     void send_frame(FrameTurn turn, std::string_view head, std::string_view body);

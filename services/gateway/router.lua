@@ -2,9 +2,9 @@
 -- services/cluster/plug_ins/router.lua.
 local skynet = require "skynet"
 local groups = require "skyloom.internal.gateway.groups"
-local links = require "skyloom.internal.gateway.room_links"
 local logins = require "skyloom.internal.gateway.logins"
 local plug_in = require "skyloom.internal.kit.plug_in"
+local room_links = require "skyloom.internal.gateway.room_links"
 local services = require "skyloom.internal.api.services"
 
 ---A room's route to the players of one node.
@@ -14,27 +14,27 @@ local services = require "skyloom.internal.api.services"
 --- in; or, with `if_free`, nil and true if it is in another room.
 ---@field is_in fun(player: integer, room: string): boolean whether its input goes to the calling room
 ---@field exit fun(player: integer, notice?: table) undoes `enter`; `notice` is the data of a `sys.left`
----@field address? integer for another node: that of its relay
+---@field address? integer for another node: its relay's
 ---@field send? fun(command: string, ...: any) for another node: sends a command to its relay
 
 ---@alias skyloom.RoutedRoom { id: string, group: string, window: integer }
 
 ---@class skyloom.Router
 ---@field route_to fun(player: integer, node: string?, on_loss: fun(route: skyloom.Route)): skyloom.Route?
---- The route to another node that has the player, or to `node`. `on_loss` runs if that node goes.
+--- The route to another node that has the player, or to `node`. `on_loss` runs if that node is lost.
 ---@field remote_room_of fun(player: integer): string? the id of the player's room, if that is on another node
 ---@field push_if_lost fun(player: integer, name: string, data: any): fun()?
---- Has that `sys.` push sent if the calling service is lost with its node. Returns a function that cancels this.
+--- Arranges a `sys.` push in case the calling service's node is lost. Returns a function that cancels it.
 ---@field claim fun(player: integer, epoch: integer): boolean notes that this agent has the player; false if another has
 ---@field release fun(player: integer) undoes `claim`
 ---@field release_all fun(agent: integer) the same for all the players of an agent that has ended
----@field fetch fun(player: integer): boolean has any other node save and unload the player; false if that fails
+---@field fetch fun(player: integer): boolean makes any other node save and unload the player; false if that fails
 ---@field await_unloading fun(player: integer): boolean this node's side of another's `fetch`
 ---@field gateway_of fun(player: integer): integer? the gateway of another node that has the player
 ---@field tell_all fun(command: string, ...: any) tells the other gateways what they can also find in the database
 ---@field is_remote fun(address: integer): boolean?
 ---@field check_database fun() raises unless all nodes can share the database
----@field may_miss_mail? boolean a letter's notice may go astray just after a login
+---@field may_miss_mail? boolean a letter's notice may be lost just after a login
 local router = {
 	push = logins.push,
 	is_online = logins.agent_of,
@@ -70,11 +70,11 @@ end
 ---@type skyloom.Route
 router.here = {
 	enter = function(player, seat, _, only_if_free)
-		if only_if_free and links.room_of(player) then return nil, true end
-		return links.enter(player, seat, skynet.self())
+		if only_if_free and room_links.room_of(player) then return nil, true end
+		return room_links.enter(player, seat, skynet.self())
 	end,
-	is_in = function(player) return links.room_of(player) == skynet.self() end,
-	exit = function(player, notice) links.leave(player, skynet.self(), notice) end,
+	is_in = function(player) return room_links.room_of(player) == skynet.self() end,
+	exit = function(player, notice) room_links.leave(player, skynet.self(), notice) end,
 }
 
 return plug_in("router", router)

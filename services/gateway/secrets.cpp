@@ -59,7 +59,7 @@ std::string hash(std::string_view password, Cost cost, std::string_view salt) {
 
 std::string new_hash(std::string_view password) { return hash(password, {}, random_hex(16)); }
 
-/// Answers false or true; or in place of true, a hash that should replace a cheaper one.
+/// Writes whether the password matches or, in place of true, a new hash if the stored one is too cheap.
 void compare_hash(std::string_view password, const std::string& stored, PackWriter& answer) {
     std::istringstream fields(stored);
     std::string scheme;
@@ -75,12 +75,12 @@ void compare_hash(std::string_view password, const std::string& stored, PackWrit
         answer.string(new_hash(password));
         return;
     }
-    // A wrong guess takes as long as one for a name that nobody has, or its speed would tell that the name is taken.
+    // A wrong guess must take as long as one for an unknown name, or its speed would reveal that the name exists.
     if (cost.work() < usual.work()) hash(password, {.p = usual.p - cost.work() / (usual.n * usual.r)}, salt);
     answer.boolean(matches);
 }
 
-/// A storm of logins leaves half of the cores that this process may use to those who are playing.
+/// Half of this process's cores, so that a storm of logins leaves the rest to the players.
 int hashing_threads() {
     cpu_set_t cores{};
     sched_getaffinity(0, sizeof cores, &cores);

@@ -1,5 +1,4 @@
 ---@meta skyloom.internal.gateway.secrets
--- services/gateway/secrets.cpp
 
 local secrets = {}
 

@@ -14,8 +14,8 @@ class Runtime;
 
 namespace skyloom::gateway {
 
-/// The module `skyloom.internal.gateway.secrets`: random tokens, their digests, and password hashes, which are worked
-/// out on threads of their own. Any thread.
+/// The module `skyloom.internal.gateway.secrets`: random tokens, their digests, and password hashes, which are computed
+/// on threads of their own. Any thread.
 class Secrets {
 public:
     Secrets(Node& node, lua::Runtime& runtime);

@@ -1,57 +1,57 @@
--- Lets a few coroutines do something at once, and the others wait their turn, though not for long.
+-- Limits how many coroutines do something at once. Others wait in order, and fail if that took over `queue_timeout`.
 local skynet = require "skynet"
 local Queue = require "skyloom.internal.kit.queue"
+local limits = require("skyloom.internal.gateway.limits").values
 local refusal = require "skyloom.internal.kit.refusal"
 local time = require "skyloom.internal.kit.time"
-local limits = require("skyloom.internal.gateway.limits").values
 
 ---@class skyloom.Semaphore
----@field inside integer
+---@field running integer
 ---@field waiters skyloom.Queue of coroutines
 local Semaphore = {}
 Semaphore.__index = Semaphore
 
 ---@return skyloom.Semaphore
 function Semaphore.new()
-	return setmetatable({ inside = 0, waiters = Queue.new() }, Semaphore)
+	return setmetatable({ running = 0, waiters = Queue.new() }, Semaphore)
 end
 
----Hands the caller's place to the next in line, and passes on the outcome of a `pcall`.
+---Wakes the next waiter, and passes on the outcome of a `pcall`.
 ---@private
 ---@param ok boolean
 ---@return any ...
-function Semaphore:leave(ok, ...)
+function Semaphore:release(ok, ...)
 	local waiter = self.waiters:pop()
 	if waiter then
 		skynet.wakeup(waiter)
 	else
-		self.inside = self.inside - 1
+		self.running = self.running - 1
 	end
 	if not ok then error(..., 0) end
 	return ...
 end
 
-local function turn_away()
+local function refuse()
 	refusal.raise("rate_limited", "too many logins are waiting")
 end
 
----Gives what `work(...)` does, or raises `rate_limited` without calling it.
----@param width integer how many may be inside
----@param depth integer how many may wait
+---Returns the results of `work(...)`, or raises `rate_limited` without calling it.
+---@param max_running integer
+---@param max_waiting integer
 ---@param work function
 ---@return any ...
-function Semaphore:pass(width, depth, work, ...)
-	if self.inside < width then
-		self.inside = self.inside + 1
+function Semaphore:run(max_running, max_waiting, work, ...)
+	if self.running < max_running then
+		self.running = self.running + 1
 	else
-		if #self.waiters >= depth then turn_away() end
+		if #self.waiters >= max_waiting then refuse() end
 		local since = time.now()
 		local thread = coroutine.running()
 		self.waiters:push(thread)
 		skynet.wait(thread)
-		if time.now() - since > limits.queue_timeout then work = turn_away end
+		if time.now() - since > limits.queue_timeout then work = refuse end
 	end
-	return self:leave(pcall(work, ...))
+	return self:release(pcall(work, ...))
 end
 
 return Semaphore

@@ -1,4 +1,4 @@
--- Takes clients' requests in a service, and answers those whose handler raises.
+-- Receives clients' requests in a service, and answers those whose handler raises.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
 local refusal = require "skyloom.internal.kit.refusal"
@@ -20,9 +20,9 @@ function serving.run(handler, request, player, context)
 	logger.error(("%s failed: %s"):format(whose, failure))
 end
 
----@param on_request fun(request: integer, player: integer) calls `run`, at once or from a queue
+---@param on_request fun(request: integer, player: integer) must call `run`, at once or from a queue
 function serving.start(on_request)
-	-- Requests come as socket messages. Those of the service's own sockets have no source, and go to that library.
+	-- Requests come as socket messages. Events of the service's own sockets have no source, and go to skynet.socket.
 	require "skynet.socket"
 	local on_socket_event = assert(skynet.dispatch "socket")
 	skynet.dispatch("socket", function(session, source, ...)

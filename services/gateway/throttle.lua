@@ -1,23 +1,26 @@
 -- Lets each key do something a number of times in `throttle_seconds`, at once or spread out.
+local limits = require("skyloom.internal.gateway.limits").values
 local refusal = require "skyloom.internal.kit.refusal"
 local time = require "skyloom.internal.kit.time"
-local limits = require("skyloom.internal.gateway.limits").values
 
----A key that has been quiet for the whole period owes nothing, so two generations of keys are all that is kept.
+---A key that is idle for a whole period has its full allowance back, so only two generations of keys are kept.
 ---@class skyloom.Throttle
 ---@field limit string the name of the limit
----@field complaint string
+---@field message string
+---@field counts "success"|"failure" the kind of result that uses up the allowance
 ---@field recent table<string, number> the time until which each key has used up its allowance
 ---@field older table<string, number>
----@field turns_at number
+---@field rotates_at number
 local Throttle = {}
 Throttle.__index = Throttle
 
 ---@param limit string
----@param complaint string
+---@param message string
+---@param counts "success"|"failure"
 ---@return skyloom.Throttle
-function Throttle.new(limit, complaint)
-	return setmetatable({ limit = limit, complaint = complaint, recent = {}, older = {}, turns_at = 0 }, Throttle)
+function Throttle.new(limit, message, counts)
+	local self = { limit = limit, message = message, counts = counts, recent = {}, older = {}, rotates_at = 0 }
+	return setmetatable(self, Throttle)
 end
 
 ---@private
@@ -25,20 +28,8 @@ end
 ---@return number now, number owed, number step all in seconds
 function Throttle:look_up(key)
 	local now, period = time.now(), limits.throttle_seconds
-	if now >= self.turns_at then self.recent, self.older, self.turns_at = {}, self.recent, now + period end
+	if now >= self.rotates_at then self.recent, self.older, self.rotates_at = {}, self.recent, now + period end
 	return now, math.max((self.recent[key] or self.older[key] or now) - now, 0), period / limits[self.limit]
-end
-
----@private
----@param key string
-function Throttle:check(key)
-	local _, owed, step = self:look_up(key)
-	local wait = owed - step * (limits[self.limit] - 1)
-	-- What is less than this is an error of rounding.
-	if wait > step / 1000 then
-		local seconds = math.ceil(wait)
-		refusal.raise("rate_limited", ("%s (the limit %s; try again in %d s)"):format(self.complaint, self.limit, seconds))
-	end
 end
 
 ---@private
@@ -49,17 +40,21 @@ function Throttle:spend(key, times)
 	self.recent[key] = now + owed + times * step
 end
 
----Gives what `work(...)` does; or raises `rate_limited`, without calling it, if `key` has nothing left. The work counts
----while it runs, so that many at once are held too, and afterwards only if `counts` says so of its result.
+---Returns the result of `work(...)`, or raises `rate_limited` without calling it. The work counts while it runs, to
+---limit concurrent calls too, and afterwards only if its result is of the kind `counts`.
 ---@param key string
----@param counts fun(result: any): any
 ---@param work function
 ---@return any result
-function Throttle:run(key, counts, work, ...)
-	self:check(key)
+function Throttle:run(key, work, ...)
+	local _, owed, step = self:look_up(key)
+	local wait = owed - step * (limits[self.limit] - 1)
+	if wait > step / 1000 then -- anything less is a rounding error
+		local seconds = math.ceil(wait)
+		refusal.raise("rate_limited", ("%s (the limit %s; try again in %d s)"):format(self.message, self.limit, seconds))
+	end
 	self:spend(key, 1)
 	local ok, result = pcall(work, ...)
-	if not (ok and counts(result)) then self:spend(key, -1) end
+	if not ok or (result and "success" or "failure") ~= self.counts then self:spend(key, -1) end
 	if not ok then error(result, 0) end
 	return result
 end

@@ -12,10 +12,10 @@ constexpr std::string_view seconds_metric = "skyloom_command_duration_seconds";
 constexpr std::string_view refused_metric = "skyloom_command_refusals_total";
 constexpr std::string_view failed_metric = "skyloom_command_failures_total";
 constexpr std::string_view other_commands = "(other)";
-/// A game may answer to any name, through `__index`.
-constexpr std::size_t most_commands = 500;
+/// Needed because a game can accept any name, through `__index`.
+constexpr std::size_t max_commands = 500;
 
-bool suits_a_label(std::string_view command) {
+bool is_valid_label(std::string_view command) {
     const auto is_plain = [](unsigned char byte) { return byte >= ' ' && byte != '"' && byte != '\\'; };
     return command.size() <= 100 && std::ranges::all_of(command, is_plain);
 }
@@ -34,26 +34,26 @@ void declare_timings(metrics::Metrics& metrics) {
 
 void Timings::record(metrics::Metrics& metrics, const wire::Request& request, std::string_view code,
                      Nanoseconds elapsed) {
-    // Only a name that the game has answered to becomes a label, since a client may send any.
+    // Only a name that the game has accepted becomes a label, since a client may send any.
     const bool is_known = request.has_started() && code != "unknown_command";
-    const Figures& figures = figures_of(metrics, is_known ? request.envelope().command : other_commands);
-    figures.seconds->observe(std::chrono::duration<double>(elapsed).count());
-    if (!code.empty()) (code == "internal" ? figures.failed : figures.refused)->add(1);
+    const Entry& entry = entry_of(metrics, is_known ? request.envelope().command : other_commands);
+    entry.seconds->observe(std::chrono::duration<double>(elapsed).count());
+    if (!code.empty()) (code == "internal" ? entry.failed : entry.refused)->add(1);
 }
 
-const Timings::Figures& Timings::figures_of(metrics::Metrics& metrics, std::string_view command) {
+const Timings::Entry& Timings::entry_of(metrics::Metrics& metrics, std::string_view command) {
     if (const auto known = commands_.find(command); known != commands_.end()) return known->second;
-    const auto add = [&](std::string_view name) -> const Figures* {
+    const auto add = [&](std::string_view name) -> const Entry* {
         const std::string labels = fmt::format(R"(command="{}")", name);
-        const Figures figures{metrics.find(seconds_metric, labels), metrics.find(refused_metric, labels),
-                              metrics.find(failed_metric, labels)};
-        if (figures.seconds == nullptr || figures.refused == nullptr || figures.failed == nullptr) return nullptr;
-        return &commands_.emplace(name, figures).first->second;
+        const Entry entry{metrics.find(seconds_metric, labels), metrics.find(refused_metric, labels),
+                          metrics.find(failed_metric, labels)};
+        if (entry.seconds == nullptr || entry.refused == nullptr || entry.failed == nullptr) return nullptr;
+        return &commands_.emplace(name, entry).first->second;
     };
-    // This one comes first, so that there is always room for it.
+    // Add the catch-all first, so that there is always room for it.
     const auto known_other = commands_.find(other_commands);
-    const Figures* other = known_other != commands_.end() ? &known_other->second : add(other_commands);
-    const Figures* own = commands_.size() <= most_commands && suits_a_label(command) ? add(command) : nullptr;
+    const Entry* other = known_other != commands_.end() ? &known_other->second : add(other_commands);
+    const Entry* own = commands_.size() <= max_commands && is_valid_label(command) ? add(command) : nullptr;
     return own != nullptr ? *own : *other;
 }
 

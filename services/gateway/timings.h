@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
 
@@ -9,22 +8,22 @@
 
 namespace skyloom::gateway {
 
-/// Enters the requests that one service answers in the node's metrics. That service's turns only.
+/// Records one service's requests in the node's metrics. That service only.
 class Timings {
 public:
-    /// `code` is that of a refusal, and empty for a result.
+    /// `code` is the refusal's, or empty for a result.
     void record(metrics::Metrics& metrics, const wire::Request& request, std::string_view code, Nanoseconds elapsed);
 
 private:
-    struct Figures {
+    struct Entry {
         metrics::Series* seconds;
         metrics::Series* refused;
         metrics::Series* failed;
     };
 
-    const Figures& figures_of(metrics::Metrics& metrics, std::string_view command);
+    const Entry& entry_of(metrics::Metrics& metrics, std::string_view command);
 
-    std::map<std::string, Figures, std::less<>> commands_;
+    std::map<std::string, Entry, std::less<>> commands_;
 };
 
 /// Declares the metrics that `Timings` fills.

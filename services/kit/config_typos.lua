@@ -1,5 +1,5 @@
--- Finds slips in the config's keys. One in a key's name gets a warning only, since a game has keys of its own. A slip
--- for `database` is noted too, so that the default file is not opened in place of the database that was meant.
+-- Finds typos in the config. A misspelt key gets only a warning, since a game has keys of its own. A misspelt
+-- `database` is also noted, so that the default file is not opened in place of the database that was meant.
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
 local suggest = require "skyloom.internal.kit.suggest"
@@ -15,7 +15,7 @@ local KEYS = [[
 	shutdown_timeout singletons skynet_cluster_timeout socket_read_bytes socket_thread socket_total_bytes
 	socket_unsent_bytes socket_window_bytes ticket_limit tls_ca watch websocket_lenient websocket_message_bytes weights
 ]]
--- Shorter words are often one letter from a key and meant so, as "mode" is from "node".
+-- A shorter word is often one letter from a key on purpose, as "mode" is from "node".
 local SHORTEST = 6
 
 ---@param words string
@@ -26,7 +26,7 @@ local function set_of(words)
 	return set
 end
 
----Refuses `log_format = json`, which sets nothing. Skynet's keys may be set from a name that has no value.
+---Refuses `log_format = json`, which assigns an undefined name. Skynet's keys are allowed to do that.
 local function check_values()
 	local own, unset, at = set_of(KEYS), node_state.config_unset(), 1
 	while at <= #unset do
@@ -36,16 +36,13 @@ local function check_values()
 	end
 end
 
-local function check_names()
-	local known = set_of(SKYNET_KEYS .. KEYS)
+return function()
+	check_values()
+	local known, misspelt_database = set_of(SKYNET_KEYS .. KEYS), nil
 	for key in node_state.config_keys():gmatch "%S+" do
 		local hint = not known[key] and #key >= SHORTEST and suggest(key, known, 1) or ""
 		if hint ~= "" then logger.warn(('Skyloom does not read the config key "%s"%s'):format(key, hint)) end
-		if hint:find '"database"' then node_state.set_misspelt_database_key(key) end
+		if hint:find '"database"' then misspelt_database = misspelt_database or key end
 	end
-end
-
-return function()
-	check_values()
-	check_names()
+	if misspelt_database then node_state.set_misspelt_database_key(misspelt_database) end
 end

@@ -1,4 +1,4 @@
--- Has the control service carry out one of its commands, which services/operations/control/main.lua lists.
+-- Runs a command of the control service (services/operations/control/main.lua).
 local skynet = require "skynet"
 local services = require "skyloom.internal.api.services"
 

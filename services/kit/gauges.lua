@@ -1,4 +1,4 @@
--- The figures that our own services keep up to date, so that the admin port need not ask one that is stuck.
+-- Gauges that our services keep up to date, so that the admin port need not ask a service that is stuck.
 local series = require "skyloom.internal.kit.series"
 
 ---@param name string

@@ -10,7 +10,7 @@ local node = { config_folder = services.config_folder, shut_down = services.shut
 ---@type { stage: integer, run: function }[]
 local hooks = {}
 
--- The node asks once for each hook: the earliest stage first, and within it the latest hook.
+-- The node sends one message for each hook. The earliest stage runs first, and within it the latest hook.
 local function run_next_hook()
 	local chosen = #hooks
 	for index = #hooks, 1, -1 do
@@ -20,7 +20,7 @@ local function run_next_hook()
 	skynet.ret()
 end
 
----Has `run` called at that stage of the node's shutdown. It may wait. If it raises, the exit status is 1.
+---Calls `run` at that stage of the node's shutdown. It may wait. If it raises, the exit status is 1.
 ---@param stage "listeners"|"players"|"game"|"storage"
 ---@param run fun()
 function node.on_shutdown(stage, run)

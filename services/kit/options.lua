@@ -1,7 +1,7 @@
 -- Checks a table of options.
 --!reload run *
 
----@param caller string the function that was given them, for the error
+---@param caller string the function's name, for the error
 ---@param options any
 ---@param types table<string, string> each option's Lua types, such as "string or table"
 return function(caller, options, types)

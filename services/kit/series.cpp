@@ -11,8 +11,8 @@ namespace skyloom::metrics {
 
 namespace {
 
-constexpr std::size_t most_metrics = 1000;
-constexpr std::size_t most_series = 2000;
+constexpr std::size_t max_metrics = 1000;
+constexpr std::size_t max_series = 2000;
 
 using Self = lua::Context<Metrics>;
 
@@ -25,7 +25,7 @@ void declare(Self metrics, std::string_view name, std::string_view type, std::st
 
 lua::Pushed find(Self metrics, std::string_view name, std::string_view labels, lua_State* L) {
     Series* series = metrics->find(name, labels);
-    if (series == nullptr) throw Error(R"(the metric "{}" has {} series, which is the most)", name, most_series);
+    if (series == nullptr) throw Error(R"(the metric "{}" has {} series, which is the most)", name, max_series);
     lua_pushlightuserdata(L, series);
     return {1};
 }
@@ -51,8 +51,8 @@ constexpr std::array functions{
 }  // namespace
 
 void Series::observe(double value) {
-    const auto place = static_cast<std::size_t>(std::ranges::lower_bound(bounds_, value) - bounds_.begin());
-    counts_.at(place).fetch_add(1, std::memory_order_relaxed);
+    const auto bucket = static_cast<std::size_t>(std::ranges::lower_bound(bounds_, value) - bounds_.begin());
+    counts_.at(bucket).fetch_add(1, std::memory_order_relaxed);
     add(value);
 }
 
@@ -62,7 +62,7 @@ void Metrics::declare(std::string_view name, Declaration declaration) {
     const std::lock_guard lock(mutex_);
     const auto found = families_.find(name);
     if (found == families_.end()) {
-        if (families_.size() == most_metrics) throw Error("the node has {} metrics, which is the most", most_metrics);
+        if (families_.size() == max_metrics) throw Error("the node has {} metrics, which is the most", max_metrics);
         families_[std::string(name)].declaration = std::move(declaration);
         return;
     }
@@ -79,7 +79,7 @@ Series* Metrics::find(std::string_view name, std::string_view labels) {
     const auto found = families_.find(name);
     if (found == families_.end()) throw Error(R"(there is no metric "{}")", name);
     Family& family = found->second;
-    if (family.series.size() == most_series && !family.series.contains(labels)) return nullptr;
+    if (family.series.size() == max_series && !family.series.contains(labels)) return nullptr;
     return &family.series.try_emplace(std::string(labels), family.declaration.bounds).first->second;
 }
 

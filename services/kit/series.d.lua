@@ -1,5 +1,4 @@
 ---@meta skyloom.internal.kit.series
--- services/kit/series.cpp
 
 local series = {}
 

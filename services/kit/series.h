@@ -13,10 +13,10 @@ class Runtime;
 
 namespace skyloom::metrics {
 
-/// One figure of a metric, for one set of labels. Any thread.
+/// A metric's value for one set of labels. Any thread.
 class Series {
 public:
-    /// Only a histogram has `bounds`, which rise, and outlive it.
+    /// Only a histogram has `bounds`. They ascend, and must outlive it.
     explicit Series(std::span<const double> bounds)
         : bounds_(bounds), counts_(bounds.empty() ? 0 : bounds.size() + 1) {}
 
@@ -26,7 +26,7 @@ public:
 
     /// For a histogram, the sum of what it has observed.
     double value() const { return value_.load(std::memory_order_relaxed); }
-    /// For each bound, the values up to it and above the one before; and then those above all.
+    /// The count in each bucket, not cumulative. The last is for values above all bounds.
     std::span<const std::atomic<std::int64_t>> counts() const { return counts_; }
 
 private:
@@ -48,11 +48,11 @@ public:
     /// Adds the module `skyloom.internal.kit.series`. It must outlive the node's services.
     explicit Metrics(lua::Runtime& runtime);
 
-    /// Throws if the name has been declared otherwise. The help may differ, and the latest stands.
+    /// Throws if the name has been declared differently. Only the help may differ; the latest wins.
     void declare(std::string_view name, Declaration declaration);
     /// `labels` are as Prometheus writes them between the braces. Null if the metric has no room for another series.
     Series* find(std::string_view name, std::string_view labels);
-    /// Packed: a table of each name's type, help, bounds and series.
+    /// Returns a packed table of each name's type, help, bounds and series.
     std::string read() const;
 
 private:

@@ -1,5 +1,5 @@
 -- Shows a value at the console, as Lua would write it, and cut short where it is large.
-local DEEPEST, MOST_ENTRIES, MOST_VALUES, LINE_WIDTH = 4, 50, 1000, 100
+local MAX_DEPTH, MAX_ENTRIES, MAX_VALUES, LINE_WIDTH = 4, 50, 1000, 100
 
 ---@return boolean
 local function comes_before(one, other)
@@ -19,15 +19,15 @@ local function show(value, depth, budget)
 	local keys, count = {}, 0
 	for key in next, value do
 		count = count + 1
-		if count <= MOST_ENTRIES then keys[count] = key end
+		if count <= MAX_ENTRIES then keys[count] = key end
 	end
 	if count == 0 then return "{}" end
-	if depth >= DEEPEST or budget.left <= 0 then return "{...}" end
+	if depth >= MAX_DEPTH or budget.left <= 0 then return "{...}" end
 	table.sort(keys, comes_before)
 	local entries, is_list = {}, true
 	for index, key in ipairs(keys) do
 		is_list = is_list and key == index
-		local name = type(key) == "string" and key:match "^[%a_][%w_]*$" or ("[%s]"):format(show(key, DEEPEST, budget))
+		local name = type(key) == "string" and key:match "^[%a_][%w_]*$" or ("[%s]"):format(show(key, MAX_DEPTH, budget))
 		entries[index] = (is_list and "" or name .. " = ") .. show(value[key], depth + 1, budget)
 	end
 	if count > #keys then entries[#entries + 1] = ("... %d more"):format(count - #keys) end
@@ -38,4 +38,4 @@ end
 
 ---@param value any
 ---@return string
-return function(value) return show(value, 0, { left = MOST_VALUES }) end
+return function(value) return show(value, 0, { left = MAX_VALUES }) end

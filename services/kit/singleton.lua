@@ -1,4 +1,4 @@
--- Services of which a cluster runs one copy, and which may therefore be out of reach.
+-- Services of which a cluster runs one copy, and which may therefore be unreachable.
 local skynet = require "skynet"
 local failures = require "skyloom.internal.kit.call_failures"
 local plug_in = require "skyloom.internal.kit.plug_in"
@@ -10,7 +10,7 @@ local singleton = {}
 ---@return (fun(...: any): integer)? start finds or starts the cluster's one copy; nil if the service is no singleton
 function singleton.starter(name) return plug_in("singletons", {})[name] end
 
----Gives a function that sends a command to the service's `run`, and gives the reply. If none comes it raises the
+---Returns a function that calls the service's `run` and returns the reply. With no reply, it raises the
 ---refusal `unavailable`, or `unconfirmed` for a change that may have been made.
 ---@param name string the service's
 ---@param subject string what a player would call it

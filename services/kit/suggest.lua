@@ -1,6 +1,6 @@
--- Finds the name that a mistyped one stands for.
+-- Suggests a known name for a mistyped one.
 
-local LONGEST = 64
+local MAX_LENGTH = 64
 
 ---How many letters must be added, dropped, changed or swapped with a neighbour to make one word the other.
 ---@param one string
@@ -26,24 +26,24 @@ end
 
 ---@param name string
 ---@return string
-local function plain(name)
+local function normalize(name)
 	return (name:lower():gsub("[_-]", ""))
 end
 
 ---@param word any
 ---@param known table its keys are the names that exist
----@param most_edits? integer for a word that may be right as it is. Without it, a part of a name is near too
+---@param max_edits? integer for a word that may be intended. Without it, a part of a name matches too
 ---@return string hint ` (did you mean "name"?)`, or nothing if none is near
-return function(word, known, most_edits)
-	if type(word) ~= "string" or #word > LONGEST then return "" end
-	word = plain(word)
-	local best, least = nil, math.huge
+return function(word, known, max_edits)
+	if type(word) ~= "string" or #word > MAX_LENGTH then return "" end
+	word = normalize(word)
+	local best, fewest = nil, math.huge
 	for name in pairs(known) do
-		if type(name) == "string" and math.abs(#word - #plain(name)) <= (most_edits or math.huge) then
-			local edits = distance(word, plain(name))
-			local is_near = edits <= math.max(#word // 3, 1) or #word >= 3 and plain(name):find(word, 1, true)
-			if most_edits then is_near = edits <= most_edits end
-			if is_near and (edits < least or edits == least and name < best) then best, least = name, edits end
+		if type(name) == "string" and math.abs(#word - #normalize(name)) <= (max_edits or math.huge) then
+			local edits = distance(word, normalize(name))
+			local is_near = edits <= math.max(#word // 3, 1) or #word >= 3 and normalize(name):find(word, 1, true)
+			if max_edits then is_near = edits <= max_edits end
+			if is_near and (edits < fewest or edits == fewest and name < best) then best, fewest = name, edits end
 		end
 	end
 	return best and (' (did you mean "%s"?)'):format(best) or ""

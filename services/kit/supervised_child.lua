@@ -1,9 +1,9 @@
--- Starts a service again whenever it ends, with back-off. The supervisor and the gateway's pool of agents have wards.
+-- Restarts a service whenever it ends, with back-off. The supervisor and the gateway's agent pool use it.
 local log = require "skyloom.log"
 local timer = require "skyloom.timer"
 local watch = require "skyloom.internal.kit.watch"
 
----@class skyloom.internal.Keeper
+---@class skyloom.internal.ChildHooks
 ---@field is_wanted fun(): boolean whether it should run
 ---@field launch fun(): any true if it has started. Whoever learns its address calls `adopt`
 ---@field on_end? fun(address: integer)
@@ -11,7 +11,7 @@ local watch = require "skyloom.internal.kit.watch"
 ---@class skyloom.internal.SupervisedChild
 ---@field address? integer while it runs
 ---@field private name string for the log
----@field private keeper skyloom.internal.Keeper
+---@field private hooks skyloom.internal.ChildHooks
 ---@field private policy { limit: number, within_seconds: number, delay: number, max_delay: number }
 ---@field private restarts number[] the times at which it came up, within the policy's window
 ---@field private failed_starts integer since it last ran
@@ -21,13 +21,13 @@ SupervisedChild.__index = SupervisedChild
 local DEFAULTS = { __index = { limit = 5, within_seconds = 60, delay = 0.1, max_delay = 10 } }
 
 ---@param name string
----@param keeper skyloom.internal.Keeper
+---@param hooks skyloom.internal.ChildHooks
 ---@return skyloom.internal.SupervisedChild
-function SupervisedChild.new(name, keeper)
-	return setmetatable({ name = name, keeper = keeper, restarts = {}, failed_starts = 0 }, SupervisedChild)
+function SupervisedChild.new(name, hooks)
+	return setmetatable({ name = name, hooks = hooks, restarts = {}, failed_starts = 0 }, SupervisedChild)
 end
 
----Starts that fail count however long they take, or a slow one would be tried for ever.
+---Failed starts count even outside the window, or a slow one would be retried for ever.
 ---@private
 ---@return integer
 function SupervisedChild:recent_restarts()
@@ -38,7 +38,7 @@ end
 
 ---@private
 function SupervisedChild:restart()
-	if not self.keeper.is_wanted() then return end
+	if not self.hooks.is_wanted() then return end
 	local count = self:recent_restarts()
 	if count >= self.policy.limit then
 		self.restarts, self.failed_starts = {}, 0
@@ -47,14 +47,14 @@ function SupervisedChild:restart()
 	local delay = math.min(self.policy.delay * 2 ^ count, self.policy.max_delay)
 	log.warn("a service has ended, and will be restarted", { name = self.name, restart = count + 1, delay = delay })
 	timer.after(delay, function()
-		if not self.keeper.is_wanted() then return end
+		if not self.hooks.is_wanted() then return end
 		self.failed_starts = self.failed_starts + 1
-		local ok, has_started = pcall(self.keeper.launch)
+		local ok, has_started = pcall(self.hooks.launch)
 		if self.failed_starts > 0 and not (ok and has_started) then return self:restart() end
 	end)
 end
 
----The service now runs at this address.
+---Watches the service at its new address.
 ---@param address integer
 ---@param policy skyloom.RestartOptions
 function SupervisedChild:adopt(address, policy)
@@ -63,7 +63,7 @@ function SupervisedChild:adopt(address, policy)
 	watch(address, function()
 		if self.address ~= address then return end
 		self.address = nil
-		if self.keeper.on_end then self.keeper.on_end(address) end
+		if self.hooks.on_end then self.hooks.on_end(address) end
 		self:restart()
 	end)
 end

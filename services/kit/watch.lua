@@ -1,4 +1,3 @@
--- Tells of a Lua service's end.
 local skynet = require "skynet"
 
 ---@param address integer
@@ -9,7 +8,7 @@ local function await(address, on_end)
 	return on_end()
 end
 
----Runs `on_end` in a coroutine of its own once that service has ended, behind all the messages that it sent.
+---Runs `on_end` in a coroutine of its own once that Lua service has ended, after all the messages that it sent.
 ---@param address integer
 ---@param on_end fun()
 return function(address, on_end)

@@ -1,32 +1,32 @@
--- Visits every loaded player once a round, a few at a time, so that no turn of the agent is long.
+-- Visits every loaded player at an interval to save it, a few at a time, so that the agent is never busy for long.
 local skynet = require "skynet"
 local Queue = require "skyloom.internal.kit.queue"
 local logger = require "skyloom.internal.api.logger"
 local time = require "skyloom.internal.kit.time"
 
--- A round takes four seconds, which leaves one of the promised five for the commit.
-local ROUND = 4
+-- The manual allows five seconds of lost changes, so this leaves one for the commit.
+local INTERVAL = 4
 -- Visits that fall due within a step share a wake-up, and their saves a commit.
 local STEP = 0.05
--- After this long at work, the agent's other messages have a turn.
+-- After this much work, yield to the agent's other messages.
 local SLICE = 0.001
--- The generational collector is the faster one, but it stops the agent for as long as the heap is large.
+-- The generational collector is faster, but its pauses grow with the heap. From this size, collect incrementally.
 local LARGE_HEAP_KIB = 8 * 1024
 
----@alias skyloom.Visit fun(seat: skyloom.Seat, activity: integer)
+---@alias skyloom.Visit fun(slot: skyloom.Slot, activity: integer)
 
-local rounds = {}
+local autosave = {}
 
----@type skyloom.Queue of `{ seat, visit, at }`, in order of time
+---@type skyloom.Queue of `{ slot, visit, at }`, in order of time
 local queue = Queue.new()
 local running = false
 -- How many of the agent's messages were this module's own timers.
 local wake_ups = 0
-local collects_in_steps = false
+local is_incremental = false
 
 local function watch_heap()
-	if collects_in_steps or collectgarbage "count" < LARGE_HEAP_KIB then return end
-	collects_in_steps = true
+	if is_incremental or collectgarbage "count" < LARGE_HEAP_KIB then return end
+	is_incremental = true
 	collectgarbage("incremental", 200, 100, 11) -- a step for each 2 KiB, in place of 8
 end
 
@@ -35,20 +35,20 @@ local function visit_those_due()
 	local activity = skynet.stat "message" - wake_ups
 	while queue:peek() and queue:peek().at <= now and time.now() < now + SLICE do
 		local entry = queue:peek()
-		local seat = entry.seat
-		-- In this order, so that running out of memory at any point leaves the seat in the queue.
-		if seat.record then
+		local slot = entry.slot
+		-- In this order, so that running out of memory at any point leaves the slot in the queue.
+		if slot.record then
 			queue:push(entry)
-			entry.at = now + ROUND
+			entry.at = now + INTERVAL
 		else
-			seat.in_rounds = nil
+			slot.in_autosave = nil
 		end
 		queue:pop()
-		if seat.record then entry.visit(seat, activity) end
+		if slot.record then entry.visit(slot, activity) end
 	end
 end
 
-local function go_round()
+local function loop()
 	local has_failed = false
 	while queue:peek() do
 		local wait = queue:peek().at - time.now()
@@ -63,19 +63,19 @@ local function go_round()
 	running = false
 end
 
----The seat is visited for as long as it is loaded. `visit` must not yield. Its second argument stays the same
----for as long as the agent handles no message.
----@param seat skyloom.Seat
+---Visits the slot while its player is loaded. `visit` must not yield. Its `activity` changes only when the agent
+---has handled a message.
+---@param slot skyloom.Slot
 ---@param visit skyloom.Visit
-function rounds.add(seat, visit)
+function autosave.add(slot, visit)
 	watch_heap()
-	if seat.in_rounds then return end
-	queue:push { seat = seat, visit = visit, at = time.now() + ROUND }
-	seat.in_rounds = true
+	if slot.in_autosave then return end
+	queue:push { slot = slot, visit = visit, at = time.now() + INTERVAL }
+	slot.in_autosave = true
 	if not running then
 		running = true
-		skynet.fork(go_round)
+		skynet.fork(loop)
 	end
 end
 
-return rounds
+return autosave

@@ -1,16 +1,13 @@
--- One letter in the hands of its handler. What the handler does stays provisional, so that it can be undone.
-local skynet = require "skynet"
+-- A letter that is being handled. The handler's changes, posts and pushes are provisional, so that they can be undone.
+local Latch = require "skyloom.internal.kit.latch"
 local logins = require "skyloom.internal.gateway.logins"
-local time = require "skyloom.internal.kit.time"
-
----@alias skyloom.Fate "kept"|"undone"
 
 ---@class skyloom.Delivery
 ---@field player skyloom.Player
 ---@field record skyloom.Record
 ---@field letter? integer until it has been consumed
 ---@field thread thread the handler's
----@field waiters { fate: skyloom.Fate? }[]
+---@field decided skyloom.Latch opens with "kept" or "undone"
 ---@field state table
 ---@field contents table<table, table> what each table in the state held
 ---@field posts (integer|string)[]
@@ -42,27 +39,17 @@ end
 
 ---Sets the point that `undo` goes back to.
 function Delivery:checkpoint()
-	self.state, self.contents, self.posts, self.pushes, self.waiters = self.player.state, {}, {}, {}, {}
+	self.state, self.contents, self.posts, self.pushes, self.decided = self.player.state, {}, {}, {}, Latch()
 	remember(self.state, self.contents)
 end
 
----Waits to hear what becomes of the changes so far. Not from the handler.
+---Waits until the changes so far are kept or undone. The handler itself must not call it.
 ---@param seconds number
----@return skyloom.Fate? fate nil if the time ran out
+---@return "kept"|"undone"|nil outcome nil after a timeout
 function Delivery:await(seconds)
-	local waiter = {}
-	table.insert(self.waiters, waiter)
-	time.sleep(seconds, waiter)
-	return waiter.fate
-end
-
----@private
----@param fate skyloom.Fate
-function Delivery:announce(fate)
-	for _, waiter in ipairs(self.waiters) do
-		waiter.fate = fate
-		skynet.wakeup(waiter)
-	end
+	local decided = self.decided
+	decided:await(seconds)
+	return decided.value
 end
 
 ---@param posts (integer|string)[]
@@ -76,16 +63,16 @@ function Delivery:push(name, data)
 	table.insert(self.pushes, logins.encode_push(name, data))
 end
 
----Consumes the letter, and lets the posts and pushes so far go.
+---Consumes the letter, and releases the posts and pushes so far.
 function Delivery:keep()
 	if self.letter then self.record:consume(self.letter) end
 	self.letter = nil
 	if self.posts[1] then self.record:post(self.posts) end
 	for _, body in ipairs(self.pushes) do logins.send_push(self.record.id, body) end
-	self:announce "kept"
+	self.decided:open "kept"
 end
 
----Restores the state in place, so that references into it and metatables on it stay good.
+---Restores the state in place, so that references into it and metatables on it stay valid.
 function Delivery:undo()
 	self.player.state = self.state
 	for value, copy in next, self.contents do
@@ -96,7 +83,7 @@ function Delivery:undo()
 			rawset(value, key, item)
 		end
 	end
-	self:announce "undone"
+	self.decided:open "undone"
 end
 
 return Delivery

@@ -13,40 +13,40 @@ local storage = require "skyloom.internal.db.storage"
 local Player = {}
 local meta = { __index = Player }
 
----@type table<skyloom.Player, skyloom.Seat> the players that are loaded
-local seats = {}
+---@type table<skyloom.Player, skyloom.Slot> the players that are loaded
+local slots = {}
 
 ---@param player skyloom.Player
 ---@param method string
----@return skyloom.Seat
-local function seat_of(player, method)
-	if seats[player] then return seats[player] end
+---@return skyloom.Slot
+local function slot_of(player, method)
+	if slots[player] then return slots[player] end
 	if getmetatable(player) ~= meta then error(("call it with a colon, as player:%s(...)"):format(method), 3) end
 	error(("cannot %s: player %s has logged out"):format(method, player.id), 3)
 end
 
 ---Returns once the state and the letters posted so far would survive a power cut. If the database does not confirm
----that, the command ends with the error `unconfirmed`; the change stands, and saving it goes on.
+---that, the command ends with the error `unconfirmed`; the change stands, and the save is retried.
 function Player:save()
-	local seat = seat_of(self, "save")
+	local slot = slot_of(self, "save")
 	if storage.in_transaction() then error("cannot save a player inside db.transaction (use skyloom.mail there)", 2) end
-	local record, delivery, in_snapshot = assert(seat.record), seat.delivery, true
+	local record, delivery, in_snapshot = assert(slot.record), slot.delivery, true
 	local state = Record.encode(self.state, record.state)
 	local handler = delivery and coroutine.status(delivery.thread) -- "normal" if it has resumed this coroutine
 	if delivery and handler ~= "running" and handler ~= "normal" then
-		-- A snapshot now would consume a letter that is half handled. Whoever keeps it takes one.
-		local fate = delivery:await(db_service.timeout())
-		if fate == "undone" then error("cannot save: a mail handler has failed, and the change is undone with it", 2) end
-		in_snapshot = fate == "kept"
+		-- A snapshot now would store a half-handled letter. One is taken when the delivery is kept.
+		local outcome = delivery:await(db_service.timeout())
+		if outcome == "undone" then error("cannot save: a mail handler has failed, and the change is undone with it", 2) end
+		in_snapshot = outcome == "kept"
 	else
-		if seat.command then seat:judge_command() end
+		if slot.command then slot:note_waits() end
 		if delivery then
 			delivery:keep()
 			delivery:checkpoint()
 		end
 		record:snapshot(state)
 	end
-	if in_snapshot and seat:commit(record) then return end
+	if in_snapshot and slot:commit(record) then return end
 	if record.lost then error("cannot save: the player has been loaded elsewhere", 2) end
 	refusal.raise("unconfirmed", "the change stands, but the database has not confirmed it yet")
 end
@@ -57,34 +57,34 @@ end
 ---@param name string
 ---@param data any anything that can be stored
 function Player:post(to, name, data)
-	local seat = seat_of(self, "post")
-	seat:post { to, name, letters.encode(to, name, data) }
+	local slot = slot_of(self, "post")
+	slot:post { to, name, letters.encode(to, name, data) }
 end
 
 ---Sends a push to this player's client. It never yields.
 ---@param name string
 ---@param data any
 function Player:push(name, data)
-	local seat = seats[self]
-	if seat and seat.delivery then
-		seat.delivery:push(name, data)
+	local slot = slots[self]
+	if slot and slot.delivery then
+		slot.delivery:push(name, data)
 	else
 		logins.push(self.id, name, data)
 	end
 end
 
 return {
-	---@param seat skyloom.Seat
+	---@param slot skyloom.Slot
 	---@param state table
 	---@return skyloom.Player
-	new = function(seat, state)
-		local player = setmetatable({ id = seat.id, state = state }, meta)
-		seats[player] = seat
+	new = function(slot, state)
+		local player = setmetatable({ id = slot.id, state = state }, meta)
+		slots[player] = slot
 		return player
 	end,
 
 	---@param player skyloom.Player
-	retire = function(player)
-		seats[player] = nil
+	detach = function(player)
+		slots[player] = nil
 	end,
 }

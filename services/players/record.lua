@@ -1,6 +1,6 @@
--- A player as the database knows it. Its state, the letters that it has posted and those that it has consumed go
--- there together, as one snapshot, and snapshots go one at a time, in order.
-local skynet = require "skynet"
+-- A player's stored data. Its state, posted letters and consumed letters are saved together as one snapshot.
+-- Snapshots are sent one at a time, in order.
+local Latch = require "skyloom.internal.kit.latch"
 local logger = require "skyloom.internal.api.logger"
 local storage = require "skyloom.internal.db.storage"
 local values = require "skyloom.internal.wire.values"
@@ -14,18 +14,18 @@ local values = require "skyloom.internal.wire.values"
 
 ---@class skyloom.Record
 ---@field id integer
----@field epoch integer names this load; the database refuses the snapshots of any but the latest
+---@field epoch integer identifies this load; the database accepts snapshots only from the latest load
 ---@field version integer how many of the game's upgrades the state has had
 ---@field revision integer of the latest snapshot
 ---@field stored integer the revision that the database has confirmed
----@field mailed? integer the latest of those that posted or consumed a letter, which the database must still have
+---@field mailed? integer the last confirmed revision with letters, which the database must still have
 ---@field state? string the state in the latest snapshot
 ---@field posts? (integer|string)[] made since then
 ---@field consumed? integer[] since then
----@field seen? table<integer, true> the letters that have been opened, and may still be in the database
+---@field seen? table<integer, true> the letters that have been handled, and may still be in the database
 ---@field sent? skyloom.Snapshot it may be stored although it was not confirmed, so it is sent again unchanged
 ---@field unsent? skyloom.Snapshot later snapshots are merged into it
----@field waiters? table[] set while a snapshot is on its way
+---@field sending? skyloom.Latch opens when the snapshot being sent is done, even if its sender is killed
 ---@field failure? string why the last one failed
 ---@field lost? boolean the player has been loaded elsewhere, or the database has been set back
 local Record = {}
@@ -39,7 +39,7 @@ end
 
 ---@alias skyloom.Upgrade fun(state: table): table?
 
----Becomes the player's owner. Raises if the state is damaged or cannot be brought up to date.
+---Takes ownership of the player. Raises if the state is damaged or cannot be brought up to date.
 ---@param id integer
 ---@param upgrades skyloom.Upgrade[]
 ---@return skyloom.Record? record nil if the database fails
@@ -53,13 +53,13 @@ function Record.load(id, upgrades)
 		error(('its state has had %d "upgrades", and this code has %d (run newer code)'):format(version, #upgrades), 0)
 	end
 	local state = values.decode(bytes)
-	-- Encoded anew, because the order of a table's keys differs from one VM to the next.
+	-- Encode it again, because the order of a table's keys differs from one VM to the next.
 	record.state = Record.encode(state)
 	record.version = version
 	return record, record:upgrade(state, upgrades)
 end
 
----Takes the state through the upgrades that it has not had. Raises if one fails, and the version then stays.
+---Applies the upgrades that the state has not had. If one fails, raises and leaves the version unchanged.
 ---@param state table
 ---@param upgrades skyloom.Upgrade[]
 ---@return table state
@@ -78,7 +78,7 @@ end
 
 ---Raises, with the path, at a value that cannot be stored.
 ---@param state any
----@param previous? string what it may well come to
+---@param previous? string the likely result, which is reused if it matches
 ---@return string
 function Record.encode(state, previous)
 	if type(state) ~= "table" then error(("the state is a %s, not a table"):format(type(state)), 0) end
@@ -91,7 +91,7 @@ function Record:post(posts)
 	append(self.posts, posts)
 end
 
----Reads some of the letters that this load has not opened yet, oldest first. One call at a time.
+---Reads some of the letters that this load has not seen yet, oldest first. One call at a time.
 ---@return skyloom.Letter[]? letters
 ---@return boolean|string more whether there may be more, or the reason for a failure
 function Record:read_mail()
@@ -104,9 +104,8 @@ function Record:read_mail()
 	return letters, more
 end
 
----This load does not read the letter again.
 ---@param letter integer
-function Record:open(letter)
+function Record:mark_seen(letter)
 	self.seen = self.seen or {}
 	self.seen[letter] = true
 end
@@ -134,25 +133,16 @@ function Record:is_stored()
 	return self.stored == self.revision
 end
 
--- Those who wait for the snapshot that is on its way. They look again even if its sender is killed.
-local Waiters = {}
-
-function Waiters:__close()
-	self.record.waiters = nil
-	for _, waiter in ipairs(self) do
-		skynet.wakeup(waiter)
-	end
-end
-
 ---@private
 function Record:send()
 	local sent = assert(self.sent or self.unsent)
-	local waiters <close> = setmetatable({ record = self }, Waiters)
+	local sending <close> = Latch()
 	if sent == self.unsent then self.unsent = nil end
-	self.sent, self.waiters = sent, waiters
+	self.sent, self.sending = sent, sending
 	local ok, owner = storage.try(
 		"save_player", self.id, self.epoch, sent.revision, sent.version, sent.state, sent.posts, sent.consumed, self.mailed
 	)
+	self.sending = nil
 	if not ok then
 		self.failure = owner
 	elseif not owner then
@@ -172,10 +162,8 @@ end
 function Record:commit()
 	local revision = self.revision
 	while self.stored < revision do
-		if self.waiters then
-			local waiter = {}
-			table.insert(self.waiters, waiter)
-			storage.await(skynet.wait, waiter)
+		if self.sending and not self.sending.is_open then
+			storage.await(self.sending.await, self.sending)
 		else
 			self:send()
 		end

@@ -1,81 +1,81 @@
--- One player's place in an agent: its queue, in which jobs run one at a time, and the saves that fall between them.
+-- One player's slot in an agent: a queue whose jobs run one at a time, and the saves between them.
 local skynet = require "skynet"
-local Record = require "skyloom.internal.players.record"
+local Player = require "skyloom.internal.players.player"
 local Queue = require "skyloom.internal.kit.queue"
+local Record = require "skyloom.internal.players.record"
 local logger = require "skyloom.internal.api.logger"
-local players = require "skyloom.internal.players.player"
 local router = require "skyloom.internal.gateway.router"
 local time = require "skyloom.internal.kit.time"
 
 local stat, clock, running = skynet.stat, time.now, coroutine.running
 
--- A command that has ended this often, and never waited, is trusted not to wait.
+-- A command that has run this often without ever waiting is trusted not to wait.
 local RUNS_TO_BE_TRUSTED = 100
 
----@alias skyloom.Job fun(seat: skyloom.Seat, argument: any)
+---@alias skyloom.Job fun(slot: skyloom.Slot, argument: any)
 
----@class skyloom.Seat
+---@class skyloom.Slot
 ---@field id integer
----@field holds integer the logins that have this player, or are about to
+---@field holds integer how many logins have this player, or are about to
 ---@field busy boolean a job is running
 ---@field waiting? skyloom.Queue of `{ job, argument }`
----@field pressing? integer how many of those end a login or the agent
----@field doing? string the command, hook or mail handler that is running
+---@field urgent? integer how many of those are urgent
+---@field handler? string the name of the command, hook or mail handler that is running
 ---@field thread? thread its coroutine
----@field since? number when it began, by `time.now`
+---@field began_at? number when it began, by `time.now`
 ---@field request? integer its request, if it is a command
----@field warned_of? number the `since` of the last one that was logged as stuck
----@field was_cut? boolean a job has been ended where it waited, and what it held up has yet to run
----@field due? boolean a snapshot is to be taken when the job ends
+---@field warned_for? number the `began_at` of the last one logged as stuck
+---@field was_killed? boolean a handler was killed, and the urgent jobs that it blocked have yet to run
+---@field needs_save? boolean take a snapshot when the job ends
 ---@field player? skyloom.Player while it is loaded
----@field record? skyloom.Record the same
----@field arrived? boolean `on_login` has run, and `on_logout` has not
+---@field record? skyloom.Record likewise
+---@field logged_in? boolean `on_login` has run, and `on_logout` has not
 ---@field leaving? boolean the player is being logged out
----@field expulsion? skyloom.Job the last job in the queue that ends a kicked login
+---@field kick_job? skyloom.Job the last queued job that ends a kicked login
 ---@field delivery? skyloom.Delivery while a mail handler runs
 ---@field command? function the one that is running, until it saves
----@field began_at? integer the agent's count of messages when that began
----@field mail? "queued"|"owed" a look at the mailbox is in the queue, or has failed
+---@field message_count? integer the agent's count of messages when that began
+---@field mail? "queued"|"due" a read of the mailbox is queued, or autosave must queue one
 ---@field failed_letters? integer how many this load has kept for the next login
----@field is_noticed? boolean a notice of mail is waiting for others to join it
----@field in_rounds? boolean
----@field visited_at? integer what `rounds` passed to the last visit that took a snapshot
----@field complaint? string the last failure to save that was logged
-local Seat = {}
-Seat.__index = Seat
+---@field mail_delayed? boolean a mail notice is waiting to be merged with later ones
+---@field in_autosave? boolean
+---@field visited_at? integer the `activity` of the last visit that took a snapshot
+---@field last_failure? string the last save failure that was logged
+local Slot = {}
+Slot.__index = Slot
 
----@type table<integer, skyloom.Seat> by id, those that are loaded or have a job
-local seats = {}
-Seat.all = seats
+---@type table<integer, skyloom.Slot> by id, those that are loaded or have a job
+local slots = {}
+Slot.all = slots
 
----@type table<function, number> how often each command has ended without waiting; minus infinity once it has waited
-local prompt_runs = setmetatable({}, { __mode = "k" })
+---@type table<function, number> by command; minus infinity once it has waited
+local waitless_runs = setmetatable({}, { __mode = "k" })
 
 ---@param id integer
----@return skyloom.Seat
-function Seat.of(id)
-	local seat = seats[id]
-	if not seat then
-		seat = setmetatable({ id = id, holds = 0, busy = false }, Seat)
-		seats[id] = seat
+---@return skyloom.Slot
+function Slot.of(id)
+	local slot = slots[id]
+	if not slot then
+		slot = setmetatable({ id = id, holds = 0, busy = false }, Slot)
+		slots[id] = slot
 	end
-	return seat
+	return slot
 end
 
----@param seat skyloom.Seat
+---@param slot skyloom.Slot
 ---@param ok boolean
 ---@param failure any
-local function end_job(seat, ok, failure)
-	seat.doing, seat.thread, seat.request = nil, nil, nil
-	if seat.command then seat:judge_command() end
-	if not ok then logger.error(("player %d: %s"):format(seat.id, failure)) end
-	if seat.due then seat:autosave() end
+local function end_job(slot, ok, failure)
+	slot.handler, slot.thread, slot.request = nil, nil, nil
+	if slot.command then slot:note_waits() end
+	if not ok then logger.error(("player %d: %s"):format(slot.id, failure)) end
+	if slot.needs_save then slot:autosave() end
 end
 
----Runs `job` in this coroutine, and then the jobs that have come meanwhile; or queues it, if one is running.
+---Queues `job` if another is running. Otherwise runs it in this coroutine, and then any that were queued meanwhile.
 ---@param job skyloom.Job
 ---@param argument any
-function Seat:run(job, argument)
+function Slot:run(job, argument)
 	if self.busy then
 		local waiting = self.waiting or Queue.new()
 		waiting:push { job, argument }
@@ -84,7 +84,7 @@ function Seat:run(job, argument)
 	end
 	self.busy = true
 	while true do
-		-- Running out of memory here must not leave the seat busy for good.
+		-- Running out of memory here must not leave the slot busy for good.
 		local ok, failure = pcall(end_job, self, xpcall(job, logger.traceback, self, argument))
 		if not ok then pcall(logger.error, "cannot end a job of player", self.id, failure) end
 		local waiting = self.waiting
@@ -94,33 +94,33 @@ function Seat:run(job, argument)
 		if not waiting:peek() then self.waiting = nil end
 	end
 	self.busy = false
-	if not self.record then seats[self.id] = nil end
+	if not self.record then slots[self.id] = nil end
 end
 
 ---As `run`, but ahead of the jobs that are waiting.
 ---@param job skyloom.Job
 ---@param argument any
-function Seat:run_next(job, argument)
+function Slot:run_next(job, argument)
 	if not self.waiting then return self:run(job, argument) end
 	self.waiting:push_front { job, argument }
 end
 
----Makes a job into one that game code ahead of it cannot hold up for ever. It must be queued next.
+---Marks a job urgent: a handler that blocks it is killed after `stuck_timeout`. Queue the result at once.
 ---@param job skyloom.Job
 ---@return skyloom.Job
-function Seat:urge(job)
-	self.pressing = (self.pressing or 0) + 1
+function Slot:mark_urgent(job)
+	self.urgent = (self.urgent or 0) + 1
 	return function(_, argument)
-		self.pressing = self.pressing > 1 and self.pressing - 1 or nil
-		self.was_cut = self.pressing and self.was_cut
+		self.urgent = self.urgent > 1 and self.urgent - 1 or nil
+		self.was_killed = self.urgent and self.was_killed
 		return job(self, argument)
 	end
 end
 
----Goes on with `job` and then the queue, after the running job's coroutine has been killed.
+---Continues with `job` and then the queue, after the running job's coroutine has been killed.
 ---@param job skyloom.Job
-function Seat:restart(job)
-	self.was_cut, self.due = true, true
+function Slot:restart(job)
+	self.was_killed, self.needs_save = true, true
 	end_job(self, true)
 	skynet.fork(function()
 		self.busy = false
@@ -128,46 +128,46 @@ function Seat:restart(job)
 	end)
 end
 
----Notes that game code runs in this coroutine, until `end_doing` or the end of the job.
+---Notes that game code runs in this coroutine, until `end_handler` or the end of the job.
 ---@param name string
-function Seat:begin_doing(name)
-	self.doing, self.thread, self.since = name, running(), clock()
+function Slot:begin_handler(name)
+	self.handler, self.thread, self.began_at = name, running(), clock()
 end
 
-function Seat:end_doing()
-	self.doing, self.thread = nil, nil
+function Slot:end_handler()
+	self.handler, self.thread = nil, nil
 end
 
----No snapshot can be taken while a command waits, so what came before it is put in one first, for `flush`. To do so
----before every command would make each cost as much as the state is large.
+---No snapshot can be taken while a command waits, so take one first, for `flush`. Trusted commands skip that, since
+---its cost grows with the state.
 ---@param command function about to run
 ---@param name string
 ---@param request integer
-function Seat:begin_command(command, name, request)
-	if (prompt_runs[command] or 0) < RUNS_TO_BE_TRUSTED then self:snapshot() end
-	self.command, self.began_at, self.request = command, stat "message", request
-	self:begin_doing(name)
+function Slot:begin_command(command, name, request)
+	if (waitless_runs[command] or 0) < RUNS_TO_BE_TRUSTED then self:snapshot() end
+	self.command, self.message_count, self.request = command, stat "message", request
+	self:begin_handler(name)
 end
 
----Call it when the command ends or saves: no later wait holds back what came before it.
-function Seat:judge_command()
+---Notes whether the command has waited. Call it when it ends or saves: a later wait delays no earlier change.
+function Slot:note_waits()
 	local command = assert(self.command)
 	self.command = nil
-	prompt_runs[command] = stat "message" == self.began_at and (prompt_runs[command] or 0) + 1 or -math.huge
+	waitless_runs[command] = stat "message" == self.message_count and (waitless_runs[command] or 0) + 1 or -math.huge
 end
 
 ---A save is tried every few seconds, so the same failure is logged once.
 ---@private
 ---@param failure string?
----@param tell fun(line: string)
-function Seat:report(failure, tell)
-	if failure and failure ~= self.complaint then tell(("cannot save player %d: %s"):format(self.id, failure)) end
-	self.complaint = failure
+---@param log fun(line: string)
+function Slot:report(failure, log)
+	if failure and failure ~= self.last_failure then log(("cannot save player %d: %s"):format(self.id, failure)) end
+	self.last_failure = failure
 end
 
----Only between jobs, or from a job that runs no game code meanwhile. It never yields.
+---Call it only between jobs, or from a job outside game code. It never yields.
 ---@return boolean ok false if the state cannot be stored
-function Seat:snapshot()
+function Slot:snapshot()
 	local ok, state = pcall(Record.encode, self.player.state, self.record.state)
 	if ok then
 		self.record:snapshot(state)
@@ -180,7 +180,7 @@ end
 ---Waits until the snapshots so far are stored.
 ---@param record? skyloom.Record
 ---@return boolean ok
-function Seat:commit(record)
+function Slot:commit(record)
 	record = record or self.record --[[@as skyloom.Record]]
 	if record:is_stored() then return true end
 	local was_lost = record.lost
@@ -190,24 +190,23 @@ function Seat:commit(record)
 	return ok
 end
 
----Stores the snapshots so far, while the player's jobs go on. It never yields.
-function Seat:flush()
+---Stores the snapshots so far, while the player's jobs continue. It never yields.
+function Slot:flush()
 	local record = self.record
 	if record and not record.lost and not record:is_stored() then skynet.fork(self.commit, self, record) end
 end
 
----Takes a snapshot, and flushes it.
-function Seat:autosave()
-	self.due = nil
+function Slot:autosave()
+	self.needs_save = nil
 	if self.record and not self.record.lost then self:snapshot() end
 	self:flush()
 end
 
----The turn of this player in a round. It never yields.
----@param activity integer it stays the same for as long as no game code runs in this agent
-function Seat:visit(activity)
+---Called at each autosave interval. It never yields.
+---@param activity integer unchanged while no game code runs in this agent
+function Slot:visit(activity)
 	if self.busy then
-		self.due = true
+		self.needs_save = true
 	elseif self.visited_at ~= activity then
 		self.visited_at = activity
 		return self:autosave()
@@ -218,20 +217,20 @@ end
 local function nothing() end
 
 ---@param posts (integer|string)[]
-function Seat:post(posts)
+function Slot:post(posts)
 	(self.delivery or self.record):post(posts)
-	if not self.due and not self.busy then
+	if not self.needs_save and not self.busy then
 		skynet.fork(function()
-			Seat.of(self.id):run(nothing)
+			Slot.of(self.id):run(nothing)
 		end)
 	end
-	self.due = true
+	self.needs_save = true
 end
 
-function Seat:unload()
+function Slot:unload()
 	router.release(self.id)
-	players.retire(self.player)
-	self.player, self.record, self.complaint, self.failed_letters = nil, nil, nil, nil
+	Player.detach(self.player)
+	self.player, self.record, self.last_failure, self.failed_letters = nil, nil, nil, nil
 end
 
-return Seat
+return Slot

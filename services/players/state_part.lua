@@ -1,9 +1,9 @@
--- Shows any one table or string of a player's state, a page at a time. A path is the steps that lead to it: each stands
--- for a key, and is short ASCII whatever the key is.
+-- Shows one table or string of a player's state, a page at a time. A path is a list of steps, each of which encodes
+-- a key of any type as short ASCII.
 local secrets = require "skyloom.internal.gateway.secrets"
 
 local PAGE_ENTRIES, PAGE_BYTES = 200, 64 * 1024
--- A value beside its key is cut at this many bytes, and a step spells out a key up to them.
+-- A longer value is cut short in a listing, and a longer key is hashed in a step.
 local SHORT = 80
 
 ---@param bytes string

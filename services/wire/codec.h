@@ -10,12 +10,12 @@ namespace skyloom::wire {
 /// Why a message could not be read.
 struct Fault {
     std::string reason;
-    /// Nothing was wrong with its form, and the value holds what came before the fault.
-    bool past_a_limit = false;
+    /// The syntax was right, and the value holds what came before the fault.
+    bool exceeds_limit = false;
 };
 
-/// The form that messages have on a client's connection. Values go in and out as the bytes of value.h, and one that
-/// the form cannot hold throws a `ValueError`. Any thread.
+/// The message format on a client's connection. Values go in and out as the bytes of value.h. One that the format
+/// cannot hold throws a `ValueError`. Any thread.
 class Codec {
 public:
     virtual ~Codec() = default;

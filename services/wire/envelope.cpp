@@ -37,37 +37,37 @@ bool read_fields(std::string_view bytes, Use use) {
 
 std::optional<Envelope::Ack> read_ack(std::string_view bytes) {
     Envelope::Ack ack;
-    bool good = true;
+    bool valid = true;
     const bool map = read_fields(bytes, [&](std::string_view name, const Item& value, std::string_view /*bytes*/) {
         if (name != "seq" && name != "id" && name != "frame") return;
-        good = good && is_count(value);
+        valid = valid && is_count(value);
         (name == "seq" ? ack.seq : name == "id" ? ack.id : ack.frame) = value.integer;
     });
-    return map && good ? std::optional(ack) : std::nullopt;
+    return map && valid ? std::optional(ack) : std::nullopt;
 }
 
-/// Gives what is wrong, or null.
+/// Returns an error, or null.
 const char* read_request(std::string_view bytes, Envelope& envelope) {
-    const char* wrong = nullptr;
+    const char* error = nullptr;
     const bool map = read_fields(bytes, [&](std::string_view name, const Item& value, std::string_view whole) {
         if (name == "id") {
             envelope.id = is_count(value) ? std::optional(value.integer) : std::nullopt;
-            if (!envelope.id) wrong = R"("id" must be an integer, 0 or more)";
+            if (!envelope.id) error = R"("id" must be an integer, 0 or more)";
         } else if (name == "cmd") {
             if (value.string.size() <= Envelope::max_command_size) envelope.command = value.string;
         } else if (name == "args") {
             // Some encoders write an empty object as an empty list.
             const bool empty_list = value.is_list() && whole.size() == 2;
             if (value.tag == Tag::map) envelope.arguments = whole;
-            if (value.tag != Tag::map && !empty_list) wrong = R"("args" must be an object)";
+            if (value.tag != Tag::map && !empty_list) error = R"("args" must be an object)";
         } else if (name == "ack") {
             envelope.ack = read_ack(whole);
             if (!envelope.ack)
-                wrong = R"("ack" must be an object whose "seq", "id" and "frame" are integers, 0 or more)";
+                error = R"("ack" must be an object whose "seq", "id" and "frame" are integers, 0 or more)";
         }
     });
     if (!map) return "a request is an object";
-    return envelope.command.empty() ? R"("cmd" must be a string of 1 to 128 bytes)" : wrong;
+    return envelope.command.empty() ? R"("cmd" must be a string of 1 to 128 bytes)" : error;
 }
 
 }  // namespace
@@ -87,11 +87,11 @@ std::optional<std::string> Envelope::read(const Codec& codec, std::string_view m
     const std::optional<Fault> fault = codec.read(message, max_depth, value);
     values = count_values(value);
     if (!fault) {
-        const char* wrong = read_request(value, *this);
-        return wrong != nullptr ? std::optional<std::string>(wrong) : std::nullopt;
+        const char* error = read_request(value, *this);
+        return error != nullptr ? std::optional<std::string>(error) : std::nullopt;
     }
     try {
-        if (fault->past_a_limit) read_request(value, *this);
+        if (fault->exceeds_limit) read_request(value, *this);
     } catch (const Error&) {
         // The value stops at the fault. An id that came before it lets the client match the refusal.
     }

@@ -8,8 +8,8 @@
 
 namespace skyloom::wire {
 
-/// A frame is a head, which has its number, and a body. The node that has the connection gives the number, and the
-/// body can come from a room on another.
+/// The start of a state frame, with its number. The connection's node assigns the number, while the body may come
+/// from a room on another node.
 class FrameHead {
 public:
     explicit FrameHead(std::int64_t number) {

@@ -13,14 +13,14 @@ using boost::json::error_code;
 using Text = boost::json::string_view;
 
 /// Writes the parser's events as a value. One thread.
-class Transcriber {
+class ValueBuilder {
 public:
     static constexpr std::size_t max_array_size = SIZE_MAX;
     static constexpr std::size_t max_object_size = SIZE_MAX;
     static constexpr std::size_t max_string_size = SIZE_MAX;
     static constexpr std::size_t max_key_size = SIZE_MAX;
 
-    explicit Transcriber(std::string& value) : writer_(value) {}
+    explicit ValueBuilder(std::string& value) : writer_(value) {}
 
     bool on_array_begin(error_code& /*error*/) { return write(Tag::marked_list); }
     bool on_array_end(std::size_t /*size*/, error_code& /*error*/) { return write(Tag::end); }
@@ -53,7 +53,7 @@ public:
     }
 
     bool on_double(double value, Text text, error_code& error) {
-        // The parser's own value can be off in its last digit. This leaves it alone if the text is out of range.
+        // The parser's own value can be off in its last digit. `from_chars` keeps it if the text is out of range.
         std::from_chars(text.data(), text.data() + text.size(), value);
         if (!std::isfinite(value)) {
             error = boost::json::error::exponent_overflow;
@@ -84,7 +84,7 @@ private:
 std::optional<Fault> read_json(std::string_view text, int max_depth, std::string& value) {
     boost::json::parse_options options;
     options.max_depth = static_cast<std::size_t>(max_depth);
-    boost::json::basic_parser<Transcriber> parser(options, value);
+    boost::json::basic_parser<ValueBuilder> parser(options, value);
     error_code error;
     const std::size_t read = parser.write_some(false, text.data(), text.size(), error);
     if (!error && read == text.size()) return std::nullopt;

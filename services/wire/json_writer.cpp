@@ -71,8 +71,8 @@ void write_item(ValueReader& reader, const Item& item, std::string& text) {
     }
 }
 
-/// Room for most texts of a value of that size, with an envelope.
-std::string room_for(std::size_t size) {
+/// An empty string with capacity for a typical message around a value of that size.
+std::string buffer_for(std::size_t size) {
     std::string text;
     text.reserve(size + size / 2 + 64);
     return text;
@@ -90,7 +90,7 @@ std::optional<Fault> JsonCodec::read(std::string_view message, int max_depth, st
 }
 
 std::string JsonCodec::reply(std::int64_t id, std::string_view result) const {
-    std::string text = room_for(result.size());
+    std::string text = buffer_for(result.size());
     write_number(id, text += R"({"id":)");
     write_json(result, text += R"(,"ok":true,"result":)");
     text += '}';
@@ -115,7 +115,7 @@ std::string JsonCodec::push_head(std::optional<std::int64_t> seq) const {
 }
 
 std::string JsonCodec::push_body(std::string_view name, std::string_view data) const {
-    std::string text = room_for(name.size() + data.size());
+    std::string text = buffer_for(name.size() + data.size());
     write_string(name, text += R"("push":)", "has a name that is not UTF-8");
     write_json(data, text += R"(,"data":)");
     text += '}';

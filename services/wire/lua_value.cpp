@@ -42,7 +42,7 @@ private:
         }
     }
 
-    // Left to itself, the compiler makes a call of each byte that is appended.
+    // Without `flatten`, the compiler emits a call for each appended byte.
     [[gnu::flatten]] void write_scalar(int index, int type) {
         switch (type) {
             case LUA_TNONE:
@@ -116,7 +116,7 @@ private:
         return count == length;
     }
 
-    /// `value` is the first free place on the stack, as `key` is below.
+    /// `value` here, and `key` in `write_map`, is the first free index on the stack.
     void write_list(int table, lua_Integer length, int value) {
         for (lua_Integer key = 1; key <= length; ++key) {
             const int type = lua_rawgeti(L_, table, key);
@@ -156,7 +156,7 @@ private:
     FieldFilter* filter_;
     std::array<const void*, max_value_depth> open_;
     int depth_ = 0;
-    /// Each may have run code of the game's.
+    /// Counts the `__pairs` expansions, each of which may have run game code.
     unsigned expansions_ = 0;
 };
 

@@ -10,8 +10,8 @@ class Runtime;
 
 namespace skyloom::wire {
 
-/// The bytes of the Lua value at `index`. It throws, a `ValueError` for a value that has no such form, and never
-/// raises, so objects with destructors may be live around it.
+/// Encodes the Lua value at `index`, or throws a `ValueError`. It never raises a Lua error, so objects with destructors
+/// may be live around it.
 std::string value_at(lua_State* L, int index, std::size_t expected_size = 0);
 
 /// Leaves fields out of a value, as if its tables did not have them. Its functions never raise.
@@ -19,10 +19,10 @@ class FieldFilter {
 public:
     virtual ~FieldFilter() = default;
 
-    /// The walk has come to a table that lies within `depth` others. Both are absolute indexes, and `fields` is the
-    /// table itself or what its `__pairs` gave. There are two free slots on the stack.
+    /// Called for a table nested in `depth` others. Both are absolute indexes, and `fields` is the
+    /// table itself or what its `__pairs` returned. There are two free slots on the stack.
     virtual void enter(int table, int fields, int depth) = 0;
-    /// About a field of the table that was last entered at that depth.
+    /// Asked for each field of the table that was last entered at that depth.
     virtual bool omits(std::string_view name, int depth) = 0;
 };
 
@@ -32,7 +32,7 @@ std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std:
 /// Pushes the value in `bytes`. It throws on damage, and can raise.
 void push_value(lua_State* L, std::string_view bytes);
 
-/// Has the table count as an array even while it is empty. It throws if the table has a metatable of its own.
+/// Marks the table as an array, even while it is empty. Throws if it has a metatable of its own.
 void mark_plain_table(lua_State* L, int table);
 
 /// Adds the module `skyloom.internal.wire.values`.

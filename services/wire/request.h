@@ -11,14 +11,13 @@ namespace skyloom::wire {
 /// A player's id, which comes from the database.
 enum class PlayerId : std::int64_t { none = 0 };
 
-/// A client's request on its way to its answer. It rides on an empty `socket` message, which keeps passwords out of
-/// message logs, and holds some of its connection's credit until it is destroyed. One thread at a time.
+/// A client's unanswered request. It is attached to an empty `socket` message, which keeps passwords out of message
+/// logs. It holds some of its connection's credit until it is destroyed. One thread at a time.
 class Request : public Receipt {
 public:
     Request(const Codec& codec, Envelope envelope, PlayerId player, std::unique_ptr<Receipt> credit)
         : codec_(codec), envelope_(std::move(envelope)), player_(player), credit_(std::move(credit)) {}
 
-    /// The message that carries `request`.
     static MessagePtr carry(std::unique_ptr<Request> request, Address gateway);
 
     const Codec& codec() const { return codec_; }
@@ -28,7 +27,7 @@ public:
     /// From here on, the client cannot be told that nothing ran.
     void mark_started() { started_ = true; }
     bool has_started() const { return started_; }
-    /// For an answer that has gone by another way.
+    /// For an answer that was sent some other way.
     void mark_answered() { answered_ = true; }
 
     /// Set only while the node keeps metrics of requests.
@@ -41,8 +40,8 @@ public:
 protected:
     /// `result` is the value in `answer`, and empty for a refusal.
     virtual void send(std::string_view answer, std::string_view result) = 0;
-    /// For a subclass's destructor: no client waits for a request that died with its service. `code` is for one that
-    /// had not started.
+    /// A subclass's destructor calls this, so that no client waits for a request whose service has ended. `code` is
+    /// used if the request had not started.
     void answer_if_abandoned(std::string_view code = "unavailable") noexcept;
 
 private:

@@ -14,7 +14,7 @@ using MapEntry = std::pair<std::string_view, std::string_view>;
 
 bool is_at_end_of_table(const ValueReader& reader) { return reader.rest().starts_with(static_cast<char>(Tag::end)); }
 
-/// Of a table, only the tag.
+/// For a table, returns only the tag.
 std::string_view next_item_bytes(ValueReader& reader) {
     const std::string_view start = reader.rest();
     reader.next();

@@ -1,4 +1,4 @@
-// The Lua module `skyloom.internal.wire.values`: values to and from their stored form and JSON.
+// Converts Lua values to and from their stored form and JSON. See values.d.lua.
 #include <array>
 
 #include "framework/lua/binding/binding.h"

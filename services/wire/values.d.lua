@@ -1,5 +1,4 @@
 ---@meta skyloom.internal.wire.values
--- services/wire/lua_value.cpp
 --!reload run *
 
 local values = {}
@@ -7,7 +6,7 @@ local values = {}
 ---Raises at a value that cannot be stored, with its path from `root`.
 ---@param root string
 ---@param value any
----@param previous? string given back if the bytes are the same, so that there is no garbage
+---@param previous? string returned if the bytes are the same, so that there is no garbage
 ---@return string bytes
 function values.encode(root, value, previous) end
 

@@ -27,7 +27,7 @@ SABOTAGE = {
         end""",
     "letters_are_stored_ahead_of_the_state": """
         local posted = 0
-        require("skyloom.internal.players.slot").post = function(seat, letter)
+        require("skyloom.internal.players.slot").post = function(slot, letter)
             posted = posted + 1
             local gift = require("skyloom.internal.wire.values").decode(letter[3])
             require("skyloom.mail").post(letter[1], letter[2], gift, ("%d %d"):format(skynet.hpc(), posted))

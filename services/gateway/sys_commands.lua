@@ -1,0 +1,89 @@
+-- The `sys.` commands, except `sys.ping`, which client.cpp answers. To add one, put its handler in `log_in` or
+-- `logged_in` and describe it in docs/protocol.md; the C++ needs no change. A handler replies or raises a refusal.
+local accounts = require "skyloom.internal.gateway.accounts"
+local logins = require "skyloom.internal.gateway.logins"
+local presence = require "skyloom.internal.gateway.presence"
+local refusal = require "skyloom.internal.kit.refusal"
+local requests = require "skyloom.internal.gateway.requests"
+
+local PROTOCOL = 1
+
+local sys_commands = {
+	is_draining = false,
+	-- The `logged_in` commands that are not safe to repeat. A resent request gets its first reply again.
+	once_only = { "sys.link", "sys.change_password" },
+}
+
+---@type table<string, fun(request: integer, args: table, from: skyloom.Origin)> before a login
+local log_in = {}
+
+log_in["sys.guest"] = function(request, _, from)
+	presence.log_in(request, accounts.add_guest(from))
+end
+
+log_in["sys.register"] = function(request, args, from)
+	presence.log_in(request, accounts.register(from, args.name, args.password), true)
+end
+
+log_in["sys.login"] = function(request, args, from)
+	presence.log_in(request, accounts.log_in(from, args.name, args.password))
+end
+
+log_in["sys.login_with"] = function(request, args, from)
+	presence.log_in(request, accounts.log_in_with(from, args.provider, args.proof))
+end
+
+log_in["sys.resume"] = function(request, args)
+	local token, session, seq = args.token, args.session, args.seq or 0
+	if type(token) ~= "string" then refusal.raise("bad_request", '"token" must be a string') end
+	if session ~= nil and type(session) ~= "string" then refusal.raise("bad_request", '"session" must be a string') end
+	if math.type(seq) == "float" then seq = math.tointeger(seq) or -1 end
+	if math.type(seq) ~= "integer" or seq < 0 then refusal.raise("bad_request", '"seq" must be an integer, 0 or more') end
+	-- The usual resume needs no database, so it neither waits behind new logins nor fails in an outage.
+	local known = session and presence.find_by_token(token)
+	if known and presence.resume(request, known, session, seq) then return end
+	local result = accounts.log_in_by_token(token)
+	if session and presence.resume(request, result, session, seq) then return end
+	result.replayed = false
+	presence.log_in(request, result)
+end
+
+---@type table<string, fun(request: integer, args: table, from: skyloom.Origin, player: integer)> after a login
+local logged_in = {}
+
+logged_in["sys.logout"] = function(request, _, _, player)
+	presence.log_out(request, player)
+end
+
+logged_in["sys.link"] = function(request, args, from, player)
+	accounts.link(from, player, args)
+	requests.reply(request, {})
+end
+
+logged_in["sys.change_password"] = function(request, args, from, player)
+	local own = presence.digest_of(player)
+	accounts.change_password(from, player, args, own)
+	presence.invalidate(player, { reason = "revoked" }, own)
+	requests.reply(request, {})
+end
+
+---@param request integer
+---@param player integer 0 if the connection has not logged in
+function sys_commands.serve(request, player)
+	local name, args = requests.open(request)
+	local address, subscriber = logins.origin(request)
+	local from = { address = address, subscriber = subscriber }
+	if logged_in[name] then
+		if not logins.is_current(request) then refusal.raise("not_logged_in", "log in first") end
+		return logged_in[name](request, args, from, player)
+	end
+	if not log_in[name] then refusal.raise("unknown_command", ('there is no command "%s"'):format(name)) end
+	if player ~= 0 then refusal.raise("bad_request", "this connection has logged in already") end
+	if args.protocol ~= nil and args.protocol ~= PROTOCOL then
+		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
+	end
+	if sys_commands.is_draining then refusal.raise("unavailable", "the server is stopping") end
+	presence.attempt(request, log_in[name], args, from)
+end
+
+return sys_commands
