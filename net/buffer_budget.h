@@ -5,8 +5,8 @@
 
 namespace skyloom::net {
 
-/// What the large buffers of all connections may hold together, so that many stalled clients cannot each take the
-/// most that one may. It counts whole MiB: a connection that keeps up never touches it. Any thread.
+/// Limits the total size of all connections' large buffers, so that many stalled clients cannot each use their own
+/// limit. It counts whole MiB, so a connection that keeps up never touches it. Any thread.
 class BufferBudget {
 public:
     /// One buffer's part of the budget. One thread at a time.

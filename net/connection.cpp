@@ -1,4 +1,4 @@
-// A connection's life: its tasks and deadlines, and its end.
+// A connection's tasks, deadlines and shutdown.
 #include "net/connection.h"
 
 #include "net/network.h"
@@ -9,9 +9,9 @@ namespace skyloom::net {
 
 namespace {
 
-/// How long a closing connection waits for a peer that takes nothing more; and for one that has it all to hang up.
-constexpr int patience_seconds = 30;
-constexpr int farewell_seconds = 2;
+/// How long a closing connection waits for a peer that stops reading, and for one that has everything to hang up.
+constexpr int stall_seconds = 30;
+constexpr int hang_up_seconds = 2;
 
 constexpr Milliseconds first_deadline_check(1000);
 
@@ -19,13 +19,13 @@ constexpr Milliseconds first_deadline_check(1000);
 
 void ConnectionHandler::on_input_end(Connection& connection) { connection.close(); }
 
-Connection::Connection(Network& network, Link link, ConnectionLimits limits)
+Connection::Connection(Network& network, RawConnection raw, ConnectionLimits limits)
     : network_(network),
-      loop_(*link.loop),
-      peer_(link.peer),
+      loop_(*raw.loop),
+      peer_(raw.peer),
       limits_(limits),
       framer_(make_framer(Framing::none, 0)),
-      transport_(std::move(link.transport)),
+      transport_(std::move(raw.transport)),
       share_(network.budget()) {}
 
 Connection::~Connection() = default;
@@ -72,8 +72,8 @@ void Connection::clear_deadline() {
     deadline_ = Nanoseconds::max();
 }
 
-// A timer cannot be cancelled. So one serves however many deadlines a client makes us set, and its waits start short
-// and double, so that a connection which comes and goes leaves nothing behind for long.
+// Timers cannot be cancelled, so one timer serves all of a connection's deadlines. Its delay starts short and
+// doubles, so that it does not long outlive a short connection.
 void Connection::check_deadline_after(Milliseconds delay) {
     deadline_check_ = network_.node().clock().now() + delay;
     after(delay, [this, delay, check = deadline_check_] {
@@ -106,15 +106,15 @@ void Connection::close_with(std::string_view close_payload, std::string_view err
 
 std::size_t Connection::undelivered() const {
     const std::lock_guard lock(mutex_);
-    return state_ == State::ended ? 0 : queue_.size() + last_writes_size_ + transport_->in_flight();
+    return state_ == State::ended ? 0 : queue_.size() + deferred_size_ + transport_->in_flight();
 }
 
 // Closing a socket that has input waiting resets it, and the peer loses what it has not read. So a closing connection
-// discards input until the peer hangs up, and this gives up on a peer that does not.
+// discards input until the peer hangs up, and this function gives up on a peer that does not.
 void Connection::linger(std::size_t left_before, int idle_seconds) {
     const std::size_t left = undelivered();
     const int idle = left == left_before ? idle_seconds + 1 : 0;
-    if (idle >= (left == 0 ? farewell_seconds : patience_seconds)) return abort({});
+    if (idle >= (left == 0 ? hang_up_seconds : stall_seconds)) return abort({});
     after(std::chrono::seconds(1), [this, left, idle] { linger(left, idle); });
 }
 
@@ -150,8 +150,8 @@ void Connection::end(std::string_view error) {
         transport_.reset();
         tls_.reset();
         queue_.drop(queue_.size());
-        last_writes_.clear();
-        last_writes_size_ = 0;
+        deferred_.clear();
+        deferred_size_ = 0;
         share_.resize(0);
         drained.swap(drained_);
     }

@@ -21,7 +21,7 @@ class Connection;
 class Network;
 class TlsSession;
 
-/// Gets what happens on one connection. It is called on that connection's socket thread, one call at a time, never
+/// Receives one connection's events. It is called on that connection's socket thread, one call at a time, never
 /// from inside a call to the connection and with no lock held. It must not block. An exception aborts the connection.
 class ConnectionHandler {
 public:
@@ -29,13 +29,13 @@ public:
 
     /// A whole `text` or `binary` message, whose bytes are valid during the call. Text is valid UTF-8.
     virtual void on_frame(Connection& connection, const Frame& frame) = 0;
-    /// The last call, made once, whoever ended the connection; the handler is then released. `error` is empty after
-    /// an orderly close by either side.
-    virtual void on_close(Connection& connection, std::string_view error) = 0;
+    /// The last call, made once, whichever side ended the connection; the handler is then released. `error` is empty
+    /// after an orderly close.
+    virtual void on_close(Connection& /*connection*/, std::string_view /*error*/) {}
 
     /// The peer has closed its sending side, and may still be reading.
     virtual void on_input_end(Connection& connection);
-    /// The unsent bytes have reached 1 MiB or doubled; or, with 0, such a backlog has all left.
+    /// The unsent bytes have reached 1 MiB or doubled; 0 means that this backlog has been sent.
     virtual void on_backlog(Connection& /*connection*/, std::size_t /*unsent*/) {}
     /// The TLS handshake is done.
     virtual void on_secured(Connection& /*connection*/) {}
@@ -44,9 +44,9 @@ public:
 struct ConnectionLimits {
     /// A write that finds more than this waiting aborts the connection.
     std::size_t unsent = std::size_t{4} << 20;
-    /// Reading pauses while the receipts that are out add up to this, and goes on at half of it.
+    /// Reading pauses when the unprocessed messages' receipts add up to this, and resumes at half of it.
     std::size_t credit = std::size_t{256} << 10;
-    /// Of all the bytes that arrive, whatever they hold. Past it, reading waits.
+    /// Limits incoming bytes of any kind. Reading waits while it is exceeded.
     Rate input;
 };
 
@@ -68,7 +68,7 @@ public:
     static constexpr std::string_view not_reading = "the peer is not reading";
 
     /// Internal: `Network::adopt` makes connections.
-    Connection(Network& network, Link link, ConnectionLimits limits);
+    Connection(Network& network, RawConnection raw, ConnectionLimits limits);
     ~Connection() override;
 
     std::shared_ptr<Connection> shared() { return std::static_pointer_cast<Connection>(shared_from_this()); }
@@ -83,14 +83,14 @@ public:
     bool send(std::initializer_list<std::string_view> pieces, FrameKind kind = FrameKind::text) {
         return send_as(framing_, pieces, kind);
     }
-    /// The same in another framing, for a caller that cuts the stream itself.
+    /// The same in another framing, for a caller that frames the stream itself.
     bool send_as(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind);
     bool write(std::string_view bytes) { return send_as(Framing::none, {bytes}, FrameKind::binary); }
     /// While there is a backlog, later writes go ahead of these bytes.
-    bool write_last(std::string_view bytes);
-    /// Does nothing but on a WebSocket.
+    bool write_low_priority(std::string_view bytes);
+    /// Does nothing unless this is a WebSocket.
     void ping();
-    /// Runs `task` on the socket thread once nothing is unsent, unless the connection ends first. One at a time.
+    /// Runs `task` on the socket thread once nothing is unsent, unless the connection ends first. Only one may wait.
     void when_drained(Task task);
     void flush() noexcept override;
 
@@ -102,7 +102,7 @@ public:
 
     /// Spends `cost` bytes of credit until the receipt is destroyed, on whatever thread. The network must outlive it.
     std::unique_ptr<Receipt> charge(std::size_t cost);
-    /// No frame is cut between these two.
+    /// The handler gets no frames while paused.
     void pause() { paused_ = true; }
     void resume();
     bool is_paused() const { return paused_; }
@@ -116,24 +116,24 @@ public:
 
     // The rest is for the connection's socket thread: a handler's calls, and posted tasks.
 
-    /// For `on_frame`: posts `message`, in one step with the others that this read gives the same service, and before
-    /// `on_close`. One that has no receipt is charged for. If nobody has that address they are dropped.
+    /// For `on_frame`: posts `message` in one batch with this read's other messages to `to`, and before `on_close`.
+    /// A message without a receipt is charged for. The batch is dropped if there is no such service.
     void deliver(Address to, MessagePtr message);
     /// Counts things that cost us far more than their bytes, such as pings, toward the rate of input.
     void count_chores(std::size_t count);
     /// Both apply from the next frame on.
     void set_handler(std::shared_ptr<ConnectionHandler> handler);
     void set_framing(Framing framing, std::size_t max_message);
-    /// Puts bytes back in front of those not yet cut.
-    void take_back(std::string_view bytes);
-    /// For `on_input_end`: whether TLS ended with no close_notify, so that anyone on the way may have cut it.
+    /// Puts bytes back in front of those not yet parsed.
+    void put_back(std::string_view bytes);
+    /// For `on_input_end`: whether TLS ended with no close_notify, so an attacker may have truncated it.
     bool is_input_truncated() const;
-    /// For a handler that has had `on_input_end`: it comes again, behind any bytes taken back.
+    /// Calls `on_input_end` again, after any bytes that were put back.
     void repeat_input_end();
-    /// From here on both directions are encrypted, starting with any bytes taken back. Inside `on_frame`, the
+    /// From here on both directions are encrypted, starting with any bytes put back. Inside `on_frame`, the
     /// framing must be `none`.
     void start_tls(std::unique_ptr<TlsSession> session);
-    /// For a proxy's connection, before any other thread has it: from now on `peer` gives the proxy's client.
+    /// For a proxy's connection, before any other thread has it: makes `peer` return the proxy's client.
     void set_peer(const Endpoint& client) { peer_ = client; }
     /// Keeps `lease` for as long as the transport is open.
     void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
@@ -147,18 +147,18 @@ private:
     void on_ready(Readiness ready) override;
     void read();
     void decrypt(std::string_view bytes);
-    void cut(std::span<char> fresh);
+    void parse(std::span<char> fresh);
     void handle(const Frame& frame);
     void report_input_end();
     void post_deliveries();
-    void cut_on();
+    void resume_input();
     void refund(std::size_t cost);
     void count_input(std::size_t size);
-    bool takes_frames() const { return is_open() && !paused_ && !starved_ && !past_rate_; }
+    bool takes_frames() const { return is_open() && !paused_ && !no_credit_ && !throttled_; }
 
     // Output, with the mutex held.
     std::size_t unsent() const;
-    bool make_room(std::size_t size);
+    bool reserve(std::size_t size);
     void append(Framing framing, std::initializer_list<std::string_view> pieces, FrameKind kind, std::size_t size);
     void encrypt();
     bool refill();
@@ -167,11 +167,11 @@ private:
     void update_watch();
     void abort_locked(std::string_view error);
 
-    // The end.
+    // Deadlines and closing.
     /// With the mutex held.
     void check_deadline_after(Milliseconds delay);
     void close_with(std::string_view close_payload, std::string_view error);
-    /// What the peer has yet to confirm.
+    /// The bytes that the peer has not acknowledged.
     std::size_t undelivered() const;
     void linger(std::size_t left_before, int idle_seconds);
     void report_close(std::string_view error);
@@ -184,13 +184,13 @@ private:
     std::atomic<State> state_ = State::open;
     std::atomic<Framing> framing_ = Framing::none;
     std::atomic<bool> paused_ = true;
-    std::atomic<bool> starved_ = false;
-    std::atomic<bool> past_rate_ = false;
-    std::atomic<std::size_t> owed_ = 0;
+    std::atomic<bool> no_credit_ = false;
+    std::atomic<bool> throttled_ = false;
+    std::atomic<std::size_t> pending_ = 0;
     std::atomic<std::uint64_t> bytes_read_ = 0;
     std::atomic<Nanoseconds> read_at_{};
 
-    // The socket thread's own.
+    // Used only on the socket thread.
     std::shared_ptr<ConnectionHandler> handler_;
     std::shared_ptr<void> lease_;
     std::unique_ptr<Framer> framer_;
@@ -200,7 +200,7 @@ private:
     /// Owned by the deliveries.
     Credit* delivery_credit_ = nullptr;
     Address deliver_to_ = Address::none;
-    /// `unread_` may hold whole frames, so nothing more is read until they have been cut.
+    /// `unread_` may hold whole frames, so nothing more is read until they are parsed.
     bool stalled_ = false;
     bool input_end_reported_ = false;
 
@@ -213,8 +213,9 @@ private:
     bool output_ended_ = false;
     int write_error_ = 0;
     SendQueue queue_;
-    std::list<std::string> last_writes_;
-    std::size_t last_writes_size_ = 0;
+    /// Low-priority writes.
+    std::list<std::string> deferred_;
+    std::size_t deferred_size_ = 0;
     std::size_t reported_backlog_ = 0;
     BufferBudget::Share share_;
     Task drained_;

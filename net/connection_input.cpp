@@ -1,5 +1,4 @@
 // A connection's input: from the transport, through TLS and the framer, to the handler.
-
 #include "framework/core/text/error.h"
 #include "net/connection.h"
 #include "net/network.h"
@@ -13,13 +12,13 @@ namespace {
 /// What a message costs besides its bytes. It keeps a flood of tiny ones from filling a mailbox that others share.
 constexpr std::size_t message_cost = 512;
 constexpr std::size_t chore_cost = 1024;
-/// Else a peer that keeps just past its rate would cost a timer for every frame.
-constexpr Milliseconds shortest_rest(20);
+/// Without a minimum, a peer just over its rate would cost a timer for every frame.
+constexpr Milliseconds min_throttle(20);
 
 }  // namespace
 
-/// The receipt of one message, or of several that are posted together: each that deletes it returns an equal share,
-/// and only the last destroys it. That spares a burst an allocation for each message, freed on another thread.
+/// The receipt of one message, or of a batch: each `delete` refunds an equal share, and only the last destroys it.
+/// That saves a burst one allocation for each message, which another thread would have to free.
 class Connection::Credit final : public Receipt {
 public:
     explicit Credit(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
@@ -37,8 +36,8 @@ public:
     void spend() {
         shares_out_.store(shares_, std::memory_order_relaxed);
         cost_ /= shares_;
-        if ((connection_->owed_ += cost_ * shares_) < connection_->limits_.credit) return;
-        connection_->starved_ = true;
+        if ((connection_->pending_ += cost_ * shares_) < connection_->limits_.credit) return;
+        connection_->no_credit_ = true;
         connection_->refund(0);  // The other receipts may have come back before they could see the flag.
     }
 
@@ -64,7 +63,8 @@ std::unique_ptr<Receipt> Connection::charge(std::size_t cost) {
 }
 
 void Connection::refund(std::size_t cost) {
-    if ((owed_ -= cost) <= limits_.credit / 2 && starved_ && starved_.exchange(false)) post([this] { cut_on(); });
+    if ((pending_ -= cost) <= limits_.credit / 2 && no_credit_ && no_credit_.exchange(false))
+        post([this] { resume_input(); });
 }
 
 void Connection::count_chores(std::size_t count) { count_input(count * chore_cost); }
@@ -72,19 +72,19 @@ void Connection::count_chores(std::size_t count) { count_input(count * chore_cos
 void Connection::count_input(std::size_t size) {
     if (limits_.input.interval == Nanoseconds::zero() || size == 0) return;
     const Nanoseconds wait = input_.spend(loop_.rough_time(), limits_.input, size);
-    if (wait <= Nanoseconds::zero() || past_rate_.exchange(true)) return;
-    after(std::max(std::chrono::ceil<Milliseconds>(wait), shortest_rest), [this] {
-        past_rate_ = false;
-        cut_on();
+    if (wait <= Nanoseconds::zero() || throttled_.exchange(true)) return;
+    after(std::max(std::chrono::ceil<Milliseconds>(wait), min_throttle), [this] {
+        throttled_ = false;
+        resume_input();
     });
 }
 
 void Connection::resume() {
-    if (paused_.exchange(false)) post([this] { cut_on(); });
+    if (paused_.exchange(false)) post([this] { resume_input(); });
 }
 
-void Connection::cut_on() {
-    if (is_open()) cut({});
+void Connection::resume_input() {
+    if (is_open()) parse({});
     const std::lock_guard lock(mutex_);
     update_watch();
 }
@@ -99,7 +99,7 @@ void Connection::on_ready(Readiness ready) {
         }
         if (state_ == State::ended || !(ready.read || ready.broken)) return;
 
-        if (stalled_ && is_open()) cut({});
+        if (stalled_ && is_open()) parse({});
         const bool holds_frames = stalled_ && is_open();
         if (input_ended_ && ready.broken && !holds_frames) {
             abort("connection reset by peer");
@@ -115,8 +115,8 @@ void Connection::on_ready(Readiness ready) {
 }
 
 void Connection::read() {
-    const std::span<char> room = loop_.read_buffer();
-    const Transfer got = transport_->read(room);
+    const std::span<char> buffer = loop_.read_buffer();
+    const Transfer got = transport_->read(buffer);
     if (got.error != 0) return abort(describe_error(got.error));
     if (got.ended) {
         {
@@ -132,9 +132,9 @@ void Connection::read() {
     bytes_read_.store(bytes_read_.load(std::memory_order_relaxed) + got.size, std::memory_order_relaxed);
     read_at_.store(loop_.rough_time(), std::memory_order_relaxed);
     if (tls_) {
-        decrypt({room.data(), got.size});
+        decrypt({buffer.data(), got.size});
     } else {
-        cut(room.first(got.size));
+        parse(buffer.first(got.size));
     }
     count_input(got.size);
 }
@@ -153,7 +153,7 @@ bool Connection::is_input_truncated() const { return tls_ && !tls_->has_close_no
 
 void Connection::repeat_input_end() {
     input_end_reported_ = false;
-    post([this] { cut_on(); });
+    post([this] { resume_input(); });
 }
 
 void Connection::decrypt(std::string_view bytes) {
@@ -164,19 +164,19 @@ void Connection::decrypt(std::string_view bytes) {
         const std::size_t before = queue_.size();
         const TlsSession::Status status = tls_->receive(bytes, plain, queue_);
         // A peer can ask for answers, such as new keys, and never read them.
-        if (queue_.size() > before && !make_room(0)) return;
+        if (queue_.size() > before && !reserve(0)) return;
         send_queued();
         if (status == TlsSession::Status::failed) return abort_locked(tls_->error());
         if (status == TlsSession::Status::ended) input_ended_ = true;
         update_watch();
     }
     if (!was_established && tls_->established()) handler_->on_secured(*this);
-    cut(plain);
+    parse(plain);
     count_chores(tls_->take_key_updates());
 }
 
-void Connection::cut(std::span<char> fresh) {
-    // Frames are cut where the bytes were read; only a remainder is copied.
+void Connection::parse(std::span<char> fresh) {
+    // Frames are parsed in the read buffer; only a remainder is copied.
     std::string held;
     std::span<char> bytes = fresh;
     for (;;) {
@@ -211,7 +211,7 @@ void Connection::handle(const Frame& frame) {
 }
 
 void Connection::set_handler(std::shared_ptr<ConnectionHandler> handler) {
-    // The old one may be the caller.
+    // The old handler may be the caller.
     if (handler_) loop_.post([old = std::move(handler_)] {});
     handler_ = std::move(handler);
 }
@@ -220,22 +220,22 @@ void Connection::set_framing(Framing framing, std::size_t max_message) {
     framer_ = make_framer(framing, max_message);
     framing_ = framing;
     // What was part of a frame may now be a whole one.
-    if (!unread_.empty()) post([this] { cut_on(); });
+    if (!unread_.empty()) post([this] { resume_input(); });
 }
 
-void Connection::take_back(std::string_view bytes) {
+void Connection::put_back(std::string_view bytes) {
     if (bytes.empty()) return;
     unread_.insert(0, bytes);
     stalled_ = true;
-    post([this] { cut_on(); });
+    post([this] { resume_input(); });
 }
 
 void Connection::start_tls(std::unique_ptr<TlsSession> session) {
     const std::lock_guard lock(mutex_);
     if (!is_open()) return;
-    for (const std::string& bytes : last_writes_) queue_.append(bytes);
-    last_writes_.clear();
-    last_writes_size_ = 0;
+    for (const std::string& bytes : deferred_) queue_.append(bytes);
+    deferred_.clear();
+    deferred_size_ = 0;
     tls_ = std::move(session);
     tls_->feed(std::exchange(unread_, {}));
     post([this] {
@@ -251,7 +251,7 @@ void Connection::deliver(Address to, MessagePtr message) {
         message->receipt = delivery_credit_->share(message_cost + message->bytes().size());
     }
     deliveries_.push(*message.release());
-    if (delivery_credit_ != nullptr && owed_ + delivery_credit_->cost() >= limits_.credit) post_deliveries();
+    if (delivery_credit_ != nullptr && pending_ + delivery_credit_->cost() >= limits_.credit) post_deliveries();
 }
 
 void Connection::post_deliveries() {

@@ -1,11 +1,8 @@
 // A connection's output: any thread appends under the mutex, and whichever flushes first sends it all.
-#include <fmt/core.h>
-
 #include <array>
 
 #include "framework/core/text/error.h"
 #include "net/connection.h"
-#include "net/network.h"
 #include "net/tls.h"
 #include "net/websocket_framer.h"
 
@@ -14,7 +11,7 @@ namespace skyloom::net {
 namespace {
 
 /// More than this gains nothing by waiting for the end of the turn.
-constexpr std::size_t most_gathered = std::size_t{64} << 10;
+constexpr std::size_t max_gathered = std::size_t{64} << 10;
 constexpr std::size_t first_backlog_report = std::size_t{1} << 20;
 
 }  // namespace
@@ -24,22 +21,22 @@ bool Connection::send_as(Framing framing, std::initializer_list<std::string_view
     for (const std::string_view piece : pieces) size += piece.size();
     {
         const std::lock_guard lock(mutex_);
-        if (!make_room(size)) return false;
+        if (!reserve(size)) return false;
         append(framing, pieces, kind, size);
-        if (unsent() >= most_gathered) send_queued();
+        if (unsent() >= max_gathered) send_queued();
     }
     flush_soon();
     return true;
 }
 
-bool Connection::write_last(std::string_view bytes) {
+bool Connection::write_low_priority(std::string_view bytes) {
     {
         const std::lock_guard lock(mutex_);
-        if (blocked_ || !last_writes_.empty()) {
-            if (!make_room(bytes.size())) return false;
-            if (last_writes_.empty() || last_writes_.back().size() >= most_gathered) last_writes_.emplace_back();
-            last_writes_.back().append(bytes);
-            last_writes_size_ += bytes.size();
+        if (blocked_ || !deferred_.empty()) {
+            if (!reserve(bytes.size())) return false;
+            if (deferred_.empty() || deferred_.back().size() >= max_gathered) deferred_.emplace_back();
+            deferred_.back().append(bytes);
+            deferred_size_ += bytes.size();
             note_backlog();
             return true;
         }
@@ -63,11 +60,9 @@ void Connection::flush() noexcept {
     send_queued();
 }
 
-std::size_t Connection::unsent() const {
-    return queue_.size() + last_writes_size_ + (tls_ ? tls_->outgoing().size() : 0);
-}
+std::size_t Connection::unsent() const { return queue_.size() + deferred_size_ + (tls_ ? tls_->outgoing().size() : 0); }
 
-bool Connection::make_room(std::size_t size) {
+bool Connection::reserve(std::size_t size) {
     if (!is_open() || write_error_ != 0) return false;
     const std::size_t waiting = unsent();
     if (waiting > limits_.unsent) {
@@ -99,13 +94,13 @@ void Connection::encrypt() {
     if (tls_ && !tls_->encrypt(queue_)) abort_locked(tls_->error());
 }
 
-/// With the queue empty: moves into it what is to be sent next. False if there is nothing.
+/// Moves the next bytes to send into the empty queue. False if there are none.
 bool Connection::refill() {
     encrypt();
-    if (queue_.empty() && !last_writes_.empty()) {
-        (tls_ ? tls_->outgoing() : queue_).append(last_writes_.front());
-        last_writes_size_ -= last_writes_.front().size();
-        last_writes_.pop_front();
+    if (queue_.empty() && !deferred_.empty()) {
+        (tls_ ? tls_->outgoing() : queue_).append(deferred_.front());
+        deferred_size_ -= deferred_.front().size();
+        deferred_.pop_front();
         encrypt();
     }
     if (queue_.empty() && tls_ && state_ == State::closing) tls_->finish(queue_);
@@ -115,8 +110,8 @@ bool Connection::refill() {
 void Connection::send_queued() {
     if (state_ == State::ended) return;
     while (!blocked_ && write_error_ == 0 && (!queue_.empty() || refill())) {
-        std::array<std::string_view, 16> room;
-        const Transfer sent = transport_->write(queue_.front(room));
+        std::array<std::string_view, 16> buffer;
+        const Transfer sent = transport_->write(queue_.front(buffer));
         queue_.drop(sent.size);
         bytes_written_ += sent.size;
         written_at_ = loop_.rough_time();
@@ -126,7 +121,7 @@ void Connection::send_queued() {
     }
 
     if (write_error_ != 0) {
-        // What the peer sent before it went may still be waiting; reading will come to the end of it.
+        // The peer's last bytes may still be unread. If so, the connection ends when reading reaches their end.
         if (input_ended_ || !is_open()) abort_locked(describe_error(write_error_));
         return;
     }

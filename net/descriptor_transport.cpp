@@ -24,8 +24,8 @@ class SocketTransport final : public Transport {
 public:
     SocketTransport(SocketThread& thread, Descriptor socket) : socket_(thread, std::move(socket)) {}
 
-    Transfer read(std::span<char> room) override {
-        return outcome(::syscall(SYS_recvfrom, socket_.get(), room.data(), room.size(), 0, nullptr, nullptr));
+    Transfer read(std::span<char> buffer) override {
+        return outcome(::syscall(SYS_recvfrom, socket_.get(), buffer.data(), buffer.size(), 0, nullptr, nullptr));
     }
 
     Transfer write(std::span<const std::string_view> pieces) override {
@@ -57,12 +57,12 @@ class FileTransport final : public Transport {
 public:
     FileTransport(SocketThread& thread, Descriptor file) : thread_(thread), file_(thread, std::move(file)) {}
 
-    Transfer read(std::span<char> room) override {
-        return is_ready(POLLIN) ? outcome(::read(file_.get(), room.data(), room.size())) : Transfer{};
+    Transfer read(std::span<char> buffer) override {
+        return is_ready(POLLIN) ? outcome(::read(file_.get(), buffer.data(), buffer.size())) : Transfer{};
     }
 
     Transfer write(std::span<const std::string_view> pieces) override {
-        // A pipe that is ready has room for this much.
+        // A pipe that is ready has space for this much.
         const std::string_view bytes = pieces[0].substr(0, PIPE_BUF);
         return is_ready(POLLOUT) ? outcome(::write(file_.get(), bytes.data(), bytes.size())) : Transfer{};
     }
@@ -82,6 +82,7 @@ private:
         return ::poll(&entry, 1, 0) == 1;
     }
 
+    /// epoll refuses regular files, which are always ready, so a task reads in a loop.
     static void keep_reading(Loop& loop, const std::weak_ptr<std::atomic<bool>>& wanted, Watcher& watcher) {
         loop.post([&loop, wanted, &watcher] {
             const auto reading = wanted.lock();

@@ -54,17 +54,19 @@ std::string Endpoint::text() const {
     return family() == AF_INET ? fmt::format("{}:{}", host(), port()) : fmt::format("[{}]:{}", host(), port());
 }
 
+std::optional<std::uint16_t> parse_uint16(std::string_view digits) {
+    std::uint16_t number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+    return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
+}
+
 HostAndPort split_address(std::string_view address) {
     const std::size_t colon = address.rfind(':');
-    const std::string_view digits = colon == std::string_view::npos ? address.substr(0, 0) : address.substr(colon + 1);
-    std::uint16_t port = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
-    if (error != std::errc() || end != digits.end()) {
-        throw Error("\"{}\" is not an address (write a host, a colon and a port up to 65535)", address);
-    }
+    const auto port = colon == std::string_view::npos ? std::nullopt : parse_uint16(address.substr(colon + 1));
+    if (!port) throw Error("\"{}\" is not an address (write a host, a colon and a port up to 65535)", address);
     std::string_view host = address.substr(0, colon);
     if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-    return {host, port};
+    return {host, *port};
 }
 
 }  // namespace skyloom::net

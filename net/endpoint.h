@@ -9,7 +9,7 @@
 
 namespace skyloom::net {
 
-/// An IPv4 or IPv6 address and a port. A value.
+/// An IPv4 or IPv6 address and a port.
 class Endpoint {
 public:
     /// 0.0.0.0:0
@@ -18,7 +18,7 @@ public:
     /// From the 4 or 16 bytes of an address.
     Endpoint(std::string_view number, std::uint16_t port);
 
-    /// Reads an address in digits, or "localhost". It looks no name up.
+    /// Parses a numeric address, or "localhost". It does not use DNS.
     static std::optional<Endpoint> parse(std::string_view host, std::uint16_t port);
 
     /// Such as "127.0.0.1" or "::1".
@@ -47,6 +47,9 @@ struct HostAndPort {
     std::string_view host;
     std::uint16_t port;
 };
+
+/// Nothing unless `digits` is a decimal number up to 65535.
+std::optional<std::uint16_t> parse_uint16(std::string_view digits);
 
 /// Splits "host:port" or "[host]:port". Throws on anything else.
 HostAndPort split_address(std::string_view address);

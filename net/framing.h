@@ -1,4 +1,4 @@
-// How a stream of bytes is cut into messages. Nothing here knows of sockets.
+// How a stream of bytes is split into messages. Nothing here knows of sockets.
 #pragma once
 
 #include <array>
@@ -25,7 +25,7 @@ constexpr std::uint64_t read_big_endian(std::string_view bytes) {
     return value;
 }
 
-/// The numbers below 16 are WebSocket opcodes. The other framings give `binary` for every message.
+/// The numbers below 16 are WebSocket opcodes. The other framings return `binary` for every message.
 enum class FrameKind : std::uint8_t {
     text = 1,
     binary = 2,
@@ -36,7 +36,7 @@ enum class FrameKind : std::uint8_t {
     fault = 17,       ///< The peer broke the protocol or a limit, and the stream cannot go on.
 };
 
-/// The reasons for a close that RFC 6455 numbers, as far as we give them.
+/// The close codes of RFC 6455 that we send.
 namespace close_code {
 constexpr std::uint16_t normal = 1000;
 constexpr std::uint16_t going_away = 1001;
@@ -60,7 +60,7 @@ public:
     virtual ~Framer() = default;
 
     /// Takes the next frame off the front of `bytes`, which it may alter in place. What it leaves must be offered
-    /// again, with more behind it. The frame is valid until the next call, while those bytes stay where they are.
+    /// again, with more appended. The frame is valid until the next call, while those bytes stay where they are.
     virtual Frame next(std::span<char>& bytes) = 0;
 };
 

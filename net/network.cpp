@@ -2,24 +2,22 @@
 
 #include <netdb.h>
 
-#include <algorithm>
 #include <thread>
 
 #include "framework/core/text/error.h"
-#include "net/memory_medium.h"
-#include "net/system_medium.h"
+#include "net/socket_thread.h"
 
 namespace skyloom::net {
 
 namespace {
 
 constexpr std::int64_t mebibyte = 1 << 20;
-constexpr int look_up_threads = 4;
+constexpr int lookup_threads = 4;
 constexpr int file_threads = 2;
 
-std::unique_ptr<Medium> make_medium(Node& node, Network::Kind kind) {
-    if (kind == Network::Kind::memory) return memory_medium(node);
-    return std::make_unique<SystemMedium>(node, node.settings().integer("socket_thread", 1, 1, 256));
+std::unique_ptr<Backend> make_backend(Node& node, Network::Kind kind) {
+    if (kind == Network::Kind::memory) return memory_backend(node);
+    return system_backend(node, node.settings().integer("socket_thread", 1, 1, 256));
 }
 
 void look_up(const std::string& host, std::uint16_t port, const Network::Resolved& resolved) {
@@ -45,22 +43,22 @@ Network::Network(Node& node, Kind kind)
     : node_(node),
       kind_(kind),
       budget_(node.settings().integer("socket_total_bytes", 128 * mebibyte, mebibyte, INT64_MAX)),
-      medium_(make_medium(node, kind)) {}
+      backend_(make_backend(node, kind)) {}
 
 Network::~Network() {  // NOLINT(bugprone-exception-escape): Asio, out of memory
     {
         const std::lock_guard lock(mutex_);
         stopping_ = true;
     }
-    look_ups_.reset();
+    lookups_.reset();
     file_jobs_.reset();
 
     if (kind_ == Kind::system) drain();
-    medium_->stop();
+    backend_->stop();
     for (const auto& connection : all_connections()) connection->end({});
 }
 
-// It polls, since the system tells nobody when a peer confirms the last bytes.
+// It polls, since the system tells nobody when a peer acknowledges the last bytes.
 void Network::drain() {
     constexpr std::chrono::seconds longest(10);
     constexpr std::chrono::seconds longest_stall(2);
@@ -81,8 +79,8 @@ void Network::drain() {
 std::unique_ptr<Listener> Network::listen(const Endpoint& where, int backlog, ConnectionLimits limits,
                                           Accepted accepted) {
     try {
-        return medium_->listen(where, backlog, [this, limits, accepted = std::move(accepted)](Link link) {
-            const auto connection = adopt(std::move(link), limits);
+        return backend_->listen(where, backlog, [this, limits, accepted = std::move(accepted)](RawConnection raw) {
+            const auto connection = adopt(std::move(raw), limits);
             try {
                 accepted(connection);
             } catch (const std::exception& error) {
@@ -100,10 +98,10 @@ void Network::connect(std::string host, std::uint16_t port, ConnectionLimits lim
     auto dial = [this, limits, connected = std::move(connected)](std::vector<Endpoint> found,
                                                                  std::string_view failure) {
         if (found.empty()) {
-            return medium_->next_loop().post([connected, error = std::string(failure)] { connected(nullptr, error); });
+            return backend_->next_loop().post([connected, error = std::string(failure)] { connected(nullptr, error); });
         }
-        medium_->dial(std::move(found), [this, limits, connected](Link link, std::string_view error) {
-            connected(link.transport ? adopt(std::move(link), limits) : nullptr, error);
+        backend_->dial(std::move(found), [this, limits, connected](RawConnection raw, std::string_view error) {
+            connected(raw.transport ? adopt(std::move(raw), limits) : nullptr, error);
         });
     };
     resolve(std::move(host), port, std::move(dial));
@@ -115,14 +113,14 @@ void Network::resolve(std::string host, std::uint16_t port, Resolved resolved) {
         if (host == "localhost") endpoints.emplace_back(*Endpoint::parse("::1", port));
         return resolved(std::move(endpoints), {});
     }
-    post_job(look_ups_, "names", look_up_threads, [this, host = std::move(host), port, resolved = std::move(resolved)] {
+    post_job(lookups_, "names", lookup_threads, [this, host = std::move(host), port, resolved = std::move(resolved)] {
         if (!stopping_) look_up(host, port, resolved);
     });
 }
 
 SocketThread& Network::next_socket_thread() {
     if (kind_ != Kind::system) throw Error("a network in memory has only TCP");
-    return static_cast<SystemMedium&>(*medium_).next_loop();
+    return static_cast<SocketThread&>(backend_->next_loop());
 }
 
 void Network::post_file_job(Task job) { post_job(file_jobs_, "files", file_threads, std::move(job)); }
@@ -134,8 +132,8 @@ void Network::post_job(std::unique_ptr<JobQueue>& queue, const char* name, int t
     queue->post(std::move(job));
 }
 
-std::shared_ptr<Connection> Network::adopt(Link link, ConnectionLimits limits) {
-    auto connection = std::make_shared<Connection>(*this, std::move(link), limits);
+std::shared_ptr<Connection> Network::adopt(RawConnection raw, ConnectionLimits limits) {
+    auto connection = std::make_shared<Connection>(*this, std::move(raw), limits);
     connection->update_watch();  // No other thread has it yet.
     const std::lock_guard lock(mutex_);
     connections_.insert(connection);

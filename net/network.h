@@ -5,7 +5,6 @@
 #include <string>
 #include <unordered_set>
 
-#include "framework/core/actor/node.h"
 #include "net/connection.h"
 
 namespace skyloom::net {
@@ -33,26 +32,26 @@ public:
     explicit Network(Node& node, Kind kind = Kind::system);
     ~Network();  // NOLINT(bugprone-exception-escape): Asio, out of memory
 
-    /// The bare port; `Server` is the usual way to listen. Throws an `Error` that names the address and the cause.
+    /// Opens a raw port; `Server` is the usual way to listen. Throws an `Error` that names the address and the cause.
     /// Both callbacks run on the new connection's socket thread. It is paused and has no handler or framing yet.
     std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, ConnectionLimits limits, Accepted accepted);
     void connect(std::string host, std::uint16_t port, ConnectionLimits limits, Connected connected);
 
-    /// Calls `resolved` at once for an address in digits, and else on a thread that does nothing but look names up.
+    /// Calls `resolved` at once for a numeric address, and otherwise on a resolver thread.
     void resolve(std::string host, std::uint16_t port, Resolved resolved);
 
     Node& node() const { return node_; }
 
     // Internal.
-    /// The socket threads take turns. Throws for a network in memory.
+    /// Round robin. Throws for a network in memory.
     SocketThread& next_socket_thread();
     BufferBudget& budget() { return budget_; }
     /// Keeps `part` until the last handler has been called. Before the first launch only.
     void keep(std::shared_ptr<void> part) { parts_.push_back(std::move(part)); }
     /// For reading files. The job must not throw.
     void post_file_job(Task job);
-    /// On the link's loop: makes a connection that lives until it is released.
-    std::shared_ptr<Connection> adopt(Link link, ConnectionLimits limits);
+    /// On the loop of `raw`: makes a connection that lives until it is released.
+    std::shared_ptr<Connection> adopt(RawConnection raw, ConnectionLimits limits);
     void release(const std::shared_ptr<Connection>& connection);
 
 private:
@@ -63,11 +62,11 @@ private:
     Node& node_;
     Kind kind_;
     BufferBudget budget_;
-    std::unique_ptr<Medium> medium_;
+    std::unique_ptr<Backend> backend_;
     std::vector<std::shared_ptr<void>> parts_;
     std::mutex mutex_;
     std::unordered_set<std::shared_ptr<Connection>> connections_;
-    std::unique_ptr<JobQueue> look_ups_;
+    std::unique_ptr<JobQueue> lookups_;
     std::unique_ptr<JobQueue> file_jobs_;
     std::atomic<bool> stopping_ = false;
 };

@@ -1,7 +1,6 @@
 #include "net/proxy.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "framework/core/text/error.h"
 #include "net/framing.h"
@@ -21,18 +20,12 @@ std::string as_ipv6(const Endpoint& address) {
     return std::string(address.family() == AF_INET ? mapped_prefix : "").append(address.number());
 }
 
-std::optional<std::uint16_t> read_number(std::string_view digits) {
-    std::uint16_t number = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-    return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<Endpoint> read_endpoint(std::string_view host, std::string_view port) {
-    const std::optional<std::uint16_t> number = read_number(port);
+    const std::optional<std::uint16_t> number = parse_uint16(port);
     return number && host != "localhost" ? Endpoint::parse(host, *number) : std::nullopt;
 }
 
-/// Takes `text` up to the next `separator`, and that too.
+/// Removes and returns the start of `text` up to `separator`, which it drops.
 std::string_view take_until(std::string_view& text, char separator) {
     const std::string_view part = text.substr(0, text.find(separator));
     text.remove_prefix(std::min(part.size() + 1, text.size()));
@@ -92,7 +85,7 @@ void AddressRanges::add(std::string_view range) {
     const std::optional<Endpoint> address = Endpoint::parse(take_until(length, '/'), 0);
     const std::size_t width = address ? 8 * address->number().size() : 0;
     const bool whole = range.find('/') == std::string_view::npos;
-    const std::size_t bits = whole ? width : read_number(length).value_or(UINT16_MAX);
+    const std::size_t bits = whole ? width : parse_uint16(length).value_or(UINT16_MAX);
     if (!address || bits > width) throw Error(R"("{}" is not an address or a range such as "10.0.0.0/8")", range);
     ranges_.push_back({as_ipv6(*address), bits + 8 * sizeof(in6_addr) - width});
 }

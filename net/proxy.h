@@ -7,7 +7,7 @@
 
 namespace skyloom::net {
 
-/// A set of addresses. An IPv4 address is the same one when it is mapped into IPv6. A value.
+/// A set of addresses. An IPv4 address equals its IPv6-mapped form.
 class AddressRanges {
 public:
     /// Such as "10.0.0.0/8" or "::1". Throws on anything else.
@@ -23,10 +23,10 @@ private:
     std::vector<Range> ranges_;
 };
 
-/// A port on [::] sees an IPv4 client as ::ffff:192.0.2.1. This gives 192.0.2.1, and any other address as it is.
+/// A port on [::] sees an IPv4 client as ::ffff:192.0.2.1. This returns 192.0.2.1, and any other address as it is.
 Endpoint unmapped(const Endpoint& address);
 
-/// What limits by address count as one client: an IPv4 address, or the /64 that an IPv6 subscriber is given.
+/// The key for per-client limits: an IPv4 address, or the /64 that an IPv6 subscriber is given.
 std::string subscriber_of(const Endpoint& address);
 
 /// The start of a stream in the PROXY protocol, version 1 or 2.

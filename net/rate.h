@@ -13,7 +13,7 @@ struct Rate {
     std::int64_t burst = 1;
 };
 
-/// Holds events to a `Rate`. One thread at a time.
+/// A rate limiter. One thread at a time.
 class Meter {
 public:
     bool admits(Nanoseconds now, Rate rate) {
@@ -23,14 +23,14 @@ public:
         return true;
     }
 
-    /// Counts events that cannot be refused. Gives the time until they are within the rate, if that is above zero.
+    /// Counts events that cannot be refused. Returns how long to wait; zero or less if they are within the rate.
     Nanoseconds spend(Nanoseconds now, Rate rate, std::size_t events) {
         if (paid_until_ < now) paid_until_ = now;
         paid_until_ += rate.interval * static_cast<std::int64_t>(events);
         return paid_until_ - now - rate.interval * rate.burst;
     }
 
-    /// Whether it has all of its burst again, as a new one has.
+    /// Whether the whole burst is available again.
     bool is_rested(Nanoseconds now) const { return paid_until_ <= now; }
 
 private:

@@ -17,11 +17,11 @@ struct SendQueue::Block {
 };
 
 void SendQueue::append(std::string_view bytes) {
-    constexpr std::size_t least_block = 2048;
-    constexpr std::size_t most_block = std::size_t{64} << 10;
+    constexpr std::size_t min_block = 2048;
+    constexpr std::size_t max_block = std::size_t{64} << 10;
     while (!bytes.empty()) {
         if (tail_ == nullptr || tail_->end == tail_->capacity) {
-            const std::size_t whole = std::clamp(2 * size_ + bytes.size() + sizeof(Block), least_block, most_block);
+            const std::size_t whole = std::clamp(2 * size_ + bytes.size() + sizeof(Block), min_block, max_block);
             auto* block = new (operator new(whole)) Block{.capacity = whole - sizeof(Block)};
             (tail_ != nullptr ? tail_->next : head_) = block;
             tail_ = block;
@@ -33,12 +33,12 @@ void SendQueue::append(std::string_view bytes) {
     }
 }
 
-std::span<std::string_view> SendQueue::front(std::span<std::string_view> room) const {
+std::span<std::string_view> SendQueue::front(std::span<std::string_view> slots) const {
     std::size_t count = 0;
-    for (Block* block = head_; block != nullptr && count < room.size(); block = block->next) {
-        room[count++] = {block->bytes() + block->begin, block->end - block->begin};
+    for (Block* block = head_; block != nullptr && count < slots.size(); block = block->next) {
+        slots[count++] = {block->bytes() + block->begin, block->end - block->begin};
     }
-    return room.first(count);
+    return slots.first(count);
 }
 
 void SendQueue::drop(std::size_t size) {

@@ -18,8 +18,8 @@ public:
     std::size_t size() const { return size_; }
 
     void append(std::string_view bytes);
-    /// Fills the start of `room` with the first blocks, and gives that part.
-    std::span<std::string_view> front(std::span<std::string_view> room) const;
+    /// Fills the start of `slots` with the first blocks, and returns that part.
+    std::span<std::string_view> front(std::span<std::string_view> slots) const;
     void drop(std::size_t size);
 
 private:

@@ -33,20 +33,19 @@ Url parse_url(std::string_view url) {
     return {*endpoint, scheme.starts_with("ws"), scheme == "wss" || scheme == "tls"};
 }
 
-/// Waits for the TLS handshake of a connection that has no other.
+/// Waits for the TLS handshake of a connection that is not a WebSocket.
 class AwaitTls final : public ConnectionHandler {
 public:
     explicit AwaitTls(std::function<void(Connection&)> then) : then_(std::move(then)) {}
 
     void on_secured(Connection& connection) override { then_(connection); }
     void on_frame(Connection& /*connection*/, const Frame& /*frame*/) override {}
-    void on_close(Connection& /*connection*/, std::string_view /*error*/) override {}
 
 private:
     std::function<void(Connection&)> then_;
 };
 
-/// Reads the PROXY header, and leaves the bytes behind it for the next handler.
+/// Reads the PROXY header, and leaves the bytes after it for the next handler.
 class AwaitProxyHeader final : public ConnectionHandler {
 public:
     using Then = std::function<void(Connection&, const ProxyHeader&)>;
@@ -56,11 +55,9 @@ public:
     void on_frame(Connection& connection, const Frame& frame) override {
         const ProxyHeader header = ProxyHeader::read(bytes_.append(frame.bytes));
         if (header.status == ProxyHeader::Status::incomplete) return;
-        connection.take_back(std::string_view(bytes_).substr(header.size));
+        connection.put_back(std::string_view(bytes_).substr(header.size));
         then_(connection, header);
     }
-
-    void on_close(Connection& /*connection*/, std::string_view /*error*/) override {}
 
 private:
     Then then_;
@@ -69,7 +66,7 @@ private:
 
 }  // namespace
 
-/// What a server's connections hold of it, since they may outlast it. Any thread.
+/// The state that connections share with their server, which they may outlive. Any thread.
 class Server::Shared final : public HttpSession::Site, public std::enable_shared_from_this<Shared> {
 public:
     Shared(Network& network, const Url& url, ServerOptions options, Accept accept)
@@ -80,7 +77,7 @@ public:
         return connections_.size();
     }
 
-    void welcome(Connection& connection) {
+    void on_accept(Connection& connection) {
         if (!admit(connection)) return connection.abort({});
         if (!options_.proxy_protocol || !options_.trusted_proxies.contains(connection.peer())) {
             return start(connection, connection.peer());
@@ -91,7 +88,7 @@ public:
                 if (header.status == ProxyHeader::Status::whole) {
                     return self->start(proxied, header.client.value_or(proxied.peer()));
                 }
-                self->complain(proxied, "it is a trusted proxy, but sent no PROXY header");
+                self->log_refusal(proxied, "it is a trusted proxy, but sent no PROXY header");
                 proxied.abort({});
             }));
         connection.resume();
@@ -106,7 +103,7 @@ public:
 
     std::shared_ptr<ConnectionHandler> open_websocket(Connection& connection, const HttpRequest& request) override {
         const Endpoint client = forwarded_client(connection.peer(), request.headers, options_.trusted_proxies);
-        return count_for(connection, client) ? accept(connection, &request) : nullptr;
+        return count_client(connection, client) ? accept(connection, &request) : nullptr;
     }
 
     void close() {
@@ -126,7 +123,7 @@ public:
 
 private:
     void start(Connection& connection, const Endpoint& client) {
-        if (!count_for(connection, client) || (url_.secure && !count_handshake(connection)))
+        if (!count_client(connection, client) || (url_.secure && !count_handshake(connection)))
             return connection.abort({});
         if (url_.secure) connection.start_tls(options_.tls->accept());
         if (url_.websocket) {
@@ -159,26 +156,26 @@ private:
 
     bool admit(Connection& connection) {
         const std::lock_guard lock(count_mutex_);
-        if (closed_ || !take_place(connection, ConnectionQuota::everyone)) return false;
+        if (closed_ || !take_quota(connection, ConnectionQuota::everyone)) return false;
         connections_.try_emplace(&connection);
         connection.hold({&connection, [self = shared_from_this()](Connection* ended) { self->forget(*ended); }});
         return true;
     }
 
-    /// Makes `client` the connection's peer. False if it has all the connections that it may.
-    bool count_for(Connection& connection, const Endpoint& client) {
+    /// Makes `client` the connection's peer. False if that client is at its connection limit.
+    bool count_client(Connection& connection, const Endpoint& client) {
         connection.set_peer(unmapped(client));
         if (options_.trusted_proxies.contains(client)) return true;
         const std::lock_guard lock(count_mutex_);
         std::string& counted = connections_.at(&connection);
         if (!counted.empty()) return true;
         std::string subscriber = subscriber_of(client);
-        if (!take_place(connection, subscriber)) return false;
+        if (!take_quota(connection, subscriber)) return false;
         counted = std::move(subscriber);
         return true;
     }
 
-    /// After `count_for`. False if the connection's client is past its rate.
+    /// After `count_client`. False if the connection's client is past its rate.
     bool count_handshake(Connection& connection) {
         const Nanoseconds now = connection.loop().rough_time();
         const std::lock_guard lock(count_mutex_);
@@ -188,23 +185,23 @@ private:
         }
         const std::string& client = connections_.at(&connection);
         if (client.empty() || handshakes_[client].admits(now, options_.tls_handshakes)) return true;
-        complain(connection, "that address is past its rate of TLS handshakes");
+        log_refusal(connection, "that address is past its rate of TLS handshakes");
         return false;
     }
 
-    bool take_place(const Connection& connection, const std::string& client) {
+    bool take_quota(const Connection& connection, const std::string& client) {
         if (options_.quota->take(client)) return true;
-        complain(connection, fmt::format("{} has its limit of {} connections",
-                                         client == ConnectionQuota::everyone ? "the server" : "that address",
-                                         options_.quota->limit(client)));
+        log_refusal(connection, fmt::format("{} has its limit of {} connections",
+                                            client == ConnectionQuota::everyone ? "the server" : "that address",
+                                            options_.quota->limit(client)));
         return false;
     }
 
     /// At most once a minute.
-    void complain(const Connection& connection, std::string_view why) {
+    void log_refusal(const Connection& connection, std::string_view why) {
         const Nanoseconds now = network_.node().clock().now();
-        Nanoseconds due = next_complaint_;
-        if (now < due || !next_complaint_.compare_exchange_strong(due, now + std::chrono::minutes(1))) return;
+        Nanoseconds due = next_log_;
+        if (now < due || !next_log_.compare_exchange_strong(due, now + std::chrono::minutes(1))) return;
         network_.node().log(Address::none,
                             fmt::format("{} turns {} away: {}", url_.endpoint.text(), connection.peer().host(), why),
                             LogLevel::warn);
@@ -223,11 +220,11 @@ private:
     ServerOptions options_;
     Accept accept_;
     std::mutex count_mutex_;
-    /// With the client that each counts for, once that is known.
+    /// The value is the client's key in the quota, once that is known.
     std::unordered_map<Connection*, std::string> connections_;
     std::unordered_map<std::string, Meter> handshakes_;
     Nanoseconds next_sweep_{};
-    std::atomic<Nanoseconds> next_complaint_{};
+    std::atomic<Nanoseconds> next_log_{};
     bool closed_ = false;
 };
 
@@ -237,7 +234,7 @@ Server::Server(Network& network, std::string_view url, ServerOptions options, Ac
     const ConnectionLimits limits = options.limits;
     shared_ = std::make_shared<Shared>(network, parsed, std::move(options), std::move(accept));
     listener_ = network.listen(parsed.endpoint, SOMAXCONN, limits,
-                               [shared = shared_](const auto& connection) { shared->welcome(*connection); });
+                               [shared = shared_](const auto& connection) { shared->on_accept(*connection); });
     endpoint_ = listener_->endpoint();
     listener_->start();
 }

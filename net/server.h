@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "net/connection.h"
 #include "net/connection_quota.h"
@@ -19,10 +18,10 @@ struct ServerOptions {
     ConnectionLimits limits;
     /// Past it, a new connection is closed at once. Connections that only speak HTTP count too.
     std::shared_ptr<ConnectionQuota> quota = std::make_shared<ConnectionQuota>(100'000, 100'000);
-    /// Of one client's TLS handshakes, each of which costs the socket thread far more than the client. Past it, a new
+    /// Limits one client's TLS handshakes, which cost the socket thread far more than the client. Past it, a new
     /// connection is closed at once.
     Rate tls_handshakes;
-    /// Peers that are believed when they name their client, in X-Forwarded-For or a PROXY header. That client is then
+    /// Proxies that are trusted to name their client, in X-Forwarded-For or a PROXY header. That client is then
     /// the `peer` of the connection or the request, and counts in the quota in the proxy's place.
     AddressRanges trusted_proxies;
     /// A trusted proxy's connections start with a PROXY header.

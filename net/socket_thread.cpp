@@ -1,4 +1,4 @@
-// Asio runs the thread, its tasks and timers, and waits for listeners and dials. Open sockets stand in one epoll set
+// Asio runs the thread, its tasks and timers, and waits for listeners and dials. Open sockets are in one epoll set
 // that Asio waits on as a whole. Waiting on each would cost a second system call for every read (a recv that finds
 // nothing, or an epoll_ctl), and reading through Asio would need a buffer for each idle connection.
 #include "net/socket_thread.h"
@@ -28,21 +28,21 @@ Nanoseconds coarse_time() {
     return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 
-/// Waking for every few events costs a busy node a tenth of its CPU time. So when a crowd of peers sends at a high
-/// rate, the thread pauses between rounds and takes more at once. It never does while any peer is quick enough to feel
-/// that, such as one that waits for each answer and asks again. Its own thread only.
+/// Waking for every few events costs a busy node a tenth of its CPU time. So when many peers send at a high rate, the
+/// thread sleeps between polls and takes more events at once. It never does while any peer is quick enough to notice,
+/// such as one that waits for each answer and asks again. Its own thread only.
 class Pacer {
 public:
-    void pause_after(std::span<const epoll_event> round) {
+    void pause_after(std::span<const epoll_event> batch) {
         const Nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-        for (const epoll_event& event : round) {
-            Sighting& last = sightings_[(event.data.u64 * hash_factor) >> (64U - sighting_bits)];
-            if (last.watcher == event.data.ptr && now - last.time < quick) calm_from_ = now + period;
+        for (const epoll_event& event : batch) {
+            LastEvent& last = last_events_[(event.data.u64 * hash_factor) >> (64U - hash_bits)];
+            if (last.watcher == event.data.ptr && now - last.time < quick) no_pause_until_ = now + period;
             last = {event.data.ptr, now};
         }
-        events_ += static_cast<std::int64_t>(round.size());
+        events_ += static_cast<std::int64_t>(batch.size());
         if (now - since_ >= period) is_busy_ = std::exchange(events_, 0) * busy_gap > now - std::exchange(since_, now);
-        if (is_busy_ && now >= calm_from_ && round.size() < full_round) std::this_thread::sleep_for(pause);
+        if (is_busy_ && now >= no_pause_until_ && batch.size() < full_batch) std::this_thread::sleep_for(pause);
     }
 
 private:
@@ -50,18 +50,18 @@ private:
     static constexpr Nanoseconds quick = std::chrono::microseconds(600);
     static constexpr Nanoseconds period = Milliseconds(1);
     static constexpr Nanoseconds busy_gap = std::chrono::microseconds(50);
-    static constexpr std::size_t full_round = 64;
-    static constexpr unsigned sighting_bits = 8;
+    static constexpr std::size_t full_batch = 64;
+    static constexpr unsigned hash_bits = 8;
     static constexpr std::uint64_t hash_factor = 0x9E3779B97F4A7C15;
 
-    struct Sighting {
+    struct LastEvent {
         const void* watcher = nullptr;
         Nanoseconds time{};
     };
 
-    /// A peer may lose its place to another, but hardly in the short time that makes it quick.
-    std::array<Sighting, std::size_t{1} << sighting_bits> sightings_{};
-    Nanoseconds calm_from_{};
+    /// A hash collision can evict a peer, but rarely within `quick`.
+    std::array<LastEvent, std::size_t{1} << hash_bits> last_events_{};
+    Nanoseconds no_pause_until_{};
     Nanoseconds since_{};
     std::int64_t events_ = 0;
     bool is_busy_ = false;
@@ -92,7 +92,7 @@ private:
         while (context.run_one() != 0) {
             flushes.flush();
             wakes.release();
-            if (!round_.empty()) pacer_.pause_after(std::exchange(round_, {}));
+            if (!batch_.empty()) pacer_.pause_after(std::exchange(batch_, {}));
         }
     }
 
@@ -107,8 +107,8 @@ private:
     void report_readiness() {
         const int count = epoll_wait(epoll.get(), events_.data(), static_cast<int>(events_.size()), 0);
         if (count <= 0) return;
-        round_ = std::span(events_).first(count);
-        for (const epoll_event& event : round_) {
+        batch_ = std::span(events_).first(count);
+        for (const epoll_event& event : batch_) {
             static_cast<Watcher*>(event.data.ptr)
                 ->on_ready({.read = (event.events & EPOLLIN) != 0,
                             .write = (event.events & EPOLLOUT) != 0,
@@ -117,7 +117,7 @@ private:
     }
 
     std::array<epoll_event, 256> events_{};
-    std::span<const epoll_event> round_;
+    std::span<const epoll_event> batch_;
     Pacer pacer_;
 };
 

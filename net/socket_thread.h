@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "framework/core/actor/node.h"
 #include "net/descriptor.h"
 #include "net/transport.h"
 
@@ -47,7 +46,7 @@ public:
     ~WatchedDescriptor();
 
     int get() const { return descriptor_.get(); }
-    /// Gives an `errno`, or 0. It is `EPERM` for a file, which is always ready.
+    /// Returns an `errno`, or 0. It is `EPERM` for a file, which is always ready.
     int watch(Watcher& watcher, Readiness wanted);
 
 private:

@@ -6,13 +6,14 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "framework/core/text/error.h"
 
 namespace skyloom::net {
 
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::size_t record_size = std::size_t{16} << 10;
 
@@ -25,12 +26,12 @@ std::string take_reason() {
     return reason != nullptr ? reason : "unknown cause";
 }
 
-/// A memory BIO keeps the room that it has once needed. This frees an empty one's, unless that is small.
-void release_room(BIO* empty) {
-    constexpr std::size_t most_kept = 2048;
-    BUF_MEM* room = nullptr;
-    BIO_get_mem_ptr(empty, &room);
-    if (room->max <= most_kept) return;
+/// A memory BIO never shrinks. This frees an empty one's buffer, unless that is small.
+void shrink(BIO* empty) {
+    constexpr std::size_t max_kept = 2048;
+    BUF_MEM* buffer = nullptr;
+    BIO_get_mem_ptr(empty, &buffer);
+    if (buffer->max <= max_kept) return;
     if (BUF_MEM* fresh = BUF_MEM_new()) BIO_set_mem_buf(empty, fresh, BIO_CLOSE);
 }
 
@@ -73,22 +74,22 @@ TlsSession::Status TlsSession::receive(std::string_view bytes, std::string& plai
     const int outcome = SSL_get_error(ssl_, size);
     established_ = established_ || SSL_is_init_finished(ssl_) != 0;
     collect(wire);
-    if (BIO* in = SSL_get_rbio(ssl_); BIO_ctrl_pending(in) == 0) release_room(in);
+    if (BIO* in = SSL_get_rbio(ssl_); BIO_ctrl_pending(in) == 0) shrink(in);
     if (outcome == SSL_ERROR_WANT_READ) return Status::open;
     if (outcome == SSL_ERROR_ZERO_RETURN) return Status::ended;
     note_failure();
     return Status::failed;
 }
 
-// Also after the first handshake, part of a message such as a ticket may have come, and a write would ask for the rest.
-// At any other time a write to a memory BIO is whole or fails for good.
+// Even after the first handshake, part of a message such as a session ticket may have arrived, and SSL_write would ask
+// for the rest. At any other time, a write to a memory BIO completes or fails for good.
 bool TlsSession::encrypt(SendQueue& wire) {
     if (finished_ || outgoing_.empty() || SSL_is_init_finished(ssl_) == 0) return true;
     std::string record;
     while (!outgoing_.empty()) {
-        std::array<std::string_view, 4> room;
+        std::array<std::string_view, 4> buffer;
         record.clear();
-        for (const std::string_view piece : outgoing_.front(room))
+        for (const std::string_view piece : outgoing_.front(buffer))
             record += piece.substr(0, record_size - record.size());
         ERR_clear_error();
         if (SSL_write(ssl_, record.data(), static_cast<int>(record.size())) <= 0) {
@@ -116,7 +117,7 @@ void TlsSession::collect(SendQueue& wire) {
     if (size <= 0) return;
     wire.append({bytes, static_cast<std::size_t>(size)});
     BIO_reset(out);
-    if (outgoing_.size() < record_size) release_room(out);
+    if (outgoing_.size() < record_size) shrink(out);
 }
 
 void TlsSession::note_failure() {
@@ -127,35 +128,33 @@ void TlsSession::note_failure() {
         error_ = "TLS failed: " + reason;
         return;
     }
-    const bool misnamed = verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
+    const bool wrong_host = verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
     error_ = fmt::format("the server's certificate is refused: {}{}", X509_verify_cert_error_string(verdict),
-                         misnamed ? "" : " (the config key tls_ca names a private authority)");
+                         wrong_host ? "" : " (the config key tls_ca names a private authority)");
 }
 
-void TlsContext::set_certificate(const std::filesystem::path& certificate, const std::filesystem::path& key) {
+void TlsContext::set_certificate(const fs::path& certificate, const fs::path& key) {
     const std::lock_guard lock(mutex_);
-    Recipe recipe = recipe_;
-    recipe.certificate = certificate;
-    recipe.key = key;
-    rebuild(std::move(recipe));
+    rebuild([&](Config& config) {
+        config.certificate = certificate;
+        config.key = key;
+    });
 }
 
-void TlsContext::trust(const std::filesystem::path& authorities) {
+void TlsContext::trust(const fs::path& authorities) {
     const std::lock_guard lock(mutex_);
-    Recipe recipe = recipe_;
-    recipe.authorities = authorities;
-    rebuild(std::move(recipe));
+    rebuild([&](Config& config) { config.authorities = authorities; });
 }
 
 void TlsContext::set_ciphers(const std::string& ciphers) {
     const std::lock_guard lock(mutex_);
-    Recipe recipe = recipe_;
-    recipe.ciphers = ciphers;
-    rebuild(std::move(recipe));
+    rebuild([&](Config& config) { config.ciphers = ciphers; });
 }
 
 // OpenSSL does not let a context change while sessions use it, so each change makes another.
-void TlsContext::rebuild(Recipe recipe) {
+void TlsContext::rebuild(const std::function<void(Config&)>& change) {
+    Config config = config_;
+    change(config);
     ERR_clear_error();
     std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
     SSL_CTX* raw = context.get();
@@ -163,37 +162,37 @@ void TlsContext::rebuild(Recipe recipe) {
     // The system's openssl.cnf may ask for more.
     const long oldest = std::max<long>(SSL_CTX_get_min_proto_version(raw), TLS1_2_VERSION);
     if (SSL_CTX_set_min_proto_version(raw, oldest) != 1 ||
-        (recipe.trusts_system && SSL_CTX_set_default_verify_paths(raw) != 1)) {
+        (config.trusts_system && SSL_CTX_set_default_verify_paths(raw) != 1)) {
         throw Error("cannot set up TLS: {}", take_reason());
     }
     SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_mode(raw, SSL_MODE_RELEASE_BUFFERS);
-    // Else a key with a passphrase would stop the thread at a prompt.
+    // Otherwise a key with a passphrase would block the thread at a prompt.
     SSL_CTX_set_default_passwd_cb(raw, [](char*, int, int, void*) { return -1; });
 
-    if (!recipe.certificate.empty()) {
-        if (SSL_CTX_use_certificate_chain_file(raw, recipe.certificate.c_str()) != 1) {
-            throw Error("cannot load the TLS certificate {}: {}", recipe.certificate.string(), take_reason());
+    if (!config.certificate.empty()) {
+        if (SSL_CTX_use_certificate_chain_file(raw, config.certificate.c_str()) != 1) {
+            throw Error("cannot load the TLS certificate {}: {}", config.certificate.string(), take_reason());
         }
-        if (SSL_CTX_use_PrivateKey_file(raw, recipe.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+        if (SSL_CTX_use_PrivateKey_file(raw, config.key.c_str(), SSL_FILETYPE_PEM) != 1 ||
             SSL_CTX_check_private_key(raw) != 1) {
             throw Error("cannot load the TLS key {}: {} (it must be the certificate's, in PEM, with no passphrase)",
-                        recipe.key.string(), take_reason());
+                        config.key.string(), take_reason());
         }
     }
-    if (!recipe.authorities.empty() && SSL_CTX_load_verify_file(raw, recipe.authorities.c_str()) != 1) {
-        throw Error("cannot load the TLS authorities {}: {}", recipe.authorities.string(), take_reason());
+    if (!config.authorities.empty() && SSL_CTX_load_verify_file(raw, config.authorities.c_str()) != 1) {
+        throw Error("cannot load the TLS authorities {}: {}", config.authorities.string(), take_reason());
     }
-    if (!recipe.ciphers.empty() && SSL_CTX_set_cipher_list(raw, recipe.ciphers.c_str()) != 1) {
-        throw Error("cannot use the TLS ciphers \"{}\": {}", recipe.ciphers, take_reason());
+    if (!config.ciphers.empty() && SSL_CTX_set_cipher_list(raw, config.ciphers.c_str()) != 1) {
+        throw Error("cannot use the TLS ciphers \"{}\": {}", config.ciphers, take_reason());
     }
-    recipe_ = std::move(recipe);
+    config_ = std::move(config);
     context_ = std::move(context);
 }
 
 std::unique_ptr<TlsSession> TlsContext::accept() {
     const std::lock_guard lock(mutex_);
-    if (recipe_.certificate.empty()) throw Error("a TLS server needs a certificate and its key");
+    if (config_.certificate.empty()) throw Error("a TLS server needs a certificate and its key");
     SSL* ssl = SSL_new(context_.get());
     auto session = std::make_unique<TlsSession>(ssl);
     SSL_set_accept_state(ssl);
@@ -201,17 +200,13 @@ std::unique_ptr<TlsSession> TlsContext::accept() {
 }
 
 std::unique_ptr<TlsSession> TlsContext::connect(std::string host) {
-    // Neither a certificate nor SNI has a name's last dot; and to OpenSSL, a first one stands for any subdomain.
+    // Certificates and SNI omit a name's trailing dot. To OpenSSL, a leading dot matches any subdomain.
     if (host.ends_with('.')) host.pop_back();
     if (host.empty() || host.starts_with('.') || host.find('\0') != std::string::npos) {
         throw Error("TLS needs the name of the server");
     }
     const std::lock_guard lock(mutex_);
-    if (!recipe_.trusts_system) {
-        Recipe recipe = recipe_;
-        recipe.trusts_system = true;
-        rebuild(std::move(recipe));
-    }
+    if (!config_.trusts_system) rebuild([](Config& config) { config.trusts_system = true; });
     ERR_clear_error();
     SSL* ssl = SSL_new(context_.get());
     auto session = std::make_unique<TlsSession>(ssl);

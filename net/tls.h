@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -72,7 +73,7 @@ public:
     std::unique_ptr<TlsSession> connect(std::string host);
 
 private:
-    struct Recipe {
+    struct Config {
         std::filesystem::path certificate;
         std::filesystem::path key;
         std::filesystem::path authorities;
@@ -82,10 +83,10 @@ private:
     };
 
     /// With the mutex held.
-    void rebuild(Recipe recipe);
+    void rebuild(const std::function<void(Config&)>& change);
 
     std::mutex mutex_;
-    Recipe recipe_;
+    Config config_;
     std::shared_ptr<ssl_ctx_st> context_;
 };
 

@@ -1,14 +1,13 @@
-// What lies under a connection: the system's sockets, or pipes in memory.
+// The layer under a connection: the system's sockets, or pipes in memory.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "framework/core/scheduler/clock.h"
+#include "framework/core/actor/node.h"
 #include "net/endpoint.h"
 
 namespace skyloom::net {
@@ -25,20 +24,20 @@ public:
     virtual void after(Milliseconds delay, Task task) = 0;
     /// The node's time, to within a few milliseconds, and cheap enough to ask for each message.
     virtual Nanoseconds rough_time() const = 0;
-    /// Shared by all that the loop reads. Its own thread only.
+    /// One buffer for all of the loop's reads. Its own thread only.
     virtual std::span<char> read_buffer() = 0;
 };
 
 struct Readiness {
     bool read = false;
     bool write = false;
-    /// The peer has gone. This is told once even to a watcher that asks for nothing.
+    /// The peer has gone. Reported once even to a watcher that wants nothing.
     bool broken = false;
 
     bool operator==(const Readiness&) const = default;
 };
 
-/// Told, on its loop, for as long as what it watches for is possible.
+/// Called on its loop, repeatedly, while what it watches is ready.
 class Watcher {
 public:
     virtual ~Watcher() = default;
@@ -58,18 +57,18 @@ class Transport {
 public:
     virtual ~Transport() = default;
 
-    virtual Transfer read(std::span<char> room) = 0;
+    virtual Transfer read(std::span<char> buffer) = 0;
     virtual Transfer write(std::span<const std::string_view> pieces) = 0;
-    /// Gives an `errno`, or 0. Only the first call can fail.
+    /// Returns an `errno`, or 0. Only the first call can fail.
     virtual int watch(Watcher& watcher, Readiness wanted) = 0;
     /// The peer reads the end of the stream after what has been written.
     virtual void end_output() = 0;
-    /// The bytes written that the peer's system has not yet confirmed.
+    /// The bytes written that the peer's system has not yet acknowledged.
     virtual std::size_t in_flight() const = 0;
 };
 
-/// A transport that has been accepted or dialled.
-struct Link {
+/// An accepted or dialled transport, before it becomes a `Connection`.
+struct RawConnection {
     std::unique_ptr<Transport> transport;
     Loop* loop = nullptr;
     Endpoint peer;
@@ -86,23 +85,27 @@ public:
     virtual void pause() = 0;
 };
 
-/// Makes links. Callbacks run on the link's loop, and may still do so just after their listener has gone. Any thread.
-class Medium {
+/// Accepts and dials. Callbacks run on the connection's loop, even just after their listener has gone. Any thread.
+class Backend {
 public:
-    using Accepted = std::function<void(Link link)>;
-    /// On failure the link has no transport.
-    using Dialled = std::function<void(Link link, std::string_view error)>;
+    using Accepted = std::function<void(RawConnection raw)>;
+    /// On failure `raw` has no transport.
+    using Dialled = std::function<void(RawConnection raw, std::string_view error)>;
 
-    virtual ~Medium() = default;
+    virtual ~Backend() = default;
 
     /// Throws a `std::system_error`.
     virtual std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, Accepted accepted) = 0;
     /// Tries the endpoints in turn.
     virtual void dial(std::vector<Endpoint> endpoints, Dialled dialled) = 0;
-    /// The loops take turns.
+    /// Round robin.
     virtual Loop& next_loop() = 0;
     /// Ends the loops. No task runs after it.
     virtual void stop() = 0;
 };
+
+std::unique_ptr<Backend> system_backend(Node& node, std::size_t threads);
+/// Its one loop is a service of `node`, started on first use.
+std::unique_ptr<Backend> memory_backend(Node& node);
 
 }  // namespace skyloom::net

@@ -14,7 +14,7 @@ constexpr unsigned opcode_bits = 0x0f;
 constexpr unsigned length_bits = 0x7f;
 constexpr unsigned continuation = 0;
 
-bool may_be_sent(std::uint64_t code) {
+bool is_valid_close_code(std::uint64_t code) {
     return (code >= 1000 && code <= 1003) || (code >= 1007 && code <= 1014) || (code >= 3000 && code <= 4999);
 }
 
@@ -99,7 +99,7 @@ const char* WebSocketFramer::find_fault(unsigned first, unsigned second) const {
 Frame WebSocketFramer::checked(FrameKind kind, std::string_view payload) const {
     std::string_view text = kind == FrameKind::text ? payload : std::string_view();
     if (kind == FrameKind::close && !payload.empty()) {
-        if (payload.size() < 2 || !(lenient_ || may_be_sent(read_big_endian(payload.substr(0, 2))))) {
+        if (payload.size() < 2 || !(lenient_ || is_valid_close_code(read_big_endian(payload.substr(0, 2))))) {
             return {FrameKind::fault, "a close frame has an invalid code", close_code::protocol_error};
         }
         text = payload.substr(2);

@@ -8,8 +8,10 @@ local sockets = require "skyloom.internal.skynet.socket.owned"
 local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local DEFAULT_PORTS = { http = 80, https = 443 }
--- In hundredths of a second, and the last in bytes for each of those.
-local DEFAULT_SILENCE, DEFAULT_WHOLE, LONGEST_WAIT, SLOWEST_UPLOAD = 3000, 30000, 0x7fffffff, 320
+-- In hundredths of a second, like `httpc.timeout`.
+local IDLE_TIMEOUT, TOTAL_TIMEOUT, MAX_TIMEOUT = 3000, 30000, 0x7fffffff
+-- In bytes for each hundredth of a second.
+local SLOWEST_UPLOAD = 320
 local NO_BODY = { ["content-length"] = "0" }
 
 local httpc = {
@@ -21,7 +23,7 @@ local httpc = {
 
 local uses_skynet_dns = false
 
----Has names looked up by `skynet.dns`, at that server, and not by the system.
+---Resolves names with `skynet.dns` at that server, in place of the system's resolver.
 ---@param server? string
 ---@param port? integer
 function httpc.dns(server, port)
@@ -44,16 +46,16 @@ end
 
 ---@param hundredths number
 ---@return integer
-local function milliseconds(hundredths) return math.ceil(math.min(math.max(hundredths, 0), LONGEST_WAIT) * 10) end
+local function milliseconds(hundredths) return math.ceil(math.min(math.max(hundredths, 0), MAX_TIMEOUT) * 10) end
 
 ---@param id integer
----@param patience fun(): number gives the hundredths of a second that the next read may wait
+---@param next_timeout fun(): number returns the hundredths of a second that the next read may wait
 ---@return fun(size?: integer): string
-local function read_within(id, patience)
+local function read_within(id, next_timeout)
 	local read, reader = sockethelper.readfunc(id), sockets.stream(id).reader
 	local deadline = setmetatable({}, { __close = function() stream.set_deadline(reader, nil) end })
 	return function(size)
-		local wait = patience()
+		local wait = next_timeout()
 		if wait <= 0 then error(sockethelper.socket_error("timed out", "timed out")) end
 		local _ <close> = deadline
 		stream.set_deadline(reader, milliseconds(wait))
@@ -61,20 +63,20 @@ local function read_within(id, patience)
 	end
 end
 
----Connects, and runs `converse` under the time limits. Unless that fails, the caller must close the socket.
+---Connects, and runs `talk` under the time limits. Unless that fails, the caller must close the socket.
 ---@param origin string
 ---@param content? string the request's body
----@param converse fun(interface: http.Interface, authority: string, id: integer): ...
+---@param talk fun(interface: http.Interface, authority: string, id: integer): ...
 ---@return integer id, any first, any second
-local function exchange(origin, content, converse)
+local function exchange(origin, content, talk)
 	local scheme, authority, host, port = split_origin(origin)
-	local silence, whole = httpc.timeout or DEFAULT_SILENCE, httpc.timeout or DEFAULT_WHOLE
+	local idle_timeout, total_timeout = httpc.timeout or IDLE_TIMEOUT, httpc.timeout or TOTAL_TIMEOUT
 	local address = uses_skynet_dns and not host:find ":" and assert(require("skynet.dns").resolve(host)) or host
-	local id = sockethelper.connect(address, port, math.min(silence, LONGEST_WAIT))
-	-- A server is silent while it takes the request's body, which leaves at the link's speed.
-	local due, upload = skynet.now() + whole, #tostring(content or "") / SLOWEST_UPLOAD
-	local function patience()
-		local wait = math.min(silence + upload, due - skynet.now())
+	local id = sockethelper.connect(address, port, math.min(idle_timeout, MAX_TIMEOUT))
+	-- The server sends nothing while the body uploads, so the first read gets extra time.
+	local due, upload = skynet.now() + total_timeout, #tostring(content or "") / SLOWEST_UPLOAD
+	local function next_timeout()
+		local wait = math.min(idle_timeout + upload, due - skynet.now())
 		upload = 0
 		return wait
 	end
@@ -82,10 +84,10 @@ local function exchange(origin, content, converse)
 		if scheme == "https" then
 			local tls = require "http.tlshelper"
 			local session = tls.newtls("client", tls.newctx(), host)
-			session.milliseconds = milliseconds(silence)
+			session.milliseconds = milliseconds(idle_timeout)
 			tls.init_requestfunc(id, session)()
 		end
-		return converse({ read = read_within(id, patience), write = sockethelper.writefunc(id) }, authority, id)
+		return talk({ read = read_within(id, next_timeout), write = sockethelper.writefunc(id) }, authority, id)
 	end)
 	if succeeded then return id, first, second end
 	-- The error's text is that of the last socket to fail, so nothing may wait between here and the caller.
@@ -124,7 +126,7 @@ end
 ---@param content? string
 ---@return http.Stream
 function httpc.request_stream(method, origin, url, received, headers, content)
-	local timeout = math.max(httpc.timeout or 0, DEFAULT_SILENCE)
+	local timeout = math.max(httpc.timeout or 0, IDLE_TIMEOUT)
 	local body ---@type http.Stream
 	exchange(origin, content, function(interface, authority, id)
 		local status, rest, parsed = internal.request(interface, method, authority, url, received, headers, content)

@@ -34,7 +34,7 @@ local function is_authority(text)
 	return port == "" or port ~= nil and port:find "^:%d*$" ~= nil
 end
 
----An absolute target gives its path, and its authority replaces the Host (RFC 9112, section 3.2).
+---An absolute target is reduced to its path, and its authority replaces the Host (RFC 9112, section 3.2).
 ---@param target string
 ---@param headers http.Headers
 ---@return string? target nil if it or the Host is malformed
@@ -112,9 +112,9 @@ end
 ---If a header has a line break in it, nothing is written.
 ---@param write fun(bytes: string)
 ---@param status integer
----@param body? string|fun(): string? a function gives it piece by piece, and then nil
+---@param body? string|fun(): string? a function returns it piece by piece, and then nil
 ---@param headers? table<string, any> a list of values makes a line for each
----@return boolean written, any problem
+---@return boolean written, any failure
 function httpd.write_response(write, status, body, headers)
 	return pcall(write_response, write, status, body, headers)
 end

@@ -59,9 +59,9 @@ end
 ---@return integer status, string rest, http.Headers headers
 function internal.request(interface, method, host, url, received, headers, content)
 	interface.write(request_head(method, host, url, headers, content) .. (content or ""))
-	local reader, room = Reader.new(interface.read), MAX_RESPONSE_HEAD
+	local reader, remaining = Reader.new(interface.read), MAX_RESPONSE_HEAD
 	while true do
-		local lines = syntax.read_lines(reader, room, {})
+		local lines = syntax.read_lines(reader, remaining, {})
 			or error(("the response's headers are longer than %d bytes"):format(MAX_RESPONSE_HEAD), 0)
 		local status = math.tointeger((lines[1] or ""):match "^HTTP/[%d.]+%s+(%d%d%d)")
 		local parsed = syntax.parse_headers(lines, 2, {})
@@ -71,11 +71,11 @@ function internal.request(interface, method, host, url, received, headers, conte
 			for name, value in pairs(received and parsed or {}) do received[name] = value end
 			return status, reader:rest(), parsed
 		end
-		room = room - #table.concat(lines)
+		remaining = remaining - #table.concat(lines)
 	end
 end
 
----Gives a function that gives the body's next piece, and "" at its end.
+---Returns an iterator over the body's pieces, which returns "" at the end.
 ---@param interface http.Interface
 ---@param status integer
 ---@param rest string
@@ -99,7 +99,7 @@ local function body_pieces(interface, status, rest, headers)
 		end
 		local has_read, piece = pcall(reader.some, reader, math.maxinteger)
 		if has_read then return piece end
-		-- It is required this late because a service that has its own "socket" protocol cannot load it.
+		-- Required late, because a service that has its own "socket" protocol cannot load it.
 		local socket_error = require("http.sockethelper").socket_error
 		if piece ~= socket_error or socket_error.cut then error(piece, 0) end
 		return ""
@@ -113,7 +113,7 @@ end
 ---@param headers http.Headers
 ---@return string
 function internal.response(interface, status, rest, headers)
-	return syntax.gather(MAX_RESPONSE_BODY, body_pieces(interface, status, rest, headers))
+	return syntax.join(MAX_RESPONSE_BODY, body_pieces(interface, status, rest, headers))
 		or error(("the response's body is longer than %d bytes: use request_stream"):format(MAX_RESPONSE_BODY), 0)
 end
 
@@ -125,7 +125,7 @@ end
 ---@field timeout? number from `httpc`: the hundredths of a second that it waits for more of the body
 ---@field _onclose? fun(stream: http.Stream)
 ---@field package next_piece fun(): string
----@field package has_given? boolean
+---@field package has_started? boolean
 local Stream = {}
 Stream.__index = Stream
 
@@ -146,8 +146,8 @@ function Stream:padding()
 		self.connected = false
 		error(piece, 0)
 	end
-	local is_first = not self.has_given
-	self.has_given = true
+	local is_first = not self.has_started
+	self.has_started = true
 	return (piece ~= "" or is_first) and piece or nil, self
 end
 

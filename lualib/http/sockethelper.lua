@@ -6,8 +6,8 @@ local stream = require "skyloom.internal.skynet.socket.stream_module"
 
 local detail
 
----The one error value for a failed socket. Calling it sets the text that `tostring` gives next.
----After a read, its `cut` says why bytes may be missing; that is nil if the peer ended the stream in good order.
+---The one error value for a failed socket. Calling it sets the text that `tostring` returns next.
+---After a read, its `cut` says why bytes may be missing; that is nil if the peer closed the stream cleanly.
 ---@type table|fun(text: any, cut?: string): table
 local socket_error = setmetatable({}, {
 	__call = function(self, text, cut)

@@ -39,7 +39,7 @@ function Session:set_ext_host_name(host) self.host = host or self.host end
 ---@return boolean
 function Session:finished() return self.done == true end
 
----Closing the socket frees all that there is.
+---Does nothing: closing the socket frees the session.
 function Session.close(_) end
 
 local tlshelper = {}
@@ -58,7 +58,7 @@ function tlshelper.newtls(side, context, host)
 	return setmetatable({ context = context, as_server = side == "server", host = host }, Session)
 end
 
----Gives a function that runs the handshake, and raises `socket_error` with the cause if it fails.
+---Returns a function that runs the handshake, and raises `socket_error` with the cause if it fails.
 ---@param id integer
 ---@param session http.TlsSession
 ---@return fun(host?: string)

@@ -14,9 +14,9 @@ local socket_error = sockethelper.socket_error
 local TEXT, BINARY, CLOSE, PING, PONG, FAULT = 1, 2, 8, 9, 10, 17
 local KINDS = { text = TEXT, binary = BINARY }
 local SWITCHING_PROTOCOLS, INTERNAL_ERROR = 101, 1011
--- After this many messages from one client, the service's other work has a turn.
+-- After this many messages from one client, the service's other work may run.
 local MESSAGES_IN_A_ROW = 64
--- The one that Skynet's server speaks.
+-- The subprotocol that Skynet's server speaks.
 local DEFAULT_SUBPROTOCOLS = { "chat" }
 
 ---@class http.WebSocketHandlers
@@ -37,13 +37,13 @@ local DEFAULT_SUBPROTOCOLS = { "chat" }
 ---@field addr? string
 ---@field real_ip? string
 ---@field closed? boolean
----@field farewell? string the answer to the peer's close frame
+---@field close_reply? string the answer to the peer's close frame
 
 ---@type table<integer, http.WebSocket>
 local open = {}
 ---@type http.TlsContext?
 local server_context
-local told_of_lenience = false
+local has_warned = false
 
 local websocket = {}
 
@@ -58,19 +58,19 @@ end
 ---@param address? string
 ---@param subprotocols? string[]
 ---@return http.WebSocket
-local function take_on(id, as_server, address, subprotocols)
+local function register(id, as_server, address, subprotocols)
 	local state, codec = sockets.stream(id), native.codec(as_server, subprotocols)
 	open[id] = { id = id, socket = state, reader = state.reader, codec = codec, addr = address }
 	return open[id]
 end
 
 ---@param self http.WebSocket
----@param farewell? string the payload of a close frame to send first
-local function close(self, farewell)
+---@param payload? string of a close frame to send first
+local function close(self, payload)
 	if self.closed then return end
 	self.closed, open[self.id] = true, nil
-	farewell = self.farewell or farewell
-	if farewell then send_frame(self.reader, self.codec, CLOSE, farewell) end
+	payload = self.close_reply or payload
+	if payload then send_frame(self.reader, self.codec, CLOSE, payload) end
 	socket.close(self.id)
 end
 
@@ -79,7 +79,7 @@ local function raise_ended(self)
 	error(socket_error(("WebSocket %d ended: %s"):format(self.id, self.socket.failure or "the peer hung up")))
 end
 
----Closes on a peer that broke the protocol, and gives the text for the game.
+---Closes the connection after a protocol error, and returns the text for the game.
 ---@param self http.WebSocket
 ---@param fault string
 ---@param code integer
@@ -90,8 +90,8 @@ local function refuse(self, fault, code)
 		text = text .. " (the config key websocket_message_bytes sets it)"
 	elseif fault:find "masked" or fault:find "UTF%-8" then
 		text = text .. " (websocket_lenient = true admits that)"
-		if not told_of_lenience then logger.warn(text) end
-		told_of_lenience = true
+		if not has_warned then logger.warn(text) end
+		has_warned = true
 	end
 	close(self, native.close_payload(code, fault))
 	return text
@@ -164,7 +164,7 @@ local function serve(self, handlers, upgrade)
 		elseif kind == PONG then
 			notify(handlers, "pong", id)
 		elseif kind == CLOSE then
-			self.farewell = payload:sub(1, 2)
+			self.close_reply = payload:sub(1, 2)
 			if payload == "" then return notify(handlers, "close", id) end
 			return notify(handlers, "close", id, string.unpack(">I2", payload), payload:sub(3))
 		elseif kind == FAULT then
@@ -184,7 +184,7 @@ end
 ---@param id integer an accepted socket: not yet started, or with `options.upgrade` one whose request has been read
 ---@param handlers? http.WebSocketHandlers
 ---@param protocol? "ws"|"wss"
----@param address? string what `addrinfo` gives
+---@param address? string what `addrinfo` returns
 ---@param options? { upgrade: { method: string, url: string, header: table }?, subprotocols: string[]? }
 ---@return boolean ok false if a handler raised, or the client broke the protocol or failed the TLS handshake
 ---@return any failure
@@ -198,7 +198,7 @@ function websocket.accept(id, handlers, protocol, address, options)
 		local started, failure = socket.start(id)
 		if not started then return false, failure end
 	end
-	local self = take_on(id, true, address, subprotocols)
+	local self = register(id, true, address, subprotocols)
 	handlers = handlers or {}
 	if protocol == "wss" then
 		local secured, failure = pcall(secure, self, true)
@@ -230,7 +230,7 @@ end
 ---@param target string
 ---@param headers? table
 ---@param timeout integer
-local function ask_for_upgrade(self, protocol, target, headers, timeout)
+local function request_upgrade(self, protocol, target, headers, timeout)
 	local milliseconds, sent = math.ceil(timeout * 10), fields.to_list(headers)
 	if protocol == "wss" then secure(self, false, milliseconds) end
 	stream.set_deadline(self.reader, milliseconds)
@@ -251,17 +251,17 @@ function websocket.connect(url, headers, timeout)
 	timeout = timeout or sockets.HANDSHAKE_MILLISECONDS // 10
 	local host, port = authority:match "^(.+):(%d+)$"
 	local id = sockethelper.connect(host or authority, port or protocol == "ws" and 80 or 443, timeout)
-	local self = take_on(id, false, authority)
-	local upgraded, failure = pcall(ask_for_upgrade, self, protocol, "/" .. target:match "^/?(.*)", headers, timeout)
+	local self = register(id, false, authority)
+	local upgraded, failure = pcall(request_upgrade, self, protocol, "/" .. target:match "^/?(.*)", headers, timeout)
 	if upgraded then return id end
 	close(self)
 	error(failure == socket_error and failure or ("cannot open the WebSocket at %s: %s"):format(authority, failure), 2)
 end
 
----Waits for a message, answering pings on the way. After a close frame it gives false and that frame's payload.
+---Waits for a message, answering pings on the way. After a close frame it returns false and that frame's payload.
 ---@param id integer
 ---@return string|false
----@return string? farewell
+---@return string? close_payload
 function websocket.read(id)
 	local self = find(id)
 	while true do

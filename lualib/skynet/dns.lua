@@ -1,11 +1,11 @@
 -- Looks names up in the hosts file, and then at a DNS server. Only the coroutine that asks waits.
-local message = require "skyloom.internal.skynet.socket.dns_message"
+local dns_message = require "skyloom.internal.skynet.socket.dns_message"
 local random_bytes = require("skyloom.internal.skynet.crypt").randomkey
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
--- Hundredths of a second to wait after each try.
-local PATIENCE = { 100, 200, 400, 800, 1500 }
+-- Seconds to wait after each try.
+local TIMEOUTS = { 1, 2, 4, 8, 15 }
 local MAX_CACHED = 4096
 local DNS_PORT = 53
 
@@ -69,12 +69,12 @@ local function ask(query)
 	local token = {}
 	local id = socket.udp_dial(server, server_port or DNS_PORT, function(packet)
 		if addresses then return end
-		addresses, seconds = message.answer(query, packet)
+		addresses, seconds = dns_message.answer(query, packet)
 		if addresses then skynet.wakeup(token) end
 	end)
-	for _, patience in ipairs(PATIENCE) do
+	for _, timeout in ipairs(TIMEOUTS) do
 		socket.write(id, query)
-		if skynet.sleep(patience, token) then break end
+		if skynet.sleep(timeout * 100, token) then break end
 	end
 	socket.close(id)
 	return addresses, seconds
@@ -86,15 +86,15 @@ function dns.server(address, port) server, server_port = address, port end
 
 function dns.flush() cache, cached = {}, 0 end
 
----Raises if the name has no address. When the server fails, an expired answer serves.
+---Raises if the name has no address. When the server fails, it uses an expired answer.
 ---@param name string
 ---@param ipv6? boolean
 ---@return string? address nil if `name` cannot be a name
----@return string[]|string|nil all_or_problem
+---@return string[]|string|nil all_or_failure
 function dns.resolve(name, ipv6)
 	name = name:lower()
 	if name:find "^[%d.]+$" or name:find ":" then return name end
-	local query, key = message.query(random_bytes():sub(1, 2), name, ipv6), key_of(name, ipv6)
+	local query, key = dns_message.query(random_bytes():sub(1, 2), name, ipv6), key_of(name, ipv6)
 	if not query then return nil, "illegal name" end
 	hosts = hosts or read_hosts()
 	if hosts[key] then return hosts[key][1], hosts[key] end

@@ -1,12 +1,12 @@
 ---@meta skynet.netpack
--- Cuts the messages of `skynet.socketdriver` into packets that have a two-byte big-endian length.
+-- Splits the messages of `skynet.socketdriver` into packets that have a two-byte big-endian length.
 
 local netpack = {}
 
----The `unpack` of a "socket" protocol. It gives the queue, and then nothing for part of a packet, or one of:
+---The `unpack` of a "socket" protocol. It returns the queue, and then nothing for part of a packet, or one of:
 ---"data", id, pointer, size; "more", for several packets to `pop`; "init", id, text, port; "open", id, address;
 ---"close", id; "error", id, text; "warning", id, KiB.
----@param queue? userdata what the last call gave
+---@param queue? userdata what the last call returned
 ---@param pointer lightuserdata
 ---@param size integer
 ---@return userdata? queue

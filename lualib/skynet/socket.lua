@@ -31,7 +31,7 @@ local socket = {
 ---@param state skyloom.internal.Socket
 ---@return integer? id
 ---@return string? failure
-local function take_on(state)
+local function register(state)
 	by_id[state.id] = state
 	if sockets.confirm(state) then return state.id end
 	if by_id[state.id] == state then by_id[state.id] = nil end
@@ -43,7 +43,7 @@ end
 ---@return integer? id
 ---@return string? failure
 local function open_stream(id, reader)
-	return take_on { id = id, reader = reader }
+	return register { id = id, reader = reader }
 end
 
 ---@param host string a name or an address, or "host:port"
@@ -61,7 +61,7 @@ function socket.bind(descriptor) return open_stream(native.bind(descriptor, driv
 ---@return string? failure
 function socket.stdin() return socket.bind(0) end
 
----Raises if the port cannot be had. Clients are accepted after `socket.start`.
+---Raises if the port is unavailable. Clients are accepted after `socket.start`.
 ---@param host string an address, or "host:port"
 ---@param port? integer 0 lets the system choose
 ---@param backlog? integer
@@ -70,7 +70,7 @@ function socket.stdin() return socket.bind(0) end
 ---@return integer port
 function socket.listen(host, port, backlog)
 	local state = { id = driver.listen(host, port, backlog), listens = true }
-	take_on(state)
+	register(state)
 	return state.id, state.host, state.port
 end
 
@@ -85,11 +85,11 @@ function socket.start(id, accept)
 	-- Once it has started, the socket may close and lose its id at any moment, with bytes left to read.
 	local reader = not accept and stream.reader(id) or nil
 	native.start(id, driver.BUFFERED)
-	if accept then return take_on { id = id, callback = accept, listens = known and true } end
+	if accept then return register { id = id, callback = accept, listens = known and true } end
 	return open_stream(id, reader)
 end
 
----Gives `size` bytes, or with no size whatever has arrived. At the end it gives false and what was left.
+---Returns `size` bytes, or with no size whatever has arrived. At the end it returns false and what was left.
 ---@param id integer
 ---@param size? integer
 ---@return string|false
@@ -101,7 +101,7 @@ function socket.read(id, size)
 	return false, stream.rest(state.reader)
 end
 
----Gives a line without its separator. At the end it gives false and what was left.
+---Returns a line without its separator. At the end it returns false and what was left.
 ---@param id integer
 ---@param separator? string "\n" by default
 ---@return string|false
@@ -169,7 +169,7 @@ function socket.shutdown(id)
 	if by_id[id] then native.close(id, false) end
 end
 
----Lets go of a socket for another service to start. That service gets all the bytes that this one has not read.
+---Releases a socket for another service to start. That service gets all the bytes that this one has not read.
 ---@param id integer
 function socket.abandon(id)
 	local state = by_id[id]
@@ -194,7 +194,7 @@ function socket.disconnected(id)
 	return state and not (state.connected or state.pending)
 end
 
----`callback` gets the unsent KiB when they reach 1 MiB and at each doubling, and 0 when they have all left.
+---`callback` gets the unsent KiB when they reach 1 MiB and at each doubling, and 0 when all are sent.
 ---@param id integer
 ---@param callback? fun(id: integer, kibibytes: integer)
 function socket.warning(id, callback)
@@ -211,7 +211,7 @@ function socket.onclose(id, callback) sockets.on_close[id] = callback end
 ---@param id integer
 ---@param callback? skynet.socket.OnDatagram
 ---@return integer id
-local function take_on_udp(id, callback)
+local function register_udp(id, callback)
 	by_id[id] = { id = id, connected = true, callback = callback }
 	return id
 end
@@ -220,20 +220,20 @@ end
 ---@param host? string where to bind it
 ---@param port? integer
 ---@return integer id
-function socket.udp(callback, host, port) return take_on_udp(driver.udp(host, port), callback) end
+function socket.udp(callback, host, port) return register_udp(driver.udp(host, port), callback) end
 
 ---@param host string
 ---@param port integer
 ---@param callback skynet.socket.OnDatagram
 ---@return integer id
-function socket.udp_listen(host, port, callback) return take_on_udp(driver.udp(host, port), callback) end
+function socket.udp_listen(host, port, callback) return register_udp(driver.udp(host, port), callback) end
 
 ---Opens a UDP socket whose writes go to that address.
 ---@param host string
 ---@param port integer
 ---@param callback skynet.socket.OnDatagram
 ---@return integer id
-function socket.udp_dial(host, port, callback) return take_on_udp(driver.udp_dial(host, port), callback) end
+function socket.udp_dial(host, port, callback) return register_udp(driver.udp_dial(host, port), callback) end
 
 ---Sets where a UDP socket's writes go.
 ---@param id integer
@@ -242,7 +242,7 @@ function socket.udp_dial(host, port, callback) return take_on_udp(driver.udp_dia
 ---@param callback? skynet.socket.OnDatagram
 function socket.udp_connect(id, host, port, callback)
 	driver.udp_connect(id, host, port)
-	take_on_udp(id, callback or by_id[id] and by_id[id].callback)
+	register_udp(id, callback or by_id[id] and by_id[id].callback)
 end
 
 return socket

@@ -5,8 +5,8 @@ local socket = require "skynet.socket"
 local socketdriver = require "skynet.socketdriver"
 local logger = require "skyloom.internal.api.logger"
 
--- In hundredths of a second: the pause between tries grows by the first, up to the second.
-local PAUSE_STEP, LONGEST_PAUSE = 100, 1000
+-- In seconds. The pause between tries grows by one each time.
+local MAX_PAUSE = 10
 
 local socketchannel = { error = Link.LOST }
 
@@ -15,9 +15,9 @@ local socketchannel = { error = Link.LOST }
 ---@field port integer
 ---@field backup? (string|{ host: string, port: integer })[] tried in turn when the host fails
 ---@field auth? fun(channel: skynet.socketchannel.Channel) runs on each new connection, before all other requests
----@field response? function reads any answer, and gives: its session, success, its value, whether more parts follow
+---@field response? function reads any answer, and returns: its session, success, its value, whether more parts follow
 ---@field nodelay? boolean
----@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they have left
+---@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they are sent
 ---@field socket_read? function
 ---@field socket_readline? function
 ---@field __open? fun(host: string, port: integer): integer?, string? for Skyloom's drivers: replaces `socket.open`
@@ -32,7 +32,7 @@ local socketchannel = { error = Link.LOST }
 ---@field __problem? any why the last try to connect failed
 ---@field package options skynet.socketchannel.Options
 ---@field package connector? thread the coroutine that is connecting
----@field package followers table[] a token for each that waits for it
+---@field package waiters table[] tokens of the coroutines that wait for it
 ---@field package is_overloaded? boolean
 local Channel = {}
 Channel.__index = Channel
@@ -42,7 +42,7 @@ Channel.__index = Channel
 function socketchannel.channel(options)
 	if not (options.host and options.port) then error("a socket channel needs a host and a port", 2) end
 	local channel = { __host = options.host, __port = options.port, __backup = options.backup, options = options }
-	channel.__sock, channel.__closed, channel.followers = false, false, {}
+	channel.__sock, channel.__closed, channel.waiters = false, false, {}
 	return setmetatable(channel, Channel)
 end
 
@@ -69,38 +69,38 @@ end
 ---@param self skynet.socketchannel.Channel
 ---@param host string
 ---@param port integer
----@return any problem nil if the connection is ready, or if `auth` has moved the channel to another host
+---@return any failure nil if the connection is ready, or if `auth` has moved the channel to another host
 local function dial(self, host, port)
-	local id, problem = (self.options.__open or socket.open)(host, port)
-	if not id then return problem end
+	local id, failure = (self.options.__open or socket.open)(host, port)
+	if not id then return failure end
 	if self.__closed then return socket.close(id) end
 	local link = Link.new(id, self.options)
 	self.__host, self.__port, self.__sock = host, port, link
 	if self.options.nodelay then socketdriver.nodelay(id) end
 	if self.options.overload then report_overload(self, id) end
 	if not self.options.auth then return nil end
-	local admitted, refusal = pcall(self.options.auth, self)
-	if admitted and not (self.__sock and not link.is_open) then return nil end
+	local succeeded, refusal = pcall(self.options.auth, self)
+	if succeeded and not (self.__sock and not link.is_open) then return nil end
 	link:drop()
 	return ("auth failed: %s"):format(refusal or Link.LOST)
 end
 
 ---Tries the host, and then each backup once. `auth` may name more of them.
 ---@param self skynet.socketchannel.Channel
----@return any problem
+---@return any failure
 local function dial_any(self)
 	local host, port, tried = self.__host, self.__port, {}
 	while not self.__closed do
 		tried[host .. ":" .. port] = true
-		local problem = dial(self, host, port)
-		if not problem and self.__sock then return nil end
+		local failure = dial(self, host, port)
+		if not failure and self.__sock then return nil end
 		local candidates = { { host = self.__host, port = self.__port }, table.unpack(self.__backup or {}) }
 		local untried
 		for _, each in ipairs(candidates) do
 			each = type(each) == "table" and each or { host = each, port = self.__port }
 			untried = untried or not tried[each.host .. ":" .. each.port] and each
 		end
-		if not untried then return problem or "auth led back to a host that had been tried" end
+		if not untried then return failure or "auth led back to a host that had been tried" end
 		host, port = untried.host, untried.port
 	end
 end
@@ -111,17 +111,17 @@ local function connect_for_all(self, once)
 	self.connector = coroutine.running()
 	local _ <close> = setmetatable({}, {
 		__close = function()
-			for _, token in ipairs(self.followers) do skynet.wakeup(token) end
-			self.connector, self.followers = nil, {}
+			for _, token in ipairs(self.waiters) do skynet.wakeup(token) end
+			self.connector, self.waiters = nil, {}
 		end,
 	})
 	local pause = 0
-	for problem in dial_any, self do
-		logger.warn(("socketchannel: cannot connect to %s:%s: %s"):format(self.__host, self.__port, problem))
-		self.__problem = problem
+	for failure in dial_any, self do
+		logger.warn(("socketchannel: cannot connect to %s:%s: %s"):format(self.__host, self.__port, failure))
+		self.__problem = failure
 		if once then return end
-		skynet.sleep(pause)
-		pause = math.min(pause + PAUSE_STEP, LONGEST_PAUSE)
+		skynet.sleep(pause * 100)
+		pause = math.min(pause + 1, MAX_PAUSE)
 	end
 end
 
@@ -129,10 +129,10 @@ end
 ---@param once? boolean
 ---@return skynet.socketchannel.Link|false link false if the channel is closed
 local function ready_link(self, once)
-	-- The connector's own `auth` goes on, also in a coroutine that it resumes.
+	-- `auth` must not wait for the connector that runs it, even from a nested coroutine.
 	if self.connector and coroutine.status(self.connector) == "suspended" then
 		local token = {}
-		table.insert(self.followers, token)
+		table.insert(self.waiters, token)
 		skynet.wait(token)
 	elseif not (self.connector or self.__closed or live_link(self)) then
 		connect_for_all(self, once)
@@ -141,7 +141,7 @@ local function ready_link(self, once)
 end
 
 ---Opens the channel, also after `close`. It raises `socketchannel.error` if it gives up.
----@param once? boolean give up after one round of the hosts
+---@param once? boolean give up after trying each host once
 ---@return boolean connected false if the channel was closed meanwhile
 function Channel:connect(once)
 	self.__closed = false
@@ -150,8 +150,8 @@ end
 
 ---Sends, and waits for the answer if `response` is given. A failed answer raises its value.
 ---@param request string|string[]
----@param response? any a session; or a function that reads the answer, and gives whether it succeeded, and its value
----@param more? string[] further pieces of a long request; short requests may pass it
+---@param response? any a session; or a function that reads the answer, and returns whether it succeeded, and its value
+---@param more? string[] further pieces of a long request; short requests may overtake it
 ---@return any
 function Channel:request(request, response, more)
 	local link = ready_link(self, true) or error("the socket channel is closed", 2)

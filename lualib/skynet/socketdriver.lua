@@ -43,7 +43,7 @@ function socketdriver.bind(descriptor) return native.bind(descriptor, driver.RAW
 ---@param id integer
 function socketdriver.start(id) native.start(id, driver.RAW) end
 
----Closes the socket once what has been written has left.
+---Closes the socket once all writes are sent.
 ---@param id integer
 function socketdriver.close(id) native.close(id, true) end
 

@@ -1,4 +1,4 @@
--- The frame of a gate: it listens, and hands a game's handlers each packet that has a two-byte length.
+-- The base of a gate: it listens, and hands a game's handlers each packet that has a two-byte length.
 --!reload once start
 local driver = require "skyloom.internal.skynet.socket.driver"
 local native = require "skyloom.internal.skynet.socket.socket_module"
@@ -6,7 +6,7 @@ local netpack = require "skynet.netpack"
 local skynet = require "skynet"
 
 -- A client that has hung up can still be written to for at least this long, if nobody calls `closeclient`.
-local HALF_OPEN_HUNDREDTHS = 3000
+local HALF_OPEN_SECONDS = 30
 
 ---@class snax.GateHandlers
 ---@field connect fun(id: integer, address: string)
@@ -21,7 +21,7 @@ local HALF_OPEN_HUNDREDTHS = 3000
 ---True while a client's packets are wanted; false once it has hung up.
 ---@type table<integer, boolean>
 local clients = {}
----Those that count towards `maxclient`.
+---The clients that count towards `maxclient`.
 ---@type table<integer, true>
 local counted, count = {}, 0
 ---@type { id: integer, options: table, maxclient: integer, ready: boolean? }?
@@ -53,9 +53,9 @@ local function close_later(id)
 	if not hung_up then
 		local group = {}
 		hung_up = group
-		skynet.timeout(HALF_OPEN_HUNDREDTHS, function()
+		skynet.timeout(HALF_OPEN_SECONDS * 100, function()
 			hung_up = nil
-			skynet.sleep(HALF_OPEN_HUNDREDTHS)
+			skynet.sleep(HALF_OPEN_SECONDS * 100)
 			for _, each in ipairs(group) do gateserver.closeclient(each) end
 		end)
 	end
@@ -81,7 +81,7 @@ function events.data(id, pointer, size)
 	skynet.trash(pointer, size)
 end
 
--- Only a socket that the game started with `socketdriver` gives several packets at once.
+-- Only a socket that the game started with `socketdriver` delivers several packets at once.
 function events.more()
 	for id, pointer, size in netpack.pop, queue do skynet.fork(events.data, id, pointer, size) end
 end
@@ -123,7 +123,7 @@ function commands.close()
 	listener = nil
 end
 
-local function take_commands()
+local function serve_commands()
 	skynet.dispatch("lua", function(_, source, name, ...)
 		if commands[name] then return skynet.retpack(commands[name](source, ...)) end
 		if not handlers.command then error(("the gate has no command %s"):format(name)) end
@@ -144,7 +144,7 @@ function gateserver.start(given)
 			if event then events[event](...) end
 		end,
 	}
-	if handlers.embed then take_commands() else skynet.start(take_commands) end
+	if handlers.embed then serve_commands() else skynet.start(serve_commands) end
 end
 
 return gateserver

@@ -28,14 +28,14 @@ HttpHeaders copy_headers(const http::fields& fields) {
     return headers;
 }
 
-HttpResponse refusal_for(boost::beast::error_code error) {
+HttpResponse error_response(boost::beast::error_code error) {
     if (error == http::error::header_limit) return HttpResponse::plain(431, "The headers are too large.");
     if (error == http::error::body_limit) return HttpResponse::plain(413, "The body is too large.");
     return HttpResponse::plain(400, fmt::format("This is not an HTTP request: {}.", error.message()));
 }
 
-/// Beast takes a request in any other coding to have no body, and would read that as the next request. HTTP/1.0 has no
-/// codings, so a proxy may have seen this one end elsewhere.
+/// Beast assumes that a request in any other coding has no body, and would parse the body as the next request.
+/// HTTP/1.0 has no codings, so a proxy may disagree about where such a request ends.
 bool has_known_coding(const http::request_header<>& head) {
     const auto [first, last] = head.equal_range(http::field::transfer_encoding);
     return std::all_of(first, last, [&](const auto& field) {
@@ -43,11 +43,11 @@ bool has_known_coding(const http::request_header<>& head) {
     });
 }
 
-bool awaits_go_ahead(const HttpRequest& request) {
+bool expects_continue(const HttpRequest& request) {
     return request.version >= 11 && header_lists(request.headers, "expect", "100-continue");
 }
 
-/// A number that is too large is as good as the largest.
+/// A number that is too large becomes the largest.
 std::optional<std::uint64_t> read_position(std::string_view digits) {
     std::uint64_t position = UINT64_MAX;
     const char* end = std::from_chars(digits.begin(), digits.end(), position).ptr;
@@ -63,24 +63,24 @@ void append_headers(std::string& head, const HttpHeaders& headers) {
 struct HttpRequestParser::Beast {
     /// Takes one element, such as the head or a chunk's size, off the front of `bytes`.
     boost::beast::error_code take_from(std::string_view& bytes) {
-        // Beast asserts that it is not offered less than this of a last chunk twice. No body ends sooner.
+        // Beast fails an assertion if a retry on the last chunk has fewer bytes than this. No body ends sooner.
         constexpr std::string_view shortest_end = "0\r\n\r\n";
         if (is_within_chunk_line && bytes.size() < shortest_end.size()) return http::error::need_more;
 
-        // Beast bounds each stretch of the head that it is offered, but not their sum, a chunk's line or the trailers.
+        // Beast limits each piece of the head that it is given, but not their sum, a chunk's line or the trailers.
         const bool in_head = !parser.is_header_done();
-        const std::size_t room = max_http_head - (in_head ? head_size : 0);
-        const std::string_view offered = bytes.substr(0, room);
+        const std::size_t allowed = max_http_head - (in_head ? head_size : 0);
+        const std::string_view offered = bytes.substr(0, allowed);
         boost::beast::error_code error;
         const std::size_t used = parser.put(boost::asio::buffer(offered.data(), offered.size()), error);
         bytes.remove_prefix(used);
         if (in_head) head_size += used;
         is_within_chunk_line = !in_head && error == http::error::need_more;
-        if (error == http::error::need_more && offered.size() == room) return http::error::header_limit;
+        if (error == http::error::need_more && offered.size() == allowed) return http::error::header_limit;
         return !error && in_head ? finish_head() : error;
     }
 
-    /// Beast lets the trailers add to the headers, and no proxy has looked at those.
+    /// Copies the headers before Beast adds the trailers to them, which no proxy has checked.
     boost::beast::error_code finish_head() {
         const auto& head = parser.get();
         if (!has_known_coding(head)) return http::error::bad_transfer_encoding;
@@ -89,13 +89,13 @@ struct HttpRequestParser::Beast {
                    .headers = copy_headers(head),
                    .version = head.version(),
                    .keep_alive = parser.keep_alive()};
-        wrong_target = resolve_target(request);
+        target_error = resolve_target(request);
         return {};
     }
 
     http::request_parser<http::string_body> parser;
     HttpRequest request;
-    const char* wrong_target = nullptr;
+    const char* target_error = nullptr;
     std::size_t head_size = 0;
     bool is_within_chunk_line = false;
 };
@@ -117,12 +117,12 @@ HttpRequestParser::Event HttpRequestParser::next(std::string_view& bytes) {
     while (!parser.is_done() && !bytes.empty()) {
         const boost::beast::error_code error = beast_->take_from(bytes);
         if (error == http::error::need_more) break;
-        if (error) return refuse(refusal_for(error));
-        if (beast_->wrong_target != nullptr) return refuse(HttpResponse::plain(400, beast_->wrong_target));
+        if (error) return refuse(error_response(error));
+        if (beast_->target_error != nullptr) return refuse(HttpResponse::plain(400, beast_->target_error));
     }
     if (!parser.is_done()) {
         const bool has_new_head = !had_head && parser.is_header_done();
-        return {.awaits_go_ahead = has_new_head && awaits_go_ahead(beast_->request)};
+        return {.awaits_go_ahead = has_new_head && expects_continue(beast_->request)};
     }
     beast_->request.body = std::move(parser.get().body());
     Event event{.request = std::move(beast_->request), .is_head = is_head()};

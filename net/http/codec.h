@@ -13,9 +13,9 @@ constexpr std::size_t max_http_head = std::size_t{32} << 10;
 class HttpRequestParser {
 public:
     struct Event {
-        /// Set when one is whole. Its target is a path, or the "*" of OPTIONS.
+        /// Set when a request is complete. Its target is a path, or the "*" of OPTIONS.
         std::optional<HttpRequest> request;
-        /// Set when the bytes are no request, or too large a one. The stream cannot go on.
+        /// Set when the bytes are malformed or too large. Parsing cannot continue.
         std::optional<HttpResponse> refusal;
         /// The client holds its body back until it gets "100 Continue".
         bool awaits_go_ahead = false;
@@ -45,7 +45,7 @@ struct ByteRange {
 /// Nothing if the header is to be ignored, because it is malformed or asks for several.
 std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size);
 
-/// Reads a status line and headers, with the empty line behind them. Throws if they are not that.
+/// Reads a status line and headers, with the empty line after them. Throws if they are not that.
 HttpResponse parse_response_head(std::string_view head);
 
 /// The status line, the headers and the empty line. `connection` is the value of that header, and `now` that of Date

@@ -38,7 +38,7 @@ void HttpSession::on_frame(Connection& connection, const Frame& frame) {
 
     HttpRequest& request = *event.request;
     request.peer = connection.peer();
-    connection.take_back(std::exchange(unparsed_, {}));
+    connection.put_back(std::exchange(unparsed_, {}));
     if (asks_for_websocket(request)) return upgrade(request);
 
     keep_alive_ = request.keep_alive;

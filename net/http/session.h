@@ -16,7 +16,7 @@ public:
         virtual ~Site() = default;
 
         virtual void serve(HttpRequest request, HttpResponder respond) = 0;
-        /// Gives the handler of a new WebSocket, or null to refuse it.
+        /// Returns the handler of a new WebSocket, or null to refuse it.
         virtual std::shared_ptr<ConnectionHandler> open_websocket(Connection& connection,
                                                                   const HttpRequest& request) = 0;
     };
@@ -31,7 +31,6 @@ public:
     HttpSession(Network& network, Connection& connection, std::shared_ptr<Site> site, Limits limits);
 
     void on_frame(Connection& connection, const Frame& frame) override;
-    void on_close(Connection& /*connection*/, std::string_view /*error*/) override {}
 
 private:
     void await_request();

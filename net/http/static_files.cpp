@@ -92,12 +92,12 @@ std::optional<std::string> percent_decode(std::string_view text) {
     return decoded.find('\0') == std::string::npos ? std::optional(std::move(decoded)) : std::nullopt;
 }
 
-/// That also covers "..".
+/// This also catches "..".
 bool has_hidden_part(const fs::path& path) {
     return std::any_of(path.begin(), path.end(), [](const fs::path& part) { return part.native().starts_with('.'); });
 }
 
-/// Follows links, and gives nothing unless they end at something visible inside `folder`.
+/// Follows links, and returns nothing unless they end at something visible inside `folder`.
 std::optional<fs::path> locate(const fs::path& folder, const fs::path& relative) {
     if (has_hidden_part(relative)) return std::nullopt;
     std::error_code error;

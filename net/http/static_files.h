@@ -13,7 +13,7 @@ class Network;
 /// there is no such folder.
 HttpHandler static_files(Network& network, const std::filesystem::path& folder);
 
-/// Whether `path`, which need not exist yet, is among what `static_files` would give out from `folder`.
+/// Whether `path`, which need not exist yet, is one that `static_files` would serve from `folder`.
 bool would_serve(const std::filesystem::path& folder, const std::filesystem::path& path);
 
 }  // namespace skyloom::net

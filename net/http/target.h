@@ -6,7 +6,7 @@
 namespace skyloom::net {
 
 /// Checks the Host header and the target. An absolute target becomes a path, and its authority replaces the Host.
-/// Gives what is wrong, or null.
+/// Returns what is wrong, or null.
 const char* resolve_target(HttpRequest& request);
 
 }  // namespace skyloom::net

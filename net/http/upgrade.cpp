@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "framework/core/text/error.h"
 #include "net/http/codec.h"
@@ -23,7 +22,7 @@ std::string base64(std::span<const unsigned char> bytes) {
     return text;
 }
 
-std::string proof_for(std::string_view key) {
+std::string accept_key(std::string_view key) {
     const std::string salted = std::string(key) + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
     std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
     if (SHA1(reinterpret_cast<const unsigned char*>(salted.data()), salted.size(), digest.data()) == nullptr) {
@@ -65,7 +64,7 @@ HttpResponse answer_upgrade(const HttpRequest& request, std::span<const std::str
     if (!is_key(key)) return HttpResponse::plain(400, "Sec-WebSocket-Key must be 16 bytes in base64.");
     if (find_header(headers, "sec-websocket-version") != "13") return upgrade_required("Only version 13 is spoken.");
 
-    HttpResponse response{101, {{"Upgrade", "websocket"}, {"Sec-WebSocket-Accept", proof_for(key)}}};
+    HttpResponse response{101, {{"Upgrade", "websocket"}, {"Sec-WebSocket-Accept", accept_key(key)}}};
     const auto chosen =
         std::ranges::find_if(subprotocols, [&](const std::string& name) { return offers(headers, name); });
     if (chosen != subprotocols.end()) response.headers.emplace_back("Sec-WebSocket-Protocol", *chosen);
@@ -90,7 +89,7 @@ void check_upgrade(std::string_view key, HttpHeaders sent, const HttpResponse& r
     if (!header_lists(headers, "upgrade", "websocket") || !header_lists(headers, "connection", "upgrade")) {
         throw Error("the server's answer is no upgrade to WebSocket");
     }
-    if (find_header(headers, "sec-websocket-accept") != proof_for(key)) {
+    if (find_header(headers, "sec-websocket-accept") != accept_key(key)) {
         throw Error("the server's Sec-WebSocket-Accept is wrong");
     }
     if (find_header(headers, "sec-websocket-extensions"))

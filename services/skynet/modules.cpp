@@ -5,7 +5,6 @@
 #include "services/skynet/crypt.h"
 #include "services/skynet/drivers/modules.h"
 #include "services/skynet/socket/modules.h"
-#include "services/skynet/socket/sockets.h"
 
 namespace skyloom {
 

@@ -1,4 +1,4 @@
--- The commands of the debug console. This gives the function that runs a line, and returns the result or raises.
+-- The commands of the debug console. The module is a function that runs one line, and returns its result or raises.
 local memory = require "skynet.memory"
 local services = require "skyloom.internal.api.services"
 local skynet = require "skynet.manager"
@@ -27,10 +27,10 @@ local function launcher(command, ...) return skynet.call(".launcher", "lua", com
 local function ask(service, command, ...) return skynet.call(address_of(service), "debug", command, ...) end
 
 ---@param command string
----@return fun(patience?: string): table
-local function survey(command)
-	return function(patience)
-		local hundredths = patience and (tonumber(patience) or error(("%s is no number"):format(patience), 0))
+---@return fun(timeout?: string): table
+local function query_all(command)
+	return function(timeout)
+		local hundredths = timeout and (tonumber(timeout) or error(("%s is no number"):format(timeout), 0))
 		return launcher(command, hundredths and hundredths <= 0 and 0x7fffffff or hundredths)
 	end
 end
@@ -64,9 +64,9 @@ end)
 
 define("list : list the services", function() return launcher "LIST" end)
 define("service : list the unique services", function() return skynet.call(".service", "lua", "LIST") end)
-define("stat [hundredths] : show each service's load, and wait that long for it", survey "STAT")
-define("mem [hundredths] : show each service's memory", survey "MEM")
-define("gc [hundredths] : collect garbage in each service", survey "GC")
+define("stat [hundredths] : show each service's load, and wait that long for it", query_all "STAT")
+define("mem [hundredths] : show each service's memory", query_all "MEM")
+define("gc [hundredths] : collect garbage in each service", query_all "GC")
 
 define("start name ... : start a service", starter(skynet.newservice))
 define("log name ... : start a service, and log its messages", starter(function(...)
@@ -85,11 +85,11 @@ define("signal address [0|1] : interrupt the running handler, or with 1 log the 
 	skynet.error(("%s uses %.3f KiB"):format(skynet.address(address), memory.info()[address] / 1024))
 end)
 
-define("info address ... : show what the service's info_func gives", function(service, ...)
+define("info address ... : show what the service's info_func returns", function(service, ...)
 	return ask(service, "INFO", ...)
 end)
 define("task address : show where each coroutine waits", function(service) return ask(service, "TASK") end)
-define("uniqtask address : the same, with like ones counted", function(service) return ask(service, "UNIQTASK") end)
+define("uniqtask address : the same, with equal ones counted", function(service) return ask(service, "UNIQTASK") end)
 define("killtask address thread : end a coroutine that task has listed", function(service, thread)
 	return ask(service, "KILLTASK", thread or error("killtask needs a coroutine, as task shows it", 0))
 end)

@@ -13,7 +13,7 @@ function fields.add(known, name, value)
 	end
 end
 
----@param list string[] names and values in turn
+---@param list string[] alternating names and values
 ---@return table<string, string|string[]>
 function fields.from_list(list)
 	local known = {}
@@ -22,7 +22,7 @@ function fields.from_list(list)
 end
 
 ---@param known? table<string, any>
----@return string[] list names and values in turn
+---@return string[] list alternating names and values
 function fields.to_list(known)
 	local list = {}
 	for name, values in pairs(known or {}) do

@@ -1,4 +1,4 @@
--- Lines and counted bytes from a function that reads: `read()` gives some bytes, and `read(n)` exactly n.
+-- Lines and counted bytes from a function that reads: `read()` returns some bytes, and `read(n)` exactly n.
 
 -- A socket holds only so much for one read.
 local LARGEST_READ = 64 * 1024
@@ -6,7 +6,7 @@ local LARGEST_READ = 64 * 1024
 ---@class skyloom.internal.Reader
 ---@field private read fun(size?: integer): string|false|nil
 ---@field private held string
----@field private position integer of the first byte in `held` that has not been given out
+---@field private position integer of the first byte in `held` that has not been returned
 local Reader = {}
 Reader.__index = Reader
 
@@ -15,7 +15,7 @@ Reader.__index = Reader
 ---@return skyloom.internal.Reader
 function Reader.new(read, held) return setmetatable({ read = read, held = held or "", position = 1 }, Reader) end
 
----Gives what has been read and not yet used.
+---Returns what has been read and not yet used.
 ---@return string
 function Reader:rest()
 	local rest = self.held:sub(self.position)
@@ -28,7 +28,7 @@ end
 ---@return string
 function Reader:fetch(size) return self.read(size) or error("the stream ended too early", 0) end
 
----Gives a line without its ending, which is LF or CRLF.
+---Returns a line without its ending, which is LF or CRLF.
 ---@param limit integer
 ---@return string? line nil if it is longer than `limit`
 function Reader:line(limit)
@@ -58,7 +58,7 @@ function Reader:bytes(size)
 	return table.concat(pieces)
 end
 
----Gives the next bytes, and waits only if there are none.
+---Returns the next bytes, and waits only if there are none.
 ---@param most integer
 ---@return string
 function Reader:some(most)

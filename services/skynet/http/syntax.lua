@@ -1,11 +1,13 @@
 -- The parts that HTTP/1.1 requests and responses have in common.
+-- Beast (net/http/codec.cpp) cannot parse for Skynet's API. It rejects input that the API accepts: bare LF, a status
+-- with no reason, "Name : value", spaces in a target or after a chunk size. It also unfolds headers differently.
 local fields = require "skyloom.internal.skynet.http.fields"
 
 local MAX_CHUNK_LINE = 256
 local TOKEN = "^[%w!#$%%&'*+.^_`|~-]+$"
 
 local syntax = {
-	-- Of a request's line and headers together, and of the trailers.
+	-- Limits the request line and headers together, and also the trailers.
 	MAX_HEAD = 16 * 1024,
 }
 
@@ -46,7 +48,7 @@ end
 
 ---@param what string
 ---@param text any
----@param pattern? string what it must match, if not a token
+---@param pattern? string what it must match; a token by default
 ---@return string text
 function syntax.checked(what, text, pattern)
 	text = tostring(text)
@@ -97,11 +99,11 @@ function syntax.read_chunk(reader, limit, headers)
 	return reader:line(1) == "" and chunk or nil
 end
 
----Joins what `next_piece` gives, up to an empty piece. The memory that it takes does not depend on their number.
+---Joins what `next_piece` returns, up to an empty piece. Small pieces are merged early, to bound memory.
 ---@param limit integer
----@param next_piece fun(room: integer): string?
----@return string? whole nil if a piece is, or if they are longer than `limit`
-function syntax.gather(limit, next_piece)
+---@param next_piece fun(remaining: integer): string?
+---@return string? whole nil if a piece is nil, or if they are longer than `limit`
+function syntax.join(limit, next_piece)
 	local stack = {}
 	while true do
 		local piece = next_piece(limit)
@@ -120,7 +122,7 @@ end
 ---@param headers http.Headers
 ---@return string? body nil if it is damaged, or longer than `limit`
 function syntax.read_chunks(reader, limit, headers)
-	return syntax.gather(limit, function(room) return syntax.read_chunk(reader, room, headers) end)
+	return syntax.join(limit, function(remaining) return syntax.read_chunk(reader, remaining, headers) end)
 end
 
 return syntax

@@ -1,9 +1,7 @@
-// skyloom.internal.skynet.socket.buffer_module: the byte buffer of `skynet.socketdriver`, for games that read raw
-// socket messages. Its functions take a pool as their second argument, which this buffer has no use for.
+// The byte buffer of `skynet.socketdriver`, for games that read raw socket messages. Its functions take a pool as their
+// second argument, and ignore it.
 #include "framework/core/text/error.h"
 #include "framework/lua/binding/payload.h"
-#include "framework/lua/binding/userdata.h"
-#include "net/framing.h"
 #include "services/skynet/socket/modules.h"
 
 namespace skyloom::net {

@@ -12,13 +12,13 @@ local LOST = setmetatable({}, { __tostring = function() return "[Error: socket]"
 ---@field succeeded? boolean
 ---@field value? any
 
----Response functions get it as their argument.
+---The argument of response functions.
 ---@class skynet.socketchannel.Link
 ---@field [1] integer the socket
 ---@field is_open boolean
 ---@field codec? userdata a database driver's state for this connection
 ---@field package read_any? function the channel's response function, when answers carry sessions
----@field awaiting table<any, skyloom.internal.Awaiting> by session, or else by place in the queue
+---@field awaiting table<any, skyloom.internal.Awaiting> by session, or else by position in the queue
 ---@field package first integer
 ---@field package last integer
 local Link = { LOST = LOST }
@@ -39,7 +39,7 @@ end
 ---@param value any
 ---@param has_more any
 ---@return boolean is_settled
-local function take_part(request, succeeded, value, has_more)
+local function add_part(request, succeeded, value, has_more)
 	if succeeded and (has_more or request.parts) then
 		request.parts = request.parts or {}
 		table.insert(request.parts, value)
@@ -51,15 +51,15 @@ local function take_part(request, succeeded, value, has_more)
 	return true
 end
 
----Fails all that waits. It does not wait itself.
+---Fails all pending requests. It does not yield.
 ---@param reason? any
 function Link:drop(reason)
 	if not self.is_open then return end
 	self.is_open = false
 	local awaiting = self.awaiting
 	self.awaiting = {}
-	for place = self.first, self.last do take_part(awaiting[place], false, reason or LOST) end
-	for _, request in pairs(self.read_any and awaiting or {}) do take_part(request, false, reason or LOST) end
+	for index = self.first, self.last do add_part(awaiting[index], false, reason or LOST) end
+	for _, request in pairs(self.read_any and awaiting or {}) do add_part(request, false, reason or LOST) end
 	skynet.fork(socket.close, self[1])
 end
 
@@ -68,7 +68,7 @@ function Link:read_in_order()
 	while self.is_open and self.first <= self.last do
 		local request = self.awaiting[self.first]
 		local succeeded, value, has_more = request.read(self)
-		if self.is_open and take_part(request, succeeded, value, has_more) then
+		if self.is_open and add_part(request, succeeded, value, has_more) then
 			self.awaiting[self.first], self.first = nil, self.first + 1
 		end
 	end
@@ -81,7 +81,7 @@ function Link:read_by_session()
 		local request = self.awaiting[session or error(LOST)]
 		if not request then
 			logger.warn("socketchannel: an answer came for the unknown session", session)
-		elseif take_part(request, succeeded, value, has_more) then
+		elseif add_part(request, succeeded, value, has_more) then
 			self.awaiting[session] = nil
 		end
 	end
@@ -90,8 +90,8 @@ end
 ---@param link skynet.socketchannel.Link
 ---@param read function
 local function run_reader(link, read)
-	local finished, problem = pcall(read, link)
-	if not finished then link:drop(problem) end
+	local finished, failure = pcall(read, link)
+	if not finished then link:drop(failure) end
 end
 
 ---@param id integer

@@ -9,14 +9,12 @@ namespace skyloom::net {
 
 namespace {
 
-using Kind = SocketEvent::Kind;
-
 /// One socket serves all its clients, so it has more credit than a connection.
 constexpr std::size_t credit = std::size_t{4} << 20;
 constexpr std::size_t datagram_cost = 512;
-constexpr int most_at_once = 64;
+constexpr int max_batch = 64;
 
-/// A packed address is one of these, the port, and the number.
+/// A packed address is one of these bytes, the port, and the IP address.
 constexpr char version_4 = 1;
 constexpr char version_6 = 2;
 constexpr std::size_t number_at = 3;
@@ -40,7 +38,7 @@ public:
 
     ~Credit() override {
         const std::lock_guard lock(socket_->mutex_);
-        socket_->owed_ -= cost_;
+        socket_->pending_ -= cost_;
         socket_->update_watch();
     }
 
@@ -64,33 +62,33 @@ void DatagramSocket::open() {
     }
 }
 
-bool DatagramSocket::is_reading() const { return !paused_ && !closed_ && owed_ < credit; }
+bool DatagramSocket::is_reading() const { return !paused_ && !closed_ && pending_ < credit; }
 
 void DatagramSocket::update_watch() {
     if (!closed_) socket_->watch(*this, {.read = is_reading()});
 }
 
 void DatagramSocket::on_ready(Readiness /*ready*/) {
-    const std::span<char> room = thread_.read_buffer();
-    for (int count = 0; count < most_at_once; ++count) {
+    const std::span<char> buffer = thread_.read_buffer();
+    for (int count = 0; count < max_batch; ++count) {
         std::unique_lock lock(mutex_);
         if (!is_reading()) return update_watch();
         sockaddr_in6 from{};
         socklen_t from_size = sizeof from;
         auto* address = reinterpret_cast<sockaddr*>(&from);
-        const ssize_t got = ::recvfrom(socket_->get(), room.data(), room.size(), 0, address, &from_size);
+        const ssize_t got = ::recvfrom(socket_->get(), buffer.data(), buffer.size(), 0, address, &from_size);
         if (got < 0) return;
 
         const auto size = static_cast<std::size_t>(got);
         auto message =
-            SocketEvent{Kind::datagram, id(), got}.message({room.data(), size}, pack_address(Endpoint(*address)));
+            SocketEvent{Kind::datagram, id(), got}.message({buffer.data(), size}, pack_address(Endpoint(*address)));
         message->receipt = std::make_unique<Credit>(shared_from_this(), size + datagram_cost);
-        owed_ += size + datagram_cost;
+        pending_ += size + datagram_cost;
         statistics_.bytes_read += size;
-        statistics_.read_at = sockets().node().clock().now();
+        statistics_.read_at = node().clock().now();
         const Address service = service_;
         lock.unlock();
-        sockets().node().post(service, message);
+        node().post(service, message);
     }
 }
 
@@ -112,7 +110,7 @@ bool DatagramSocket::send_to(const Endpoint& to, std::string_view bytes) {
     const std::lock_guard lock(mutex_);
     if (closed_ || ::sendto(socket_->get(), bytes.data(), bytes.size(), 0, to.data(), to.size()) < 0) return false;
     statistics_.bytes_written += bytes.size();
-    statistics_.written_at = sockets().node().clock().now();
+    statistics_.written_at = node().clock().now();
     return true;
 }
 

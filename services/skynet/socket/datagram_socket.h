@@ -7,7 +7,7 @@
 
 namespace skyloom::net {
 
-/// A UDP socket. While its service is behind, the system drops what it cannot hold. Any thread.
+/// A UDP socket. While its service lags, the system drops what it cannot buffer. Any thread.
 class DatagramSocket final : public Socket, private Watcher, public std::enable_shared_from_this<DatagramSocket> {
 public:
     /// Throws if it cannot be bound to `local`.
@@ -45,7 +45,7 @@ private:
     Address service_;
     std::optional<Endpoint> target_;
     Connection::Statistics statistics_;
-    std::size_t owed_ = 0;
+    std::size_t pending_ = 0;
     bool paused_ = false;
     bool closed_ = false;
 };

@@ -1,4 +1,4 @@
--- DNS queries and their answers, as RFC 1035 has them.
+-- DNS queries and their answers, in RFC 1035's format.
 
 local HEADER = ">c2I2I2I2I2I2"
 local HEADER_SIZE = HEADER:packsize()
@@ -60,7 +60,7 @@ end
 ---@param query string
 ---@param packet string
 ---@return string[]? addresses nil if the packet is damaged, or answers something else
----@return integer seconds for which they hold
+---@return integer seconds their time to live
 function message.answer(query, packet)
 	local is_whole, addresses, seconds = pcall(read_answer, query, packet)
 	return is_whole and addresses or nil, seconds or 0

@@ -1,4 +1,4 @@
--- What `skynet.socket` and `skynet.socketdriver` share: addresses as games write them, and the end of the service.
+-- What `skynet.socket` and `skynet.socketdriver` share: parsing addresses, and closing sockets at exit.
 local native = require "skyloom.internal.skynet.socket.socket_module"
 local skynet = require "skynet"
 
@@ -12,8 +12,8 @@ driver.closes_sockets_at_exit = setmetatable({}, { __gc = function() native.orph
 ---@param host string
 ---@return string[] addresses
 function driver.resolve(host)
-	local digits = native.digits_of(host)
-	if digits then return { digits } end
+	local numeric = native.numeric_host(host)
+	if numeric then return { numeric } end
 	local addresses, failure = native.resolve(host)
 	if not addresses[1] then error(failure, 2) end
 	return addresses
@@ -30,9 +30,9 @@ end
 
 ---@param host string
 ---@param port? integer|string
----@return string address in digits
+---@return string address numeric
 ---@return integer|string port
-local function locate(host, port)
+local function resolve_address(host, port)
 	host, port = split(host, port)
 	return host == "" and "0.0.0.0" or driver.resolve(host)[1], port
 end
@@ -42,7 +42,7 @@ end
 ---@param backlog? integer
 ---@return integer id
 function driver.listen(host, port, backlog)
-	host, port = locate(host, port)
+	host, port = resolve_address(host, port)
 	return native.listen(host, port, backlog)
 end
 
@@ -61,21 +61,19 @@ end
 ---@return integer id
 function driver.udp(host, port)
 	if not host then return native.udp("0.0.0.0", port or 0) end
-	return native.udp(locate(host, port))
+	return native.udp(resolve_address(host, port))
 end
 
 ---@param id integer
 ---@param host string
 ---@param port? integer|string
-function driver.udp_connect(id, host, port)
-	native.udp_connect(id, locate(host, port))
-end
+function driver.udp_connect(id, host, port) native.udp_connect(id, resolve_address(host, port)) end
 
 ---@param host string
 ---@param port? integer|string
 ---@return integer id
 function driver.udp_dial(host, port)
-	host, port = locate(host, port)
+	host, port = resolve_address(host, port)
 	local id = native.udp(host:find ":" and "::" or "0.0.0.0", 0)
 	native.udp_connect(id, host, port)
 	return id

@@ -5,8 +5,6 @@
 
 namespace skyloom::net {
 
-using Kind = SocketEvent::Kind;
-
 void ListenSocket::listen(const Endpoint& where, int backlog) {
     const auto accepted = [weak = weak_from_this()](const std::shared_ptr<Connection>& connection) {
         const auto self = weak.lock();
@@ -14,7 +12,7 @@ void ListenSocket::listen(const Endpoint& where, int backlog) {
     };
     const std::lock_guard lock(mutex_);
     try {
-        listener_ = sockets().network().listen(where, backlog, sockets().limits().connection, accepted);
+        listener_ = sockets().network().listen(where, backlog, limits(), accepted);
     } catch (...) {
         sockets().remove(id());
         throw;
@@ -26,7 +24,7 @@ void ListenSocket::accept(const std::shared_ptr<Connection>& connection) {
     const std::lock_guard lock(mutex_);
     if (!listener_) return connection->abort({});
     ++statistics_.bytes_read;
-    statistics_.read_at = sockets().node().clock().now();
+    statistics_.read_at = node().clock().now();
     const auto client = sockets().add<StreamSocket>(service_);
     client->attach(connection);
     if (!report(service_, Kind::accepted, static_cast<std::int64_t>(client->id()), host_and_port(connection->peer()))) {

@@ -9,7 +9,7 @@ class ListenSocket final : public Socket, public std::enable_shared_from_this<Li
 public:
     ListenSocket(Sockets& sockets, SocketId id, Address service) : Socket(sockets, id), service_(service) {}
 
-    /// Once, before the rest. Throws if the port cannot be had, and then the id is gone.
+    /// Call it once, first. If the port is unavailable, it frees the id and throws.
     void listen(const Endpoint& where, int backlog);
 
     void start(Address service, Mode mode) override;

@@ -1,12 +1,9 @@
-// skynet.netpack: cuts raw socket messages into packets that have a two-byte length.
+// skynet.netpack: splits raw socket messages into packets that have a two-byte length.
 #include <deque>
 #include <unordered_map>
 
 #include "framework/lua/binding/payload.h"
-#include "framework/lua/binding/userdata.h"
-#include "net/framing.h"
 #include "services/skynet/socket/modules.h"
-#include "services/skynet/socket/socket_event.h"
 
 namespace skyloom::net {
 
@@ -15,10 +12,10 @@ namespace {
 using namespace std::string_view_literals;
 using Kind = SocketEvent::Kind;
 
-/// The packets that a service has yet to pop, and the part of one that each connection has sent.
+/// The packets that a service has yet to pop, and each connection's partial packet.
 class PacketQueue {
 public:
-    /// Gives the number of packets that `bytes` completed.
+    /// Returns the number of packets that `bytes` completed.
     std::size_t add(SocketId id, std::string_view bytes) {
         const std::size_t before = packets_.size();
         std::string& held = partial_[id].append(bytes);

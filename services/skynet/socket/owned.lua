@@ -1,4 +1,4 @@
--- The sockets that this service has through `skynet.socket`, and the coroutines that wait on them.
+-- The sockets that this service owns through `skynet.socket`, and the coroutines that wait on them.
 local buffer = require "skyloom.internal.skynet.socket.buffer_module"
 local logger = require "skyloom.internal.api.logger"
 local native = require "skyloom.internal.skynet.socket.socket_module"
@@ -38,7 +38,7 @@ function sockets.confirm(socket)
 	return socket.connected == true
 end
 
----Repeats a native read, waiting for bytes in between, until it gives something or false.
+---Repeats a native read, waiting for bytes in between, until it returns something or false.
 ---@param socket skyloom.internal.Socket
 ---@param read function
 ---@param argument? any

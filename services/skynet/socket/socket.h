@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "net/connection.h"
@@ -16,8 +15,8 @@ public:
     /// How a stream's bytes reach that service.
     enum class Mode : std::uint8_t {
         raw,       ///< In a `data` event for each read.
-        buffered,  ///< It takes them when it wants them.
-        packets,   ///< Cut at two-byte lengths, in `packet` events or along a route.
+        buffered,  ///< The service pulls them with a `StreamReader`.
+        packets,   ///< Split at two-byte lengths, in `packet` events or along a route.
     };
 
     struct Description {
@@ -32,28 +31,32 @@ public:
 
     SocketId id() const { return id_; }
 
-    /// Reports to `service` from now on, and goes on after a pause. A `connected` event confirms it.
+    /// Reports to `service` from now on, and ends a pause. A `connected` event confirms it.
     virtual void start(Address service, Mode mode) = 0;
     virtual void pause() = 0;
-    /// Gives the service that has a `closed` event coming, if any. Unless `flush`, a backlog is dropped.
+    /// Returns the service that will get a `closed` event, if any. Unless `flush`, a backlog is dropped.
     virtual Address close(bool flush) = 0;
     virtual bool write(std::string_view /*bytes*/, bool /*low_priority*/) { return false; }
     virtual Description describe() const = 0;
 
-    /// The service that has it has ended.
+    /// Called when its owner has exited.
     virtual void orphan() { close(true); }
 
 protected:
+    using Kind = SocketEvent::Kind;
+
     Sockets& sockets() const { return sockets_; }
+    Node& node() const;
+    const ConnectionLimits& limits() const;
     /// False if there is no such service.
-    bool report(Address to, SocketEvent::Kind kind, std::int64_t number = 0, std::string_view text = {}) const;
+    bool report(Address to, Kind kind, std::int64_t number = 0, std::string_view text = {}) const;
 
 private:
     Sockets& sockets_;
     SocketId id_;
 };
 
-/// Skynet's form, which has no brackets round an IPv6 address.
+/// Skynet's form, which has no brackets around an IPv6 address.
 inline std::string host_and_port(const Endpoint& endpoint) {
     return endpoint.host() + ':' + std::to_string(endpoint.port());
 }

@@ -11,7 +11,7 @@ enum class SocketId : std::int32_t {};
 
 /// The payload of a `socket` message: this header, and then bytes or text.
 struct SocketEvent {
-    /// Up to `warning`, the numbers are those that `socketdriver.unpack` gives.
+    /// Up to `warning`, the numbers are those that `socketdriver.unpack` returns.
     enum class Kind : std::int32_t {
         data = 1,
         connected = 2,  ///< Also confirms a listen, with the port as its number, and a start.

@@ -1,24 +1,18 @@
-// skyloom.internal.skynet.socket.socket_module: sockets by id. `skynet.socketdriver` is its public face.
+// Sockets by id: the native module under `skynet.socketdriver`.
 #include <sys/socket.h>
 
 #include "framework/core/actor/packed.h"
 #include "framework/core/text/error.h"
-#include "framework/lua/binding/binding.h"
 #include "framework/lua/binding/payload.h"
 #include "framework/lua/binding/serializer.h"
-#include "framework/lua/binding/userdata.h"
 #include "services/skynet/socket/datagram_socket.h"
 #include "services/skynet/socket/listen_socket.h"
 #include "services/skynet/socket/modules.h"
-#include "services/skynet/socket/sockets.h"
-#include "services/skynet/socket/stream_reader.h"
-#include "services/skynet/socket/stream_socket.h"
 
 namespace skyloom::net {
 
 namespace {
 
-using All = lua::Context<Sockets>;
 using Kind = SocketEvent::Kind;
 using Mode = Socket::Mode;
 
@@ -27,7 +21,7 @@ Endpoint endpoint_of(std::string_view host, std::uint16_t port) {
     throw Error("\"{}\" is not an IP address", host);
 }
 
-/// Leaves a list of strings at `index` as one string. It can raise.
+/// Replaces the list of strings at `index` with their concatenation. It can raise.
 void join_list(lua_State* L, int index) {
     luaL_Buffer joined;
     luaL_buffinit(L, &joined);
@@ -61,7 +55,7 @@ bool with_bytes(lua_State* L, int index, Use use) {
 }
 
 template <bool low_priority>
-bool send_by_id(lua_State* L, All sockets, SocketId id) {
+bool send_by_id(lua_State* L, Context sockets, SocketId id) {
     return with_bytes(L, 2, [&](std::string_view bytes) {
         const auto socket = sockets->find(id);
         return socket && socket->write(bytes, low_priority);
@@ -74,11 +68,11 @@ struct LastWritten {
     std::shared_ptr<Socket> socket;
 };
 
-bool send_by_cache(lua_State* L, All sockets, SocketId id) {
+bool send_by_cache(lua_State* L, Context sockets, SocketId id) {
     LastWritten* last = lua::Userdata<LastWritten>::find(L, lua_upvalueindex(2));
     if (last == nullptr) return send_by_id<false>(L, sockets, id);  // The service is ending, and it has been collected.
     return with_bytes(L, 2, [&](std::string_view bytes) {
-        // After a failure the id is looked up again, since in time it names another socket.
+        // After a failure the id is looked up again, since ids are eventually reused.
         if (last->socket && last->id == id && last->socket->write(bytes, false)) return true;
         *last = {id, sockets->find(id)};
         return last->socket && last->socket->write(bytes, false);
@@ -92,7 +86,7 @@ lua::Pushed make_sender(lua_State* L) {
     return {1};
 }
 
-SocketId open_port(Service& service, All sockets, std::string_view host, std::uint16_t port,
+SocketId open_port(Service& service, Context sockets, std::string_view host, std::uint16_t port,
                    std::optional<int> backlog) {
     const Endpoint where = endpoint_of(host, port);
     const auto socket = sockets->add<ListenSocket>(service.address());
@@ -100,9 +94,8 @@ SocketId open_port(Service& service, All sockets, std::string_view host, std::ui
     return socket->id();
 }
 
-/// Its id, and in the buffered mode its reader: by the time of another call, a short stream may have closed and lost
-/// its id.
-lua::Pushed push_stream(lua_State* L, Service& service, All sockets, const std::shared_ptr<StreamSocket>& socket,
+/// Pushes the id and, in buffered mode, the reader: by a later call, a short stream may have closed and lost its id.
+lua::Pushed push_stream(lua_State* L, Service& service, Context sockets, const std::shared_ptr<StreamSocket>& socket,
                         Mode mode) {
     lua::push(L, socket->id());
     if (mode != Mode::buffered) return {1};
@@ -112,20 +105,21 @@ lua::Pushed push_stream(lua_State* L, Service& service, All sockets, const std::
     return {2};
 }
 
-lua::Pushed dial(lua_State* L, Service& service, All sockets, std::string_view host, std::uint16_t port, Mode mode) {
+lua::Pushed dial(lua_State* L, Service& service, Context sockets, std::string_view host, std::uint16_t port,
+                 Mode mode) {
     if (port == 0) throw Error("cannot connect to port 0 of {}", host);
     const auto socket = sockets->add<StreamSocket>(service.address());
     socket->connect(host, port, mode);
     return push_stream(L, service, sockets, socket, mode);
 }
 
-lua::Pushed bind_file(lua_State* L, Service& service, All sockets, int descriptor, Mode mode) {
+lua::Pushed bind_file(lua_State* L, Service& service, Context sockets, int descriptor, Mode mode) {
     const auto socket = sockets->add<StreamSocket>(service.address());
     socket->bind(descriptor, mode);
     return push_stream(L, service, sockets, socket, mode);
 }
 
-void start(Service& service, All sockets, SocketId id, Mode mode) {
+void start(Service& service, Context sockets, SocketId id, Mode mode) {
     if (const auto socket = sockets->find(id)) {
         sockets->set_owner(id, service.address());
         socket->start(service.address(), mode);
@@ -134,38 +128,38 @@ void start(Service& service, All sockets, SocketId id, Mode mode) {
     }
 }
 
-void route(Service& service, All sockets, SocketId id, Address to, Address source, bool to_watchdog) {
+void route(Service& service, Context sockets, SocketId id, Address to, Address source, bool to_watchdog) {
     if (const auto socket = std::dynamic_pointer_cast<StreamSocket>(sockets->find(id))) {
         socket->set_route({to, source == Address::none ? service.address() : source, to_watchdog});
     }
 }
 
-void pause(All sockets, SocketId id) {
+void pause(Context sockets, SocketId id) {
     if (const auto socket = sockets->find(id)) socket->pause();
 }
 
-bool close(Service& service, All sockets, SocketId id, bool flush) {
+bool close(Service& service, Context sockets, SocketId id, bool flush) {
     const auto socket = sockets->find(id);
     return socket && socket->close(flush) == service.address();
 }
 
-void disown(All sockets, SocketId id) { sockets->set_owner(id, Address::none); }
+void disown(Context sockets, SocketId id) { sockets->set_owner(id, Address::none); }
 
-void orphan_all(All sockets, Address owner) { sockets->orphan_all(owner); }
+void orphan_all(Context sockets, Address owner) { sockets->orphan_all(owner); }
 
-SocketId udp(Service& service, All sockets, std::string_view host, std::uint16_t port) {
+SocketId udp(Service& service, Context sockets, std::string_view host, std::uint16_t port) {
     const auto socket = sockets->add<DatagramSocket>(service.address(), endpoint_of(host, port));
     socket->open();
     return socket->id();
 }
 
-void udp_connect(All sockets, SocketId id, std::string_view host, std::uint16_t port) {
+void udp_connect(Context sockets, SocketId id, std::string_view host, std::uint16_t port) {
     const auto socket = std::dynamic_pointer_cast<DatagramSocket>(sockets->find(id));
     if (!socket) throw Error("{} is not an open UDP socket", static_cast<int>(id));
     socket->set_target(endpoint_of(host, port));
 }
 
-bool udp_send(lua_State* L, All sockets, SocketId id, std::string_view address) {
+bool udp_send(lua_State* L, Context sockets, SocketId id, std::string_view address) {
     return with_bytes(L, 3, [&](std::string_view bytes) {
         const auto socket = std::dynamic_pointer_cast<DatagramSocket>(sockets->find(id));
         return socket && socket->send_to(DatagramSocket::unpack_address(address), bytes);
@@ -182,12 +176,12 @@ std::tuple<std::string_view, std::uint16_t> split(std::string_view address) {
     return {host, port};
 }
 
-std::optional<std::string> digits_of(std::string_view host) {
+std::optional<std::string> numeric_host(std::string_view host) {
     const auto endpoint = Endpoint::parse(host, 0);
     return endpoint ? std::optional(endpoint->host()) : std::nullopt;
 }
 
-lua::AwaitReply resolve(lua_State* L, All sockets, std::string_view host) {
+lua::AwaitReply resolve(lua_State* L, Context sockets, std::string_view host) {
     const Caller caller = lua::expect_reply(L);
     const auto answer = [&node = sockets->node(), caller](const std::vector<Endpoint>& found, std::string_view error) {
         PackWriter writer;
@@ -217,7 +211,7 @@ void describe(PackWriter& writer, const Sockets::Entry& entry) {
     writer.end_table();
 }
 
-lua::Pushed info(lua_State* L, All sockets) {
+lua::Pushed info(lua_State* L, Context sockets) {
     const std::vector<Sockets::Entry> entries = sockets->list();
     PackWriter writer;
     writer.begin_table(entries.size());
@@ -229,7 +223,7 @@ lua::Pushed info(lua_State* L, All sockets) {
 
 lua::Pushed unpack(lua_State* L) {
     std::string_view bytes = lua::view_payload(L, 1);
-    if (bytes.empty()) return {0};  // The gateway's requests, which carry all in their receipts.
+    if (bytes.empty()) return {0};  // The gateway's requests, which carry everything in their receipts.
     const SocketEvent event = SocketEvent::take(bytes);
     const bool has_block = event.kind == Kind::data || event.kind == Kind::datagram;
     if (!has_block) return {lua::push(L, std::tuple(event.kind, event.id, event.number, bytes))};
@@ -261,7 +255,7 @@ constexpr auto socket_table = std::to_array<luaL_Reg>({
     {"udp_send", lua::bind<udp_send>},
     {"udp_address", lua::bind<udp_address>},
     {"split", lua::bind<split>},
-    {"digits_of", lua::bind<digits_of>},
+    {"numeric_host", lua::bind<numeric_host>},
     {"resolve", lua::bind<resolve>},
     {"info", lua::bind<info>},
     {"unpack", lua::bind<unpack>},

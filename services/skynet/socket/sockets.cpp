@@ -21,8 +21,12 @@ Sockets::Limits read_limits(const Settings& settings) {
 
 }  // namespace
 
-bool Socket::report(Address to, SocketEvent::Kind kind, std::int64_t number, std::string_view text) const {
-    return sockets_.node().post(to, SocketEvent{kind, id_, number}.message(text));
+Node& Socket::node() const { return sockets_.node(); }
+
+const ConnectionLimits& Socket::limits() const { return sockets_.limits().connection; }
+
+bool Socket::report(Address to, Kind kind, std::int64_t number, std::string_view text) const {
+    return node().post(to, SocketEvent{kind, id_, number}.message(text));
 }
 
 Sockets::Sockets(Network& network) : network_(network), limits_(read_limits(node().settings())) {}
@@ -96,15 +100,15 @@ std::vector<Sockets::Entry> Sockets::list() {
     return all;
 }
 
-std::shared_ptr<TlsContext> Sockets::tls_context(const TlsRecipe& recipe, bool reload) {
+std::shared_ptr<TlsContext> Sockets::tls_context(const TlsConfig& config, bool reload) {
     const std::lock_guard lock(tls_mutex_);
-    std::shared_ptr<TlsContext>& known = tls_contexts_[recipe];
+    std::shared_ptr<TlsContext>& known = tls_contexts_[config];
     if (known && !reload) return known;
     auto made = std::make_shared<TlsContext>();
     if (const auto authorities = node().settings().find("tls_ca"))
         made->trust(node().settings().folder() / *authorities);
-    if (!recipe.ciphers.empty()) made->set_ciphers(recipe.ciphers);
-    if (!recipe.certificate.empty()) made->set_certificate(recipe.certificate, recipe.key);
+    if (!config.ciphers.empty()) made->set_ciphers(config.ciphers);
+    if (!config.certificate.empty()) made->set_certificate(config.certificate, config.key);
     known = made;
     return made;
 }

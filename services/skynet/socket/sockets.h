@@ -2,7 +2,6 @@
 
 #include <array>
 #include <map>
-#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -29,15 +28,13 @@ public:
         Address owner = Address::none;
     };
 
-    /// Empty parts have their defaults.
-    struct TlsRecipe {
+    /// An empty field means the default.
+    struct TlsConfig {
         std::string certificate;
         std::string key;
         std::string ciphers;
 
-        bool operator<(const TlsRecipe& other) const {
-            return std::tie(certificate, key, ciphers) < std::tie(other.certificate, other.key, other.ciphers);
-        }
+        auto operator<=>(const TlsConfig&) const = default;
     };
 
     /// Throws on a bad setting.
@@ -62,8 +59,8 @@ public:
     void orphan_all(Address owner);
     std::vector<Entry> list();
 
-    /// One for all who ask with the same recipe; `reload` reads its files again. Throws if they do not load.
-    std::shared_ptr<TlsContext> tls_context(const TlsRecipe& recipe, bool reload);
+    /// Equal configs share one context; `reload` reads its files again. Throws if they do not load.
+    std::shared_ptr<TlsContext> tls_context(const TlsConfig& config, bool reload);
 
 private:
     struct alignas(64) Shard {
@@ -80,11 +77,11 @@ private:
     Network& network_;
     Limits limits_;
     std::atomic<std::uint32_t> last_id_ = 0;
-    /// Taken before a shard's lock, and only when a socket comes, goes or changes hands.
+    /// Taken before a shard's lock, and only when a socket is added, removed or changes owner.
     std::mutex owners_mutex_;
     std::unordered_map<Address, std::unordered_set<SocketId>> owned_;
     std::mutex tls_mutex_;
-    std::map<TlsRecipe, std::shared_ptr<TlsContext>> tls_contexts_;
+    std::map<TlsConfig, std::shared_ptr<TlsContext>> tls_contexts_;
 };
 
 }  // namespace skyloom::net

@@ -1,24 +1,13 @@
-// skyloom.internal.skynet.socket.stream_module: reads a buffered socket, and secures it.
-// A read gives its bytes; or nil if the caller must `await` and try again; or false once the stream has ended.
-#include "framework/core/text/error.h"
-#include "framework/lua/binding/userdata.h"
+// Reads a buffered socket, and starts TLS on it.
 #include "services/skynet/socket/modules.h"
-#include "services/skynet/socket/sockets.h"
-#include "services/skynet/socket/stream_reader.h"
 
 namespace skyloom::net {
 
 namespace {
 
-using All = lua::Context<Sockets>;
-using Reader = lua::Userdata<StreamReader>;
 using Text = std::optional<std::string_view>;
 
-lua::Pushed push_result(lua_State* L, const StreamReader::Result& result) {
-    return {result.ended ? lua::push(L, false) : lua::push(L, result.bytes)};
-}
-
-lua::Pushed make_reader(lua_State* L, Service& service, All sockets, SocketId id) {
+lua::Pushed make_reader(lua_State* L, Service& service, Context sockets, SocketId id) {
     auto socket = std::dynamic_pointer_cast<StreamSocket>(sockets->find(id));
     if (!socket) return {0};
     lua::protect(L, [&] { Reader::push(L, [&] { return StreamReader(*sockets, socket, service.address()); }); });
@@ -57,16 +46,16 @@ void set_deadline(Reader reader, std::optional<std::int64_t> milliseconds) {
     connection.clear_deadline();
 }
 
-Sockets::TlsRecipe recipe_of(Text certificate, Text key, Text ciphers) {
+Sockets::TlsConfig tls_config(Text certificate, Text key, Text ciphers) {
     return {std::string(certificate.value_or("")), std::string(key.value_or("")), std::string(ciphers.value_or(""))};
 }
 
-void load_tls(All sockets, Text certificate, Text key, Text ciphers) {
-    sockets->tls_context(recipe_of(certificate, key, ciphers), true);
+void load_tls(Context sockets, Text certificate, Text key, Text ciphers) {
+    sockets->tls_context(tls_config(certificate, key, ciphers), true);
 }
 
-void secure(All sockets, Reader reader, bool as_server, Text host, Text certificate, Text key, Text ciphers) {
-    const auto context = sockets->tls_context(recipe_of(certificate, key, ciphers), false);
+void secure(Context sockets, Reader reader, bool as_server, Text host, Text certificate, Text key, Text ciphers) {
+    const auto context = sockets->tls_context(tls_config(certificate, key, ciphers), false);
     StreamSocket& socket = reader->socket();
     auto session = as_server ? context->accept() : context->connect(host ? std::string(*host) : socket.host());
     socket.secure(std::move(session), reader->rest());

@@ -24,15 +24,14 @@ std::optional<StreamReader::Result> StreamReader::fill() {
     if (start_ != 0) std::string(held_, std::exchange(start_, 0)).swap(held_);
     if (!share_.resize(held_.size())) return overflow("the config key socket_total_bytes");
 
-    // One take between two waits: a peer that sends as fast as the service reads must not keep its other messages
-    // waiting for ever.
+    // At most one take between two waits, or a fast peer could starve the service's other messages.
     if (std::exchange(has_taken_, true)) return Result{};
     const StreamSocket::Taken taken = socket_->take(service_, held_);
     if (taken != StreamSocket::Taken::bytes) {
         has_taken_ = false;
         return Result{.ended = taken == StreamSocket::Taken::ended};
     }
-    has_news_ = true;
+    has_new_bytes_ = true;
     return std::nullopt;
 }
 
@@ -93,7 +92,7 @@ StreamReader::Result StreamReader::read_to_end() {
 }
 
 StreamReader::Result StreamReader::await_bytes() {
-    while (!std::exchange(has_news_, false) || held().empty()) {
+    while (!std::exchange(has_new_bytes_, false) || held().empty()) {
         if (const auto result = fill()) return *result;
     }
     return {""};

@@ -7,7 +7,7 @@
 namespace skyloom::net {
 
 /// A service's end of a buffered socket. It takes more bytes only when a read needs them, so the socket's window
-/// widens to that need and no further. What a read gives is valid until the next. That service only.
+/// grows no further than that. A read's result is valid until the next read. That service only.
 class StreamReader {
 public:
     /// With no bytes, the caller calls `await` and then tries again, unless the stream has ended.
@@ -27,22 +27,22 @@ public:
 
     Result read(std::size_t size);
     Result read_some();
-    /// Gives the line without its separator.
+    /// Returns the line without its separator.
     Result read_line(std::string_view separator);
-    /// Never gives bytes; they are in `rest` once the stream has ended.
+    /// Never returns bytes; they are in `rest` once the stream has ended.
     Result read_to_end();
-    /// Gives an empty string when there are unread bytes that it has not told of before.
+    /// Returns an empty string when there are unread bytes that it has not reported yet.
     Result await_bytes();
-    /// Takes whatever is in hand.
+    /// Takes all the held bytes.
     std::string_view rest() { return consume(held().size()); }
 
     /// Closes the socket when a line grows past `limit`, or that many bytes arrive unasked.
     void set_limit(std::size_t limit);
 
-    // For a protocol that cuts the bytes itself.
+    // For a protocol that parses the bytes itself.
     std::span<char> held() { return std::span(held_).subspan(start_); }
     std::string_view consume(std::size_t size);
-    /// Adds to what is held, and gives nothing; or gives the result that the read must have.
+    /// Returns nothing if it has added bytes, and otherwise the result that the read must return.
     std::optional<Result> fill();
 
 private:
@@ -53,13 +53,13 @@ private:
     Address service_;
     std::string held_;
     std::size_t start_ = 0;
-    /// How far into the held bytes there is no `separator_`.
+    /// This many held bytes are known to have no `separator_`.
     std::size_t searched_ = 0;
     std::string separator_;
     std::size_t limit_ = SIZE_MAX;
     BufferBudget::Share share_;
     bool has_taken_ = false;
-    bool has_news_ = false;
+    bool has_new_bytes_ = false;
     bool overflowed_ = false;
 };
 

@@ -12,10 +12,8 @@ namespace skyloom::net {
 
 namespace {
 
-using Kind = SocketEvent::Kind;
-
-/// How long a socket that is between two services waits for the next, once its peer or its last service has gone.
-constexpr std::chrono::seconds hand_over_time(30);
+/// How long an unowned socket waits to be started, once its peer or its last owner has gone.
+constexpr std::chrono::seconds handover_timeout(30);
 
 bool is_socket_that_never_blocks(int descriptor) {
     struct stat status {};
@@ -44,7 +42,7 @@ void StreamSocket::connect(std::string_view host, std::uint16_t port, Mode mode)
         const std::lock_guard lock(mutex_);
         if (!std::exchange(ended_, true)) report(service_, Kind::error, 0, error);
     };
-    sockets().network().connect(host_, port, sockets().limits().connection, std::move(connected));
+    sockets().network().connect(host_, port, limits(), std::move(connected));
 }
 
 void StreamSocket::bind(int descriptor, Mode mode) {
@@ -58,15 +56,15 @@ void StreamSocket::bind(int descriptor, Mode mode) {
     SocketThread& thread = sockets().network().next_socket_thread();
     thread.post([this, self = shared_from_this(), &thread, copy, mode] {
         const auto transport = is_socket_that_never_blocks(copy->get()) ? socket_transport : file_transport;
-        Link link{transport(thread, std::move(*copy)), &thread};
-        open(sockets().network().adopt(std::move(link), sockets().limits().connection), mode, "binding");
+        RawConnection raw{transport(thread, std::move(*copy)), &thread};
+        open(sockets().network().adopt(std::move(raw), limits()), mode, "binding");
     });
 }
 
 void StreamSocket::open(const std::shared_ptr<Connection>& connection, Mode mode, std::string_view text) {
     attach(connection);
     const std::lock_guard lock(mutex_);
-    if (!closed_) hand_to(service_, mode, text);
+    if (!closed_) transfer_to(service_, mode, text);
 }
 
 void StreamSocket::start(Address service, Mode mode) {
@@ -81,26 +79,26 @@ void StreamSocket::start(Address service, Mode mode) {
     // Not the connection's own `post`: the service waits for an answer even if the connection ends first.
     connection_->loop().post([this, self = shared_from_this(), service, mode, text] {
         const std::lock_guard on_loop(mutex_);
-        if (connection_->is_open()) return hand_to(service, mode, text);
+        if (connection_->is_open()) return transfer_to(service, mode, text);
         report(service, Kind::error, 0, "invalid socket");
     });
 }
 
-void StreamSocket::hand_to(Address service, Mode mode, std::string_view text) {
+void StreamSocket::transfer_to(Address service, Mode mode, std::string_view text) {
     const Address before = std::exchange(service_, service);
-    const bool changes_hands = std::exchange(abandoned_, false) || before != service;
-    if (changes_hands) {
+    const bool is_new_owner = std::exchange(abandoned_, false) || before != service;
+    if (is_new_owner) {
         wake_reader();
         limit_ = SIZE_MAX;
     } else if (mode == Mode::raw) {
-        mode = mode_;  // To the service that has it, the driver's start only ends a pause.
+        mode = mode_;  // For the current owner, the driver's start only ends a pause.
     }
     if (mode != Mode::packets) route_ = {};
     if (mode != mode_) connection_->set_framing(mode == Mode::packets ? Framing::length2 : Framing::none, UINT16_MAX);
     mode_ = mode;
-    if (mode != Mode::buffered) connection_->take_back(std::exchange(arrived_, {}));
+    if (mode != Mode::buffered) connection_->put_back(std::exchange(arrived_, {}));
     report(service, Kind::connected, 0, text);
-    if (changes_hands && std::exchange(ended_, false)) connection_->repeat_input_end();
+    if (is_new_owner && std::exchange(ended_, false)) connection_->repeat_input_end();
     update_pause();
 }
 
@@ -111,13 +109,13 @@ void StreamSocket::pause() {
 }
 
 void StreamSocket::update_pause() {
-    paused_ || arrived_.size() >= sockets().limits().connection.credit ? connection_->pause() : connection_->resume();
+    paused_ || arrived_.size() >= limits().credit ? connection_->pause() : connection_->resume();
 }
 
 Address StreamSocket::close(bool flush) {
     sockets().remove(id());
     const std::lock_guard lock(mutex_);
-    const Address told = ended_ ? Address::none : service_;
+    const Address notified = ended_ ? Address::none : service_;
     closed_ = true;
     if (!connection_) {
         report_end();
@@ -126,7 +124,7 @@ Address StreamSocket::close(bool flush) {
     } else {
         connection_->abort({});
     }
-    return told;
+    return notified;
 }
 
 void StreamSocket::orphan() {
@@ -138,7 +136,7 @@ void StreamSocket::orphan() {
 }
 
 void StreamSocket::close_unless_claimed() {
-    connection_->after(hand_over_time, [weak = weak_from_this(), starts = starts_] {
+    connection_->after(handover_timeout, [weak = weak_from_this(), starts = starts_] {
         const auto self = weak.lock();
         if (!self) return;
         std::unique_lock lock(self->mutex_);
@@ -152,12 +150,12 @@ bool StreamSocket::write(std::string_view bytes, bool low_priority) {
     if (connection() == nullptr) {
         const std::lock_guard lock(mutex_);
         if (!connection_) {
-            if (closed_ || arrived_.size() > sockets().limits().connection.unsent) return false;
+            if (closed_ || arrived_.size() > limits().unsent) return false;
             arrived_ += bytes;
             return true;
         }
     }
-    return low_priority ? connection()->write_last(bytes) : connection()->write(bytes);
+    return low_priority ? connection()->write_low_priority(bytes) : connection()->write(bytes);
 }
 
 Socket::Description StreamSocket::describe() const {
@@ -176,7 +174,7 @@ StreamSocket::Taken StreamSocket::take(Address service, std::string& into) {
     const std::lock_guard lock(mutex_);
     if (!is_read_by(service)) return Taken::ended;
     if (arrived_.empty()) return ended_ ? Taken::ended : Taken::nothing;
-    const bool was_full = arrived_.size() >= sockets().limits().connection.credit;
+    const bool was_full = arrived_.size() >= limits().credit;
     if (into.empty()) {
         into.swap(arrived_);
     } else {
@@ -196,7 +194,7 @@ std::optional<std::string> StreamSocket::cut_reason() const {
 void StreamSocket::await(Caller reader) {
     const std::lock_guard lock(mutex_);
     if (!is_read_by(reader.address)) {
-        sockets().node().reply(Address::none, reader);
+        node().reply(Address::none, reader);
         return;
     }
     wake_reader();
@@ -210,7 +208,7 @@ void StreamSocket::await(Caller reader) {
 
 bool StreamSocket::wake_reader() {
     if (reader_.session == 0) return false;
-    sockets().node().reply(Address::none, std::exchange(reader_, {}));
+    node().reply(Address::none, std::exchange(reader_, {}));
     return true;
 }
 
@@ -237,7 +235,7 @@ void StreamSocket::secure(std::unique_ptr<TlsSession> session, std::string_view 
     auto held = std::make_shared<std::unique_ptr<TlsSession>>(std::move(session));
     connection_->post([this, self = shared_from_this(), held] {
         const std::lock_guard on_loop(mutex_);
-        connection_->take_back(std::exchange(arrived_, {}));
+        connection_->put_back(std::exchange(arrived_, {}));
         connection_->start_tls(std::move(*held));
         paused_ = false;
         update_pause();
@@ -256,7 +254,7 @@ void StreamSocket::on_frame(Connection& connection, const Frame& frame) {
 
 void StreamSocket::buffer(std::string_view bytes) {
     arrived_ += bytes;
-    if (arrived_.size() >= sockets().limits().connection.credit) connection_->pause();
+    if (arrived_.size() >= limits().credit) connection_->pause();
     if (!wake_reader() && arrived_.size() > limit_) connection_->abort("the unread bytes are past the socket's limit");
 }
 
@@ -279,10 +277,10 @@ void StreamSocket::on_close(Connection& connection, std::string_view error) {
     sockets().remove(id());
     const std::lock_guard lock(mutex_);
     if (error.starts_with(Connection::not_reading)) {
-        sockets().node().log(service_,
-                             fmt::format("socket {} to {} is dropped: {} (see the config key socket_unsent_bytes)",
-                                         static_cast<int>(id()), connection.peer().text(), error),
-                             LogLevel::warn);
+        node().log(service_,
+                   fmt::format("socket {} to {} is dropped: {} (see the config key socket_unsent_bytes)",
+                               static_cast<int>(id()), connection.peer().text(), error),
+                   LogLevel::warn);
     }
     if (!error.empty() && !ended_) {
         end_reason_ = error;
@@ -292,7 +290,7 @@ void StreamSocket::on_close(Connection& connection, std::string_view error) {
 }
 
 void StreamSocket::report_end() {
-    // A coroutine that reads has its answer before the `socket.close` of another returns.
+    // A reading coroutine must wake before another coroutine's `socket.close` returns.
     if (closed_) wake_reader();
     if (!std::exchange(ended_, true)) report(service_, Kind::closed);
     wake_reader();

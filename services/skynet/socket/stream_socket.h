@@ -19,7 +19,7 @@ public:
 
     StreamSocket(Sockets& sockets, SocketId id, Address service) : Socket(sockets, id), service_(service) {}
 
-    // One of these three comes first. The last two start it as well.
+    // Call one of these three first. The last two also start the socket.
     /// On the connection's socket thread.
     void attach(const std::shared_ptr<Connection>& connection);
     void connect(std::string_view host, std::uint16_t port, Mode mode);
@@ -38,19 +38,19 @@ public:
     /// The name that was dialled, if any.
     const std::string& host() const { return host_; }
 
-    /// Applies to every packet that is cut after the call.
+    /// Applies to every packet that is parsed after the call.
     void set_route(Route route);
 
     // For the buffered mode.
     /// Appends the bytes that have arrived.
     Taken take(Address service, std::string& into);
-    /// Once `take` has given `ended`: why bytes may be missing. Nothing if the peer ended the stream in good order.
+    /// Once `take` has returned `ended`: why bytes may be missing. Nothing if the peer closed the stream cleanly.
     std::optional<std::string> cut_reason() const;
-    /// Replies to `reader` as soon as `take` has something to give, and ends a pause. One reader at a time.
+    /// Replies to `reader` as soon as `take` has something to return, and ends a pause. One reader at a time.
     void await(Caller reader);
     /// Past this many bytes that nobody waits for, the socket closes.
     void set_limit(std::size_t limit);
-    /// The service lets go of it, and hands back what it took and did not use.
+    /// The service releases the socket, and returns the bytes that it took but did not use.
     void abandon(Address service, std::string_view unused);
     /// A `connected` event follows the handshake.
     void secure(std::unique_ptr<TlsSession> session, std::string_view unused);
@@ -64,7 +64,7 @@ private:
 
     void open(const std::shared_ptr<Connection>& connection, Mode mode, std::string_view text);
     // With the mutex held.
-    void hand_to(Address service, Mode mode, std::string_view text);
+    void transfer_to(Address service, Mode mode, std::string_view text);
     void buffer(std::string_view bytes);
     MessagePtr routed_message(std::string_view packet) const;
     bool is_read_by(Address service) const { return service == service_ && mode_ == Mode::buffered && !abandoned_; }
@@ -80,7 +80,7 @@ private:
     std::shared_ptr<Connection> connection_;
     /// In the buffered mode, what the service has not yet taken; while it is connecting, what has been written.
     std::string arrived_;
-    /// Set by whatever first ends the input. Empty if that was the peer, in good order.
+    /// Set by whatever first ends the input. Empty if the peer closed it cleanly.
     std::optional<std::string> end_reason_;
     std::size_t limit_ = SIZE_MAX;
     Route route_;
@@ -88,7 +88,7 @@ private:
     /// These two change on the socket thread, together with the framing.
     Address service_;
     Mode mode_ = Mode::raw;
-    /// Counts the starts, to tell whether there has been another.
+    /// Lets a timer tell whether the socket was started again.
     std::uint32_t starts_ = 0;
     bool claimed_ = false;
     bool abandoned_ = false;

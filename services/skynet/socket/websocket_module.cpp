@@ -1,14 +1,9 @@
-// skyloom.internal.skynet.socket.websocket_module: the handshake and the frames of a WebSocket, over a stream's reader.
-// Its frames are cut in the service, as it asks for them: a burst then costs one message, and a busy handler holds
-// the client back. As with the reader, nil means "await, and try again" and false that the stream has ended.
-#include "framework/core/text/error.h"
-#include "framework/lua/binding/userdata.h"
+// The handshake and the frames of a WebSocket, over a stream's reader.
+// Frames are parsed in the service, on demand, so a burst costs one message and a busy handler slows the client.
 #include "net/http/codec.h"
 #include "net/http/upgrade.h"
 #include "net/websocket_framer.h"
 #include "services/skynet/socket/modules.h"
-#include "services/skynet/socket/sockets.h"
-#include "services/skynet/socket/stream_reader.h"
 
 namespace skyloom::net {
 
@@ -21,13 +16,7 @@ struct WebSocket {
     HttpRequestParser parser{0};
 };
 
-using All = lua::Context<Sockets>;
-using Reader = lua::Userdata<StreamReader>;
 using Codec = lua::Userdata<WebSocket>;
-
-lua::Pushed push_pending(lua_State* L, const StreamReader::Result& result) {
-    return {result.ended ? lua::push(L, false) : 0};
-}
 
 std::vector<std::string> read_strings(lua_State* L, int index) {
     std::vector<std::string> strings(lua_istable(L, index) ? lua_rawlen(L, index) : 0);
@@ -38,7 +27,7 @@ std::vector<std::string> read_strings(lua_State* L, int index) {
     return strings;
 }
 
-/// Reads a list of names and values in turn.
+/// Reads a list of alternating names and values.
 HttpHeaders read_headers(lua_State* L, int index) {
     const std::vector<std::string> list = read_strings(L, index);
     HttpHeaders headers;
@@ -65,16 +54,17 @@ unsigned respond(lua_State* L, Connection& connection, const HttpResponse& respo
 }
 
 /// A server's second argument lists the subprotocols that it speaks.
-lua::Pushed make_codec(lua_State* L, All sockets, bool as_server) {
+lua::Pushed make_codec(lua_State* L, Context sockets, bool as_server) {
     lua_settop(L, 2);
     const Sockets::Limits& limits = sockets->limits();
     const Framing side = as_server ? Framing::websocket : Framing::websocket_client;
-    const std::size_t most = as_server ? limits.websocket_message : std::max(limits.read, limits.websocket_message);
-    Codec::push(L, [&] { return WebSocket{side, {side, most, limits.websocket_lenient}, read_strings(L, 2)}; });
+    const std::size_t max_message =
+        as_server ? limits.websocket_message : std::max(limits.read, limits.websocket_message);
+    Codec::push(L, [&] { return WebSocket{side, {side, max_message, limits.websocket_lenient}, read_strings(L, 2)}; });
     return {1};
 }
 
-/// Gives the status that it answered with, the target and the headers.
+/// Returns the status that it answered with, the target and the headers.
 lua::Pushed read_upgrade(lua_State* L, Reader reader, Codec codec) {
     for (;;) {
         std::string_view bytes(reader->held().data(), reader->held().size());
@@ -91,7 +81,7 @@ lua::Pushed read_upgrade(lua_State* L, Reader reader, Codec codec) {
             });
             return {3};
         }
-        if (const auto result = reader->fill()) return push_pending(L, *result);
+        if (const auto result = reader->fill()) return push_result(L, *result);
     }
 }
 
@@ -101,7 +91,7 @@ unsigned answer(lua_State* L, Reader reader, Codec codec, std::string_view metho
     return respond(L, reader->connection(), answer_upgrade(upgrade, codec->subprotocols), method == "HEAD");
 }
 
-/// Gives the key.
+/// Returns the key.
 std::string request(lua_State* L, Reader reader, std::string_view host, std::string_view target) {
     const HttpRequest upgrade = upgrade_request(host, target, read_headers(L, 4));
     reader->connection().write(format_request_head(upgrade));
@@ -113,7 +103,7 @@ void check_answer(lua_State* L, std::string_view key, std::string_view head) {
     check_upgrade(key, read_headers(L, 3), parse_response_head(head));
 }
 
-/// Gives the kind of the next frame and its payload; for a fault, what was wrong and the code to close with.
+/// Returns the kind of the next frame and its payload; for a fault, what was wrong and the code to close with.
 lua::Pushed next_frame(lua_State* L, Reader reader, Codec codec) {
     for (;;) {
         std::span<char> bytes = reader->held();
@@ -121,7 +111,7 @@ lua::Pushed next_frame(lua_State* L, Reader reader, Codec codec) {
         reader->consume(reader->held().size() - bytes.size());
         if (frame.kind == FrameKind::fault) return {lua::push(L, std::tuple(frame.kind, frame.bytes, frame.code))};
         if (frame.kind != FrameKind::incomplete) return {lua::push(L, std::tuple(frame.kind, frame.bytes))};
-        if (const auto result = reader->fill()) return push_pending(L, *result);
+        if (const auto result = reader->fill()) return push_result(L, *result);
     }
 }
 

@@ -14,8 +14,8 @@ local MAX_COMMAND = 1024 * 1024
 local arguments = { ... }
 
 ---@param id integer
----@param problem any
-local function refuse(id, problem) socket.write(id, tostring(problem) .. "\n<CMD Error>\n") end
+---@param failure any
+local function refuse(id, failure) socket.write(id, tostring(failure) .. "\n<CMD Error>\n") end
 
 ---@param id integer
 ---@param line string
@@ -51,7 +51,7 @@ local function serve_http(id, held)
 end
 
 ---@param id integer
-local function converse(id)
+local function read_commands(id)
 	socket.write(id, "Welcome to skynet console\n")
 	local reader = Reader.new(sockethelper.readfunc(id))
 	while true do
@@ -69,8 +69,8 @@ end
 local function serve(id, peer)
 	if not socket.start(id) then return end
 	skynet.error(peer, "connected")
-	local finished, problem = pcall(converse, id)
-	if not finished and problem ~= sockethelper.socket_error then logger.warn(problem) end
+	local finished, failure = pcall(read_commands, id)
+	if not finished and failure ~= sockethelper.socket_error then logger.warn(failure) end
 	skynet.error(peer, "disconnected")
 	socket.close(id)
 end

@@ -37,7 +37,7 @@ CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"
 
 @contextlib.contextmanager
 def asked(skyloom, scheme, handshakes=True, **keys):
-    """Gives a node that has sent its request, and the server's end of that connection."""
+    """Returns a node that has sent its request, and the server's end of that connection."""
     authority = make_certificate(skyloom.folder, "authority")
     certificate = make_certificate(skyloom.folder, "server", "IP:127.0.0.1", authority)
     skyloom.write("client.lua", CLIENT)

@@ -36,7 +36,7 @@ def connect(port):
 
 
 def refused(port, *frames, codes=(1002,)):
-    """The frames fail a working connection, and a good message behind them gets no answer."""
+    """The frames fail a working connection, and a good message after them gets no answer."""
     connect(port).echo().send(*frames, frame(BINARY, b"too late")).expect_close(*codes)
 
 
@@ -209,7 +209,7 @@ def test_invalid_close_codes(port):
 
 
 def test_nothing_after_close(port):
-    """Frames behind a close get no answer."""
+    """Frames after a close get no answer."""
     connect(port).send(close_frame(1000), frame(PING), frame(BINARY, b"too late")).expect_close(1000, None)
 
 

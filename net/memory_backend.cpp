@@ -1,15 +1,86 @@
-#include "net/memory_medium.h"
-
+// A network with no sockets, for tests: pipes in memory, found by port.
 #include <array>
+#include <deque>
 #include <map>
 #include <mutex>
 
 #include "framework/core/text/error.h"
-#include "net/service_loop.h"
+#include "net/transport.h"
 
 namespace skyloom::net {
 
 namespace {
+
+/// Runs each task in a turn of a service, so that tasks and timers follow the node's order and clock. Any thread.
+class ServiceLoop final : public Loop {
+public:
+    explicit ServiceLoop(Node& node) : node_(node) {}
+
+    void post(Task task) override {
+        const std::lock_guard lock(mutex_);
+        if (stopped_) return;
+        if (address_ == Address::none) address_ = node_.launch(std::make_unique<Runner>(*this), "skyloom.network");
+        tasks_.push_back(std::move(task));
+        node_.post(address_, Message::copy(MessageType::socket, Address::none, 0));
+    }
+
+    void after(Milliseconds delay, Task task) override {
+        post([this, delay, task = std::move(task)] {
+            timed_[++last_timer_] = task;
+            runner_->set_timer(delay, last_timer_);
+        });
+    }
+
+    Nanoseconds rough_time() const override { return node_.clock().now(); }
+    std::span<char> read_buffer() override { return read_buffer_; }
+
+    /// Drops the waiting tasks, and any later ones. Call it after the node has closed.
+    void stop() {
+        {
+            const std::lock_guard lock(mutex_);
+            stopped_ = true;
+        }
+        tasks_.clear();
+        timed_.clear();
+    }
+
+private:
+    class Runner final : public Service {
+    public:
+        explicit Runner(ServiceLoop& loop) : loop_(loop) { loop.runner_ = this; }
+
+        void receive(MessagePtr& message) override {
+            loop_.run(*message);
+            fail(message->caller(), "the network takes no requests");
+        }
+
+    private:
+        ServiceLoop& loop_;
+    };
+
+    void run(const Message& message) {
+        Task task;
+        if (message.type == MessageType::response) {
+            if (auto timed = timed_.extract(message.session)) task = std::move(timed.mapped());
+        } else if (const std::lock_guard lock(mutex_); message.type == MessageType::socket && !tasks_.empty()) {
+            task = std::move(tasks_.front());
+            tasks_.pop_front();
+        }
+        if (task) task();
+    }
+
+    Node& node_;
+    std::mutex mutex_;
+    bool stopped_ = false;
+    Address address_ = Address::none;
+    std::deque<Task> tasks_;
+
+    // Used only inside the service.
+    Service* runner_ = nullptr;
+    std::map<Session, Task> timed_;
+    Session last_timer_ = 0;
+    std::array<char, std::size_t{64} << 10> read_buffer_{};
+};
 
 /// What the system would buffer for a reader.
 constexpr std::size_t pipe_capacity = std::size_t{256} << 10;
@@ -73,9 +144,9 @@ public:
         pipe_->changed();
     }
 
-    Transfer read(std::span<char> room) override {
+    Transfer read(std::span<char> buffer) override {
         const std::lock_guard lock(pipe_->mutex);
-        const std::size_t size = own_.input.copy(room.data(), room.size());
+        const std::size_t size = own_.input.copy(buffer.data(), buffer.size());
         own_.input.erase(0, size);
         pipe_->changed();
         return {.size = size, .ended = size == 0 && own_.input_ended};
@@ -112,9 +183,9 @@ private:
     Pipe::End& peer_;
 };
 
-class MemoryMedium final : public Medium {
+class MemoryBackend final : public Backend {
 public:
-    explicit MemoryMedium(Node& node) : loop_(node) {}
+    explicit MemoryBackend(Node& node) : loop_(node) {}
 
     std::unique_ptr<Listener> listen(const Endpoint& where, int /*backlog*/, Accepted accepted) override {
         const std::lock_guard lock(mutex_);
@@ -127,9 +198,9 @@ public:
 
     void dial(std::vector<Endpoint> endpoints, Dialled dialled) override {
         loop_.post([this, to = endpoints.front(), dialled = std::move(dialled)] {
-            Link link = link_to(to);
-            const std::string error = link.transport ? "" : describe_error(ECONNREFUSED);
-            dialled(std::move(link), error);
+            RawConnection raw = connect_to(to);
+            const std::string error = raw.transport ? "" : describe_error(ECONNREFUSED);
+            dialled(std::move(raw), error);
         });
     }
 
@@ -139,48 +210,48 @@ public:
 private:
     class Port final : public Listener {
     public:
-        Port(MemoryMedium& medium, const Endpoint& endpoint, Accepted accepted)
-            : medium_(medium), endpoint_(endpoint), accepted_(std::move(accepted)) {}
+        Port(MemoryBackend& backend, const Endpoint& endpoint, Accepted accepted)
+            : backend_(backend), endpoint_(endpoint), accepted_(std::move(accepted)) {}
         Port(const Port&) = delete;
         Port& operator=(const Port&) = delete;
 
         ~Port() override {
-            const std::lock_guard lock(medium_.mutex_);
-            medium_.ports_.erase(endpoint_.port());
+            const std::lock_guard lock(backend_.mutex_);
+            backend_.ports_.erase(endpoint_.port());
         }
 
         Endpoint endpoint() const override { return endpoint_; }
         void start() override { set_started(true); }
         void pause() override { set_started(false); }
 
-        /// With the medium's mutex held.
-        void arrive(Link link) {
-            backlog_.push_back(std::make_shared<Link>(std::move(link)));
+        /// With the backend's mutex held.
+        void arrive(RawConnection raw) {
+            backlog_.push_back(std::make_shared<RawConnection>(std::move(raw)));
             accept_waiting();
         }
 
     private:
         void set_started(bool started) {
-            const std::lock_guard lock(medium_.mutex_);
+            const std::lock_guard lock(backend_.mutex_);
             started_ = started;
             accept_waiting();
         }
 
         void accept_waiting() {
             if (!started_) return;
-            for (const auto& link : std::exchange(backlog_, {})) {
-                medium_.loop_.post([link, accepted = accepted_] { accepted(std::move(*link)); });
+            for (const auto& raw : std::exchange(backlog_, {})) {
+                backend_.loop_.post([raw, accepted = accepted_] { accepted(std::move(*raw)); });
             }
         }
 
-        MemoryMedium& medium_;
+        MemoryBackend& backend_;
         Endpoint endpoint_;
         Accepted accepted_;
-        std::vector<std::shared_ptr<Link>> backlog_;
+        std::vector<std::shared_ptr<RawConnection>> backlog_;
         bool started_ = false;
     };
 
-    Link link_to(const Endpoint& to) {
+    RawConnection connect_to(const Endpoint& to) {
         const std::lock_guard lock(mutex_);
         const auto found = ports_.find(to.port());
         if (found == ports_.end()) return {};
@@ -205,6 +276,6 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Medium> memory_medium(Node& node) { return std::make_unique<MemoryMedium>(node); }
+std::unique_ptr<Backend> memory_backend(Node& node) { return std::make_unique<MemoryBackend>(node); }
 
 }  // namespace skyloom::net

@@ -1,7 +1,4 @@
-#include "net/system_medium.h"
-
-#include <fmt/core.h>
-
+// TCP on the operating system's sockets.
 #include <algorithm>
 #include <array>
 #include <boost/asio/io_context.hpp>
@@ -9,6 +6,7 @@
 
 #include "framework/core/text/error.h"
 #include "net/descriptor_transport.h"
+#include "net/rate.h"
 
 namespace skyloom::net {
 
@@ -45,8 +43,8 @@ bool is_clients_fault(int error) {
 /// The part of a listener that lives on its socket thread.
 class Acceptor : public std::enable_shared_from_this<Acceptor> {
 public:
-    Acceptor(Node& node, SystemMedium& medium, const Endpoint& where, int backlog, Medium::Accepted accepted)
-        : node_(node), medium_(medium), accepted_(std::move(accepted)) {
+    Acceptor(Node& node, Backend& backend, const Endpoint& where, int backlog, Backend::Accepted accepted)
+        : node_(node), backend_(backend), accepted_(std::move(accepted)) {
         error_code error;
         open_for(socket_, where, error);
         if (!error) socket_.set_option(tcp::socket::reuse_address(true), error);
@@ -80,8 +78,8 @@ private:
     }
 
     void accept_some() {
-        constexpr int most_at_once = 64;
-        for (int count = 0; count < most_at_once && wanted_; ++count) {
+        constexpr int max_batch = 64;
+        for (int count = 0; count < max_batch && wanted_; ++count) {
             sockaddr_in6 peer{};
             socklen_t size = sizeof peer;
             auto* address = reinterpret_cast<sockaddr*>(&peer);
@@ -91,7 +89,7 @@ private:
             } else if (errno == EAGAIN || !wanted_) {
                 break;
             } else if (!is_clients_fault(errno)) {
-                return rest(errno);
+                return back_off(errno);
             }
         }
         waiting_ = false;
@@ -99,16 +97,15 @@ private:
     }
 
     void hand_over(Descriptor socket, const Endpoint& peer) {
-        SocketThread& thread = medium_.next_loop();
-        auto link = std::make_shared<Link>(Link{socket_transport(thread, std::move(socket)), &thread, peer});
-        thread.post([link, accepted = accepted_] { accepted(std::move(*link)); });
+        auto& thread = static_cast<SocketThread&>(backend_.next_loop());
+        auto raw =
+            std::make_shared<RawConnection>(RawConnection{socket_transport(thread, std::move(socket)), &thread, peer});
+        thread.post([raw, accepted = accepted_] { accepted(std::move(*raw)); });
     }
 
     /// The client stays in the backlog, so the port stays ready: waiting on it would spin.
-    void rest(int error) {
-        const Nanoseconds now = node_.clock().now();
-        if (now >= next_complaint_) {
-            next_complaint_ = now + std::chrono::minutes(1);
+    void back_off(int error) {
+        if (warnings_.admits(node_.clock().now(), {std::chrono::minutes(1)})) {
             const char* hint = error == EMFILE ? R"(; "ulimit -n" sets the limit)" : "";
             node_.log(
                 Address::none,
@@ -119,16 +116,16 @@ private:
     }
 
     Node& node_;
-    SystemMedium& medium_;
-    SocketThread& thread_ = medium_.next_loop();
+    Backend& backend_;
+    SocketThread& thread_ = static_cast<SocketThread&>(backend_.next_loop());
     tcp::acceptor socket_{thread_.context()};
-    /// For other threads, which may not touch an object of Asio's.
+    /// For other threads, which may not touch Asio's objects.
     int descriptor_ = -1;
-    Medium::Accepted accepted_;
+    Backend::Accepted accepted_;
     Endpoint endpoint_;
     std::atomic<bool> wanted_ = false;
     bool waiting_ = false;
-    Nanoseconds next_complaint_{};
+    Meter warnings_;
 };
 
 class SystemListener final : public Listener {
@@ -149,7 +146,7 @@ private:
 /// Its socket thread only.
 class Dial : public std::enable_shared_from_this<Dial> {
 public:
-    Dial(SocketThread& thread, std::vector<Endpoint> endpoints, Medium::Dialled dialled)
+    Dial(SocketThread& thread, std::vector<Endpoint> endpoints, Backend::Dialled dialled)
         : thread_(thread), endpoints_(std::move(endpoints)), dialled_(std::move(dialled)) {}
 
     void attempt(std::size_t index) {
@@ -172,28 +169,42 @@ private:
     SocketThread& thread_;
     tcp::socket socket_{thread_.context()};
     std::vector<Endpoint> endpoints_;
-    Medium::Dialled dialled_;
+    Backend::Dialled dialled_;
+};
+
+class SystemBackend final : public Backend {
+public:
+    SystemBackend(Node& node, std::size_t threads) : node_(node) {
+        while (threads_.size() < threads) threads_.push_back(std::make_unique<SocketThread>(node));
+    }
+
+    std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, Accepted accepted) override {
+        auto acceptor = std::make_shared<Acceptor>(node_, *this, where, backlog, std::move(accepted));
+        return std::make_unique<SystemListener>(std::move(acceptor));
+    }
+
+    void dial(std::vector<Endpoint> endpoints, Dialled dialled) override {
+        SocketThread& thread = next_loop();
+        auto dial = std::make_shared<Dial>(thread, std::move(endpoints), std::move(dialled));
+        thread.post([dial = std::move(dial)] { dial->attempt(0); });
+    }
+
+    SocketThread& next_loop() override { return *threads_[turn_++ % threads_.size()]; }
+
+    void stop() override {
+        for (const auto& thread : threads_) thread->stop();
+    }
+
+private:
+    Node& node_;
+    std::vector<std::unique_ptr<SocketThread>> threads_;
+    std::atomic<std::size_t> turn_ = 0;
 };
 
 }  // namespace
 
-SystemMedium::SystemMedium(Node& node, std::size_t threads) : node_(node) {
-    while (threads_.size() < threads) threads_.push_back(std::make_unique<SocketThread>(node));
-}
-
-std::unique_ptr<Listener> SystemMedium::listen(const Endpoint& where, int backlog, Accepted accepted) {
-    auto acceptor = std::make_shared<Acceptor>(node_, *this, where, backlog, std::move(accepted));
-    return std::make_unique<SystemListener>(std::move(acceptor));
-}
-
-void SystemMedium::dial(std::vector<Endpoint> endpoints, Dialled dialled) {
-    SocketThread& thread = next_loop();
-    thread.post(
-        [dial = std::make_shared<Dial>(thread, std::move(endpoints), std::move(dialled))] { dial->attempt(0); });
-}
-
-void SystemMedium::stop() {
-    for (const auto& thread : threads_) thread->stop();
+std::unique_ptr<Backend> system_backend(Node& node, std::size_t threads) {
+    return std::make_unique<SystemBackend>(node, threads);
 }
 
 }  // namespace skyloom::net
