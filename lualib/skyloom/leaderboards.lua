@@ -187,10 +187,10 @@ function leaderboards.board(name, options)
 	expect(order == nil or order == "high" or order == "low", '"order" is "high" or "low", not %q', order)
 	expect(season == nil or LENGTHS[season], '"season" is "daily" or "weekly", not %q', season)
 	expect(season or not (offset or history), '"offset_seconds" and "history" need a "season", not %q', season)
-	offset = math.tointeger(offset or 0) -- 5.5 hours are a float
-	expect(is_within(offset, -7 * DAY, 7 * DAY), '"offset_seconds" is whole seconds, up to a week, not %q', offset)
+	local whole = math.tointeger(offset or 0) -- 5.5 hours are a float
+	expect(is_within(whole, -7 * DAY, 7 * DAY), '"offset_seconds" is whole seconds, up to a week, not %q', offset)
 	expect(history == nil or is_within(history, 0, 1e6), '"history" is a count of seasons, not %q', history)
-	local rules = { keep = options.keep, order = order, season = season, offset_seconds = offset, history = history }
+	local rules = { keep = options.keep, order = order, season = season, offset_seconds = whole, history = history }
 	return setmetatable({ name = name, options = rules }, meta)
 end
 

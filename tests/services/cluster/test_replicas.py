@@ -13,7 +13,7 @@ from services.cluster.wire import stream_info
 
 # Runs in the keeper. Of the writes that name one revision, and are all under way at once, it counts those that pass.
 RACE = """
-local skynet, leases = require "skynet", require "leases"
+local skynet, leases = require "skynet", require "skyloom.internal.cluster.leases"
 local key, revision = leases.key("singleton", "prize"), 0
 for _ = 1, 50 do
     local rivals, winners, expected = 8, 0, revision

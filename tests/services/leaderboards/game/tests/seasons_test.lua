@@ -97,7 +97,7 @@ test.case("a day can turn at midnight in India", function()
 	test.set_time(MONDAY)
 	test.equal(tostring((board:season())), tostring(MONDAY - 19800))
 	test.equal(board:submit(1, 5).rank, 1)
-	test.raises(function() leaderboards.board("gold", { season = "daily", offset_seconds = 0.5 }) end, "whole seconds")
+	test.raises(function() leaderboards.board("gold", { season = "daily", offset_seconds = 0.5 }) end, "week, not 0.5")
 end)
 
 test.case("a call without the colon is named", function()
