@@ -1,7 +1,7 @@
 -- Calls to other nodes, and who is there. A node that stands alone is a cluster of one.
 --!reload run name did_not_run
 local skynet = require "skynet"
-local failures = require "skyloom.internal.kit.call_failures"
+local call_failures = require "skyloom.internal.kit.call_failures"
 local identity = require "skyloom.internal.cluster.identity"
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
@@ -10,14 +10,11 @@ local services = require "skyloom.internal.api.services"
 local routes = node_state.cluster_node() and require "skyloom.internal.cluster.routes" or nil
 local anywhere = routes and routes.by_envelope() --[[@as integer]]
 
-local CLUSTER_SERVICE = "skyloom.cluster"
-local DID_NOT_RUN, MAY_HAVE_RUN = failures.DID_NOT_RUN, failures.MAY_HAVE_RUN
-
 local cluster = {}
 
 ---@class skyloom.ClusterNode
 ---@field name string
----@field id integer changes whenever the node joins anew
+---@field id integer changes whenever the node rejoins
 ---@field roles table<string, true>
 ---@field draining boolean
 
@@ -56,9 +53,9 @@ end
 
 ---@param answered boolean
 ---@return any ...
-local function outcome(answered, ...)
+local function unwrap(answered, ...)
 	if answered then return ... end
-	error((routes and "" or MAY_HAVE_RUN) .. tostring((...)), 2)
+	error((routes and "" or call_failures.MAY_HAVE_RUN) .. tostring((...)), 2)
 end
 
 ---@return string name this node's: the config key `node`, or "local"
@@ -72,17 +69,17 @@ function cluster.draining()
 	return node_state.is_draining()
 end
 
----Runs a command of the service that has that name there, and gives what it returns. Raises if the command does, or
+---Runs a command of the service that has that name there, and returns what it returns. Raises if the command does, or
 ---if no answer comes in time.
 ---@param where skyloom.Where
 ---@param name string
 ---@return any ...
 function cluster.call(where, name, ...)
 	local role = check_destination(where, name)
-	if routes then return outcome(pcall(skynet.call, anywhere, "lua", route_to(where, role), name, ...)) end
+	if routes then return unwrap(pcall(skynet.call, anywhere, "lua", route_to(where, role), name, ...)) end
 	local address, failure = find_here(where, role, name)
-	if not address then error(DID_NOT_RUN .. failure, 2) end
-	return outcome(pcall(skynet.call, address, "lua", ...))
+	if not address then error(call_failures.DID_NOT_RUN .. failure, 2) end
+	return unwrap(pcall(skynet.call, address, "lua", ...))
 end
 
 ---The same, without waiting, and without learning whether it arrives. It never yields.
@@ -98,7 +95,7 @@ function cluster.send(where, name, ...)
 	end
 end
 
----Gives a local address for the service that has that name there now. It never leads to another service.
+---Returns a local address for the service that has that name there now. It never leads to another service.
 ---@param where skyloom.Where
 ---@param name string
 ---@return integer address
@@ -106,20 +103,20 @@ function cluster.query(where, name)
 	local role = check_destination(where, name)
 	if routes then return (skynet.call(anywhere, "debug", route_to(where, role), name, "ADDRESS")) end
 	local address, failure = find_here(where, role, name)
-	return address or error(DID_NOT_RUN .. failure, 2)
+	return address or error(call_failures.DID_NOT_RUN .. failure, 2)
 end
 
 ---Whether a call that raised `failure` surely had no effect, so that it is safe to make again.
 ---@param failure any
 ---@return boolean
 function cluster.did_not_run(failure)
-	return failures.did_not_run(failure) == true
+	return call_failures.did_not_run(failure) == true
 end
 
 ---@param seen? integer waits until the list differs from that version
 ---@return skyloom.ClusterNode[] nodes, integer? version
 local function list(seen)
-	if routes then return skynet.call(CLUSTER_SERVICE, "lua", "nodes", seen) end
+	if routes then return skynet.call("skyloom.cluster", "lua", "nodes", seen) end
 	return { { name = identity.name, id = 0, roles = identity.roles, draining = cluster.draining() } }
 end
 

@@ -18,7 +18,7 @@ local call = singleton.caller("skyloom.leaderboards", "the leaderboard", { submi
 local leaderboards = {}
 
 ---@class skyloom.BoardOptions
----@field keep? "best"|"latest"|"sum" what a player's submissions come to; "best" by default
+---@field keep? "best"|"latest"|"sum" how a player's submissions combine; "best" by default
 ---@field order? "high"|"low" which scores lead; "high" by default
 ---@field season? "daily"|"weekly" the board starts empty at each midnight UTC, or at each Monday's
 ---@field offset_seconds? number how long after that midnight it does so instead
@@ -164,7 +164,7 @@ function Board:season()
 	return starts_at, starts_at + length
 end
 
----The same board, held to the season that `time` falls in. It never yields.
+---The same board, fixed to the season that `time` falls in. It never yields.
 ---@param time number seconds since 1970
 ---@return skyloom.Board
 function Board:at(time)
@@ -173,7 +173,7 @@ function Board:at(time)
 	return setmetatable({ name = self.name, options = self.options, time = time }, meta)
 end
 
----Names a board and its rules. It never yields, so it can stand at the top of a module that services share.
+---Names a board and its rules. It never yields, so it can be called at the top of a module that services share.
 ---@param name string
 ---@param options? skyloom.BoardOptions
 ---@return skyloom.Board

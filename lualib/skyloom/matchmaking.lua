@@ -18,19 +18,11 @@ local matchmaking = {}
 ---@field team_size? integer 1 by default
 ---@field window? number how far apart the ratings in a new ticket's match may be; 100 by default
 ---@field widen? number what each second of waiting adds to that; 10 by default
----@field max_window? number where the widening ends; nowhere by default
+---@field max_window? number where the widening ends; unlimited by default
 ---@field timeout? number the seconds after which a ticket gives up; 60 by default
 ---@field min_players? integer at the time-out, a match of this many will do
 
----@class skyloom.internal.ModeRules
----@field room string
----@field teams integer
----@field team_size integer
----@field window number
----@field widen number
----@field max_window number
----@field timeout number
----@field min_players integer
+---@alias skyloom.internal.ModeRules skyloom.ModeOptions with every default filled in
 
 ---@class skyloom.TicketOptions
 ---@field players integer[] the party, which stays on one team
@@ -52,17 +44,9 @@ local matchmaking = {}
 local Mode = {}
 local meta = { __index = Mode }
 
-local OPTIONS = {
-	room = "string",
-	teams = "number",
-	team_size = "number",
-	window = "number",
-	widen = "number",
-	max_window = "number",
-	timeout = "number",
-	min_players = "number",
-}
 local DEFAULTS = { teams = 2, team_size = 1, window = 100, widen = 10, max_window = math.huge, timeout = 60 }
+local OPTIONS = { room = "string", min_players = "number" }
+for name in pairs(DEFAULTS) do OPTIONS[name] = "number" end
 local TICKET_OPTIONS = { players = "table", rating = "number", data = "table or string or number or boolean" }
 
 ---@param command string
@@ -94,7 +78,7 @@ end
 ---@return integer tickets how many wait for this mode
 function Mode:waiting() return ask("waiting", self.name) end
 
----Names a mode and its rules. It never yields, so it can stand at the top of a module that services share.
+---Names a mode and its rules. It never yields, so it can be called at the top of a module that services share.
 ---@param name string
 ---@param options skyloom.ModeOptions
 ---@return skyloom.Mode

@@ -6,7 +6,7 @@ local expect = require "skyloom.internal.kit.expect"
 local outcome = require "skyloom.internal.kit.outcome"
 local plug_in = require "skyloom.internal.kit.plug_in"
 local refusal = require "skyloom.internal.kit.refusal"
-local rules = require "skyloom.internal.rooms.rules"
+local settings = require "skyloom.internal.rooms.settings"
 local values = require "skyloom.internal.wire.values"
 
 local rooms = {}
@@ -64,12 +64,12 @@ local function ask_here(command, ...)
 	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
 end
 
----@type table<string, function> the commands about all rooms, which in a cluster ask every node's directory
+---@type table<string, function> create, of, find, list and address, which in a cluster cover every node's rooms
 local all = plug_in("room_directory", setmetatable({}, {
 	__index = function(_, command) return function(...) return ask_here(command, ...) end end,
 }))
 
----What the directory needs to know so as not to wait for a hook that is waiting for the caller.
+---What the directory needs to know to avoid waiting for a hook that is waiting for the caller.
 ---@class skyloom.internal.RoomCaller
 ---@field address integer
 ---@field serving? integer the service whose call it is handling
@@ -89,7 +89,7 @@ local function is_kind(kind)
 	return type(kind) == "string" and kind:find "^[^%s%c]+$" and utf8.len(kind)
 end
 
----No room would have any other tag, so `join_any` would open one at each call.
+---No room's tag can equal any other value, so `join_any` would open a room at each call.
 ---@param caller string
 ---@param tags? table
 local function check_wanted_tags(caller, tags)
@@ -108,7 +108,7 @@ function rooms.create(kind, options)
 	options = options or {}
 	expect(is_kind(kind), 'rooms.create takes the name of a room\'s module first, such as "arena"')
 	check_options("rooms.create", options, OPTIONS)
-	rules.check_capacity("rooms.create", options.capacity)
+	settings.check_capacity("rooms.create", options.capacity)
 	local reserved = options.reserved
 	expect(not reserved or #reserved > 0, 'rooms.create: "reserved" must be a list of one or more players\' ids')
 	for _, player in pairs(reserved or {}) do
@@ -143,7 +143,7 @@ function rooms.join_any(player, kind, data, tags)
 	return ask_here("join_any", this_caller(), player, kind, values.encode("data", data), tags)
 end
 
----Takes a player out of its room, ends its joins that are under way, and returns once its `on_leave` has.
+---Takes a player out of its room, ends its joins that are in progress, and returns once its `on_leave` has.
 ---@param player integer
 ---@return boolean was_in_a_room or on its way into one
 function rooms.leave(player)
@@ -175,7 +175,7 @@ function rooms.list(filter)
 	return all.list(filter, math.max(filter.limit or DEFAULT_LIST_LENGTH, 0))
 end
 
----Runs `calls[name](room, data)` of the room's file, and gives its result.
+---Runs `calls[name](room, data)` of the room's file, and returns its result.
 ---@param room string an id or a code
 ---@param name string
 ---@param data? any
@@ -196,7 +196,7 @@ end
 
 ---Closes a room, and returns once its `on_close` and its players' `on_leave` have.
 ---@param room string an id or a code
----@param reason? string `on_close` and the clients are told it
+---@param reason? string passed to `on_close` and the clients
 ---@return boolean was_open
 function rooms.close(room, reason)
 	expect(type(room) == "string", "rooms.close takes a room's id or code first")

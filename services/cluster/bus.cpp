@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t max_waiting = 100'000;
 constexpr Milliseconds tick_interval{40}, sweep_interval{1000};
 
-// lualib/skyloom/cluster.lua knows these two.
+// services/kit/call_failures.lua looks for these two.
 constexpr std::string_view did_not_run = "the call did not run: ", may_have_run = "the call may have run: ";
 
 enum Timer : Session { flush_timer = 1, tick_timer, sweep_timer };
@@ -28,7 +28,7 @@ public:
         : shared_(shared),
           call_timeout_(options.call_timeout),
           max_backlog_(options.max_backlog),
-          peers_(shared.player_directory.intern(options.node_name), [this](bool is_first) { plan_flush(is_first); }) {}
+          peers_(shared.players.intern(options.node_name), [this](bool is_first) { plan_flush(is_first); }) {}
 
     void start(Caller starter) override {
         set_timer(sweep_interval, sweep_timer);
@@ -37,15 +37,15 @@ public:
 
     void receive(MessagePtr& message) override {
         if (own_ != MemberId::none && !shared_.lease.is_held_by(own_)) leave();
-        if (auto* parcel = dynamic_cast<Parcel*>(message->receipt.get())) {
-            parcel->read_envelope();
-            carry(*parcel, node().clock().now() + call_timeout_);
+        if (auto* outgoing = dynamic_cast<Outgoing*>(message->receipt.get())) {
+            outgoing->read_envelope();
+            forward(*outgoing, node().clock().now() + call_timeout_);
         } else if (message->type == MessageType::text) {
             take_packet(message->bytes());
         } else if (message->type == MessageType::response) {
-            ring(static_cast<Timer>(message->session));
+            on_timer(static_cast<Timer>(message->session));
         } else if (message->type == MessageType::lua) {
-            obey(PackReader(message->bytes()), message->caller());
+            run_command(PackReader(message->bytes()), message->caller());
         } else {
             fail(message->caller(), R"(the bus takes only "lua" requests)");
         }
@@ -53,57 +53,57 @@ public:
 
 private:
     struct Waiting {
-        Parcel parcel;
+        Outgoing outgoing;
         Nanoseconds deadline;
     };
 
-    void obey(PackReader order, Caller caller) {
-        const std::string_view name = order.string();
+    void run_command(PackReader args, Caller caller) {
+        const std::string_view name = args.string();
         if (name == "player") {
-            const std::int64_t player = order.integer();
-            const std::int64_t epoch = order.integer();
+            const std::int64_t player = args.integer();
+            const std::int64_t epoch = args.integer();
             for (auto& [id, peer] : peers_.all()) {
                 if (!peer.is_here()) peers_.write(peer, Frame::player, {player, epoch});
             }
         } else if (name == "join") {
             leave();
-            own_ = MemberId{order.integer()};
+            own_ = MemberId{args.integer()};
         } else if (name == "add") {
-            const MemberId id{order.integer()};
-            const std::string_view node_name = order.string();
-            add(id, node_name, order.string());
+            const MemberId id{args.integer()};
+            const std::string_view node_name = args.string();
+            add(id, node_name, args.string());
         } else if (name == "remove") {
-            remove(MemberId{order.integer()}, "has left the cluster");
+            remove(MemberId{args.integer()}, "has left the cluster");
         } else if (name == "route") {
-            const std::string_view route = order.string();
+            const std::string_view route = args.string();
             std::vector<MemberId> members;
-            while (!order.at_end()) members.push_back(MemberId{order.integer()});
+            while (!args.at_end()) members.push_back(MemberId{args.integer()});
             peers_.set_route(route, std::move(members));
             retry_waiting();
         } else if (name == "launch") {
-            if (MemberId{order.integer()} != own_) {
+            if (MemberId{args.integer()} != own_) {
                 fail(caller, "this node has lost its lease");
                 return;
             }
             std::erase_if(bound_, [this](Address service) { return !node().is_alive(service); });
-            bound_.push_back(node().launch("snlua", order.string(), caller));
+            bound_.push_back(node().launch("snlua", args.string(), caller));
             return;
         } else if (name == "is_bound") {
             const bool is_bound = std::ranges::find(bound_, caller.address) != bound_.end();
             reply(caller, PackWriter().boolean(is_bound).bytes());
             return;
         } else if (name == "relay") {
-            relay_ = static_cast<Address>(order.integer());
+            relay_ = static_cast<Address>(args.integer());
         } else {
-            throw Error(R"(the bus takes no order "{}")", name);
+            throw Error(R"(the bus has no command "{}")", name);
         }
         reply(caller);
     }
 
     void add(MemberId id, std::string_view node_name, std::string_view subject) {
         if (own_ == MemberId::none) return;
-        Peer& peer = peers_.add(own_, id, shared_.player_directory.intern(node_name), subject);
-        for (const auto& [player, own] : shared_.player_directory.own()) {
+        Peer& peer = peers_.add(own_, id, shared_.players.intern(node_name), subject);
+        for (const auto& [player, own] : shared_.players.own()) {
             peers_.write(peer, Frame::player, {player, own.epoch});
         }
     }
@@ -123,7 +123,7 @@ private:
         const auto entry = peers_.all().extract(id);
         if (!entry) return;
         const Peer& peer = entry.mapped();
-        shared_.player_directory.forget(peer.name);
+        shared_.players.forget(peer.name);
         for (const auto& [address, proxy] : peer.proxies) remove_proxy(proxy);
         for (const OpenCalls::Call& call : calls_.take_all_to(id)) give_up(call, *peer.name, why);
     }
@@ -147,64 +147,64 @@ private:
         return needs_lease && own_ == MemberId::none ? nullptr : peers_.next_on(destination.route);
     }
 
-    void refuse(const Parcel& parcel, std::string_view why) {
-        node().fail(parcel.to, parcel.message->caller(), std::string(did_not_run).append(why));
+    void refuse(const Outgoing& outgoing, std::string_view why) {
+        node().fail(outgoing.to, outgoing.message->caller(), std::string(did_not_run).append(why));
     }
 
-    void carry(Parcel& parcel, Nanoseconds deadline) {
-        Message& message = *parcel.message;
-        const Destination& destination = *parcel.destination;
+    void forward(Outgoing& outgoing, Nanoseconds deadline) {
+        Message& message = *outgoing.message;
+        const Destination& destination = *outgoing.destination;
         if (message.type == MessageType::socket) {
             // A client's request to a room. It is answered where its connection is.
-            node().post(relay_, parcel.message);
+            node().post(relay_, outgoing.message);
         } else if (message.type == MessageType::multicast || message.type == MessageType::trace) {
-            refuse(parcel, "messages of that type do not leave their node");
-        } else if (is_debug_request(message.type, parcel.payload, "LINK") && shared_.proxies->has(parcel.to)) {
-            watchers_.emplace(parcel.to, message.caller());
+            refuse(outgoing, "messages of that type do not leave their node");
+        } else if (is_debug_request(message.type, outgoing.payload, "LINK") && shared_.proxies->has(outgoing.to)) {
+            watchers_.emplace(outgoing.to, message.caller());
         } else if (destination.delivery == Delivery::all) {
             for (auto& [id, peer] : peers_.all()) {
-                if (!peer.is_here()) send_request(peer, parcel, deadline);
+                if (!peer.is_here()) send_request(peer, outgoing, deadline);
             }
         } else if (Peer* peer = choose_peer(destination)) {
             const bool is_reply = message.type == MessageType::response || message.type == MessageType::error;
-            is_reply ? send_reply(*peer, message) : send_request(*peer, parcel, deadline);
+            is_reply ? send_reply(*peer, message) : send_request(*peer, outgoing, deadline);
         } else if (destination.route.empty()) {
-            refuse(parcel, "the service's node has left the cluster");
+            refuse(outgoing, "the service's node has left the cluster");
         } else if (own_ == MemberId::none) {
-            refuse(parcel, "this node is cut off from the cluster");
+            refuse(outgoing, "this node is cut off from the cluster");
         } else if (destination.delivery == Delivery::one || node().clock().now() >= deadline) {
-            refuse(parcel, fmt::format("the cluster has no {}", destination.route));
+            refuse(outgoing, fmt::format("the cluster has no {}", destination.route));
         } else if (waiting_.size() >= max_waiting) {
-            refuse(parcel, fmt::format("{} messages wait for singletons already", max_waiting));
+            refuse(outgoing, fmt::format("{} messages wait for singletons already", max_waiting));
         } else {
-            waiting_.push_back({std::move(parcel), deadline});
+            waiting_.push_back({std::move(outgoing), deadline});
             keep_ticking();
         }
     }
 
     void retry_waiting() {
-        for (Waiting& each : std::exchange(waiting_, {})) carry(each.parcel, each.deadline);
+        for (Waiting& each : std::exchange(waiting_, {})) forward(each.outgoing, each.deadline);
     }
 
-    void send_request(Peer& peer, const Parcel& parcel, Nanoseconds deadline) {
-        const Message& message = *parcel.message;
-        const Destination& destination = *parcel.destination;
-        if (peer.stream.backlog() + parcel.payload.size() > max_backlog_) {
+    void send_request(Peer& peer, const Outgoing& outgoing, Nanoseconds deadline) {
+        const Message& message = *outgoing.message;
+        const Destination& destination = *outgoing.destination;
+        if (peer.stream.backlog() + outgoing.payload.size() > max_backlog_) {
             const std::string why =
                 fmt::format(R"(over {} bytes would wait for node "{}" (the config key "cluster_unsent_bytes"))",
                             max_backlog_, *peer.name);
             if (!message.awaited && !std::exchange(has_dropped_, true))
                 log("messages are dropped: " + why, LogLevel::warn);
-            return refuse(parcel, why);
+            return refuse(outgoing, why);
         }
-        const Session call = message.awaited ? calls_.add({message.caller(), parcel.to, peer.id, deadline}) : 0;
+        const Session call = message.awaited ? calls_.add({message.caller(), outgoing.to, peer.id, deadline}) : 0;
         peer.exported.insert(message.source);
         PackWriter head;
         head.integer(static_cast<int>(Frame::request)).integer(call).integer(static_cast<std::int64_t>(message.source));
         head.integer(static_cast<int>(message.type));
         destination.route.empty() ? head.integer(static_cast<std::int64_t>(destination.address))
                                   : head.string(destination.name);
-        peer.stream.write(head.bytes(), parcel.payload);
+        peer.stream.write(head.bytes(), outgoing.payload);
         peers_.mark_dirty(peer);
     }
 
@@ -216,19 +216,19 @@ private:
                      fmt::format(R"({}it failed on node "{}": {})", may_have_run, own_name(), message.bytes()));
     }
 
-    /// The flush waits behind whatever is in the mailbox, so a busy node sends few, full packets.
+    /// The flush comes after whatever is in the mailbox, so a busy node sends few, full packets.
     void plan_flush(bool is_first) {
         if (is_first) set_timer({}, flush_timer);
         keep_ticking();
     }
 
     void flush() {
-        Link& link = *shared_.packet_link;
-        peers_.flush(node().clock().now(), link.max_payload(), [&](const Peer& peer, std::string packet) {
+        Transport& transport = *shared_.packets;
+        peers_.flush(node().clock().now(), transport.max_payload(), [&](const Peer& peer, std::string packet) {
             if (peer.is_here()) {
                 send(address(), MessageType::text, 0, packet);
             } else {
-                link.publish({.subject = peer.subject, .bytes = std::move(packet)});
+                transport.publish({.subject = peer.subject, .bytes = std::move(packet)});
             }
         });
     }
@@ -238,7 +238,7 @@ private:
     void take_packet(std::string_view packet) {
         const auto head = PacketHead::of(packet);
         Peer* peer = head && (head->to == own_ || head->from == MemberId::none) ? peers_.find(head->from) : nullptr;
-        // If it is a member that the keeper has yet to hear of, it will send the packet again.
+        // If it is a member that this node has not heard of yet, it will send the packet again.
         if (peer == nullptr) return;
         peer->stream.take_packet(node().clock().now(), *head, packet);
         peers_.mark_dirty(*peer);
@@ -254,7 +254,7 @@ private:
             if (const auto entry = peer.proxies.extract(static_cast<Address>(first))) remove_proxy(entry.mapped());
         } else if (kind == Frame::player) {
             const std::int64_t epoch = frame.integer();
-            if (const auto agent = shared_.player_directory.hear(peer.name, first, epoch)) {
+            if (const auto agent = shared_.players.hear(peer.name, first, epoch)) {
                 send(*agent, MessageType::lua, 0,
                      PackWriter().string("superseded").integer(first).integer(epoch).bytes());
             }
@@ -303,7 +303,7 @@ private:
         if (!std::exchange(is_ticking_, true)) set_timer(tick_interval, tick_timer);
     }
 
-    void ring(Timer timer) {
+    void on_timer(Timer timer) {
         if (timer == flush_timer) return flush();
         timer == tick_timer ? tick() : sweep();
     }
@@ -316,15 +316,15 @@ private:
                                 std::chrono::duration<double>(call_timeout_).count()));
         }
         while (!waiting_.empty() && now >= waiting_.front().deadline) {
-            refuse(waiting_.front().parcel,
-                   fmt::format("the cluster has no {}", waiting_.front().parcel.destination->route));
+            const Outgoing& outgoing = waiting_.front().outgoing;
+            refuse(outgoing, fmt::format("the cluster has no {}", outgoing.destination->route));
             waiting_.pop_front();
         }
         is_ticking_ = peers_.tick(now) || !calls_.empty() || !waiting_.empty();
         if (is_ticking_) set_timer(tick_interval, tick_timer);
     }
 
-    /// Tells each peer which of its proxies stand for nothing any more.
+    /// Tells each peer which of this node's services have ended, so that it drops their proxies.
     void sweep() {
         for (auto& entry : peers_.all()) {
             Peer& peer = entry.second;

@@ -1,7 +1,7 @@
 ---@meta skyloom.internal.cluster.bus
 -- services/cluster/cluster.cpp. Only `open` and `check_service` work on a node that is in no cluster.
 --
--- The bus's service takes these "lua" orders. Member 0 is this node.
+-- The bus's service takes these "lua" commands. Member 0 is this node.
 --   "join", member             This node is that member from now on, or none. All others are forgotten.
 --   "add", member, node, subject
 --   "remove", member
@@ -9,33 +9,32 @@
 --   "launch", member, line     Starts a Lua service, and answers as `skynet.newservice` does. It is killed when that
 --                              member's lease ends.
 --   "is_bound"                 Whether the caller was started in that way.
---   "relay", address         It gets the clients' requests to rooms on other nodes.
+--   "relay", address           It gets the clients' requests to rooms on other nodes.
 --   "player", player, epoch    From `hold` and `release`.
 
----@class skyloom.Bus
 local bus = {}
 
----Starts the bus, whose keeper is the caller.
+---Starts the bus, for the cluster service.
 ---@param options string packed: a call's time-out in milliseconds; the bytes that may wait for a node; whether to
 ---insist on TLS; the node's name; a user, a password and a token, with JSON's escapes; the files of credentials, an
----authority, a certificate and its key; the subject of this node's packets; each of the keeper's subjects
+---authority, a certificate and its key; the subject of this node's packets; the caller's own subjects
 ---@return integer address
 function bus.open(options) end
 
----Makes one of the two connections anew, and waits for that.
----@param for_packets boolean the other is the keeper's
----@param label string comes back with the news that this connection has closed
+---Reconnects one of the two connections, and waits for that.
+---@param for_packets boolean false for the control connection
+---@param label string comes back in the "disconnected" message
 ---@param server string a host and a port
 ---@param tls_name? string what its certificate must name, if not that host
 ---@return string? failure
 function bus.connect(for_packets, label, server, tls_name) end
 
----On the keeper's connection.
+---Publishes on the control connection.
 ---@param subject string
 ---@param bytes string
 ---@param reply_to? string
 ---@param expected_revision? string
----@param id? string JetStream stores one message with each
+---@param id? string JetStream stores only one message for each id
 function bus.publish(subject, bytes, reply_to, expected_revision, id) end
 
 ---Raises if no Lua service has that name.
@@ -44,7 +43,7 @@ function bus.check_service(name) end
 
 ---@param member integer
 ---@param ends_at integer as `skynet.hpc` counts
----@return boolean is_held false for good once that member's lease has run out
+---@return boolean is_held always false once that member's lease has run out
 function bus.extend_lease(member, ends_at) end
 
 ---@return boolean

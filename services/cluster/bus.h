@@ -1,13 +1,13 @@
 #pragma once
 
-#include "services/cluster/link.h"
 #include "services/cluster/player_directory.h"
 #include "services/cluster/proxies.h"
+#include "services/cluster/transport.h"
 
 namespace skyloom::cluster {
 
-/// Until when this node may act as a member. It goes by the clock alone, so it holds for a process that was frozen
-/// before any timer has rung. Any thread.
+/// Until when this node may act as a member. It reads the clock, so it is right even in a process that was frozen and
+/// has run no timer since. Any thread.
 class Lease {
 public:
     explicit Lease(const Clock& clock) : clock_(clock) {}
@@ -43,12 +43,12 @@ struct Shared {
     explicit Shared(Node& node) : lease(node.clock()) {}
 
     Lease lease;
-    PlayerDirectory player_directory;
+    PlayerDirectory players;
     // Set once, before the bus's first message.
     Address bus = Address::none;
     std::unique_ptr<Proxies> proxies;
     /// Two connections, so that a lease's renewal never waits for packets.
-    std::unique_ptr<Link> keeper_link, packet_link;
+    std::unique_ptr<Transport> control, packets;
 };
 
 struct BusOptions {
@@ -58,8 +58,7 @@ struct BusOptions {
     std::size_t max_backlog = 0;
 };
 
-/// The service that carries messages between proxies and other nodes. services/cluster/bus.d.lua lists
-/// the orders that it takes.
+/// The service that carries messages between proxies and other nodes. bus.d.lua lists its commands.
 std::unique_ptr<Service> make_bus(Shared& shared, const BusOptions& options);
 
 }  // namespace skyloom::cluster

@@ -21,7 +21,7 @@ public:
 
     bool empty() const { return calls_.empty(); }
 
-    /// Gives its number, which is never 0.
+    /// Returns its number, which is never 0.
     Session add(const Call& call) {
         do {
             last_number_ = last_number_ % INT32_MAX + 1;
@@ -62,7 +62,7 @@ private:
 
     std::unordered_map<Session, Call> calls_;
     Session last_number_ = 0;
-    /// None is earlier.
+    /// No call has an earlier deadline.
     Nanoseconds first_deadline_ = Nanoseconds::max();
 };
 

@@ -15,34 +15,34 @@ namespace {
 using Slot = lua::Context<std::unique_ptr<Shared>>;
 
 Shared& opened(Slot slot) {
-    if (!*slot || !(*slot)->packet_link) throw Error("this node is in no cluster");
+    if (!*slot || !(*slot)->packets) throw Error("this node is in no cluster");
     return **slot;
 }
 
-std::unique_ptr<Link> make_link([[maybe_unused]] Node& node, [[maybe_unused]] LinkOptions&& options) {
+std::unique_ptr<Transport> make_transport([[maybe_unused]] Node& node, [[maybe_unused]] TransportOptions&& options) {
 #ifdef SKYLOOM_NATS
-    return make_nats_link(node, std::move(options));
+    return make_nats_transport(node, std::move(options));
 #else
     throw Error("this Skyloom was built without NATS (install Debian's package libnats-dev, and build it again)");
 #endif
 }
 
-/// `packed` holds what the type's file lists, in that order.
-Address open(Slot slot, Service& keeper, std::string_view packed) {
+/// bus.d.lua lists what `packed` holds.
+Address open(Slot slot, Service& owner, std::string_view packed) {
     if (*slot) throw Error("the bus is open already");
-    Node& node = keeper.node();
+    Node& node = owner.node();
     PackReader from(packed);
     BusOptions bus_options;
     bus_options.call_timeout = Milliseconds(from.integer());
     bus_options.max_backlog = static_cast<std::size_t>(from.integer());
-    LinkOptions options;
+    TransportOptions options;
     options.secure = from.next().integer != 0;
     for (std::string* text : {&options.name, &options.user, &options.password, &options.token, &options.credentials,
                               &options.authority, &options.certificate, &options.key, &options.packet_subject}) {
         *text = from.string();
     }
-    std::vector<std::string> keeper_subjects;
-    while (!from.at_end()) keeper_subjects.emplace_back(from.string());
+    std::vector<std::string> control_subjects;
+    while (!from.at_end()) control_subjects.emplace_back(from.string());
     bus_options.node_name = options.name;
 
     *slot = std::make_unique<Shared>(node);
@@ -50,12 +50,12 @@ Address open(Slot slot, Service& keeper, std::string_view packed) {
     shared.bus = node.launch(make_bus(shared, bus_options), "skyloom.bus");
     shared.proxies = std::make_unique<Proxies>(node, shared.bus);
     options.bus = shared.bus;
-    options.keeper = keeper.address();
-    LinkOptions for_keeper = options;
-    for_keeper.packet_subject.clear();
-    for_keeper.keeper_subjects = std::move(keeper_subjects);
-    shared.keeper_link = make_link(node, std::move(for_keeper));
-    shared.packet_link = make_link(node, std::move(options));
+    options.owner = owner.address();
+    TransportOptions for_control = options;
+    for_control.packet_subject.clear();
+    for_control.control_subjects = std::move(control_subjects);
+    shared.control = make_transport(node, std::move(for_control));
+    shared.packets = make_transport(node, std::move(options));
     node.registry().set_remote_router(*shared.proxies);
     return shared.bus;
 }
@@ -63,16 +63,16 @@ Address open(Slot slot, Service& keeper, std::string_view packed) {
 lua::AwaitReply connect(lua_State* L, Slot slot, bool for_packets, std::string_view label, std::string_view server,
                         std::optional<std::string_view> tls_name) {
     const Shared& shared = opened(slot);
-    Link& link = for_packets ? *shared.packet_link : *shared.keeper_link;
+    Transport& transport = for_packets ? *shared.packets : *shared.control;
     const Caller caller = lua::expect_reply(L);
-    link.connect({std::string(label), std::string(server), std::string(tls_name.value_or(""))}, caller);
+    transport.connect({std::string(label), std::string(server), std::string(tls_name.value_or(""))}, caller);
     return {};
 }
 
 void publish(Slot slot, std::string_view subject, std::string_view bytes, std::optional<std::string_view> reply_to,
              std::optional<std::string_view> expected_revision, std::optional<std::string_view> id) {
-    opened(slot).keeper_link->publish({std::string(subject), std::string(bytes), std::string(reply_to.value_or("")),
-                                       std::string(expected_revision.value_or("")), std::string(id.value_or(""))});
+    opened(slot).control->publish({std::string(subject), std::string(bytes), std::string(reply_to.value_or("")),
+                                   std::string(expected_revision.value_or("")), std::string(id.value_or(""))});
 }
 
 void check_service(lua_State* L, std::string_view name) { lua::Host::of(L).runtime().library().find_service(name); }
@@ -101,30 +101,26 @@ void announce(Shared& shared, Service& from, std::int64_t player, std::int64_t e
 
 bool hold(Slot slot, Service& agent, std::int64_t player, std::int64_t epoch) {
     Shared& shared = opened(slot);
-    if (!shared.player_directory.hold(player, {epoch, agent.address()})) return false;
+    if (!shared.players.hold(player, {epoch, agent.address()})) return false;
     announce(shared, agent, player, epoch);
     return true;
 }
 
 void release(Slot slot, Service& agent, std::int64_t player) {
     Shared& shared = opened(slot);
-    if (shared.player_directory.release(player, agent.address())) announce(shared, agent, player, 0);
+    if (shared.players.release(player, agent.address())) announce(shared, agent, player, 0);
 }
 
 void release_all(Slot slot, Service& caller, Address agent) {
     Shared& shared = opened(slot);
-    for (const auto& [player, own] : shared.player_directory.own()) {
-        if (shared.player_directory.release(player, agent)) announce(shared, caller, player, 0);
+    for (const auto& [player, own] : shared.players.own()) {
+        if (shared.players.release(player, agent)) announce(shared, caller, player, 0);
     }
 }
 
-std::optional<Address> agent_of(Slot slot, std::int64_t player) {
-    return opened(slot).player_directory.agent_of(player);
-}
+std::optional<Address> agent_of(Slot slot, std::int64_t player) { return opened(slot).players.agent_of(player); }
 
-std::optional<std::string_view> node_of(Slot slot, std::int64_t player) {
-    return opened(slot).player_directory.node_of(player);
-}
+std::optional<std::string_view> node_of(Slot slot, std::int64_t player) { return opened(slot).players.node_of(player); }
 
 constexpr auto functions = std::to_array<luaL_Reg>({
     {"open", lua::bind<open>},

@@ -1,5 +1,5 @@
--- The keeper's requests to NATS, and when to connect anew. The bus's packets have a connection of their own, which is
--- always made along with the keeper's, to the same server.
+-- The cluster service's requests to NATS, and when to reconnect. They use the control connection. The bus's packets use
+-- a second one, which is always made at the same time, to the same server.
 local skynet = require "skynet"
 local bus = require "skyloom.internal.cluster.bus"
 local log = require "skyloom.log"
@@ -8,21 +8,21 @@ local servers = require "skyloom.internal.cluster.servers"
 local settings = require "skyloom.internal.cluster.settings"
 local time = require "skyloom.internal.kit.time"
 
--- In seconds. JetStream leaves requests unanswered while it chooses a leader.
-local MOST_PATIENCE = 5
+-- JetStream leaves requests unanswered while it elects a leader.
+local MAX_TIMEOUT = 5
 
 local connection = { NO_ANSWER = "NATS does not answer" }
 
--- Tells this process from an earlier one with the node's name.
+-- Distinguishes this process from an earlier one with the node's name.
 connection.process = secrets.random_hex(12)
 connection.inbox = ("%s.answer.%s."):format(settings.prefix, connection.process)
 
 ---@type table<string, { is_answered: boolean?, bytes: string? }> by the subject of the answer
 local pending = {}
 local last_number = 0
----@type string? why the connection is of no use
-local trouble = connection.NO_ANSWER
----@type { label: string, server: skyloom.NatsServer, trouble: string? } the latest attempt to connect
+---@type string? why the connection is unusable
+local outage = connection.NO_ANSWER
+---@type { label: string, server: skyloom.NatsServer, outage: string? } the latest attempt to connect
 local attempt
 ---@type table<string, true> the warnings that have been logged
 local warned = {}
@@ -34,22 +34,22 @@ function connection.warn_once(text)
 end
 
 ---@param text string such as a publication that this user may not make
-function connection.take_complaint(text)
+function connection.on_error(text)
 	connection.warn_once("NATS reports: " .. text)
 end
 
 ---@param cause string
 ---@param label string
-function connection.take_disconnection(cause, label)
+function connection.on_disconnect(cause, label)
 	if label ~= attempt.label then return end
-	trouble = connection.NO_ANSWER .. ": the connection has closed" .. (cause ~= "" and (" (%s)"):format(cause) or "")
-	attempt.trouble = trouble
+	outage = connection.NO_ANSWER .. ": the connection has closed" .. (cause ~= "" and (" (%s)"):format(cause) or "")
+	attempt.outage = outage
 	for _, request in pairs(pending) do skynet.wakeup(request) end
 end
 
 ---@param subject string
----@param bytes? string nil if nobody has heard the request
-function connection.take_answer(subject, bytes)
+---@param bytes? string nil if the request had no responders
+function connection.on_answer(subject, bytes)
 	local request = pending[subject]
 	if not request then return end
 	request.is_answered, request.bytes = true, bytes
@@ -64,19 +64,19 @@ local function connect_to(server)
 	local failure = servers.check(server)
 		or bus.connect(false, attempt.label, server.title, server.tls_name)
 		or bus.connect(true, attempt.label, server.title, server.tls_name)
-		or attempt.trouble
+		or attempt.outage
 	servers.note_attempt(server, not failure)
 	return failure
 end
 
----Connects anew if a connection has closed or been abandoned.
+---Reconnects if a connection has closed or been abandoned.
 function connection.ensure()
-	if not trouble then return end
+	if not outage then return end
 	local failures = {}
 	for _, server in ipairs(servers.in_order()) do
 		local failure = connect_to(server)
 		if not failure then
-			trouble = nil
+			outage = nil
 			return connection.look_for_servers()
 		end
 		failures[#failures + 1] = ("%s: %s"):format(server.title, failure)
@@ -90,34 +90,34 @@ function connection.look_for_servers()
 	servers.learn_from(attempt.server)
 end
 
----The next server may do better.
+---Makes the next `ensure` try another server.
 ---@param why string
 function connection.abandon(why)
-	trouble = trouble or why
+	outage = outage or why
 end
 
 ---@return number seconds how long an answer may take
-function connection.patience()
-	return math.min(math.max(math.min(settings.lease / 4, 1), settings.lease / 8), MOST_PATIENCE)
+function connection.timeout()
+	return math.min(math.max(math.min(settings.lease / 4, 1), settings.lease / 8), MAX_TIMEOUT)
 end
 
 ---Raises if no answer comes.
 ---@param subject string
 ---@param bytes string
----@param options { revision: string?, id: string?, may_be_slow: boolean? } silence about one that may be slow says
----nothing of the connection
----@return string? answer nil if nobody has heard the request
+---@param options { revision: string?, id: string?, may_be_slow: boolean? } with `may_be_slow`, a timeout does
+---not abandon the connection
+---@return string? answer nil if the request had no responders
 function connection.request(subject, bytes, options)
-	if trouble then error(trouble, 0) end
+	if outage then error(outage, 0) end
 	last_number = last_number + 1
 	local reply_to, request, asked_on = connection.inbox .. last_number, {}, attempt
 	pending[reply_to] = request
 	bus.publish(subject, bytes, reply_to, options.revision, options.id)
-	time.sleep(connection.patience(), request)
+	time.sleep(connection.timeout(), request)
 	pending[reply_to] = nil
 	if request.is_answered then return request.bytes end
 	if asked_on == attempt and not options.may_be_slow then connection.abandon(connection.NO_ANSWER) end
-	error(trouble or connection.NO_ANSWER, 0)
+	error(outage or connection.NO_ANSWER, 0)
 end
 
 return connection

@@ -16,7 +16,7 @@ function identity.check_name(key, name)
 	return name
 end
 
----@param key string a config key that holds names, set apart by commas or spaces
+---@param key string a config key that holds names, separated by commas or spaces
 ---@return string[]
 function identity.names_in(key)
 	local names = {}

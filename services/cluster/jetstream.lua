@@ -1,8 +1,7 @@
--- JetStream's answers, and the stream that holds the leases. Each function waits, and raises if NATS does not answer.
+-- JetStream's API, and the stream that holds the leases. Each function waits, and raises if NATS does not answer.
 local json = require "skyloom.json"
 local log = require "skyloom.log"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 local connection = require "skyloom.internal.cluster.connection"
 local settings = require "skyloom.internal.cluster.settings"
 
@@ -15,15 +14,15 @@ local PEER_SECONDS = 3
 
 local jetstream = { UNAVAILABLE = "JetStream is not available", SUBJECTS = settings.prefix .. ".lease." }
 
----@type number? since when nobody has heard the requests
+---@type number? since when requests have had no responders
 local unheard_since
----@type number? since when the stream could not be made for want of servers
+---@type number? since when the stream has had too few servers to be created
 local short_since
 local lacks_replicas = false
 
 ---@param failure string
----@return boolean may_pass a server that is only busy fails in that way too
-function jetstream.may_pass(failure)
+---@return boolean is_transient whether a server that is only busy could cause it
+function jetstream.is_transient(failure)
 	return (failure:find(connection.NO_ANSWER, 1, true) or failure:find(jetstream.UNAVAILABLE, 1, true)) ~= nil
 end
 
@@ -34,11 +33,11 @@ end
 ---@return table answer, integer? error_code
 function jetstream.ask(subject, bytes, expected_errors, options)
 	local text = connection.request(subject, bytes, options or {})
-	unheard_since = not text and (unheard_since or timer.now()) or nil
+	unheard_since = not text and (unheard_since or time.now()) or nil
 	if not text then
 		local failure = jetstream.UNAVAILABLE .. " (if it is not choosing a leader, start nats-server with --jetstream)"
 		-- This server may be cut off from the others.
-		if timer.now() - unheard_since >= connection.patience() then
+		if time.now() - unheard_since >= connection.timeout() then
 			unheard_since = nil
 			connection.abandon(failure)
 		end
@@ -75,13 +74,13 @@ local function create_with_most_replicas()
 	local code = create(settings.replicas or USUAL_REPLICAS, not settings.replicas or nil)
 	if code == NO_PEERS then
 		settings.expect_elections()
-		short_since = short_since or timer.now()
-		if timer.now() - short_since < PEER_SECONDS then return time.sleep(0.1) end
+		short_since = short_since or time.now()
+		if time.now() - short_since < PEER_SECONDS then return time.sleep(0.1) end
 	end
 	if code == NO_PEERS or code == NOT_CLUSTERED then create(1) end
 end
 
----@param info table JetStream's, of the stream
+---@param info table the answer to STREAM.INFO
 local function add_replicas(info)
 	local is_clustered = info.cluster ~= nil and info.cluster.name ~= nil
 	if is_clustered then settings.expect_elections() end
@@ -102,8 +101,8 @@ local function add_replicas(info)
 		:format(settings.stream, kept, wanted, failure))
 end
 
----Makes the stream if there is none.
----@return table info JetStream's, with the keys of the nodes
+---Creates the stream if there is none.
+---@return table info the answer to STREAM.INFO, with the nodes' keys
 function jetstream.open()
 	local arguments = { subjects_filter = jetstream.SUBJECTS .. "node.*" }
 	local info, code = jetstream.ask_stream("INFO", arguments, { [NO_STREAM] = true })
@@ -117,7 +116,7 @@ function jetstream.replicate()
 	add_replicas(jetstream.open())
 end
 
----For servers that have come since.
+---Tries that again, in case more servers have joined.
 function jetstream.replicate_if_short()
 	if lacks_replicas then add_replicas((jetstream.ask_stream("INFO", {}, {}, { may_be_slow = true }))) end
 end

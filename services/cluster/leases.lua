@@ -1,10 +1,9 @@
 -- Named values in a JetStream stream, which change only by compare-and-swap. Nothing there expires by itself, so no
--- two clocks need to agree: whoever has seen a revision stand for a whole lease may end it.
+-- two clocks need to agree: whoever has seen a revision unchanged for a whole lease may end it.
 -- Each function waits, and raises if NATS does not answer.
 local skynet = require "skynet"
 local crypt = require "skynet.crypt"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 local connection = require "skyloom.internal.cluster.connection"
 local jetstream = require "skyloom.internal.cluster.jetstream"
 local settings = require "skyloom.internal.cluster.settings"
@@ -22,7 +21,7 @@ function leases.key(kind, name)
 	return jetstream.SUBJECTS .. kind .. "." .. settings.word(name)
 end
 
----@return table<string, any> keys those of nodes
+---@return table<string, any> keys of all nodes
 function leases.nodes()
 	return jetstream.open().state.subjects or {}
 end
@@ -40,7 +39,7 @@ end
 ---@param revision integer
 ---@param id? string
 ---@return boolean is_decided false if an earlier write to the key has yet to reach the replicas, and may never
----@return integer? revision the new one, if this write has passed
+---@return integer? revision the new one, if this write has succeeded
 local function write(key, bytes, revision, id)
 	local answer, code = jetstream.ask(key, bytes, WRITE_ERRORS, { revision = tostring(revision), id = id })
 	if code then return code == WRONG_REVISION end
@@ -54,7 +53,7 @@ end
 ---@param revision integer the one to replace
 ---@return integer? revision nil if the key has another by now
 function leases.swap(key, value, revision)
-	local bytes, gives_up_at = skynet.packstring(value), timer.now() + connection.patience()
+	local bytes, gives_up_at = skynet.packstring(value), time.now() + connection.timeout()
 	-- With replicas, nats-server 2.9 checks a revision other than 0 before it has ordered the writes, so two that come
 	-- together both pass. It looks for duplicates afterwards, and a revision has only one successor.
 	local id = revision ~= 0 and tostring(revision) or nil
@@ -62,7 +61,7 @@ function leases.swap(key, value, revision)
 		local is_decided, written = write(key, bytes, revision, id)
 		if is_decided then return written end
 		time.sleep(RETRY_PAUSE)
-	until timer.now() >= gives_up_at
+	until time.now() >= gives_up_at
 	-- For two minutes 2.10 keeps the id of a write that an election has lost. No id is needed by a server that can leave
 	-- a write undecided, since it checks revisions in order.
 	local is_decided, written = write(key, bytes, revision)
@@ -78,6 +77,18 @@ function leases.remove(key, revision)
 	-- Only tidying: a marker counts as no value.
 	if marker then pcall(jetstream.ask_stream, "MSG.DELETE", { seq = marker, no_erase = true }, {}) end
 	return marker ~= nil
+end
+
+---Runs `expire(argument)` in the background, unless it is running for that holder already.
+---@param holder { is_suspect: boolean? }
+---@param expire function
+function leases.suspect(holder, expire, argument)
+	if holder.is_suspect then return end
+	holder.is_suspect = true
+	skynet.fork(function()
+		pcall(expire, argument) -- if NATS is away, this node's own renewal will report that
+		holder.is_suspect = nil
+	end)
 end
 
 return leases

@@ -1,5 +1,5 @@
--- The service skyloom.cluster, the keeper: it holds this node's lease, knows the other nodes, and starts singletons.
--- Messages between services do not come here; the bus carries them.
+-- The service skyloom.cluster: it holds this node's lease, knows the other nodes, and starts singletons. Messages
+-- between services do not pass through it; the bus carries them.
 local skynet = require "skynet"
 local bus = require "skyloom.internal.cluster.bus"
 local identity = require "skyloom.internal.cluster.identity"
@@ -17,19 +17,19 @@ local reloads = require "skyloom.internal.cluster.reloads"
 local servers = require "skyloom.internal.cluster.servers"
 local settings = require "skyloom.internal.cluster.settings"
 local singletons = require "skyloom.internal.cluster.singletons"
-local strangers = require "skyloom.internal.cluster.strangers"
+local versions = require "skyloom.internal.cluster.versions"
 
 local REVIEW_SECONDS = math.min(settings.lease, 4)
 
 local command = { nodes = members.answer_list, singleton = singletons.ask, greet = members.hear }
 command.begin_reload, command.await_reload = reloads.begin, reloads.await
-command.disconnected, command.complaint = connection.take_disconnection, connection.take_complaint
+command.disconnected, command.nats_error = connection.on_disconnect, connection.on_error
 command.lost_notice = lost_notices.report
 
 ---@param subject string
 ---@param bytes? string
-function command.heard(subject, bytes)
-	if subject ~= membership.BEATS then return connection.take_answer(subject, bytes) end
+function command.message(subject, bytes)
+	if subject ~= membership.HEARTBEATS then return connection.on_answer(subject, bytes) end
 	members.hear((skynet.unpack(bytes --[[@as string]])))
 end
 
@@ -44,14 +44,14 @@ local function open_bus()
 		math.ceil(settings.timeout * 1000), settings.unsent_bytes, settings.secure, identity.name,
 		settings.user or "", settings.password or "", settings.token or "",
 		settings.credentials or "", settings.authority or "", settings.certificate or "", settings.key or "",
-		members.own.subject, membership.BEATS, connection.inbox .. "*"
+		members.own.subject, membership.HEARTBEATS, connection.inbox .. "*"
 	))
 end
 
 local function check()
 	membership.check()
 	members.expire_silent()
-	strangers.expire_silent()
+	versions.expire_silent()
 	singletons.check()
 end
 

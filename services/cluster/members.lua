@@ -1,15 +1,15 @@
--- The other nodes, and the routes to them. A member goes only once its key in JetStream has gone, after which it cannot
--- renew its lease either. So all nodes come to the same view, and a member that has gone never returns.
+-- The other nodes, and the routes to them. A member is dropped only once its key in JetStream has gone, after which it
+-- cannot renew its lease either. So all nodes reach the same view, and a dropped member never returns.
 local skynet = require "skynet"
 local log = require "skyloom.log"
 local identity = require "skyloom.internal.cluster.identity"
 local routes = require "skyloom.internal.cluster.routes"
-local timer = require "skyloom.timer"
+local time = require "skyloom.internal.kit.time"
 local connection = require "skyloom.internal.cluster.connection"
 local leases = require "skyloom.internal.cluster.leases"
 local lost_notices = require "skyloom.internal.cluster.lost_notices"
 local settings = require "skyloom.internal.cluster.settings"
-local strangers = require "skyloom.internal.cluster.strangers"
+local versions = require "skyloom.internal.cluster.versions"
 
 local HERE = 0
 
@@ -31,7 +31,7 @@ local members = { bus = 0 }
 members.own = {
 	name = identity.name,
 	id = 0,
-	protocol = strangers.PROTOCOL,
+	protocol = versions.PROTOCOL,
 	roles = identity.roles,
 	draining = false,
 	singletons = {},
@@ -61,7 +61,7 @@ function members.list()
 	return nodes, version
 end
 
----Answers the request in hand once the list differs from that version.
+---Answers the current request once the list differs from that version.
 ---@param seen? integer
 function members.answer_list(seen)
 	if seen == version then table.insert(watchers, skynet.response()) else skynet.retpack(members.list()) end
@@ -69,11 +69,11 @@ end
 
 ---@return table<string, integer[]>
 local function plan_routes()
-	local planned, reserves, claims = {}, {}, {}
+	local planned, fallbacks, claims = {}, {}, {}
 	local function add(member, id)
 		planned[routes.NODE:format(member.name)] = { id }
 		for role in pairs(member.roles) do
-			local lists, route = member.draining and reserves or planned, routes.ROLE:format(role)
+			local lists, route = member.draining and fallbacks or planned, routes.ROLE:format(role)
 			lists[route] = lists[route] or {}
 			table.insert(lists[route], id)
 		end
@@ -85,7 +85,7 @@ local function plan_routes()
 	end
 	add(members.own, HERE)
 	for _, member in pairs(members.others) do add(member, member.id) end
-	for route, ids in pairs(reserves) do planned[route] = planned[route] or ids end
+	for route, ids in pairs(fallbacks) do planned[route] = planned[route] or ids end
 	return planned
 end
 
@@ -108,7 +108,7 @@ function members.changed()
 end
 
 ---@param member skyloom.Member
----@param has_left? boolean by its own will
+---@param has_left? boolean it has stopped cleanly
 local function drop(member, has_left)
 	if (members.others[member.name] or {}).id ~= member.id then return end
 	members.others[member.name], gone[member.name] = nil, member.id
@@ -120,7 +120,7 @@ local function drop(member, has_left)
 end
 
 ---@param member skyloom.Member
----@return string what matters to the routes
+---@return string the fields that affect the routes
 local function summary(member)
 	local claims = {}
 	for _, singleton in pairs(member.singletons) do claims[#claims + 1] = singleton.claim end
@@ -128,22 +128,23 @@ local function summary(member)
 	return tostring(member.draining) .. " " .. table.concat(claims, " ")
 end
 
+---Takes a node's record, from a heartbeat or from JetStream.
 ---@param member skyloom.Member
 function members.hear(member)
 	if member.has_left then return drop(member, true) end
 	local known = members.others[member.name]
 	if members.own.id == 0 or member.name == identity.name then return end
-	if gone[member.name] == member.id and not strangers.is_one(member) then return end
+	if gone[member.name] == member.id and not versions.is_other(member) then return end
 	if known and member.revision <= known.revision then return end
-	if strangers.is_one(member) then
+	if versions.is_other(member) then
 		if known then drop(known) end
-		return strangers.hear(member)
+		return versions.hear(member)
 	end
 	if known and known.id ~= member.id then
 		drop(known)
 		return members.hear(member)
 	end
-	members.others[member.name], member.seen_at = member, timer.now()
+	members.others[member.name], member.seen_at = member, time.now()
 	if not known then
 		skynet.send(members.bus, "lua", "add", member.id, member.name, member.subject)
 		log.info("a node has joined the cluster", { node = member.name })
@@ -172,13 +173,7 @@ end
 ---Ends the leases that have not been renewed. It never yields.
 function members.expire_silent()
 	for _, member in pairs(members.others) do
-		if not member.is_suspect and timer.now() - member.seen_at >= member.lease then
-			member.is_suspect = true
-			skynet.fork(function()
-				pcall(expire, member) -- if NATS is away, this node's own renewal will say so
-				member.is_suspect = nil
-			end)
-		end
+		if time.now() - member.seen_at >= member.lease then leases.suspect(member, expire, member) end
 	end
 end
 

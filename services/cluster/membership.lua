@@ -6,26 +6,25 @@ local log = require "skyloom.log"
 local routes = require "skyloom.internal.cluster.routes"
 local secrets = require "skyloom.internal.gateway.secrets"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 local connection = require "skyloom.internal.cluster.connection"
 local jetstream = require "skyloom.internal.cluster.jetstream"
 local leases = require "skyloom.internal.cluster.leases"
 local lost_notices = require "skyloom.internal.cluster.lost_notices"
 local members = require "skyloom.internal.cluster.members"
 local settings = require "skyloom.internal.cluster.settings"
-local strangers = require "skyloom.internal.cluster.strangers"
+local versions = require "skyloom.internal.cluster.versions"
 
 local RENEWAL_SECONDS = math.min(settings.lease / 5, 1)
 
 local own = members.own
 local KEY = leases.key("node", own.name)
 
-local membership = { BEATS = settings.prefix .. ".beat", pause = RENEWAL_SECONDS / 4 }
+local membership = { HEARTBEATS = settings.prefix .. ".beat", pause = RENEWAL_SECONDS / 4 }
 
 local in_turn = new_queue()
 local has_left = false
 ---@type string? the last failure that was logged
-local complaint
+local last_failure
 
 ---@param why string
 local function lose(why)
@@ -38,18 +37,18 @@ end
 
 ---It never yields.
 function membership.check()
-	if own.id ~= 0 and not bus.has_lease() then lose(complaint or "the renewal came too late") end
+	if own.id ~= 0 and not bus.has_lease() then lose(last_failure or "the renewal came too late") end
 end
 
 ---@return boolean
 function membership.is_cut_off()
-	return own.id == 0 or complaint ~= nil
+	return own.id == 0 or last_failure ~= nil
 end
 
 ---Others wait a whole lease before they end it, so the holder always gives up first.
 ---@param lease number
 ---@return number seconds
-local function trusted_part(lease)
+local function safe_duration(lease)
 	return lease - math.max(math.min(lease / 4, 1), lease / 16)
 end
 
@@ -64,8 +63,8 @@ local function store(id, revision)
 	record.id, record.singletons = id, membership.is_leaving and {} or own.singletons
 	record.revision = leases.swap(KEY, record, revision)
 	if not record.revision then return nil end
-	local is_in_time = bus.extend_lease(id, asked_at + math.floor(trusted_part(record.lease) * 1e9))
-	own.revision, membership.beat = record.revision, record
+	local is_in_time = bus.extend_lease(id, asked_at + math.floor(safe_duration(record.lease) * 1e9))
+	own.revision, membership.record = record.revision, record
 	return record.revision, is_in_time
 end
 
@@ -74,25 +73,25 @@ local function renew()
 	if id == 0 then return end
 	local revision, is_in_time = store(id, own.revision)
 	if not revision then
-		-- A renewal whose answer was lost has moved the key on.
+		-- A renewal whose answer was lost has changed the revision.
 		local stored, latest = leases.read(KEY)
 		if not stored or stored.id ~= id then return lose "another node has ended it" end
 		revision, is_in_time = store(id, latest)
 	end
-	-- So has one that was held up until now, or else a leader that has been replaced has answered the read.
+	-- A delayed renewal has changed the key again, or a former leader has answered the read.
 	if not revision then error(jetstream.UNAVAILABLE .. ": its answers disagree", 0) end
 	if not is_in_time then return lose "the renewal came too late" end
-	bus.publish(membership.BEATS, skynet.packstring(membership.beat))
+	bus.publish(membership.HEARTBEATS, skynet.packstring(membership.record))
 end
 
 ---Waits out the lease of a process that had this node's name before.
----@return integer? revision nil if that process lives
+---@return integer? revision nil if that process is alive
 local function await_name()
 	local holder, first = leases.read(KEY)
-	local since, revision = timer.now(), first
+	local since, revision = time.now(), first
 	while holder and holder.subject ~= own.subject do
 		if revision ~= first then return nil end
-		if timer.now() - since >= holder.lease then break end
+		if time.now() - since >= holder.lease then break end
 		time.sleep(membership.pause)
 		holder, revision = leases.read(KEY)
 	end
@@ -101,7 +100,7 @@ end
 
 ---@return boolean joined false if the name is taken
 local function join()
-	if not own.has_rejoined then strangers.refuse_living() end
+	if not own.has_rejoined then versions.refuse_living() end
 	jetstream.replicate()
 	connection.look_for_servers()
 	local revision = await_name()
@@ -138,14 +137,14 @@ local function try_step()
 	return not ok and failure or nil
 end
 
-local function keep()
+local function keep_renewing()
 	while not has_left do
-		local began = timer.now()
+		local began = time.now()
 		local failure = try_step()
-		if failure and failure ~= complaint then log.warn("the cluster is out of reach", { cause = failure }) end
-		complaint = failure
+		if failure and failure ~= last_failure then log.warn("the cluster is out of reach", { cause = failure }) end
+		last_failure = failure
 		local period = not failure and own.id ~= 0 and RENEWAL_SECONDS or membership.pause
-		time.sleep(math.max(began + period - timer.now(), 0))
+		time.sleep(math.max(began + period - time.now(), 0))
 	end
 end
 
@@ -155,23 +154,21 @@ function membership.announce()
 	pcall(in_turn, renew)
 end
 
----Returns once each other node has heard of this one as it is now, and all that it sent before then has arrived.
+---Returns once every other node has this node's latest record, and all that this node sent before it.
 function membership.greet()
-	local others = {}
-	for _, member in pairs(members.others) do others[#others + 1] = member end
-	routes.survey(others, "skyloom.cluster", "greet", membership.beat)
+	routes.call_all(members.others, "skyloom.cluster", "greet", membership.record)
 end
 
 ---Raises if the node cannot join.
 function membership.begin()
 	local failure = try_step()
-	local began = timer.now()
-	while failure and jetstream.may_pass(failure) and timer.now() - began < settings.lease do
+	local began = time.now()
+	while failure and jetstream.is_transient(failure) and time.now() - began < settings.lease do
 		time.sleep(membership.pause)
 		failure = try_step()
 	end
 	if failure then error(failure, 0) end
-	skynet.fork(keep)
+	skynet.fork(keep_renewing)
 	membership.greet()
 end
 
@@ -186,7 +183,7 @@ function membership.leave()
 		skynet.call(members.bus, "lua", "join", 0)
 		local answered, removed = pcall(leases.remove, KEY, own.revision)
 		if answered and removed then
-			bus.publish(membership.BEATS, skynet.packstring { name = own.name, id = id, has_left = true })
+			bus.publish(membership.HEARTBEATS, skynet.packstring { name = own.name, id = id, has_left = true })
 		end
 	end)
 end

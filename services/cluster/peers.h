@@ -21,7 +21,7 @@ enum class Frame : std::uint8_t {
     player,   ///< player, epoch or 0
 };
 
-/// Another member, or this node, whose calls to itself take the same way but for NATS.
+/// Another member, or this node, whose calls to itself take the same path without NATS.
 struct Peer {
     Peer(MemberId own, MemberId peer, const std::string* node, std::string_view to)
         : id(peer), name(node), subject(to), stream(own, peer) {}
@@ -43,7 +43,7 @@ class Peers {
 public:
     using Table = std::unordered_map<MemberId, Peer>;
 
-    /// `on_dirty` says that a stream needs ticks, and whether a `flush` has yet to be asked for.
+    /// `on_dirty` is called when a stream needs ticks. `is_first` means that no `flush` has been asked for yet.
     Peers(const std::string* own_name, std::function<void(bool is_first)> on_dirty) : on_dirty_(std::move(on_dirty)) {
         add(MemberId::none, MemberId::none, own_name, "");
     }

@@ -12,8 +12,8 @@
 
 namespace skyloom::cluster {
 
-/// Which node has loaded each player. Every node knows of all, so that a push needs no look-up over the network. The
-/// database counts a player's loads, and of two claims the one with the higher epoch stands. Any thread.
+/// Which node has loaded each player. Every node has the whole table, so a push needs no look-up over the network. The
+/// database counts a player's loads, and of two claims the one with the higher epoch wins. Any thread.
 class PlayerDirectory {
 public:
     /// A player that this node has loaded.
@@ -69,10 +69,10 @@ public:
 
     // The rest is for the bus alone.
 
-    /// The form in which the others take a node's name. It is never freed, so a reader needs no lock for it.
+    /// Returns a node's name as the functions below take it. It is never freed, so a reader needs no lock.
     const std::string* intern(std::string_view node) { return &*names_.emplace(node).first; }
 
-    /// `node` has loaded the player, or with epoch 0 unloaded it. Gives the agent here whose load that ends.
+    /// `node` has loaded the player, or with epoch 0 unloaded it. Returns the local agent that this supersedes.
     std::optional<Address> hear(const std::string* node, std::int64_t player, std::int64_t epoch) {
         Shard& shard = shard_of(player);
         const std::lock_guard lock(shard.mutex);

@@ -21,20 +21,20 @@ enum class Delivery : std::uint8_t {
     by_envelope,   ///< As `one`, with the route and the name as the first two values of each message.
 };
 
-/// What a proxy stands for: one service of one member; or whichever has a name, at the end of a route.
+/// What a proxy stands for: one service of one member, or the service of a given name at the end of a route.
 struct Destination {
     /// `none` is this node, whether or not it is a member.
     MemberId member = MemberId::none;
     Address address = Address::none;
 
-    /// As an error names it, such as `node "east"`. The keeper says which members it leads to.
+    /// As an error names it, such as `node "east"`. members.lua says which members it leads to.
     std::string route;
     std::string name;
     Delivery delivery = Delivery::one;
 };
 
 /// A message for a proxy, on its way through the bus's mailbox.
-struct Parcel final : Receipt {
+struct Outgoing final : Receipt {
     /// Sets `payload`, and puts the destination that an envelope names in place of the proxy's.
     void read_envelope() {
         PackReader reader(message->bytes());
@@ -59,7 +59,7 @@ public:
     Proxies(Node& node, Address bus)
         : node_(node), bus_(bus), top_byte_((static_cast<std::uint32_t>(bus) & ~number_mask) ^ (1U << 30U)) {}
 
-    /// The same route and name always give the same address, which is kept for good.
+    /// The same route and name always give the same address, which is never freed.
     Address named(std::string_view route, std::string_view name, Delivery delivery) {
         const std::lock_guard lock(mutex_);
         Address& address = named_[{std::string(route), std::string(name)}];
@@ -93,15 +93,15 @@ public:
         const std::shared_ptr<const Destination> destination = find(to);
         if (!destination) return false;
         while (!messages.empty()) {
-            auto parcel = std::make_unique<Parcel>();
+            auto outgoing = std::make_unique<Outgoing>();
             MessagePtr wrapper = Message::allocate(MessageType::client, Address::none, 0, 0);
-            parcel->to = to;
-            parcel->destination = destination;
-            parcel->message.reset(messages.pop());
-            wrapper->receipt = std::move(parcel);
+            outgoing->to = to;
+            outgoing->destination = destination;
+            outgoing->message.reset(messages.pop());
+            wrapper->receipt = std::move(outgoing);
             if (node_.post(bus_, wrapper)) continue;
             // The sender may hold a lock that the message's receipt would take.
-            messages.push(*static_cast<Parcel&>(*wrapper->receipt).message.release());
+            messages.push(*static_cast<Outgoing&>(*wrapper->receipt).message.release());
             return false;
         }
         return true;

@@ -1,4 +1,4 @@
--- Reloads that another node asks for. One may take longer than a call can, so its outcome is asked for in turns.
+-- Reloads that another node asks for. One may outlast a call's timeout, so that node polls for the result.
 local skynet = require "skynet"
 local settings = require "skyloom.internal.cluster.settings"
 local time = require "skyloom.internal.kit.time"
@@ -24,7 +24,7 @@ function reloads.begin(arguments)
 end
 
 ---@param number integer
----@return boolean? ok nil if it is still at work
+---@return boolean? ok nil if it is still running
 ---@return string? text
 function reloads.await(number)
 	local job = jobs[number] or error("the node has restarted meanwhile", 0)

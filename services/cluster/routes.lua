@@ -1,19 +1,18 @@
--- The local addresses of services on other nodes. The keeper tells the bus where each route leads.
+-- The local addresses of services on other nodes. members.lua tells the bus where each route leads.
 local skynet = require "skynet"
 local bus = require "skyloom.internal.cluster.bus"
 
 local ONE, ONE_WHEN_ANY, ALL, BY_ENVELOPE = 0, 1, 2, 3
 -- A node that has died stays a member for a few seconds, and must not hold up the rest.
-local SURVEY_TIMEOUT = 1
+local CALL_ALL_TIMEOUT = 1
 
 -- Each reads well after "the cluster has no".
----@class skyloom.Routes
 local routes = { NODE = 'node "%s"', ROLE = 'node with the role "%s"', SINGLETON = 'running singleton "%s"' }
 
 ---@type table<string, table<string, integer>> by node, and then by service
 local known = {}
 
----The address is kept for good, so this is only for members and Skyloom's own services.
+---The address is never freed, so this is only for members and Skyloom's own services.
 ---@param node string
 ---@param name string
 ---@return integer address
@@ -56,18 +55,18 @@ function routes.to_singleton(name)
 end
 
 ---Calls the service of that name on each of `nodes`, all at once.
----@param nodes { name: string }[]
+---@param nodes table<any, { name: string }>
 ---@param name string
 ---@return table<string, any[]> answers by node; one that fails or is slow is left out
-function routes.survey(nodes, name, ...)
+function routes.call_all(nodes, name, ...)
 	local requests, answers = skynet.request(), {}
-	if not nodes[1] then return answers end
-	for _, node in ipairs(nodes) do
+	if not next(nodes) then return answers end
+	for _, node in pairs(nodes) do
 		local request = table.pack(routes.on_node(node.name, name), "lua", ...)
 		request.node = node.name
 		requests:add(request)
 	end
-	for request, answer in requests:select(SURVEY_TIMEOUT * 100) do
+	for request, answer in requests:select(CALL_ALL_TIMEOUT * 100) do
 		answers[request.node] = answer
 	end
 	return answers

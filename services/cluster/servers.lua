@@ -1,4 +1,4 @@
--- The servers of NATS that this node may connect to: those in the config, and those that they advertise.
+-- The NATS servers that this node may connect to: those in the config, and those that they advertise.
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local json = require "skyloom.json"
@@ -11,12 +11,12 @@ local GREETING_SECONDS, MAX_GREETING_BYTES = 5, 1 << 16
 local CHECK_SECONDS = 2
 local NO_GREETING = "it has sent no greeting"
 
----@class skyloom.NatsServer: skyloom.NatsPlace
+---@class skyloom.NatsServer: skyloom.NatsEndpoint
 ---@field title string for the log
 ---@field tls_name? string the name in the config that has led to it, which its certificate must have
 ---@field is_advertised? boolean
 ---@field turn number the lowest is tried first
----@field failed_at? number when it last took no connection
+---@field failed_at? number when a connection to it last failed
 
 local servers = {}
 
@@ -44,19 +44,19 @@ local function loopback_hosts(host)
 	return addresses
 end
 
----@param place skyloom.NatsPlace
+---@param endpoint skyloom.NatsEndpoint
 ---@param advertiser? skyloom.NatsServer
 ---@return string? why_not
-local function add(place, advertiser)
+local function add(endpoint, advertiser)
 	---@type string[]?, string?
-	local hosts, why_not = { place.host }, nil
-	if settings.is_loopback_only then hosts, why_not = loopback_hosts(place.host) end
-	local name = advertiser and advertiser.tls_name or place.host:find "^[^%[]*%a" and place.host or nil
+	local hosts, why_not = { endpoint.host }, nil
+	if settings.is_loopback_only then hosts, why_not = loopback_hosts(endpoint.host) end
+	local name = advertiser and advertiser.tls_name or endpoint.host:find "^[^%[]*%a" and endpoint.host or nil
 	for _, host in ipairs(hosts or {}) do
-		local title = ("%s:%d"):format(host, place.port)
+		local title = ("%s:%d"):format(host, endpoint.port)
 		-- The nodes spread over the servers.
 		known[title] = known[title] or {
-			title = title, host = host, port = place.port, tls_name = name, is_advertised = advertiser ~= nil,
+			title = title, host = host, port = endpoint.port, tls_name = name, is_advertised = advertiser ~= nil,
 			turn = math.random(),
 		}
 	end
@@ -65,13 +65,13 @@ end
 
 ---Raises if any server of the config is not allowed.
 function servers.open()
-	for _, place in ipairs(settings.servers) do
-		local why_not = add(place)
+	for _, endpoint in ipairs(settings.servers) do
+		local why_not = add(endpoint)
 		if why_not then
 			error(('NATS at %s:%d has neither a login nor TLS, and %s. Whoever can reach it could run code on every node: '
 				.. 'give NATS a login and put it into the config key "cluster", use tls://, or set "cluster_trusted_network" '
 				.. "to true")
-				:format(place.host, place.port, why_not), 0)
+				:format(endpoint.host, endpoint.port, why_not), 0)
 		end
 	end
 end
@@ -108,7 +108,7 @@ local function read_greeting(server)
 	return json.decode(line and line:match "^INFO (.*)" or error(NO_GREETING, 0))
 end
 
----NATS takes a login that it does not ask for, and lets everybody else in too.
+---A NATS server that requires no login still accepts one, so a login in the config does not prove that it is closed.
 ---@param server skyloom.NatsServer
 ---@return string? why_not nil if the node may connect to it
 function servers.check(server)
@@ -129,19 +129,19 @@ function servers.check(server)
 		.. 'have NATS ask for the login, use tls://, or set "cluster_trusted_network" to true'):format(why_not)
 end
 
----The client library tells what a server advertises only if it may also connect there unasked.
+---Reads the greeting itself: the client library reveals advertised servers only if it may also connect to them.
 ---@param server skyloom.NatsServer
 local function learn(server)
 	local info = read_greeting(server)
 	if info.cluster then settings.expect_elections() end
 	local advertised = {}
 	for _, address in ipairs(info.connect_urls or {}) do
-		advertised[address] = settings.read_place(address)
+		advertised[address] = settings.parse_endpoint(address)
 	end
 	for title, each in pairs(known) do
 		if each.is_advertised and each ~= server and not advertised[title] then known[title] = nil end
 	end
-	for _, place in pairs(advertised) do add(place, server) end
+	for _, endpoint in pairs(advertised) do add(endpoint, server) end
 end
 
 ---Finds the other servers of its cluster. It never yields.

@@ -9,12 +9,12 @@ local DEFAULT_UNSENT_BYTES = 256 << 20
 -- The servers of a NATS cluster store nothing for 4 to 9 s after their leader has fallen silent.
 local DEFAULT_LEASE, LEASE_FOR_ELECTIONS = 4, 16
 
----@class skyloom.NatsPlace
+---@class skyloom.NatsEndpoint
 ---@field host string an IPv6 address is in brackets
 ---@field port integer
 
 ---@class skyloom.ClusterSettings
----@field servers skyloom.NatsPlace[]
+---@field servers skyloom.NatsEndpoint[]
 ---@field user? string
 ---@field password? string
 ---@field token? string
@@ -40,8 +40,8 @@ local function credential(text)
 end
 
 ---@param text string a host, with or without a port
----@return skyloom.NatsPlace?
-function settings.read_place(text)
+---@return skyloom.NatsEndpoint?
+function settings.parse_endpoint(text)
 	local host, port = text:match "^(.-):(%d+)$"
 	host, port = host or text, tonumber(port) or DEFAULT_PORT
 	local is_host = host:find "^[%w_.-]+$" or host:find "^%[[%x:.]+%]$"
@@ -55,12 +55,12 @@ local common_login
 local function add_server(url)
 	local scheme, rest = url:match "^(%a+)://(.-)/?$"
 	local login, address = (rest or ""):match "^(.*)@(.*)$"
-	local place = settings.read_place(address or rest or "")
-	if scheme ~= "nats" and scheme ~= "tls" or not place then
+	local endpoint = settings.parse_endpoint(address or rest or "")
+	if scheme ~= "nats" and scheme ~= "tls" or not endpoint then
 		error('the config key "cluster" takes URLs such as nats://user:password@host:4222 or tls://host, with commas '
 			.. "between them (in a password, write a comma as %2C and a space as %20)", 0)
 	end
-	table.insert(settings.servers, place)
+	table.insert(settings.servers, endpoint)
 	settings.secure = settings.secure or scheme == "tls"
 	if login then
 		if login ~= (common_login or login) then
@@ -100,7 +100,7 @@ if (settings.certificate == nil) ~= (settings.key == nil) then
 end
 settings.secure = settings.secure or (settings.authority or settings.certificate) ~= nil
 local has_login = (settings.user or settings.token or settings.credentials or "") ~= ""
--- Only a login can then keep others out.
+-- With neither TLS nor a trusted network, only a login keeps others out.
 settings.is_exposed = not (config.flag("cluster_trusted_network", false) or settings.secure)
 settings.is_loopback_only = settings.is_exposed and not has_login
 

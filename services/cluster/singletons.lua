@@ -1,5 +1,5 @@
--- Services of which the cluster runs one. Its key names the member that holds it, and is good for as long as that
--- member's lease is, so it needs no renewal of its own.
+-- Services of which the cluster runs one copy. A singleton's key names the member that holds it, and is valid as long
+-- as that member's lease is, so it needs no renewal of its own.
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
 local bus = require "skyloom.internal.cluster.bus"
@@ -7,7 +7,7 @@ local log = require "skyloom.log"
 local node = require "skyloom.internal.kit.node"
 local routes = require "skyloom.internal.cluster.routes"
 local services = require "skyloom.internal.api.services"
-local timer = require "skyloom.timer"
+local time = require "skyloom.internal.kit.time"
 local watch = require "skyloom.internal.kit.watch"
 local leases = require "skyloom.internal.cluster.leases"
 local members = require "skyloom.internal.cluster.members"
@@ -33,7 +33,7 @@ local own = members.own
 
 ---@param name string
 function singletons.declare(name)
-	-- With a slip in its name, each node would run the service that was meant.
+	-- With a typo in its name, each node would run the service that was meant.
 	local exists, failure = pcall(bus.check_service, name)
 	if not exists then error(('the config key "singletons" names "%s", but %s'):format(name, failure), 0) end
 	declared[name] = { name = name, in_turn = new_queue(), started_at = -math.huge }
@@ -76,7 +76,7 @@ local function attempt(singleton)
 	local answered, revision = pcall(claim, key)
 	if not answered or not revision or own.id ~= id then return end
 
-	singleton.started_at = timer.now()
+	singleton.started_at = time.now()
 	-- The bus kills what it has launched as soon as the lease ends.
 	local line = table.concat({ name, table.unpack(singleton.arguments) }, " ")
 	local started, address = pcall(skynet.call, members.bus, "lua", "launch", id, line)
@@ -100,7 +100,7 @@ local function attempt(singleton)
 	membership.announce()
 end
 
----What `skynet.uniqueservice` comes to.
+---Implements `skynet.uniqueservice` for a singleton.
 ---@param name string
 ---@return integer? address it leads to the singleton wherever that runs
 ---@return string? failure
@@ -133,7 +133,7 @@ function singletons.check()
 			singleton.arguments = running.arguments
 			skynet.fork(skynet.uniqueservice, name) -- for those who wait in `skynet.queryservice`
 		elseif singleton.arguments and not running and not singleton.is_due then
-			singleton.is_due = timer.now() - singleton.started_at >= RESTART_PAUSE
+			singleton.is_due = time.now() - singleton.started_at >= RESTART_PAUSE
 			if singleton.is_due then skynet.fork(singleton.in_turn, revive, singleton) end
 		end
 	end

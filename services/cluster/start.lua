@@ -6,16 +6,16 @@ local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
 local suggest = require "skyloom.internal.kit.suggest"
 
--- These describe a NATS.
+-- These describe the NATS servers.
 local OF_NATS = {
 	"cluster_ca", "cluster_certificate", "cluster_credentials", "cluster_key", "cluster_replicas",
 	"cluster_trusted_network",
 }
--- These may stand in a config that also runs alone.
+-- These may appear in a config that also runs alone.
 local OF_NODES = {
 	"node", "roles", "singletons", "cluster_lease", "cluster_name", "cluster_timeout", "cluster_unsent_bytes",
 }
--- Shorter words are often one letter from a key and meant so, as "mode" is from "node".
+-- A shorter key may well be one letter from ours on purpose, as "mode" is from "node".
 local SHORTEST = 6
 local ADVICE = 'set "cluster" to a URL such as nats://127.0.0.1:4222'
 
@@ -25,11 +25,6 @@ local function first_set(keys)
 	for _, key in ipairs(keys) do
 		if skynet.getenv(key) then return key end
 	end
-end
-
----@return fun(): string?
-local function config_keys()
-	return node_state.config_keys():gmatch "%S+"
 end
 
 ---@param path string
@@ -44,14 +39,14 @@ local function refuse_misspelt_keys()
 	for _, keys in ipairs { OF_NATS, OF_NODES } do
 		for _, key in ipairs(keys) do known[key] = true end
 	end
-	for key in config_keys() do
+	for key in node_state.config_keys():gmatch "%S+" do
 		local hint = not known[key] and #key >= SHORTEST and suggest(key, known, 1) or ""
 		if hint ~= "" then error(('a cluster has no config key "%s"%s'):format(key, hint), 0) end
 	end
 end
 
 local function refuse_stray_urls()
-	for key in config_keys() do
+	for key in node_state.config_keys():gmatch "%S+" do
 		local scheme = (skynet.getenv(key) or ""):match "^%s*(%a+)://"
 		local is_near = key:find "^clus" or suggest(key, { cluster = true }, 2) ~= ""
 		if scheme == "nats" and (is_near or skynet.getenv "node") or scheme == "tls" and is_near then

@@ -138,7 +138,7 @@ public:
     }
 
 private:
-    /// A large message leaves no room behind.
+    /// Also frees the capacity that a large message has left.
     static void drop_front(std::string& buffer, std::size_t count) {
         if (count == 0) return;
         buffer.erase(0, count);

@@ -14,7 +14,7 @@ local due = {}
 local is_scheduled = false
 local offset, steady_since = math.huge, 0
 
----@return number seconds until the clock is believed
+---@return number seconds until the clock is trusted
 local function check_clock()
 	local now = timer.now()
 	local present = os.time() - now
@@ -36,13 +36,13 @@ local function delete_due()
 		if wait > 0 then return timer.after(wait, delete_due) end
 		local board, season = next(due)
 		due[board] = nil
-		-- A failure is logged, and the next load takes up what is left.
+		-- A failure is logged, and the next load deletes what is left.
 		pcall(scores.prune, board, oldest_kept(season))
 	end
 	is_scheduled = false
 end
 
----Has the old seasons of that season's board deleted, once the clock is believed.
+---Has the old seasons of that season's board deleted, once the clock is trusted.
 ---@param season skyloom.internal.Season
 function expiry.schedule(season)
 	if not season.history then return end

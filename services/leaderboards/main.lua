@@ -4,7 +4,7 @@ local skynet = require "skynet"
 local db_service = require "skyloom.internal.db.db_service"
 local new_queue = require "skynet.queue"
 local outcome = require "skyloom.internal.kit.outcome"
-local rankings = require "skyloom.internal.leaderboards.ranking"
+local ranking = require "skyloom.internal.leaderboards.ranking"
 local service = require "skyloom.service"
 local timer = require "skyloom.timer"
 local expiry = require "skyloom.internal.leaderboards.expiry"
@@ -17,30 +17,30 @@ local FAILOVER_CHECK_SECONDS = 2
 ---@class skyloom.internal.Index
 ---@field order "high"|"low"
 ---@field ends_at? integer
----@field ranking? userdata once it is loaded
----@field server_run? string the one from which it was loaded
+---@field ranks? userdata once it is loaded
+---@field server_run? string the run of the database server from which it was loaded
 ---@field loading function a queue
 ---@field users integer
 ---@field used_at number
 
 ---@type table<string, skyloom.internal.Index>
 local indexes = {}
----@type string? the latest that `scores.server_run` has given
+---@type string? the latest result of `scores.server_run`
 local server_run
--- Orders equal scores. It is never behind a stored stamp, so a clock that was set back lets nobody overtake.
+-- Orders equal scores. It is never below a stored stamp, so a clock that was set back lets nobody overtake.
 local last_stamp = 0
 -- What a season that is past its board's history reads as, while its rows wait to be deleted.
-local EXPIRED = { ranking = rankings.create(true) }
+local EXPIRED = { ranks = ranking.create(true) }
 
 ---@param key string
 local function drop_when_idle(key)
 	local index = indexes[key]
 	local is_current = not index.ends_at or os.time() < index.ends_at
-	local is_precious = is_current and index.ranking and rankings.count(index.ranking) > QUICK_TO_LOAD
-	if index.users > 0 or is_precious or timer.now() - index.used_at < IDLE_SECONDS then
+	local is_costly = is_current and index.ranks and ranking.count(index.ranks) > QUICK_TO_LOAD
+	if index.users > 0 or is_costly or timer.now() - index.used_at < IDLE_SECONDS then
 		timer.after(IDLE_SECONDS, function() drop_when_idle(key) end)
 	else
-		indexes[key], index.ranking = nil, nil
+		indexes[key], index.ranks = nil, nil
 		collectgarbage() -- Lua does not know how large a ranking is
 	end
 end
@@ -52,7 +52,7 @@ end
 ---@param index skyloom.internal.Index
 ---@return boolean
 local function is_loaded(index)
-	return index.ranking ~= nil and index.server_run == server_run
+	return index.ranks ~= nil and index.server_run == server_run
 end
 
 ---@param index skyloom.internal.Index
@@ -60,12 +60,12 @@ end
 local function load(index, season)
 	if is_loaded(index) then return end
 	check_server()
-	local ranking, loaded_from = rankings.create(season.order == "high"), server_run
+	local ranks, loaded_from = ranking.create(season.order == "high"), server_run
 	scores.read_all(season, function(row)
-		rankings.set(ranking, row.player, row.score, row.reached_at, row.data)
+		ranking.set(ranks, row.player, row.score, row.reached_at, row.data)
 		last_stamp = math.max(last_stamp, row.reached_at)
 	end)
-	index.ranking, index.server_run = ranking, loaded_from
+	index.ranks, index.server_run = ranks, loaded_from
 	expiry.schedule(season)
 end
 
@@ -73,7 +73,7 @@ end
 ---@param player integer
 ---@return skyloom.BoardEntry? entry with its data as JSON
 local function entry_of(index, player)
-	local rank, score, data = rankings.find(index.ranking, player)
+	local rank, score, data = ranking.find(index.ranks, player)
 	return rank and { rank = rank, player = player, score = math.tointeger(score) or score, data = data }
 end
 
@@ -87,7 +87,7 @@ function api.submit(index, season, player, score, data)
 	-- The database answers in the order asked, so the index goes through the same changes.
 	local row = scores.submit(season, { player = player, score = score, reached_at = last_stamp, data = data })
 	if row then
-		rankings.set(index.ranking, player, row.score, row.reached_at, row.data)
+		ranking.set(index.ranks, player, row.score, row.reached_at, row.data)
 	elseif season.keep == "sum" then
 		error(('the sum of player %d on the board "%s" would reach 2^53'):format(player, season.board), 0)
 	end
@@ -96,13 +96,13 @@ end
 
 function api.remove(index, season, player)
 	scores.remove(season, player)
-	return rankings.remove(index.ranking, player)
+	return ranking.remove(index.ranks, player)
 end
 
 function api.top(index, _, count, first)
 	local entries = {}
 	for place = 1, count do
-		local player = rankings.player_at(index.ranking, first + place - 1)
+		local player = ranking.player_at(index.ranks, first + place - 1)
 		if not player then break end
 		entries[place] = entry_of(index, player)
 	end
@@ -110,7 +110,7 @@ function api.top(index, _, count, first)
 end
 
 function api.around(index, season, player, reach)
-	local rank = rankings.find(index.ranking, player)
+	local rank = ranking.find(index.ranks, player)
 	if not rank then return {} end
 	local first = math.max(rank - reach, 1)
 	return api.top(index, season, rank + reach - first + 1, first)
@@ -118,7 +118,7 @@ end
 
 function api.rank(index, _, player) return entry_of(index, player) end
 
-function api.count(index) return rankings.count(index.ranking) end
+function api.count(index) return ranking.count(index.ranks) end
 
 ---@param index skyloom.internal.Index
 ---@param name string

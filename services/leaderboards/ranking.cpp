@@ -12,7 +12,7 @@ namespace {
 /// What ranks a player: the score, times -1 where high ones lead; then who reached it first; then the id.
 using Place = std::tuple<double, std::int64_t, std::int64_t>;
 
-/// Both containers are trees, which never pause to grow. Its service only.
+/// Both containers are trees, which never pause to grow. One thread.
 struct Ranking {
     struct Entry {
         Place place;
@@ -45,7 +45,7 @@ void set(Self ranking, std::int64_t player, double score, std::int64_t stamp, st
     ranking->order.insert(place);
 }
 
-/// Gives the rank, the score and the data, or nothing.
+/// Returns the rank, the score and the data, or nothing.
 lua::Pushed find(lua_State* L, Self ranking, std::int64_t player) {
     const auto found = ranking->entries.find(player);
     if (found == ranking->entries.end()) return {0};

@@ -1,38 +1,38 @@
 ---@meta skyloom.internal.leaderboards.ranking
 -- services/leaderboards/ranking.cpp
 
-local rankings = {}
+local ranking = {}
 
 ---@param high_leads boolean
----@return userdata ranking
-function rankings.create(high_leads) end
+---@return userdata handle
+function ranking.create(high_leads) end
 
----@param ranking userdata
+---@param handle userdata
 ---@param player integer
 ---@param score number
 ---@param stamp integer of equal scores, the lower stamp is ahead
 ---@param data? string
-function rankings.set(ranking, player, score, stamp, data) end
+function ranking.set(handle, player, score, stamp, data) end
 
----@param ranking userdata
+---@param handle userdata
 ---@param player integer
 ---@return boolean was_there
-function rankings.remove(ranking, player) end
+function ranking.remove(handle, player) end
 
----@param ranking userdata
+---@param handle userdata
 ---@param player integer
 ---@return integer? rank from 1
 ---@return number score
 ---@return string? data
-function rankings.find(ranking, player) end
+function ranking.find(handle, player) end
 
----@param ranking userdata
+---@param handle userdata
 ---@param rank integer
 ---@return integer? player
-function rankings.player_at(ranking, rank) end
+function ranking.player_at(handle, rank) end
 
----@param ranking userdata
+---@param handle userdata
 ---@return integer
-function rankings.count(ranking) end
+function ranking.count(handle) end
 
-return rankings
+return ranking

@@ -5,8 +5,7 @@
 
 namespace skyloom::leaderboards {
 
-/// The module `skyloom.internal.leaderboards.ranking`: players in order of score. Each change and each rank is O(log
-/// n).
+/// The module `skyloom.internal.leaderboards.ranking`: players in order of score. Each operation is O(log n).
 std::span<const luaL_Reg> lua_functions();
 
 }  // namespace skyloom::leaderboards

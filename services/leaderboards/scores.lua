@@ -69,7 +69,7 @@ function scores.read_all(season, take)
 	until #rows < PAGE
 end
 
----Changes with each restart of PostgreSQL and each failover, either of which may have set the table back.
+---Changes with each restart of PostgreSQL and each failover, either of which may have rolled the table back.
 ---@return string? run nil on SQLite, whose file stays the same under a server, and while the database is away
 function scores.server_run()
 	if db_service.engine() ~= "postgresql" then return nil end

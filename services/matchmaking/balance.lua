@@ -1,9 +1,9 @@
--- Shares a match's parties among its teams, so that their numbers and then their ratings are close.
+-- Shares a match's parties among its teams, so that their sizes and then their ratings are close.
 
 ---@param a skyloom.internal.Ticket
 ---@param b skyloom.internal.Ticket
 ---@return boolean
-local function is_weightier(a, b)
+local function is_stronger(a, b)
 	if #a.players ~= #b.players then return #a.players > #b.players end
 	return a.rating > b.rating or a.rating == b.rating and a.number < b.number
 end
@@ -12,7 +12,7 @@ end
 ---@param match skyloom.internal.Ticket[]
 ---@param rules skyloom.internal.ModeRules
 return function(match, rules)
-	table.sort(match, is_weightier)
+	table.sort(match, is_stronger)
 	local sizes, sums, chosen = {}, {}, {}
 	for team = 1, rules.teams do sizes[team], sums[team] = 0, 0 end
 	for index, ticket in ipairs(match) do

@@ -15,10 +15,10 @@ constexpr double dropped = -1;
 
 }  // namespace
 
-ExactSearch::ExactSearch(std::span<const Ticket> tickets, const Rules& rules, Effort& effort)
+ExactSearch::ExactSearch(std::span<const Ticket> tickets, const Rules& rules, Budget& budget)
     : tickets_(tickets),
-      effort_(effort),
-      packing_(rules, effort),
+      budget_(budget),
+      packing_(rules, budget),
       places_(tickets.size()),
       starts_(rules.team_size + 2),
       leaves_(tickets.size()),
@@ -44,7 +44,7 @@ void ExactSearch::drop(int place) {
     for (node /= 2; node > 0; node /= 2) widest_[node] = std::max(widest_[2 * node], widest_[2 * node + 1]);
 }
 
-/// From `leaf` on, by `step`, the first whose window is at least that wide; or -1.
+/// Returns the first leaf from `leaf` on, in the direction `step`, whose window is at least that wide; or -1.
 int ExactSearch::next_leaf(int leaf, int step, double window) const {
     const int first_leaf = static_cast<int>(widest_.size() / 2);
     if (leaf < 0 || leaf >= first_leaf) return -1;
@@ -62,7 +62,7 @@ int ExactSearch::next_leaf(int leaf, int step, double window) const {
     return node - first_leaf;
 }
 
-/// Of each size and on each side, the nearest tickets whose windows are that wide, and as many as a match can hold.
+/// Collects, for each party size and on each side, the nearest tickets with windows that wide, up to a full match.
 void ExactSearch::collect(int anchor, double window) {
     const Ticket& own = tickets_[anchor];
     candidates_.assign({anchor});
@@ -87,7 +87,7 @@ void ExactSearch::collect(int anchor, double window) {
             }
         }
     }
-    effort_.spend(std::ssize(counts_) + std::ssize(candidates_));
+    budget_.spend(std::ssize(counts_) + std::ssize(candidates_));
 }
 
 void ExactSearch::count(int anchor, Range range) {
@@ -112,7 +112,7 @@ std::optional<ExactSearch::Range> ExactSearch::narrowest_range(int anchor, int l
     std::optional<Range> best;
     Range range{0, middle};
     count(anchor, range);
-    while (range.first <= middle && effort_.spend(1)) {
+    while (range.first <= middle && budget_.spend(1)) {
         const bool is_better = best ? spread_of(range) < spread_of(*best) : spread_of(range) <= own.window;
         if (is_better && !packing_.solve(own.size, counts_, least)) {
             if (range.last == last) break;
@@ -125,7 +125,7 @@ std::optional<ExactSearch::Range> ExactSearch::narrowest_range(int anchor, int l
     return best;
 }
 
-/// Of each size that the teams need, the nearest to the anchor.
+/// Chooses, for each party size that the teams need, the tickets nearest to the anchor.
 std::vector<Member> ExactSearch::choose(int anchor, Range range, int least) {
     count(anchor, range);
     if (!packing_.solve(tickets_[anchor].size, counts_, least)) return {};
@@ -146,9 +146,9 @@ std::vector<Member> ExactSearch::choose(int anchor, Range range, int least) {
 }
 
 std::vector<Member> ExactSearch::find(int anchor, int least) {
-    // No match is narrower than the narrowest that ignores the others' windows. If one of those is too narrow for it,
-    // then so is it for any other match, and the search is made again without all such tickets.
-    for (double window = 0; !effort_.is_spent();) {
+    // Find the narrowest match, ignoring the other tickets' windows. A ticket whose window is too narrow for that match
+    // fits no other either, so the search is repeated without all such tickets.
+    for (double window = 0; !budget_.is_spent();) {
         collect(anchor, window);
         const std::optional<Range> range = narrowest_range(anchor, least);
         if (!range) break;

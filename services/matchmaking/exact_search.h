@@ -10,7 +10,7 @@ namespace skyloom::matchmaking {
 class ExactSearch {
 public:
     /// `tickets` may gain matches between two calls.
-    ExactSearch(std::span<const Ticket> tickets, const Rules& rules, Effort& effort);
+    ExactSearch(std::span<const Ticket> tickets, const Rules& rules, Budget& budget);
 
     /// The members of the match with the least spread that has `anchor` and at least `least` players; or none.
     std::vector<Member> find(int anchor, int least);
@@ -31,7 +31,7 @@ private:
     double spread_of(Range range) const;
 
     std::span<const Ticket> tickets_;
-    Effort& effort_;
+    Budget& budget_;
     Packing packing_;
 
     /// The places of the tickets, by size of party and then by rating. Those of a size begin at `starts_[size]`.

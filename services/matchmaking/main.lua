@@ -22,13 +22,13 @@ local ticket_limit = config.integer("ticket_limit", 100000, 1, 1000000000)
 local pools = {}
 ---@type table<integer, skyloom.internal.Ticket> by player
 local tickets = {}
----@type table<integer, fun()> by player, in a cluster: each takes back the news that its ticket is lost
+---@type table<integer, fun()> by player, in a cluster: cancels the push that is sent if this service is lost
 local cancel_loss_push = {}
 local ticket_count, last_number = 0, 0
 
 ---@param ticket skyloom.internal.Ticket
 ---@return boolean
-local function is_present(ticket)
+local function is_online(ticket)
 	for _, player in ipairs(ticket.players) do
 		if not router.is_online(player) then return false end
 	end
@@ -50,8 +50,8 @@ end
 ---@param room? string
 local function finish(ticket, result, room)
 	release(ticket)
-	local news = { ticket = ticket.id, mode = ticket.mode, outcome = result, room = room, team = room and ticket.team }
-	for _, player in ipairs(ticket.players) do router.push_reserved(player, "sys.ticket", news) end
+	local push = { ticket = ticket.id, mode = ticket.mode, outcome = result, room = room, team = room and ticket.team }
+	for _, player in ipairs(ticket.players) do router.push_reserved(player, "sys.ticket", push) end
 end
 
 ---@param ticket skyloom.internal.Ticket
@@ -69,9 +69,9 @@ local put_in_pool
 ---@param match skyloom.internal.Ticket[]
 ---@param rules skyloom.internal.ModeRules
 ---@param culprit skyloom.internal.Ticket
-local function call_off(match, rules, culprit)
+local function abort_match(match, rules, culprit)
 	for _, ticket in ipairs(match) do
-		if not is_present(ticket) then
+		if not is_online(ticket) then
 			finish(ticket, "cancelled")
 		elseif ticket == culprit then
 			finish(ticket, "failed")
@@ -85,7 +85,7 @@ end
 ---@param match skyloom.internal.Ticket[]
 ---@param id string the room's
 ---@return skyloom.internal.Ticket? ticket one with a player who is no longer there
-local function find_deserter(match, id)
+local function find_leaver(match, id)
 	local room = rooms.find(id)
 	if not room or room.count >= room.capacity then return nil end
 	for _, ticket in ipairs(match) do
@@ -95,7 +95,7 @@ local function find_deserter(match, id)
 	end
 end
 
----A refusal is part of the game, and anything else a fault in it.
+---A refusal is normal in a game, and any other error is a bug in it.
 ---@param what string
 ---@param failure any
 local function log_failure(what, failure)
@@ -107,7 +107,7 @@ end
 ---@param rules skyloom.internal.ModeRules
 local function seat(match, rules)
 	for _, ticket in ipairs(match) do
-		if not is_present(ticket) then return call_off(match, rules, ticket) end
+		if not is_online(ticket) then return abort_match(match, rules, ticket) end
 	end
 	balance(match, rules)
 	local plan, reserved = { mode = match[1].mode, teams = {}, tickets = {} }, {}
@@ -130,14 +130,14 @@ local function seat(match, rules)
 			if not joined then
 				log_failure(('a match of "%s" is called off, for player %d'):format(plan.mode, player), failure)
 				pcall(rooms.close, room.id, "a player could not join")
-				return call_off(match, rules, ticket)
+				return abort_match(match, rules, ticket)
 			end
 		end
 	end
-	local answered, deserter = pcall(find_deserter, match, room.id)
-	if answered and deserter then
+	local answered, leaver = pcall(find_leaver, match, room.id)
+	if answered and leaver then
 		pcall(rooms.close, room.id, "a player left before the match began")
-		return call_off(match, rules, deserter)
+		return abort_match(match, rules, leaver)
 	end
 	for _, ticket in ipairs(match) do finish(ticket, "matched", room.id) end
 end
@@ -164,7 +164,7 @@ end
 
 ---@param ticket skyloom.internal.Ticket
 local function check_free(ticket)
-	if not is_present(ticket) then refusal.raise("not_logged_in", "a player of the party is not logged in") end
+	if not is_online(ticket) then refusal.raise("not_logged_in", "a player of the party is not logged in") end
 	for _, player in ipairs(ticket.players) do
 		local room = rooms.of(player)
 		if room and room.tags.match then refusal.raise("in_match", ("player %d is still in a match"):format(player)) end
@@ -174,7 +174,7 @@ end
 ---The newest ticket brings the rules, so a reload changes them.
 ---@param mode string
 ---@param rules skyloom.internal.ModeRules
-local function adopt(mode, rules)
+local function adopt_rules(mode, rules)
 	local pool = pools[mode]
 	if not pool then return end
 	if rules.team_size < pool.rules.team_size then
@@ -207,7 +207,7 @@ function api.enqueue(mode, rules, players, rating, data)
 	end
 	local loss = { ticket = ticket.id, mode = mode, outcome = "failed" }
 	for _, player in ipairs(players) do cancel_loss_push[player] = router.push_if_lost(player, "sys.ticket", loss) end
-	adopt(mode, rules)
+	adopt_rules(mode, rules)
 	put_in_pool(ticket, rules)
 	return describe(ticket)
 end
@@ -223,8 +223,6 @@ function api.of(player) return tickets[player] and describe(tickets[player]) end
 
 function api.waiting(mode) return pools[mode] and #pools[mode].tickets or 0 end
 
-local command = {}
+local function run(name, ...) return outcome.of(api[name], ...) end
 
-function command.run(name, ...) return outcome.of(api[name], ...) end
-
-service.start { commands = command }
+service.start { commands = { run = run } }

@@ -78,7 +78,7 @@ std::optional<int> NearestSearch::nearest() {
 void NearestSearch::take(int place) {
     const Ticket& ticket = tickets_[place];
     const auto team = std::ranges::min_element(
-        free_, {}, [&](int seats) { return seats >= ticket.size ? seats : rules_.team_size + 1; });
+        free_, {}, [&](int slots) { return slots >= ticket.size ? slots : rules_.team_size + 1; });
     *team -= ticket.size;
     chosen_.push_back({place, static_cast<int>(team - free_.begin()) + 1});
     low_ = std::min(low_, ticket.rating);

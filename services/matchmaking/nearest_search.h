@@ -8,7 +8,7 @@
 
 namespace skyloom::matchmaking {
 
-/// Gathers those who are nearest to a ticket in rating, and never takes a choice back. That is quick and finds most
+/// Gathers those who are nearest to a ticket in rating, and never backtracks. That is quick and finds most
 /// matches. The tickets are in order of rating. One thread.
 class NearestSearch {
 public:
@@ -25,7 +25,7 @@ private:
     public:
         Direction(std::span<const Ticket> tickets, int step);
 
-        /// The next place behind `from` with an unmatched party of at most `room`, or one that is beyond the end.
+        /// The next place after `from` with an unmatched party of at most `room`, or one that is beyond the end.
         int next(int from, int room);
         bool holds(int place) const { return place >= 0 && place < std::ssize(tickets_); }
 
@@ -34,7 +34,7 @@ private:
         int step_;
         /// For each place, the nearest with a smaller party.
         std::vector<int> smaller_;
-        /// For a matched place, one up to which all are matched.
+        /// For a matched place, a place up to which all are matched.
         std::vector<int> past_;
     };
 

@@ -1,5 +1,5 @@
 -- The tickets that wait for one mode. Nothing here waits.
-local match_search = require "skyloom.internal.matchmaking.search"
+local search = require "skyloom.internal.matchmaking.search"
 
 ---@class skyloom.internal.Ticket
 ---@field id string
@@ -20,7 +20,7 @@ Pool.__index = Pool
 
 ---@param ticket skyloom.internal.Ticket
 function Pool:add(ticket)
-	-- With false, the table has room for the field, and a pass does not have to grow every ticket that it matches.
+	-- False reserves the field, so a pass does not have to grow the table of every ticket that it matches.
 	ticket.place, ticket.team = #self.tickets + 1, false
 	self.tickets[ticket.place] = ticket
 end
@@ -34,13 +34,13 @@ function Pool:remove(ticket)
 	tickets[#tickets], ticket.place = nil, nil
 end
 
----The tickets that it gives leave the pool.
+---The tickets that it returns leave the pool.
 ---@param now number
 ---@return skyloom.internal.Ticket[][] matches
 ---@return skyloom.internal.Ticket[] expired
 function Pool:pass(now)
 	local tickets, timeout = self.tickets, self.rules.timeout
-	local matches, expired, staying, count = match_search.pass(tickets, self.rules, now), {}, {}, 0
+	local matches, expired, staying, count = search.pass(tickets, self.rules, now), {}, {}, 0
 	for index = 1, #tickets do
 		local ticket = tickets[index]
 		if ticket.team then

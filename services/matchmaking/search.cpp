@@ -15,7 +15,7 @@ namespace {
 /// What exact searches may spend in a pass, and what each ticket's turn adds to that. A step is about ten nanoseconds.
 constexpr std::int64_t steps_for_a_pass = 2'000'000;
 constexpr std::int64_t steps_for_a_ticket = 200;
-/// With less, none begins. Else each would use up what its own turn has added, and none would get to its end.
+/// An exact search needs this many to start. Otherwise each would use up its own ticket's steps, and none would finish.
 constexpr std::int64_t steps_to_begin = 20'000;
 
 /// Gives tickets their matches, each in its turn. They are in order of rating. One thread.
@@ -23,18 +23,18 @@ class Round {
 public:
     Round(std::span<Ticket> tickets, const Rules& rules, int& matches)
         : tickets_(tickets), rules_(rules), matches_(matches), nearest_(tickets, rules) {
-        effort_.grant(steps_for_a_pass);
+        budget_.add(steps_for_a_pass);
     }
 
     /// Makes the largest match that has `anchor`, if there is one of `least` to `most` players.
     void serve(int anchor, int least, int most) {
-        effort_.grant(steps_for_a_ticket);
+        budget_.add(steps_for_a_ticket);
         if (tickets_[anchor].match != 0) return;
         std::span<const Member> best = nearest_.gather(anchor);
         std::vector<Member> found;
-        const bool can_search = effort_.left() >= steps_to_begin;
+        const bool can_search = budget_.left() >= steps_to_begin;
         while (can_search && players_in(best) < most) {
-            if (!exact_) exact_.emplace(tickets_, rules_, effort_);
+            if (!exact_) exact_.emplace(tickets_, rules_, budget_);
             std::vector<Member> larger = exact_->find(anchor, std::max(least, players_in(best) + 1));
             if (larger.empty()) break;
             found = std::move(larger);
@@ -61,7 +61,7 @@ private:
     std::span<Ticket> tickets_;
     Rules rules_;
     int& matches_;
-    Effort effort_;
+    Budget budget_;
     NearestSearch nearest_;
     std::optional<ExactSearch> exact_;
 };
@@ -105,7 +105,7 @@ Ticket read_ticket(lua_State* L, int index, const Rules& rules, double now) {
 }
 
 /// Adds the ticket to its match in the table at index 2, and sets its team.
-void file_ticket(lua_State* L, const Ticket& ticket) {
+void add_to_match(lua_State* L, const Ticket& ticket) {
     if (lua_rawgeti(L, 2, ticket.match) == LUA_TNIL) {
         lua_pop(L, 1);
         lua_createtable(L, 2, 0);
@@ -119,7 +119,6 @@ void file_ticket(lua_State* L, const Ticket& ticket) {
     lua_pop(L, 1);
 }
 
-/// (tickets, rules, now) -> matches
 lua::Pushed pass(lua_State* L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     const auto count_of = [L](const char* field) { return static_cast<int>(number_in(L, 2, field)); };
@@ -137,13 +136,13 @@ lua::Pushed pass(lua_State* L) {
     };
     lua::protect(L, read_all, 1);
     find_matches(tickets, rules);
-    const auto file_all = [&] {
+    const auto write_all = [&] {
         lua_createtable(L, static_cast<int>(tickets.size()), 0);
         for (const Ticket& ticket : tickets) {
-            if (ticket.match != 0) file_ticket(L, ticket);
+            if (ticket.match != 0) add_to_match(L, ticket);
         }
     };
-    lua::protect(L, file_all, 1);
+    lua::protect(L, write_all, 1);
     return {1};
 }
 

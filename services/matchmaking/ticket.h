@@ -26,9 +26,9 @@ struct Member {
 
 /// The steps that a pass may still spend on exact searches. Filling teams is bin packing, so some queues have no quick
 /// answer. A search that runs out finds nothing.
-class Effort {
+class Budget {
 public:
-    void grant(std::int64_t steps) { left_ += steps; }
+    void add(std::int64_t steps) { left_ += steps; }
     /// False if there were not so many left.
     bool spend(std::int64_t steps) { return (left_ -= steps) >= 0; }
     bool is_spent() const { return left_ < 0; }

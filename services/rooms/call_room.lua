@@ -1,5 +1,5 @@
 local skynet = require "skynet"
-local failures = require "skyloom.internal.kit.call_failures"
+local call_failures = require "skyloom.internal.kit.call_failures"
 
 ---Calls a room's service. A call that fails becomes a refusal.
 ---@param address integer
@@ -8,6 +8,6 @@ local failures = require "skyloom.internal.kit.call_failures"
 return function(address, command, ...)
 	local answered, ok, result = pcall(skynet.call, address, "lua", command, ...)
 	if answered then return ok, result end
-	if failures.is_silence(ok) then return false, { code = "unconfirmed", message = "the room has not answered" } end
+	if call_failures.is_silence(ok) then return false, { code = "unconfirmed", message = "the room has not answered" } end
 	return false, { code = "no_such_room", message = "the room has closed" }
 end

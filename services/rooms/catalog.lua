@@ -1,7 +1,6 @@
 -- The open rooms, by id, code and kind. Nothing here waits.
 local codes = require "skyloom.internal.rooms.codes"
 local gauges = require "skyloom.internal.kit.gauges"
-local placing = require "skyloom.internal.rooms.placing"
 local secrets = require "skyloom.internal.gateway.secrets"
 
 ---@class skyloom.RoomEntry
@@ -11,16 +10,16 @@ local secrets = require "skyloom.internal.gateway.secrets"
 ---@field number integer its place in the order of creation
 ---@field address? integer
 ---@field is_open? boolean it has been created, and is not closing
----@field is_on_trial? boolean `join_any` has opened it, and nobody has got in yet
+---@field close_if_unused? boolean `join_any` has opened it, and nobody has joined yet
 ---@field hidden? boolean
 ---@field reserved? table<integer, true>
 ---@field capacity integer
----@field tags table what filters go by
+---@field tags table what filters compare
 ---@field shown_tags table the same without hidden fields
 ---@field locked boolean
 ---@field members table<integer, true>
 ---@field players integer
----@field expected table<integer, true> the players whose joins are on their way
+---@field expected table<integer, true> the players whose joins are in progress
 ---@field expecting integer
 
 local catalog = { count = 0, seated = 0, id_suffix = "" }
@@ -32,14 +31,14 @@ catalog.by_id = by_id
 local by_code = {}
 ---@type table<integer, skyloom.RoomEntry>
 catalog.by_address = {}
----@type table<string, table<skyloom.RoomEntry, true>> by kind, those that lists show, and of these, those with a seat
+---@type table<string, table<skyloom.RoomEntry, true>> by kind: the listed rooms, and those of them with a free seat
 local listed, vacant = {}, {}
 local last_number = 0
 
 ---@param index table<string, table<skyloom.RoomEntry, true>>
 ---@param entry skyloom.RoomEntry
 ---@param belongs any
-local function file(index, entry, belongs)
+local function update_index(index, entry, belongs)
 	local set = index[entry.kind]
 	if belongs and not set then
 		index[entry.kind] = { [entry] = true }
@@ -51,18 +50,26 @@ end
 
 ---@param entry skyloom.RoomEntry
 ---@return integer
-local function free_seats(entry)
+function catalog.free_seats(entry)
 	return entry.locked and 0 or entry.capacity - entry.players - entry.expecting
 end
 
-catalog.free_seats = free_seats
+---@param entry skyloom.RoomEntry
+---@param tags? table
+---@return boolean
+function catalog.has_tags(entry, tags)
+	for name, value in pairs(tags or {}) do
+		if entry.tags[name] ~= value then return false end
+	end
+	return true
+end
 
 ---Call it after any change to an entry.
 ---@param entry skyloom.RoomEntry
-function catalog.refile(entry)
+function catalog.reindex(entry)
 	local shown = entry.is_open and not entry.hidden
-	file(listed, entry, shown)
-	file(vacant, entry, shown and free_seats(entry) > 0)
+	update_index(listed, entry, shown)
+	update_index(vacant, entry, shown and catalog.free_seats(entry) > 0)
 end
 
 ---@param kind string
@@ -83,7 +90,7 @@ end
 ---@param entry skyloom.RoomEntry
 function catalog.close(entry)
 	entry.is_open = false
-	catalog.refile(entry)
+	catalog.reindex(entry)
 end
 
 ---@param entry skyloom.RoomEntry
@@ -101,7 +108,7 @@ end
 function catalog.expect(entry, player, expected)
 	if entry.expected[player] == expected then return end
 	entry.expected[player], entry.expecting = expected, entry.expecting + (expected and 1 or -1)
-	catalog.refile(entry)
+	catalog.reindex(entry)
 end
 
 ---@param entry skyloom.RoomEntry
@@ -111,13 +118,13 @@ function catalog.seat(entry, player, seated)
 	entry.members[player], entry.players = seated, entry.players + (seated and 1 or -1)
 	catalog.seated = catalog.seated + (seated and 1 or -1)
 	if seated then catalog.expect(entry, player, nil) end
-	catalog.refile(entry)
+	catalog.reindex(entry)
 end
 
 ---@param key string an id, or a code as a person types it
 ---@return skyloom.RoomEntry? entry open or not
 function catalog.named(key)
-	return by_id[key] or by_code[codes.as_written(key)]
+	return by_id[key] or by_code[codes.normalize(key)]
 end
 
 ---@param key string
@@ -135,7 +142,7 @@ local function ranks_before(a, b)
 	return lead > 0 or lead == 0 and a.number < b.number
 end
 
----The first `limit` of the listed rooms that pass: the fullest first, and of equals the oldest.
+---Returns up to `limit` listed rooms that match: the fullest first, and of equals the oldest.
 ---@param filter skyloom.RoomFilter
 ---@param limit number
 ---@param except table<string, true> ids
@@ -151,8 +158,8 @@ function catalog.search(filter, limit, except)
 	local index = free > 0 and vacant or listed
 	for _, set in pairs(filter.kind and { index[filter.kind] } or index) do
 		for entry in pairs(set) do
-			local in_reach = not except[entry.id] and (not worst or ranks_before(entry, worst))
-			if in_reach and (free <= 0 or free_seats(entry) >= free) and placing.has_tags(entry, filter.tags) then
+			local is_candidate = not except[entry.id] and (not worst or ranks_before(entry, worst))
+			if is_candidate and (free <= 0 or catalog.free_seats(entry) >= free) and catalog.has_tags(entry, filter.tags) then
 				found[#found + 1] = entry
 				if #found > 2 * limit then cut() end
 			end

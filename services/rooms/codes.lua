@@ -18,7 +18,7 @@ end
 
 ---@param typed string in either case, with any spaces and hyphens
 ---@return string
-function codes.as_written(typed)
+function codes.normalize(typed)
 	return (typed:upper():gsub("[%s-]", ""))
 end
 

@@ -1,22 +1,21 @@
--- The service skyloom.rooms: the directory, which opens rooms, lists them and sends players to them. A room's input
--- and state do not come here.
+-- The service skyloom.rooms: the directory, which opens rooms, lists them and sends players to them. A room's input and
+-- state do not pass through it.
 local skynet = require "skynet"
 local call_room = require "skyloom.internal.rooms.call_room"
 local config = require "skyloom.internal.api.config"
 local groups = require "skyloom.internal.gateway.groups"
-local links = require "skyloom.internal.gateway.room_links"
+local room_links = require "skyloom.internal.gateway.room_links"
 local log = require "skyloom.log"
 local node = require "skyloom.internal.kit.node"
 local outcome = require "skyloom.internal.kit.outcome"
 local placing = require "skyloom.internal.rooms.placing"
-local plug_in = require "skyloom.internal.kit.plug_in"
 local refusal = require "skyloom.internal.kit.refusal"
 local service = require "skyloom.service"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 local values = require "skyloom.internal.wire.values"
 local watch = require "skyloom.internal.kit.watch"
 local catalog = require "skyloom.internal.rooms.catalog"
+local directory = require "skyloom.internal.rooms.directory"
 local moves = require "skyloom.internal.rooms.moves"
 
 -- At shutdown, the players' last saves wait this long for rooms to close.
@@ -26,22 +25,22 @@ local CLOSING_SECONDS = 3
 ---@field kind string
 ---@field id string
 ---@field code string
----@field is_on_trial? boolean
+---@field close_if_unused? boolean
 
 local room_limit = config.integer("room_limit", 10000, 1, 1000000000)
 
 local stopping, draining = false, false
 
----A room that was killed has not seen its players out.
+---A room that was killed has not removed its players, so that is done here.
 ---@param entry skyloom.RoomEntry
-local function bury(entry)
+local function on_room_ended(entry)
 	if entry.is_open then
 		log.error("the room has crashed: its service has ended", { room = entry.id, kind = entry.kind })
 	end
 	catalog.remove(entry)
 	for player in pairs(entry.members) do
 		groups.leave(player, "skyloom.room " .. entry.id)
-		links.leave(player, entry.address, { room = entry.id, reason = "crashed" })
+		room_links.leave(player, entry.address, { room = entry.id, reason = "crashed" })
 	end
 end
 
@@ -61,9 +60,9 @@ local function open(kind, plan, code)
 		error(('cannot start a service for the room "%s": %s'):format(kind, address), 0)
 	end
 	entry.address, catalog.by_address[address] = address, entry
-	watch(address, function() bury(entry) end)
+	watch(address, function() on_room_ended(entry) end)
 
-	entry.hidden, entry.is_on_trial = plan.hidden or plan.reserved ~= nil, plan.is_on_trial
+	entry.hidden, entry.close_if_unused = plan.hidden or plan.reserved ~= nil, plan.close_if_unused
 	for _, player in ipairs(plan.reserved or {}) do
 		entry.reserved = entry.reserved or {}
 		entry.reserved[player] = true
@@ -72,15 +71,9 @@ local function open(kind, plan, code)
 	entry.capacity = outcome.open(call_room(address, "open", skynet.self(), values.encode("options", plan)))
 	if entry.is_open == false then refusal.raise("no_such_room", "the room closed as it was created") end
 	entry.is_open = true
-	catalog.refile(entry)
+	catalog.reindex(entry)
 	if stopping then skynet.send(address, "lua", "close", "shutdown", "none") end
 	return entry
-end
-
----@param player integer
----@return skyloom.RoomEntry?
-local function room_of(player)
-	return catalog.by_address[links.room_of(player)]
 end
 
 ---@param entry skyloom.RoomEntry
@@ -99,22 +92,14 @@ local function refuse_absent(key)
 end
 
 ---@param entry skyloom.RoomEntry
----@param player integer one who is not coming after all, or has come
+---@param player integer one whose join has ended, in success or not
 local function stop_expecting(entry, player)
 	catalog.expect(entry, player, nil)
-	-- Else a game that turns everybody away would gain an empty room at each try.
-	if entry.is_on_trial and entry.players + entry.expecting == 0 then close(entry, "empty") end
+	-- Otherwise a game that refuses every join would gain an empty room at each try.
+	if entry.close_if_unused and entry.players + entry.expecting == 0 then close(entry, "empty") end
 end
 
----@param id string of a room that is open or closing
----@param command string
----@return any
-local function ask_room(id, command, ...)
-	return outcome.open(call_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
-end
-
--- What skyloom.rooms and the directories ask for, about this node's rooms.
-local api = {}
+local api = directory.commands
 
 function api.create(kind, options, code)
 	return catalog.describe(open(kind, values.decode(options), code))
@@ -127,47 +112,50 @@ function api.admit(id, player, data, join)
 	end
 	catalog.expect(entry, player, true)
 	local ok, result = call_room(entry.address, "join", player, data, join)
-	if ok then entry.is_on_trial = nil end
+	if ok then entry.close_if_unused = nil end
 	stop_expecting(entry, player)
 	outcome.open(ok, result)
 	return catalog.describe(entry)
 end
 
-function api.give_up_seat(id, player)
+function api.cancel_reservation(id, player)
 	stop_expecting(catalog.find(id) or refuse_absent(id), player)
 end
 
-function api.release(id, player, patience, join)
-	return ask_room(id, "leave", player, patience, join)
+---@param id string of a room that is open or closing
+---@param command string one of room/main.lua
+function api.ask_room(id, command, ...)
+	return outcome.open(call_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
 end
 
-function api.await_departure(id, player)
-	return ask_room(id, "await_departure", player)
-end
-
-function api.reclaim_seat(id, player, home)
-	return ask_room(id, "reclaim", player, home) and api.find(id) or nil
+function api.reclaim_seat(id, player, node_name)
+	return api.ask_room(id, "reclaim", player, node_name) and api.find(id) or nil
 end
 
 ---@param kind string
 ---@param player integer
 ---@param tags table
 ---@param tried table<string, true>
----@return string id, boolean is_new
+---@return skyloom.RoomChoice
 local function choose(_, kind, player, tags, tried)
 	local chosen = catalog.search({ kind = kind, tags = tags, free = 1 }, 1, tried)[1]
-	local entry = chosen or open(kind, { tags = tags, is_on_trial = true })
+	local entry = chosen or open(kind, { tags = tags, close_if_unused = true })
 	catalog.expect(entry, player, true)
-	return entry.id, not chosen
+	return { id = entry.id, is_new = not chosen }
+end
+
+function api.choose_room(...)
+	if draining then refusal.raise("unavailable", "the server is stopping") end
+	return placing.in_turn(choose, ...)
 end
 
 function api.find_fitting(id, kind, tags)
 	local entry = catalog.find(id)
-	return entry and entry.kind == kind and placing.has_tags(entry, tags) and catalog.describe(entry) or nil
+	return entry and entry.kind == kind and catalog.has_tags(entry, tags) and catalog.describe(entry) or nil
 end
 
 function api.of(player)
-	local entry = room_of(player)
+	local entry = catalog.by_address[room_links.room_of(player)]
 	return entry and catalog.describe(entry) or moves.reclaim_seat(player)
 end
 
@@ -188,38 +176,21 @@ function api.address(key)
 	return (catalog.find(key) or refuse_absent(key)).address
 end
 
-function api.close_here(key, reason, patience)
+function api.close_here(key, reason, wait_for)
 	local entry = catalog.named(key)
 	if not entry or entry.is_open == nil then return false end
 	local was_open = entry.is_open
 	catalog.close(entry)
-	call_room(entry.address, "close", reason, patience)
+	call_room(entry.address, "close", reason, wait_for)
 	return was_open
 end
 
-local function nothing() end
-
-moves.router = plug_in("room_directory", {
-	id_suffix = "",
-	room_at = nothing,
-	move_at_home = nothing,
-	add_commands = nothing,
-	find = api.find,
-	of = api.of,
-	try_at_room = function(key, name, ...) return outcome.of(api[name], key, ...) end,
-	ask_chooser = function(...)
-		if draining then refusal.raise("unavailable", "the server is stopping") end
-		return placing.in_turn(choose, ...)
-	end,
-})
-catalog.id_suffix = moves.router.id_suffix
-
-require "skyloom.internal.rooms.for_callers"(api)
-moves.router.add_commands(api, function() return stopping or draining end)
+require "skyloom.internal.rooms.blocking_commands"
+directory.add_commands(function() return stopping or draining end)
 
 local command = { await_departures = moves.await_departures, expect_arrival = moves.expect_arrival }
 
----From now on it opens no room.
+---Stops opening rooms.
 ---@return integer seated how many players its rooms still have
 function command.drain()
 	draining = true
@@ -246,41 +217,29 @@ function command.overview(most)
 	return table.move(rows, 1, math.min(#rows, most), 1, {}), #rows
 end
 
----@type table<string, fun(entry: skyloom.RoomEntry, detail: any)> what rooms tell the directory
-local reports = {}
-
-function reports.seated(entry, player)
-	catalog.seat(entry, player, true)
-end
-
-function reports.unseated(entry, player)
-	catalog.seat(entry, player, nil)
-end
+---@type table<string, fun(entry: skyloom.RoomEntry, ...: any)> what rooms tell the directory
+local reports = { seat = catalog.seat, closing = catalog.close }
 
 function reports.listing(entry, encoded)
 	local listing = values.decode(encoded)
 	entry.tags, entry.shown_tags, entry.locked = listing.tags, listing.shown_tags, listing.locked
-	catalog.refile(entry)
+	catalog.reindex(entry)
 end
 
-function reports.closing(entry)
-	catalog.close(entry)
-end
-
-function command.report(id, name, detail)
-	-- A room that has been killed still finishes the message in hand.
-	if catalog.by_id[id] then reports[name](catalog.by_id[id], detail) end
+function command.report(id, name, ...)
+	-- A room that has been killed still finishes its current message.
+	if catalog.by_id[id] then reports[name](catalog.by_id[id], ...) end
 end
 
 ---@param seconds number
 local function await_rooms(seconds)
-	local deadline = timer.now() + seconds
-	while catalog.count > 0 and timer.now() < deadline do
+	local deadline = time.now() + seconds
+	while catalog.count > 0 and time.now() < deadline do
 		time.sleep(0.01)
 	end
 end
 
----Rooms close while their players are still there to be told, and to read their mail.
+---Rooms close before the logouts, so that their players are told and can still process their mail.
 local function close_all()
 	stopping = true
 	for _, entry in pairs(catalog.by_id) do

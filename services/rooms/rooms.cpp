@@ -1,3 +1,4 @@
+// sync/world.d.lua describes these functions, including the arguments that they read from the Lua stack.
 #include "services/rooms/rooms.h"
 
 #include <cmath>
@@ -19,20 +20,20 @@ using wire::PlayerId;
 using Logins = lua::Context<gateway::LoginTable>;
 using Handle = lua::Userdata<World>;
 
-/// A room's players. The bodies of frames for those on other nodes are gathered, and get their heads there.
+/// A room's players. Frame bodies for those on other nodes are collected; their own nodes add the heads.
 class Players final : public Audience {
 public:
     /// The table at `streams`, if there is one, has the stream of each player on another node, or 0.
     Players(gateway::LoginTable& logins, Address room, std::int64_t window, lua_State* L, int streams)
         : logins_(logins), room_(room), window_(window), lua_(L), streams_(lua_istable(L, streams) ? streams : 0) {}
 
-    /// Pushes a list of a player and its frame's body in turn, or nil.
-    void push_far_frames() const {
-        if (far_frames_.empty()) return lua_pushnil(lua_);
+    /// Pushes a list in which players alternate with their frames' bodies, or nil.
+    void push_remote_frames() const {
+        if (remote_frames_.empty()) return lua_pushnil(lua_);
         lua::protect(lua_, [this] {
-            lua_createtable(lua_, static_cast<int>(2 * far_frames_.size()), 0);
+            lua_createtable(lua_, static_cast<int>(2 * remote_frames_.size()), 0);
             lua_Integer count = 0;
-            for (const auto& [player, frame] : far_frames_) {
+            for (const auto& [player, frame] : remote_frames_) {
                 lua::push(lua_, player), lua_rawseti(lua_, -2, ++count);
                 lua::push(lua_, std::string_view(frame)), lua_rawseti(lua_, -2, ++count);
             }
@@ -42,11 +43,11 @@ public:
     std::optional<gateway::FrameTurn> next_frame(std::int64_t player) override {
         player_ = player;
         if (streams_ != 0) {
-            const bool is_far = lua_rawgeti(lua_, streams_, player) != LUA_TNIL;
+            const bool is_remote = lua_rawgeti(lua_, streams_, player) != LUA_TNIL;
             const std::int64_t stream = lua_tointeger(lua_, -1);
             lua_pop(lua_, 1);
             login_.reset();
-            if (is_far) return stream != 0 ? std::optional(gateway::FrameTurn{0, stream}) : std::nullopt;
+            if (is_remote) return stream != 0 ? std::optional(gateway::FrameTurn{0, stream}) : std::nullopt;
         }
         login_ = logins_.find(static_cast<PlayerId>(player));
         return login_ ? login_->room_link().next_frame(room_, window_) : std::nullopt;
@@ -54,7 +55,7 @@ public:
 
     void send_frame(gateway::FrameTurn turn, std::string_view head, std::string_view body) override {
         if (login_) return login_->room_link().send_frame(turn, head, body);
-        far_frames_.emplace_back(player_, body);
+        remote_frames_.emplace_back(player_, body);
     }
 
 private:
@@ -65,7 +66,7 @@ private:
     int streams_;
     std::int64_t player_ = 0;
     std::shared_ptr<gateway::Login> login_;
-    std::vector<std::pair<std::int64_t, std::string>> far_frames_;
+    std::vector<std::pair<std::int64_t, std::string>> remote_frames_;
 };
 
 lua::Pushed create(lua_State* L, std::string_view room, double cell_size) {
@@ -73,16 +74,13 @@ lua::Pushed create(lua_State* L, std::string_view room, double cell_size) {
     return {1};
 }
 
-/// The third argument is the entity.
 void place(lua_State* L, Handle world, std::int64_t id) { world->place(id, PositionReader(L).point_of(3)); }
 
-/// The second argument is the table of entities.
 void locate(lua_State* L, Handle world) {
     if (!lua_istable(L, 2)) throw Error("room.entities must stay a table");
     world->locate(L, 2, PositionReader(L));
 }
 
-/// The fifth argument is the table of entities.
 lua::Pushed near(lua_State* L, Handle world, double x, double y, double radius) {
     constexpr int entities = 5;
     luaL_checktype(L, entities, LUA_TTABLE);
@@ -93,7 +91,7 @@ lua::Pushed near(lua_State* L, Handle world, double x, double y, double radius) 
     lua_newtable(L);
     const int found = lua_gettop(L);
     lua_Integer count = 0;
-    for (const Sighting& candidate : world->candidates(radius, {x, y})) {
+    for (const EntityRef& candidate : world->candidates(radius, {x, y})) {
         lua_rawgeti(L, entities, candidate.id);
         const std::optional<Point> point = positions.point_of(found + 1);
         if (point && point->is_within(radius, {x, y})) lua_rawseti(L, found, ++count);
@@ -105,7 +103,6 @@ lua::Pushed near(lua_State* L, Handle world, double x, double y, double radius) 
 void add_viewer(Handle world, std::int64_t player) { world->add_viewer(player); }
 void remove_viewer(Handle world, std::int64_t player) { world->remove_viewer(player); }
 
-/// Both are encoded values: a list of names, and counts of digits by name.
 void set_rules(Handle world, std::string_view private_names, std::string_view decimals) {
     FieldRules rules;
     wire::ValueReader names(private_names);
@@ -121,23 +118,22 @@ void set_rules(Handle world, std::string_view private_names, std::string_view de
     world->set_rules(std::move(rules));
 }
 
-/// Gives the fourth argument as `player` may see it: itself, or a copy. `is_rooms` is false for a message, in which
-/// only the entities and the state hide anything. Behind it stand the tables of spawned entities and of state.
-lua::Pushed visible(lua_State* L, Handle world, std::int64_t player, bool is_rooms) {
+lua::Pushed visible(lua_State* L, Handle world, std::int64_t player, bool is_room_data) {
     constexpr int value = 4;
     luaL_checktype(L, value + 1, LUA_TTABLE);
     lua_settop(L, value + 2);
     const PositionReader positions(L);
-    const Secrets secrets{world->private_names(), &positions, value + 1, value + 2};
-    Secrecy secrecy(L, secrets, player, is_rooms ? Secrecy::Access::public_fields : Secrecy::Access::all_fields);
+    const Privacy privacy{world->private_names(), &positions, value + 1, value + 2};
+    PrivacyFilter filter(L, privacy, player,
+                         is_room_data ? PrivacyFilter::Access::public_fields : PrivacyFilter::Access::all_fields);
     std::string bytes;
     try {
-        bytes = wire::filtered_value_at(L, value, secrecy);
+        bytes = wire::filtered_value_at(L, value, filter);
     } catch (const wire::ValueError& error) {
-        // Else it is left to whatever sends the value, which knows what it is for.
-        if (secrecy.has_omitted()) throw Error("cannot send the value: {}", error.describe("data"));
+        // Otherwise the error is left to whatever sends the value, which can describe it better.
+        if (filter.has_omitted()) throw Error("cannot send the value: {}", error.describe("data"));
     }
-    if (secrecy.has_omitted()) {
+    if (filter.has_omitted()) {
         lua::protect(L, [&] { wire::push_value(L, bytes); });
     } else {
         lua_settop(L, value);
@@ -145,9 +141,6 @@ lua::Pushed visible(lua_State* L, Handle world, std::int64_t player, bool is_roo
     return {1};
 }
 
-/// The last five arguments are the tables of entities, of state, of players, of spawned entities and of streams. Gives
-/// the frames for other nodes; and the events, if there are any, as one list of a player, an entity and whether it
-/// entered, in turn.
 lua::Pushed sync(lua_State* L, Logins logins, Service& room, Handle world, std::int64_t tick, std::int64_t window,
                  std::optional<double> view, bool wants_events) {
     constexpr World::Tables tables{.entities = 6, .state = 7, .players = 8, .spawned = 9};
@@ -161,7 +154,7 @@ lua::Pushed sync(lua_State* L, Logins logins, Service& room, Handle world, std::
     {
         Players audience(*logins, room.address(), window, L, tables.spawned + 1);
         world->send(L, tables, positions, view, tick, audience, wants_events);
-        audience.push_far_frames();
+        audience.push_remote_frames();
     }
     if (world->events().empty()) return {1};
     lua_newtable(L);

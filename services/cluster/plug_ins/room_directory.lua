@@ -1,9 +1,9 @@
--- The directory's commands, over the directories of all the cluster's nodes. Each knows only its own rooms, so
--- nothing else is lost with a node, and one that is cut off goes on. A room's id ends with its node's name.
+-- The interface of services/rooms/directory.lua for a cluster; skyloom.rooms calls it too. Each node knows only its own
+-- rooms, so no others are lost with it, and it goes on if it is cut off. A room's id ends with its node's name.
 local bus = require "skyloom.internal.cluster.bus"
 local cluster = require "skyloom.cluster"
 local codes = require "skyloom.internal.rooms.codes"
-local failures = require "skyloom.internal.kit.call_failures"
+local call_failures = require "skyloom.internal.kit.call_failures"
 local outcome = require "skyloom.internal.kit.outcome"
 local placing = require "skyloom.internal.rooms.placing"
 local refusal = require "skyloom.internal.kit.refusal"
@@ -14,13 +14,13 @@ local DIRECTORY = "skyloom.rooms"
 local HERE = cluster.name()
 local GONE = { code = "no_such_room", message = "the room's node has gone" }
 
-local api = { node = HERE, id_suffix = "." .. HERE }
+local api = { node = HERE }
 
 function api.add_commands(...) return require "skyloom.internal.cluster.room_commands"(api, ...) end
 
 ---@param node string
 ---@param command string
----@return boolean ok, any result as `outcome.of` gives them
+---@return boolean ok, any result as from `outcome.of`
 ---@return boolean? has_left the node has gone while the call was on its way
 local function try(node, command, ...)
 	local answered, ok, result = pcall(cluster.call, node, DIRECTORY, "run", command, ...)
@@ -47,9 +47,9 @@ end
 
 ---@param command string
 ---@return table<string, any> results by node
-local function survey(command, ...)
+local function ask_all(command, ...)
 	local results = {}
-	for node, answer in pairs(routes.survey(cluster.nodes(), DIRECTORY, "run", command, ...)) do
+	for node, answer in pairs(routes.call_all(cluster.nodes(), DIRECTORY, "run", command, ...)) do
 		results[node] = outcome.open(answer[1], answer[2])
 	end
 	return results
@@ -64,7 +64,7 @@ end
 ---@param key string an id or a code
 ---@return string node the one that an id names; for a code, this one if no node has it
 local function locate(key)
-	return node_in(key) or ask(HERE, "find", key) and HERE or next(survey("find", key)) or HERE
+	return node_in(key) or ask(HERE, "find", key) and HERE or next(ask_all("find", key)) or HERE
 end
 
 ---@type table<string, integer> by node, the rooms that this service is opening there, which its load does not show yet
@@ -72,7 +72,7 @@ local opening = {}
 
 function api.create(kind, options)
 	local code, chosen, least = codes.new(), HERE, math.huge
-	for node, offer in pairs(survey("offer", code)) do
+	for node, offer in pairs(ask_all("offer", code)) do
 		if offer.has_code then return api.create(kind, options) end
 		local load = offer.load and offer.load + (opening[node] or 0) or math.huge
 		if load < least or load == least and node == HERE then chosen, least = node, load end
@@ -95,17 +95,15 @@ function api.try_at_room(key, command, ...)
 	return ok, result
 end
 
----Runs a command of services/rooms/moves.lua on the player's node, unless that is this one or has gone.
----@return boolean has_run, any result
-function api.move_at_home(command, player, ...)
-	local home = bus.node_of(player)
-	if not home or home == HERE then return false end
-	local ok, result = try(home, "move_here", command, player, ...)
+function api.forward_move(command, player, ...)
+	local node = bus.node_of(player)
+	if not node or node == HERE then return false end
+	local ok, result = try(node, "move_here", command, player, ...)
 	if not ok and result == GONE then return false end
 	return true, outcome.open(ok, result)
 end
 
----Runs `room_at` in the directory of the node that a request has come from, if it has come through the bus.
+---Asks the node that a request has come from, if it has come through the bus.
 ---@param source integer
 ---@param player? integer
 ---@return skyloom.CallingRoom?
@@ -128,18 +126,19 @@ function api.address(key)
 end
 
 function api.of(player)
-	local home = bus.node_of(player) or HERE
-	local answered, far_room = pcall(cluster.call, home, "skyloom.relay", "room_of", player)
+	local node = bus.node_of(player) or HERE
+	local answered, remote_room = pcall(cluster.call, node, "skyloom.relay", "room_of", player)
 	if not answered then
-		return failures.is_silence(far_room) and refusal.raise("unavailable", "the player's node has not answered") or nil
+		if not call_failures.is_silence(remote_room) then return nil end
+		refusal.raise("unavailable", "the player's node has not answered")
 	end
-	if far_room then return api.find(far_room) end
-	return ask_if_there(home, "of", player)
+	if remote_room then return api.find(remote_room) end
+	return ask_if_there(node, "of", player)
 end
 
 function api.list(filter, limit)
 	local all = values.mark {}
-	for _, rooms in pairs(survey("list", filter, limit)) do
+	for _, rooms in pairs(ask_all("list", filter, limit)) do
 		table.move(rooms, 1, #rooms, #all + 1, all)
 	end
 	table.sort(all, function(a, b) return a.count > b.count or a.count == b.count and a.id < b.id end)
@@ -149,39 +148,33 @@ function api.list(filter, limit)
 	return all
 end
 
----@param line skyloom.RoomLine
+---@param queue skyloom.ChoiceQueue
 ---@param kind string
 ---@param player integer
 ---@param tags? table
 ---@param tried table<string, true>
----@return string id, boolean is_new
-local function choose(line, kind, player, tags, tried)
-	-- A crowd fills one room after another, so most of it needs no survey.
-	local last = line.latest
-	if last and not tried[last] and ask_if_there(locate(last), "reserve", last, player, tags) then return last, false end
+---@return skyloom.RoomChoice
+local function choose(queue, kind, player, tags, tried)
+	-- A crowd fills one room after another, so most choices need not ask every node.
+	local id = queue.latest
+	if id and not tried[id] and ask_if_there(locate(id), "reserve", id, player, tags) then return { id = id } end
 	local best
-	for _, vacancy in pairs(survey("vacancy", kind, tags, tried)) do
+	for _, vacancy in pairs(ask_all("vacancy", kind, tags, tried)) do
 		if not best or vacancy.taken > best.taken then best = vacancy end
 	end
-	local id = best and best.id or api.create(kind, values.encode("options", { tags = tags, is_on_trial = true })).id
+	id = best and best.id or api.create(kind, values.encode("options", { tags = tags, close_if_unused = true })).id
 	ask_if_there(locate(id), "reserve", id, player, tags)
-	line.latest = id
-	return id, not best
+	queue.latest = id
+	return { id = id, is_new = not best }
 end
 
----Runs in the directory of one node for each kind.
----@return { id: string, is_new: boolean }
-function api.choose(kind, player, tags, tried)
-	local id, is_new = placing.in_turn(choose, kind, player, tags, tried)
-	return { id = id, is_new = is_new }
-end
+function api.choose_here(...) return placing.in_turn(choose, ...) end
 
----@return string id, boolean is_new
-function api.ask_chooser(kind, player, tags, tried)
+---One node makes all the choices for a kind.
+function api.choose_room(kind, ...)
 	local hash, nodes = 0, cluster.nodes()
 	for _, byte in utf8.codes(kind) do hash = (hash * 31 + byte) % 1000003 end
-	local choice = ask(nodes[hash % #nodes + 1].name, "choose", kind, player, tags, tried)
-	return choice.id, choice.is_new
+	return ask(nodes[hash % #nodes + 1].name, "choose_room", kind, ...)
 end
 
 return function() return api end

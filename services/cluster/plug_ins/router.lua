@@ -19,7 +19,7 @@ local router = { claim = bus.hold, release = bus.release, release_all = bus.rele
 router.may_miss_mail = true
 
 ---@param player integer
----@return boolean is_elsewhere whether another node has the player, whose relay then gets the command
+---@return boolean is_remote whether another node has the player, whose relay then gets the command
 local function tell_relay(command, player, ...)
 	local relay = routes.to_player(player, RELAY)
 	if relay then skynet.send(relay, "lua", command, player, ...) end
@@ -61,7 +61,7 @@ end
 
 function router.members(group)
 	local members = groups.members(group)
-	for node, answer in pairs(routes.survey(cluster.nodes(), RELAY, "members", group)) do
+	for node, answer in pairs(routes.call_all(cluster.nodes(), RELAY, "members", group)) do
 		if node ~= HERE then table.move(answer[1], 1, #answer[1], #members + 1, members) end
 	end
 	return members

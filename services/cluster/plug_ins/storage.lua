@@ -1,12 +1,12 @@
--- Keeps a singleton that has been replaced out of the database. Before its first request each start counts up an epoch
--- there, and the database refuses the requests of any earlier start.
+-- Fences a replaced singleton out of the database. Each start of a singleton increments an epoch there before its first
+-- request, and the database refuses requests that carry an older epoch.
 local skynet = require "skynet"
 local new_queue = require "skynet.queue"
 local bus = require "skyloom.internal.cluster.bus"
 local db_service = require "skyloom.internal.db.db_service"
 local singleton = require "skyloom.internal.kit.singleton"
 
-local COUNT_UP = [[INSERT INTO skyloom_singletons AS stored VALUES (?, ?)
+local INCREMENT = [[INSERT INTO skyloom_singletons AS stored VALUES (?, ?)
 	ON CONFLICT (name) DO UPDATE SET epoch = excluded.epoch WHERE stored.epoch < excluded.epoch]]
 local CONTROLS = { begin = true, begin_migration = true, commit = true, roll_back = true }
 
@@ -23,29 +23,29 @@ end
 ---The lease is checked between the read and the write, so a write that is held up cannot overtake a successor's.
 ---@param call function
 ---@return integer? epoch, string? failure
-local function count_up(call)
+local function increment(call)
 	while true do
 		local is_read, last = call("last_singleton_epoch", SERVICE_NAME)
 		if not is_read then return nil, last end
 		local wanted = last + 1
 		assert(is_the_singleton())
-		local is_written, changed = call("execute", COUNT_UP, SERVICE_NAME, wanted)
+		local is_written, changed = call("execute", INCREMENT, SERVICE_NAME, wanted)
 		if not is_written then return nil, changed end
 		if changed == 1 then return wanted end
 	end
 end
 
----A migration waits for as long as another service's takes, so the claim ahead of it must too.
+---A migration waits for as long as another service's takes, so the claim before it must too.
 ---@param call function
 ---@return integer? epoch, string? failure
-local function count_up_in_migration(call)
+local function increment_in_migration(call)
 	local began, transaction = call "begin_migration"
 	if not began then return nil, transaction end
 	local is_open = true
 	local _ <close> = setmetatable({}, { __close = function()
 		if is_open then skynet.fork(call, transaction, "roll_back") end
 	end })
-	local wanted, failure = count_up(function(...) return call(transaction, ...) end)
+	local wanted, failure = increment(function(...) return call(transaction, ...) end)
 	if not wanted then return nil, failure end
 	is_open = false
 	local committed, reason = call(transaction, "commit")
@@ -60,7 +60,7 @@ local function claim(call, operation)
 	if epoch == nil and not (db_service.engine() == "postgresql" and is_the_singleton()) then epoch = false end
 	if epoch ~= nil then return end
 	local failure
-	epoch, failure = (operation == "begin_migration" and count_up_in_migration or count_up)(call)
+	epoch, failure = (operation == "begin_migration" and increment_in_migration or increment)(call)
 	return failure
 end
 

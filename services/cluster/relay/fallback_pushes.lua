@@ -1,27 +1,23 @@
--- Pushes that go to a player if a service ends before it has settled them: one whose node dies cannot send them.
+-- Pushes that go to a player if a service ends without cancelling them. A service whose node dies cannot send them.
 local skynet = require "skynet"
 local router = require "skyloom.internal.gateway.router"
 local watch = require "skyloom.internal.kit.watch"
 
-local promises = {}
-
 ---@type table<integer, table<integer, { name: string, data: any }>> by service, and then by player
-local open = {}
+local pending = {}
 
 ---@param player integer
----@param name? string nil settles the caller's promise to that player
+---@param name? string nil cancels the caller's push for that player
 ---@param data any
-function promises.set(player, name, data)
+return function(player, name, data)
 	local service = select(2, skynet.context())
-	if not open[service] then
-		open[service] = {}
+	if not pending[service] then
+		pending[service] = {}
 		watch(service, function()
-			local broken = open[service]
-			open[service] = nil
-			for each, push in pairs(broken) do router.push_reserved(each, push.name, push.data) end
+			local due = pending[service]
+			pending[service] = nil
+			for each, push in pairs(due) do router.push_reserved(each, push.name, push.data) end
 		end)
 	end
-	open[service][player] = name and { name = name, data = data }
+	pending[service][player] = name and { name = name, data = data }
 end
-
-return promises

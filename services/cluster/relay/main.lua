@@ -1,4 +1,4 @@
--- The service skyloom.relay: it does for this node's players what the services of other nodes ask.
+-- The service skyloom.relay: it acts on this node's players for the services of other nodes.
 local skynet = require "skynet"
 local bus = require "skyloom.internal.cluster.bus"
 local db_service = require "skyloom.internal.db.db_service"
@@ -11,10 +11,10 @@ local services = require "skyloom.internal.api.services"
 local command = require "skyloom.internal.cluster.relay.remote_players"
 command.join, command.leave, command.members = groups.join, groups.leave, groups.members
 command.push, command.broadcast = logins.send_push, groups.send_push
-command.push_if_lost = require("skyloom.internal.cluster.relay.fallback_pushes").set
+command.push_if_lost = require "skyloom.internal.cluster.relay.fallback_pushes"
 
 ---@param players integer[]
----@param find fun(player: integer): integer? who is to be told of that player's letters
+---@param find fun(player: integer): integer? the service to notify of that player's letters
 ---@param notice string
 local function announce(players, find, notice)
 	local lists = {}
@@ -32,10 +32,10 @@ end
 
 ---From this node's db service.
 function command.mail(players)
-	announce(players, function(player) return routes.to_player(player, "skyloom.relay") end, "mail_from_afar")
+	announce(players, function(player) return routes.to_player(player, "skyloom.relay") end, "remote_mail")
 end
 
-function command.mail_from_afar(players)
+function command.remote_mail(players)
 	announce(players, bus.agent_of, "mail")
 end
 

@@ -1,10 +1,10 @@
--- This node's players who sit in rooms on other nodes: their input goes there, and their frames come back.
--- A client's acknowledgements stay here. When it falls behind, the room is told to hold back, and later to start again
--- with a snapshot, so a client that keeps up costs no message but its frames.
+-- This node's players whose rooms are on other nodes: their input goes there, and their frames come back. A client's
+-- acknowledgements stay here. When it falls behind, the room is told to pause, and later to restart with a snapshot, so
+-- a client that keeps up costs no message but its frames.
 local skynet = require "skynet"
-local failures = require "skyloom.internal.kit.call_failures"
+local call_failures = require "skyloom.internal.kit.call_failures"
 local groups = require "skyloom.internal.gateway.groups"
-local links = require "skyloom.internal.gateway.room_links"
+local room_links = require "skyloom.internal.gateway.room_links"
 local outcome = require "skyloom.internal.kit.outcome"
 local refusal = require "skyloom.internal.kit.refusal"
 local requests = require "skyloom.internal.gateway.requests"
@@ -13,100 +13,100 @@ local timer = require "skyloom.timer"
 local values = require "skyloom.internal.wire.values"
 local watch = require "skyloom.internal.kit.watch"
 
-local LOOK_SECONDS = 0.1
+local POLL_SECONDS = 0.1
 
----@class skyloom.FarRoom
+---@class skyloom.RemoteRoom
 ---@field id string
 ---@field group string
 ---@field window integer how many frames a client may leave unacknowledged
 ---@field address integer
 ---@field players table<integer, true>
 
----@class skyloom.Traveller
----@field room skyloom.FarRoom
+---@class skyloom.RemotePlayer
+---@field room skyloom.RemoteRoom
 ---@field stream? integer that of its connection, while the room may send frames
----@field grant? integer which those frames carry
+---@field generation? integer those frames carry it, and any others are dropped
 
----@type table<integer, skyloom.Traveller> by player
-local travellers = {}
----@type table<integer, skyloom.FarRoom> by address
+---@type table<integer, skyloom.RemotePlayer> by player
+local players = {}
+---@type table<integer, skyloom.RemoteRoom> by address
 local rooms = {}
-local last_grant = 0
+local last_generation = 0
 ---@type skyloom.Timer?
-local looks
+local poll_timer
 
 -- What rooms ask for.
 local command = {}
 
----@return integer room the one whose request is in hand
+---@return integer room the sender of the current request
 local function caller()
 	return (select(2, skynet.context()))
 end
 
 ---@param player integer
 local function forget(player)
-	if travellers[player] then travellers[player].room.players[player], travellers[player] = nil, nil end
+	if players[player] then players[player].room.players[player], players[player] = nil, nil end
 end
 
 ---@param player integer
----@param traveller skyloom.Traveller
----@param stream? integer
-local function grant(player, traveller, stream)
-	last_grant = last_grant + 1
-	traveller.stream, traveller.grant = stream, stream and last_grant
-	skynet.send(traveller.room.address, "lua", "grant", player, traveller.grant)
+---@param remote skyloom.RemotePlayer
+---@param stream? integer nil pauses the frames
+local function set_stream(player, remote, stream)
+	last_generation = last_generation + 1
+	remote.stream, remote.generation = stream, stream and last_generation
+	skynet.send(remote.room.address, "lua", "set_generation", player, remote.generation)
 end
 
----Finds those who have caught up, have a new connection or have left.
-local function look()
-	for player, traveller in pairs(travellers) do
-		local room = traveller.room
-		local stream = links.stream(player, room.address, room.window)
-		if stream and stream ~= traveller.stream then
-			grant(player, traveller, stream)
-		elseif not stream and links.room_of(player) ~= room.address then
+---Finds the players who have caught up, reconnected or left.
+local function poll()
+	for player, remote in pairs(players) do
+		local room = remote.room
+		local stream = room_links.stream(player, room.address, room.window)
+		if stream and stream ~= remote.stream then
+			set_stream(player, remote, stream)
+		elseif not stream and room_links.room_of(player) ~= room.address then
 			forget(player)
 		end
 	end
-	if looks and not next(travellers) then
-		looks:cancel()
-		looks = nil
+	if poll_timer and not next(players) then
+		poll_timer:cancel()
+		poll_timer = nil
 	end
 end
 
 ---The room's service has ended, or its node has gone.
----@param room skyloom.FarRoom
-local function bury(room)
+---@param room skyloom.RemoteRoom
+local function on_room_ended(room)
 	rooms[room.address] = nil
 	for player in pairs(room.players) do
 		forget(player)
 		groups.leave(player, room.group)
-		if links.room_of(player) == room.address then
-			links.leave(player, room.address, { room = room.id, reason = "crashed" })
+		if room_links.room_of(player) == room.address then
+			room_links.leave(player, room.address, { room = room.id, reason = "crashed" })
 		end
 	end
 end
 
 ---@param player integer
 ---@param seat integer
----@param about skyloom.FarRoom
+---@param about skyloom.RemoteRoom
 ---@param only_if_free? boolean
 ---@return boolean? connected, boolean? is_in_another_room
 function command.enter(player, seat, about, only_if_free)
 	local address = caller()
-	if only_if_free and links.room_of(player) then return nil, true end
-	local connected = links.enter(player, seat, address)
+	if only_if_free and room_links.room_of(player) then return nil, true end
+	local connected = room_links.enter(player, seat, address)
 	if connected == nil then return nil end
 	if not rooms[address] then
 		rooms[address], about.address, about.players = about, address, {}
-		watch(address, function() bury(about) end)
+		watch(address, function() on_room_ended(about) end)
 	end
 	forget(player)
 	local room = rooms[address]
-	travellers[player], room.players[player] = { room = room }, true
+	players[player], room.players[player] = { room = room }, true
 	groups.join(player, room.group)
-	grant(player, travellers[player], links.stream(player, address, room.window))
-	looks = looks or timer.every(LOOK_SECONDS, look)
+	set_stream(player, players[player], room_links.stream(player, address, room.window))
+	poll_timer = poll_timer or timer.every(POLL_SECONDS, poll)
 	return connected
 end
 
@@ -114,26 +114,26 @@ end
 ---@param notice? table the data of `sys.left`
 function command.leave_room(player, notice)
 	local address = caller()
-	links.leave(player, address, notice)
-	if travellers[player] and travellers[player].room.address == address then forget(player) end
+	room_links.leave(player, address, notice)
+	if players[player] and players[player].room.address == address then forget(player) end
 end
 
 ---@param player integer
 ---@return string? room its id, if it is on another node
 function command.room_of(player)
-	local room = rooms[links.room_of(player)]
+	local room = rooms[room_links.room_of(player)]
 	return room and room.id
 end
 
----@param list any[] a player, a grant and the body of a frame, in turn
+---@param list any[] a player, a generation and the body of a frame, repeated
 function command.frames(list)
 	for index = 1, #list, 3 do
 		local player = list[index]
-		local traveller = travellers[player]
-		if traveller and traveller.grant == list[index + 1] then
-			local room = traveller.room
-			if not links.relay_frame(player, room.address, room.window, traveller.stream, list[index + 2]) then
-				grant(player, traveller, nil)
+		local remote = players[player]
+		if remote and remote.generation == list[index + 1] then
+			local room = remote.room
+			if not room_links.relay_frame(player, room.address, room.window, remote.stream, list[index + 2]) then
+				set_stream(player, remote, nil)
 			end
 		end
 	end
@@ -142,14 +142,14 @@ end
 ---@param request integer
 ---@param player integer
 local function relay_input(request, player)
-	local room = rooms[links.room_of(player)] or refusal.raise("not_in_room", "the player has left the room")
+	local room = rooms[room_links.room_of(player)] or refusal.raise("not_in_room", "the player has left the room")
 	local name, args = requests.open(request)
 	-- It is a call even if the client waits for no reply, so that a flood waits for the room.
 	local answered, ok, result =
 		pcall(skynet.call, room.address, "lua", "input", player, name, values.encode("args", args))
-	if not answered and failures.did_not_run(ok) then refusal.raise("unavailable", "the room cannot be reached now") end
-	if not answered then refusal.raise("unconfirmed", "the room has not answered, and may have taken the input") end
-	requests.reply(request, outcome.open(ok, result))
+	if answered then return requests.reply(request, outcome.open(ok, result)) end
+	if call_failures.did_not_run(ok) then refusal.raise("unavailable", "the room cannot be reached now") end
+	refusal.raise("unconfirmed", "the room has not answered, and may have taken the input")
 end
 
 serving.start(function(request, player) serving.run(relay_input, request, player) end)

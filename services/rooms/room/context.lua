@@ -1,14 +1,14 @@
--- What the parts of a room's service share: the room, the game's rules, and the work that must end before it exits.
+-- What the modules of a room's service share: the room, its file, and the work that must end before it exits.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
 local new_latch = require "skyloom.internal.kit.latch"
 local refusal = require "skyloom.internal.kit.refusal"
 local values = require "skyloom.internal.wire.values"
-local worlds = require "skyloom.internal.rooms.sync.world"
+local world = require "skyloom.internal.rooms.sync.world"
 
----@class skyloom.RoomStage
+---@class skyloom.RoomContext
 ---@field room skyloom.Room
----@field game skyloom.RoomRules read at each use, so that a reload takes effect
+---@field game skyloom.RoomRules what the room's file returns; read at each use, so that a reload takes effect
 ---@field world userdata
 ---@field directory integer its address
 ---@field group string the name of the group of the room's players
@@ -17,10 +17,10 @@ local worlds = require "skyloom.internal.rooms.sync.world"
 ---@field closing? string the reason
 ---@field close fun(reason: string)
 ---@field emptied skyloom.Latch opens when `on_close` has returned and every seat is gone
-local stage = { emptied = new_latch() }
+local context = { emptied = new_latch() }
 
----@type table<skyloom.Entity, true> an entity keeps its secrets after it has been removed
-stage.spawned = setmetatable({}, { __mode = "k" })
+---@type table<skyloom.Entity, true> removed entities too, since they still hide their fields
+context.spawned = setmetatable({}, { __mode = "k" })
 
 local NOBODY = 0
 
@@ -32,24 +32,24 @@ local Work = setmetatable({}, {
 	end,
 })
 
----Gives a value for a `<close>` variable. The service does not exit until that is closed.
+---Returns a value for a `<close>` variable. The service does not exit until that is closed.
 ---@return table
-function stage.work()
+function context.keep_alive()
 	unfinished = unfinished + 1
 	return Work
 end
 
 ---As `skynet.fork`, but the service does not exit until `job` has ended.
 ---@param job function
-function stage.fork(job, ...)
-	local work = stage.work()
+function context.fork(job, ...)
+	local work = context.keep_alive()
 	skynet.fork(function(...)
 		local _ <close> = work
 		job(...)
 	end, ...)
 end
 
-function stage.await_work()
+function context.await_work()
 	while unfinished > 0 do
 		skynet.wait(all_finished)
 	end
@@ -57,43 +57,42 @@ end
 
 ---@param what string
 ---@param failure any
-function stage.log_failure(what, failure)
-	logger.error(("%s (room=%s kind=%s): %s"):format(what, stage.room.id, stage.room.kind, failure))
+function context.log_failure(what, failure)
+	logger.error(("%s (room=%s kind=%s): %s"):format(what, context.room.id, context.room.kind, failure))
 end
 
----Runs a hook whose failure nobody waits to hear of.
+---Runs a hook, and logs its failure.
 ---@param name string
-function stage.notify(name, ...)
-	local hook = stage.game[name]
+function context.run_hook(name, ...)
+	local hook = context.game[name]
 	if not hook then return end
-	local ok, failure = xpcall(hook, refusal.trace, stage.room, ...)
-	if not ok then stage.log_failure(name .. " failed", failure) end
+	local ok, failure = xpcall(hook, refusal.trace, context.room, ...)
+	if not ok then context.log_failure(name .. " failed", failure) end
 end
 
----@param name "seated"|"unseated"|"listing"|"closing"
----@param detail any
-function stage.report(name, detail)
-	skynet.send(stage.directory, "lua", "report", stage.room.id, name, detail)
+---@param name "seat"|"listing"|"closing"
+function context.report(name, ...)
+	skynet.send(context.directory, "lua", "report", context.room.id, name, ...)
 end
 
----The data of a push or a reply, in which entities and the state hide what they hide in a frame.
+---Returns the data of a push or a reply, without the fields that its entities and the state hide in a frame.
 ---@param data any
----@param player? integer who gets it, unless many do
+---@param player? integer the receiver; nil for a broadcast
 ---@return any
-function stage.visible(data, player)
-	if type(data) ~= "table" or not stage.world then return data end
-	return worlds.visible(stage.world, player or NOBODY, false, data, stage.spawned, stage.room.state)
+function context.visible(data, player)
+	if type(data) ~= "table" or not context.world then return data end
+	return world.visible(context.world, player or NOBODY, false, data, context.spawned, context.room.state)
 end
 
----A game hands lists of rooms to its clients.
----@param tags table it is changed
+---Removes hidden fields, since a game passes lists of rooms on to its clients.
+---@param tags table changed in place
 ---@return table tags
-local function without_secrets(tags)
+local function without_hidden(tags)
 	for name, value in pairs(tags) do
 		if type(name) == "string" and name:find "^_" then
 			tags[name] = nil
 		elseif type(value) == "table" then
-			tags[name] = worlds.visible(stage.world, NOBODY, true, value, stage.spawned)
+			tags[name] = world.visible(context.world, NOBODY, true, value, context.spawned)
 		end
 	end
 	return tags
@@ -101,17 +100,17 @@ end
 
 local published
 
----Tells the directory what lists show of the room and filter by, if that has changed.
----@param anew? boolean the rules of what is hidden have changed
-function stage.publish(anew)
-	local room = stage.room
+---Sends the room's tags and lock to the directory, if they have changed.
+---@param force? boolean for when the private fields have changed
+function context.publish(force)
+	local room = context.room
 	if type(room.tags) ~= "table" then error("room.tags must stay a table", 0) end
 	local encoded = values.encode("room", { tags = room.tags, locked = not not room.locked })
-	if encoded == published and not anew then return end
+	if encoded == published and not force then return end
 	published = encoded
 	local listing = values.decode(encoded)
-	listing.shown_tags = without_secrets(values.decode(encoded).tags)
-	stage.report("listing", values.encode("room", listing))
+	listing.shown_tags = without_hidden(values.decode(encoded).tags)
+	context.report("listing", values.encode("room", listing))
 end
 
-return stage
+return context

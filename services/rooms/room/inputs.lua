@@ -5,14 +5,14 @@ local refusal = require "skyloom.internal.kit.refusal"
 local requests = require "skyloom.internal.gateway.requests"
 local seats = require "skyloom.internal.rooms.room.seats"
 local serving = require "skyloom.internal.gateway.serving"
-local stage = require "skyloom.internal.rooms.room.context"
+local context = require "skyloom.internal.rooms.room.context"
 local values = require "skyloom.internal.wire.values"
 
 local inputs = {}
 
 ---@param seat? skyloom.RoomSeat
 local function expect_seated(seat)
-	if not seat or seat.gone or stage.closing then refusal.raise("not_in_room", "the player has left the room") end
+	if not seat or seat.gone or context.closing then refusal.raise("not_in_room", "the player has left the room") end
 end
 
 ---@param seat skyloom.RoomSeat
@@ -20,13 +20,13 @@ end
 ---@param args table
 ---@return any
 local function apply(seat, command, args)
-	local game, name = stage.game, command:sub(#"room." + 1)
+	local game, name = context.game, command:sub(#"room." + 1)
 	local input = game.inputs and game.inputs[name]
 	if type(input) ~= "function" then
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
 	end
 	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
-	return stage.visible((input(stage.room, seat.player, args)), seat.id)
+	return context.visible((input(context.room, seat.player, args)), seat.id)
 end
 
 ---@param request integer
@@ -40,19 +40,19 @@ end
 ---@param command string
 ---@param args string encoded
 ---@return any
-local function run_far_input(seat, command, args)
+local function run_remote_input(seat, command, args)
 	expect_seated(seat)
 	return apply(seat, command, values.decode(args))
 end
 
 ---The input of a player on another node.
 ---@param id integer
----@return boolean ok, any result as `outcome.of` gives them
-function inputs.from_afar(id, ...)
+---@return boolean ok, any result as from `outcome.of`
+function inputs.from_relay(id, ...)
 	local seat = seats.taken[id]
 	if not seat then return outcome.of(expect_seated) end
-	local _ <close> = stage.work()
-	return seat.queue(outcome.of, run_far_input, seat, ...)
+	local _ <close> = context.keep_alive()
+	return seat.queue(outcome.of, run_remote_input, seat, ...)
 end
 
 ---@param request integer
@@ -60,7 +60,7 @@ end
 function inputs.from_here(request, id)
 	local seat = seats.taken[id]
 	if not seat then return serving.run(run_input, request, id) end
-	-- The service outlives this, since the player's `on_leave` stands behind it in the queue.
+	-- No `keep_alive` is needed, since the player's `on_leave` comes after this in the queue.
 	return seat.queue(serving.run, run_input, request, id, seat)
 end
 

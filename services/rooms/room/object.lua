@@ -1,12 +1,12 @@
 -- The room as game code sees it.
-local homes = require "skyloom.internal.rooms.room.player_routes"
+local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local letters = require "skyloom.internal.db.letters"
 local seats = require "skyloom.internal.rooms.room.seats"
-local stage = require "skyloom.internal.rooms.room.context"
+local context = require "skyloom.internal.rooms.room.context"
 local values = require "skyloom.internal.wire.values"
-local worlds = require "skyloom.internal.rooms.sync.world"
+local world = require "skyloom.internal.rooms.sync.world"
 
----A table whose fields go to the clients that see it, but for those whose names start with `_`, at any depth.
+---A table whose fields go to the clients that see it, except those whose names start with `_`, at any depth.
 ---@class skyloom.Entity
 ---@field id integer
 ---@field x? number with no `x` and `y`, everybody sees it
@@ -38,7 +38,7 @@ local last_entity, last_letter = 0, 0
 ---@param room any
 ---@param method string
 local function expect_room(room, method)
-	if room ~= stage.room then error(("call it with a colon, as room:%s(...)"):format(method), 3) end
+	if room ~= context.room then error(("call it with a colon, as room:%s(...)"):format(method), 3) end
 end
 
 ---@param text any
@@ -55,8 +55,8 @@ function Room:spawn(fields)
 	if type(fields) ~= "table" then error(("room:spawn takes a table of fields, not a %s"):format(type(fields)), 2) end
 	if fields.id ~= nil and self.entities[fields.id] == fields then error("that table is an entity already", 2) end
 	last_entity = last_entity + 1
-	worlds.place(stage.world, last_entity, fields)
-	fields.id, self.entities[last_entity], stage.spawned[fields] = last_entity, fields, true
+	world.place(context.world, last_entity, fields)
+	fields.id, self.entities[last_entity], context.spawned[fields] = last_entity, fields, true
 	return fields
 end
 
@@ -77,7 +77,7 @@ end
 ---@return skyloom.Entity[]
 function Room:near(x, y, radius)
 	expect_room(self, "near")
-	return worlds.near(stage.world, x, y, radius, self.entities)
+	return world.near(context.world, x, y, radius, self.entities)
 end
 
 ---Lets `near` find an entity that has jumped further than `cell` since the last tick.
@@ -85,7 +85,7 @@ end
 function Room:moved(entity)
 	expect_room(self, "moved")
 	if type(entity) ~= "table" then error(("room:moved takes an entity, not a %s"):format(type(entity)), 2) end
-	if self.entities[entity.id] == entity then worlds.place(stage.world, entity.id, entity) end
+	if self.entities[entity.id] == entity then world.place(context.world, entity.id, entity) end
 end
 
 ---Sends one push to every player but `except`.
@@ -94,7 +94,7 @@ end
 ---@param except? integer
 function Room:broadcast(name, data, except)
 	expect_room(self, "broadcast")
-	homes.broadcast(name, data, except)
+	player_routes.broadcast(name, data, except)
 end
 
 ---@param to integer
@@ -103,7 +103,7 @@ end
 ---@param key string
 local function post(to, name, body, key)
 	local ok, failure = pcall(require("skyloom.mail").post, to, name, values.decode(body), key)
-	if not ok then stage.log_failure(("the letter %q is lost"):format(name), failure) end
+	if not ok then context.log_failure(("the letter %q is lost"):format(name), failure) end
 end
 
 ---Posts a letter for `mail[name]` of a player, who need not be here or online. It takes effect exactly once.
@@ -114,11 +114,11 @@ function Room:post(to, name, data)
 	expect_room(self, "post")
 	local body = letters.encode(to, name, data)
 	last_letter = last_letter + 1
-	stage.fork(post, to, name, body, ("room %s %d"):format(self.id, last_letter))
+	context.fork(post, to, name, body, ("room %s %d"):format(self.id, last_letter))
 end
 
 ---@param player integer
----@param message? string the player's client is told it
+---@param message? string sent to the player's client
 ---@return boolean was_here
 function Room:kick(player, message)
 	expect_room(self, "kick")
@@ -128,11 +128,11 @@ function Room:kick(player, message)
 end
 
 ---Closes the room, once the running hook has ended or waits.
----@param reason? string `on_close` and the clients are told it
+---@param reason? string passed to `on_close` and the clients
 function Room:close(reason)
 	expect_room(self, "close")
 	expect_text(reason, "room:close: the reason")
-	stage.close(reason or "closed")
+	context.close(reason or "closed")
 end
 
 ---@param plan skyloom.RoomPlan

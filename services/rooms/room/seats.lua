@@ -1,14 +1,14 @@
 -- The players in a room, and how they come and go. What concerns one player runs in that player's queue.
 local new_queue = require "skynet.queue"
-local homes = require "skyloom.internal.rooms.room.player_routes"
+local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local new_latch = require "skyloom.internal.kit.latch"
 local outcome = require "skyloom.internal.kit.outcome"
 local refusal = require "skyloom.internal.kit.refusal"
 local router = require "skyloom.internal.gateway.router"
-local stage = require "skyloom.internal.rooms.room.context"
+local context = require "skyloom.internal.rooms.room.context"
 local time = require "skyloom.internal.kit.time"
 local values = require "skyloom.internal.wire.values"
-local worlds = require "skyloom.internal.rooms.sync.world"
+local world = require "skyloom.internal.rooms.sync.world"
 
 -- How long a seat waits for a player who logs in on another node, and how often it looks.
 local SEARCH_TIMEOUT, SEARCH_PAUSE = 10, 0.05
@@ -30,22 +30,22 @@ local meta = { __index = Player }
 ---@param data any
 function Player:push(name, data)
 	if getmetatable(self) ~= meta then error("call it with a colon, as player:push(...)", 2) end
-	homes.push(self.id, name, data)
+	player_routes.push(self.id, name, data)
 end
 
 ---@class skyloom.RoomSeat
 ---@field id integer
----@field number integer tells this stay from the player's earlier ones
+---@field number integer distinguishes it from the player's earlier seats
 ---@field join string the id of the join that began it
 ---@field player skyloom.RoomPlayer
 ---@field queue function
 ---@field route skyloom.Route to its node
----@field grant? integer what its frames carry to there
+---@field generation? integer what its frames carry to the relay of that node
 ---@field search? skyloom.internal.PlayerSearch the latest, if the player has changed nodes
 ---@field joined? boolean `on_join` has returned
 ---@field gone? boolean
----@field is_at_last_hook? boolean all but `on_leave` have returned
----@field ended skyloom.Latch opens when that has too
+---@field is_at_last_hook? boolean all its hooks but `on_leave` have returned
+---@field ended skyloom.Latch opens when `on_leave` has returned
 ---@field seen table<integer, skyloom.Entity> what `on_enter_view` has been told of
 
 local seats = {}
@@ -54,39 +54,39 @@ local seats = {}
 local taken = {}
 seats.taken = taken
 ---@type table<integer, skyloom.RoomSeat> by player, until its last hook has returned
-local stays = {}
-seats.stays = stays
----@type table<integer, { is_cancelled?: boolean }> by player, shared by the joins that wait for its earlier stay to end
+local unfinished = {}
+seats.unfinished = unfinished
+---@type table<integer, { is_cancelled?: boolean }> by player, shared by the joins that wait for its earlier seat to end
 local waiting = setmetatable({}, { __mode = "v" })
 local last_number = 0
 
 ---@param seat skyloom.RoomSeat
 local function free(seat)
 	seat.gone, taken[seat.id] = true, nil
-	homes.forget(seat)
-	worlds.remove_viewer(stage.world, seat.id)
-	stage.report("unseated", seat.id)
+	player_routes.forget(seat)
+	world.remove_viewer(context.world, seat.id)
+	context.report("seat", seat.id, nil)
 end
 
 ---@param seat skyloom.RoomSeat
 local function unlist(seat)
-	local room = stage.room
+	local room = context.room
 	room.players[seat.id], room.count = nil, room.count - 1
 end
 
 ---@param seat skyloom.RoomSeat
 ---@param reason string
-local function see_off(seat, reason)
+local function run_on_leave(seat, reason)
 	seat.is_at_last_hook = true
 	if seat.joined then
 		unlist(seat)
-		stage.notify("on_leave", seat.player, reason)
+		context.run_hook("on_leave", seat.player, reason)
 	end
-	stays[seat.id] = nil
+	unfinished[seat.id] = nil
 	seat.ended:open()
 end
 
----Takes the player out at once, and runs `on_leave` behind its other hooks. It never yields.
+---Removes the player at once, and runs `on_leave` after its other hooks. It never yields.
 ---@param id integer
 ---@param reason string
 ---@param message? string for the client
@@ -95,10 +95,10 @@ function seats.leave(id, reason, message)
 	local seat = taken[id]
 	if not seat then return false end
 	if seat.joined and reason ~= "logout" then
-		seat.route.exit(id, { room = stage.room.id, reason = reason, message = message })
+		seat.route.exit(id, { room = context.room.id, reason = reason, message = message })
 	end
 	free(seat)
-	stage.fork(seat.queue, see_off, seat, reason)
+	context.fork(seat.queue, run_on_leave, seat, reason)
 	return true
 end
 
@@ -107,7 +107,7 @@ end
 local function set_connected(seat, connected)
 	if seat.gone or seat.player.connected == connected then return end
 	seat.player.connected = connected
-	stage.notify(connected and "on_reconnect" or "on_disconnect", seat.player)
+	context.run_hook(connected and "on_reconnect" or "on_disconnect", seat.player)
 end
 
 ---@param id integer
@@ -119,12 +119,12 @@ function seats.presence(id, number, event)
 	if event == "moved" or event == "logout" then
 		seats.leave(id, event)
 	else
-		stage.fork(seat.queue, set_connected, seat, event == "reconnected")
+		context.fork(seat.queue, set_connected, seat, event == "reconnected")
 	end
 end
 
 ---@param route skyloom.Route
-function homes.on_loss(route)
+function player_routes.on_loss(route)
 	for id, seat in pairs(taken) do
 		if seat.route == route then seats.leave(id, "logout") end
 	end
@@ -140,11 +140,11 @@ end
 local function look_for(seat, search, node)
 	if seat.gone or search.connected ~= nil then return end
 	local has_moved
-	if homes.find(seat, node) then search.connected, has_moved = homes.enter(seat, true) end
+	if player_routes.find(seat, node) then search.connected, has_moved = player_routes.enter(seat, true) end
 	if has_moved and not seat.gone then
 		seats.leave(seat.id, "moved")
 	elseif search.connected == nil then
-		homes.forget(seat)
+		player_routes.forget(seat)
 	end
 end
 
@@ -161,19 +161,19 @@ local function follow(seat, search)
 	seats.leave(seat.id, "logout")
 end
 
----The player is being handed over to that node. It keeps its seat, as it does when it logs in again on its own.
+---The player is moving to that node. It keeps its seat, as it does when it logs in again.
 ---@param id integer
 ---@param node? string nil if it may turn up on any
 function seats.roam(id, node)
 	local seat = taken[id]
 	if not seat then return end
-	homes.forget(seat)
-	router.send_to_nodes(node, "skyloom.rooms", "expect_arrival", id, stage.room.id)
+	player_routes.forget(seat)
+	router.send_to_nodes(node, "skyloom.rooms", "expect_arrival", id, context.room.id)
 	seat.search = { in_turn = new_queue() }
-	stage.fork(seat.queue, follow, seat, seat.search)
+	context.fork(seat.queue, follow, seat, seat.search)
 end
 
----Gives a player who has changed nodes its seat back now. It waits for no hook, since one may be the caller.
+---Reattaches a player who has changed nodes at once. It waits for no hook, since a hook may be the caller.
 ---@param id integer
 ---@param node? string where the player is, if that is known
 ---@return boolean is_back
@@ -187,9 +187,9 @@ end
 
 ---@param seat skyloom.RoomSeat
 ---@param data string
-local function welcome(seat, data)
-	if not homes.find(seat) then refusal.raise("not_logged_in", "the player is not logged in") end
-	if stage.game.on_join then stage.game.on_join(stage.room, seat.player, values.decode(data)) end
+local function run_on_join(seat, data)
+	if not player_routes.find(seat) then refusal.raise("not_logged_in", "the player is not logged in") end
+	if context.game.on_join then context.game.on_join(context.room, seat.player, values.decode(data)) end
 end
 
 ---@param id integer
@@ -197,8 +197,8 @@ end
 ---@param join string
 ---@param queue function
 local function admit(id, data, join, queue)
-	local room = stage.room
-	if stage.closing then refusal.raise("no_such_room", "the room has closed") end
+	local room = context.room
+	if context.closing then refusal.raise("no_such_room", "the room has closed") end
 	if room.locked then refusal.raise("room_locked", "the room takes no more players") end
 	if room.count >= room.capacity then refusal.raise("room_full", "the room is full") end
 
@@ -209,13 +209,13 @@ local function admit(id, data, join, queue)
 		id = id, number = last_number, join = join, player = player, queue = queue, seen = {}, ended = new_latch(),
 		route = router.here,
 	}
-	taken[id], stays[id], room.players[id], room.count = seat, seat, player, room.count + 1
-	stage.report("seated", id)
-	local ok, failure = xpcall(welcome, refusal.trace, seat, data)
+	taken[id], unfinished[id], room.players[id], room.count = seat, seat, player, room.count + 1
+	context.report("seat", id, true)
+	local ok, failure = xpcall(run_on_join, refusal.trace, seat, data)
 	if not ok then
 		if not seat.gone then
 			free(seat)
-			stays[id] = nil
+			unfinished[id] = nil
 			seat.ended:open()
 		end
 		unlist(seat)
@@ -223,39 +223,39 @@ local function admit(id, data, join, queue)
 	end
 
 	-- Only now does the player leave the room that it was in.
-	local connected = not seat.gone and homes.enter(seat)
+	local connected = not seat.gone and player_routes.enter(seat)
 	if connected == nil then seats.leave(id, "logout") end
 	seat.joined = true
 	if connected == nil then refusal.raise("not_logged_in", "the player has logged out") end
 	if seat.gone then refusal.raise("no_such_room", "the room has closed, or has turned the player out") end
-	worlds.add_viewer(stage.world, id)
+	world.add_viewer(context.world, id)
 	set_connected(seat, connected --[[@as boolean]])
-	stage.publish()
+	context.publish()
 end
 
 ---@param seat skyloom.RoomSeat
 local function refuse_second_join(seat)
 	local hook = seat.joined and "on_leave, or a hook before that," or "on_join"
-	stage.log_failure(("player %d cannot join again"):format(seat.id), ("its %s has not returned"):format(hook))
+	context.log_failure(("player %d cannot join again"):format(seat.id), ("its %s has not returned"):format(hook))
 	refusal.raise("room_locked", "the player is still joining or leaving the room")
 end
 
----A join does not stand in the queue of the player's earlier stay, since a hook in there may be waiting for it.
+---A join does not use the queue of the player's earlier seat, since a hook in that queue may be waiting for the join.
 ---@param id integer
 ---@param data string encoded
 ---@param join string its id
----@return boolean ok, any result as `outcome.of` gives them
+---@return boolean ok, any result as from `outcome.of`
 function seats.join(id, data, join)
-	local _ <close> = stage.work()
+	local _ <close> = context.keep_alive()
 	local deadline, pause = time.now() + JOIN_TIMEOUT, 0.0
 	local wait = waiting[id] or {}
 	waiting[id] = wait
 	seats.reclaim(id)
-	while stays[id] and not wait.is_cancelled do
-		local seat = stays[id]
+	while unfinished[id] and not wait.is_cancelled do
+		local seat = unfinished[id]
 		if seat.joined and not seat.gone then
-			if seat.route.is_in(id, stage.room.id) then return outcome.of(stage.publish) end
-			if not seat.gone then seats.leave(id, "moved") end -- that news is still on its way
+			if seat.route.is_in(id, context.room.id) then return outcome.of(context.publish) end
+			if not seat.gone then seats.leave(id, "moved") end -- the notice of that is still on its way
 		elseif time.now() < deadline then
 			time.sleep(pause)
 			pause = JOIN_PAUSE

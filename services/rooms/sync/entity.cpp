@@ -13,7 +13,7 @@ namespace skyloom::rooms {
 
 namespace {
 
-/// A type beside Lua's own, for which `LUA_TNUMBER` means a float.
+/// An addition to Lua's types, so that `LUA_TNUMBER` can mean a float.
 constexpr int integer_type = LUA_NUMTYPES;
 
 using Digits = std::array<char, 24>;
@@ -36,8 +36,8 @@ double rounded(double real, double scale) {
 
 }  // namespace
 
-void Entity::read(lua_State* L, int table, const FieldRules& rules, const Secrets& secrets, Version now) {
-    // The old fields that have not been met yet, once the keys have left their old order.
+void Entity::read(lua_State* L, int table, const FieldRules& rules, const Privacy& privacy, Version now) {
+    // Once the order of the keys has changed: the old fields that have not been found again yet.
     std::multimap<std::string, Field, std::less<>> unmet;
     const auto set_aside_from = [&](std::size_t first) {
         for (std::size_t at = first; at < fields_.size(); ++at) {
@@ -65,7 +65,7 @@ void Entity::read(lua_State* L, int table, const FieldRules& rules, const Secret
             Field& field = fields_[count++];
             const int type = lua_isinteger(L, value) != 0 ? integer_type : lua_type(L, value);
             if (type == LUA_TTABLE) {
-                update_table(field, L, table, value, secrets, now);
+                update_table(field, L, table, value, privacy, now);
             } else if (update_scalar(field, L, value, type)) {
                 field.common.changed_at = now;
                 note_change(field.rule.is_private, false, now);
@@ -97,7 +97,7 @@ Entity::Field Entity::make_field(std::string_view name, const FieldRules& rules)
     return field;
 }
 
-/// False if the value is what it was.
+/// Returns whether the value has changed.
 bool Entity::update_scalar(Field& field, lua_State* L, int value, int type) {
     const bool same_type = type == std::exchange(field.type, type);
     const auto keeps = [&](std::uint64_t bits) { return std::exchange(field.bits, bits) == bits && same_type; };
@@ -128,7 +128,7 @@ bool Entity::update_scalar(Field& field, lua_State* L, int value, int type) {
 }
 
 /// `table` is the entity's own.
-void Entity::update_table(Field& field, lua_State* L, int table, int value, const Secrets& secrets, Version now) {
+void Entity::update_table(Field& field, lua_State* L, int table, int value, const Privacy& privacy, Version now) {
     const bool was_table = std::exchange(field.type, LUA_TTABLE) == LUA_TTABLE;
     const auto update = [&](Text& text, std::string encoded) {
         // A hidden field that comes or goes can change the order of the others.
@@ -141,16 +141,16 @@ void Entity::update_table(Field& field, lua_State* L, int table, int value, cons
         return true;
     };
 
-    Secrecy from_others(L, secrets, Secrecy::anybody, Secrecy::Access::public_fields);
+    PrivacyFilter from_others(L, privacy, PrivacyFilter::anybody, PrivacyFilter::Access::public_fields);
     std::string encoded = wire::filtered_value_at(L, value, from_others, field.common.bytes.size());
-    const auto owner = from_others.has_omitted_private() ? secrets.positions->owner_of(table) : std::nullopt;
+    const auto owner = from_others.has_omitted_private() ? privacy.positions->owner_of(table) : std::nullopt;
     if (owner && !field.for_owner) field.for_owner = std::make_unique<Text>(field.common);
     const bool changed = update(field.common, std::move(encoded));
     if (changed && !field.rule.is_private) note_change_of(forms_[0], false, now);
 
     bool changed_for_owner = changed;
     if (owner) {
-        Secrecy from_owner(L, secrets, *owner, Secrecy::Access::private_fields);
+        PrivacyFilter from_owner(L, privacy, *owner, PrivacyFilter::Access::private_fields);
         Text& text = *field.for_owner;
         changed_for_owner = update(text, wire::filtered_value_at(L, value, from_owner, text.bytes.size()));
     } else if (field.for_owner) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "services/rooms/sync/grid.h"
-#include "services/rooms/sync/secrecy.h"
+#include "services/rooms/sync/privacy_filter.h"
 
 namespace skyloom::rooms {
 
@@ -19,7 +19,7 @@ using Version = std::int64_t;
 /// How the fields of one name go to clients.
 struct FieldRule {
     bool is_private = false;
-    /// A float is rounded to a multiple of one over this. With 0, it is not.
+    /// A float is rounded to a multiple of 1 / scale, unless this is 0.
     double scale = 0;
 
     bool operator==(const FieldRule&) const = default;
@@ -42,7 +42,7 @@ public:
 
     /// Compares the table at the absolute index `table` with the last reading. It never raises, and throws a
     /// `ValueError` for a field that JSON cannot hold.
-    void read(lua_State* L, int table, const FieldRules& rules, const Secrets& secrets, Version now);
+    void read(lua_State* L, int table, const FieldRules& rules, const Privacy& privacy, Version now);
     /// Makes the next reading start afresh.
     void forget(Version now);
 
@@ -75,7 +75,7 @@ private:
         std::uint64_t bits = 0;
         std::size_t json_name_size = 0;
         Text common;
-        /// What the owner gets in its place, if this is a table that has had a private field in it.
+        /// What the owner gets instead, if this is a table that has contained a private field.
         std::unique_ptr<Text> for_owner;
     };
 
@@ -86,13 +86,13 @@ private:
         Version reshaped_at = 0;
         /// Empty until it is asked for.
         std::string whole;
-        /// What changed at `changed_at`; the same.
+        /// The change at `changed_at`; also empty until it is asked for.
         std::string change;
     };
 
     static Field make_field(std::string_view name, const FieldRules& rules);
     static bool update_scalar(Field& field, lua_State* L, int value, int type);
-    void update_table(Field& field, lua_State* L, int table, int value, const Secrets& secrets, Version now);
+    void update_table(Field& field, lua_State* L, int table, int value, const Privacy& privacy, Version now);
     void note_change(bool is_private, bool reshaped, Version now);
     static void note_change_of(Form& form, bool reshaped, Version now);
     void write_fields(bool for_owner, Version since, std::string& text) const;
@@ -100,7 +100,7 @@ private:
     std::int64_t id_;
     std::int64_t owner_ = 0;
     Version owner_changed_at_ = 0;
-    /// The others' first, and then the owner's.
+    /// Indexed by `for_owner`.
     std::array<Form, 2> forms_;
     /// In the order of `next`, which holds until the table gains a key.
     std::vector<Field> fields_;

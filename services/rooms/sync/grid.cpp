@@ -15,7 +15,7 @@ std::uint64_t cell_at(std::int64_t column, std::int64_t row) {
 
 }  // namespace
 
-/// The outermost lines take all that lies beyond them.
+/// Returns the column or row. The outermost ones include all that lies beyond them.
 std::int64_t Grid::line_of(double coordinate) const {
     constexpr double outermost = 1 << 30;
     if (std::isinf(cell_size_)) return 0;
@@ -28,13 +28,13 @@ std::size_t Grid::bucket_of(std::uint64_t cell) const {
 }
 
 void Grid::place(Entity& entity, std::optional<Point> point) {
-    GridSlot& grid_slot = entity.grid_slot;
+    GridSlot& slot = entity.grid_slot;
     const std::uint64_t cell = point ? cell_at(line_of(point->x), line_of(point->y)) : 0;
-    if (grid_slot.taken && point && cell == grid_slot.cell) {
-        buckets_[bucket_of(cell)][grid_slot.index].point = *point;
+    if (slot.taken && point && cell == slot.cell) {
+        buckets_[bucket_of(cell)][slot.index].point = *point;
         return;
     }
-    if (grid_slot.taken) remove(grid_slot);
+    if (slot.taken) remove(slot);
     if (!point) return;
     if (count_ == buckets_.size()) grow();
     add({*point, cell, {entity.id(), &entity}});
@@ -43,18 +43,18 @@ void Grid::place(Entity& entity, std::optional<Point> point) {
 void Grid::add(const Entry& entry) {
     Bucket& bucket = buckets_[bucket_of(entry.cell)];
     bucket.push_back(entry);
-    entry.sighting.entity->grid_slot = {entry.cell, bucket.size() - 1, true};
+    entry.ref.entity->grid_slot = {entry.cell, bucket.size() - 1, true};
     ++count_;
 }
 
-void Grid::remove(GridSlot& grid_slot) {
-    Bucket& bucket = buckets_[bucket_of(grid_slot.cell)];
-    bucket.back().sighting.entity->grid_slot.index = grid_slot.index;
-    bucket[grid_slot.index] = bucket.back();
+void Grid::remove(GridSlot& slot) {
+    Bucket& bucket = buckets_[bucket_of(slot.cell)];
+    bucket.back().ref.entity->grid_slot.index = slot.index;
+    bucket[slot.index] = bucket.back();
     bucket.pop_back();
-    // A crowd that wanders would else leave its room behind in every bucket.
+    // Otherwise a moving crowd would leave unused capacity in every bucket.
     if (bucket.capacity() > 4 * bucket.size() + 8) bucket.shrink_to_fit();
-    grid_slot.taken = false;
+    slot.taken = false;
     --count_;
 }
 
@@ -68,13 +68,13 @@ void Grid::grow() {
     *this = std::move(larger);
 }
 
-void Grid::collect(double radius, Point centre, std::vector<Sighting>& found) const {
+void Grid::collect(double radius, Point centre, std::vector<EntityRef>& found) const {
     std::size_t count = found.size();
     // Whether an entry is in range cannot be predicted, so each is written and only the count depends on it.
     const auto search = [&](const Bucket& bucket, std::optional<std::uint64_t> cell) {
         if (found.size() < count + bucket.size()) found.resize(2 * (count + bucket.size()));
         for (const Entry& entry : bucket) {
-            found[count] = entry.sighting;
+            found[count] = entry.ref;
             count += static_cast<std::size_t>(entry.point.is_within(radius, centre)) &
                      static_cast<std::size_t>(entry.cell == cell.value_or(entry.cell));
         }

@@ -20,8 +20,8 @@ struct Point {
     }
 };
 
-/// An entity that has been found. It carries the id so that sorting and merging touch no entity.
-struct Sighting {
+/// It carries the id so that sorting and merging touch no entity.
+struct EntityRef {
     std::int64_t id;
     Entity* entity;
 };
@@ -33,7 +33,7 @@ struct GridSlot {
     bool taken = false;
 };
 
-/// Finds entities by their place on a plane with no bounds. Its square cells are hashed into buckets, so its size
+/// Finds entities by their position on a plane with no bounds. Its square cells are hashed into buckets, so its size
 /// follows the number of entities and not their spread. One thread.
 class Grid {
 public:
@@ -45,13 +45,13 @@ public:
     /// Adds or moves the entity; with no point, takes it out.
     void place(Entity& entity, std::optional<Point> point);
     /// Appends the entities within `radius` of `centre`, in no order.
-    void collect(double radius, Point centre, std::vector<Sighting>& found) const;
+    void collect(double radius, Point centre, std::vector<EntityRef>& found) const;
 
 private:
     struct Entry {
         Point point;
         std::uint64_t cell;
-        Sighting sighting;
+        EntityRef ref;
     };
 
     using Bucket = std::vector<Entry>;
@@ -59,7 +59,7 @@ private:
     std::int64_t line_of(double coordinate) const;
     std::size_t bucket_of(std::uint64_t cell) const;
     void add(const Entry& entry);
-    void remove(GridSlot& grid_slot);
+    void remove(GridSlot& slot);
     void grow();
 
     double cell_size_;

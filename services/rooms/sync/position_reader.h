@@ -1,28 +1,56 @@
 #pragma once
 
+#include <cmath>
 #include <lua.hpp>
 
 #include "services/rooms/sync/grid.h"
 
 namespace skyloom::rooms {
 
-/// Reads the places and the owners of Lua tables, without raising. One thread.
+/// Reads the positions and the owners of Lua tables, without raising. One thread.
 class PositionReader {
 public:
     /// Leaves the names that it needs on the stack. It can raise.
-    explicit PositionReader(lua_State* L);
+    explicit PositionReader(lua_State* L) : L_(L), names_(lua_gettop(L) + 1) {
+        for (const char* name : {"x", "y", "focus", "view", "owner"}) lua_pushstring(L, name);
+    }
 
     /// Nothing unless the value at that absolute index is a table whose `x` and `y` are finite numbers.
-    std::optional<Point> point_of(int table) const;
-    std::optional<Point> focus_of(int player) const;
-    std::optional<double> view_of(int player) const;
+    std::optional<Point> point_of(int table) const {
+        const Point point{number_in(table, x).value_or(NAN), number_in(table, y).value_or(NAN)};
+        return std::isfinite(point.x) && std::isfinite(point.y) ? std::optional(point) : std::nullopt;
+    }
+
+    std::optional<Point> focus_of(int player) const {
+        if (!lua_istable(L_, player)) return std::nullopt;
+        lua_pushvalue(L_, names_ + focus);
+        lua_rawget(L_, player);
+        const std::optional<Point> point = point_of(lua_gettop(L_));
+        lua_pop(L_, 1);
+        return point;
+    }
+
+    std::optional<double> view_of(int player) const { return number_in(player, view); }
+
     /// Nothing unless the table's `owner` is a number.
-    std::optional<std::int64_t> owner_of(int table) const;
+    std::optional<std::int64_t> owner_of(int table) const {
+        lua_pushvalue(L_, names_ + owner);
+        const bool has_owner = lua_rawget(L_, table) == LUA_TNUMBER;
+        const std::int64_t player = lua_tointeger(L_, -1);
+        lua_pop(L_, 1);
+        return has_owner ? std::optional(player) : std::nullopt;
+    }
 
 private:
     enum Name : int { x, y, focus, view, owner };
 
-    std::optional<double> number_in(int table, Name name) const;
+    std::optional<double> number_in(int table, Name name) const {
+        if (!lua_istable(L_, table)) return std::nullopt;
+        lua_pushvalue(L_, names_ + name);
+        const double number = lua_rawget(L_, table) == LUA_TNUMBER ? lua_tonumber(L_, -1) : NAN;
+        lua_pop(L_, 1);
+        return std::isnan(number) ? std::nullopt : std::optional(number);
+    }
 
     lua_State* L_;
     int names_;

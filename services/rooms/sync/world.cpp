@@ -8,8 +8,6 @@
 
 namespace skyloom::rooms {
 
-World::World(std::string room, double cell_size) : grid_(cell_size), draft_{.room = std::move(room)} {}
-
 void World::expect_idle() const {
     if (reading_) throw Error("the room cannot be used while its state is being read");
 }
@@ -25,22 +23,18 @@ void World::place(std::int64_t id, std::optional<Point> point) {
 }
 
 void World::sort_found() {
-    std::ranges::sort(found_, {}, &Sighting::id);
-    const auto same = [](const Sighting& one, const Sighting& other) { return one.id == other.id; };
+    std::ranges::sort(found_, {}, &EntityRef::id);
+    const auto same = [](const EntityRef& one, const EntityRef& other) { return one.id == other.id; };
     found_.erase(std::unique(found_.begin(), found_.end(), same), found_.end());
 }
 
-std::span<const Sighting> World::candidates(double radius, Point centre) {
+std::span<const EntityRef> World::candidates(double radius, Point centre) {
     expect_idle();
     found_.clear();
     grid_.collect(radius + grid_.cell_size(), centre, found_);
     sort_found();
     return found_;
 }
-
-void World::add_viewer(std::int64_t player) { viewers_.insert_or_assign(player, Viewer(player)); }
-
-void World::remove_viewer(std::int64_t player) { viewers_.erase(player); }
 
 void World::set_rules(FieldRules rules) {
     if (rules == rules_) return;
@@ -53,13 +47,13 @@ void World::set_rules(FieldRules rules) {
     for (const auto& entity : entities_) entity->forget(draft_.version + 1);
 }
 
-void World::read_entity(lua_State* L, Entity& entity, int table, const Secrets& secrets) {
+void World::read_entity(lua_State* L, Entity& entity, int table, const Privacy& privacy) {
     struct Reading {
         bool& flag;
         ~Reading() { flag = false; }
     } const reading{reading_ = true};
     try {
-        entity.read(L, table, rules_, secrets, draft_.version);
+        entity.read(L, table, rules_, privacy, draft_.version);
     } catch (const wire::ValueError& error) {
         const std::string root = &entity == &state_ ? "room.state" : fmt::format("room.entities[{}]", entity.id());
         throw Error("cannot send the state: {} (a field whose name starts with _ is not sent)", error.describe(root));
@@ -79,28 +73,28 @@ void World::locate(lua_State* L, int entities, const PositionReader& positions) 
 void World::read(lua_State* L, Tables tables, const PositionReader& positions) {
     locate(L, tables.entities, positions);
     ++draft_.version;
-    const Secrets secrets{private_names_, &positions, tables.spawned, tables.state};
-    read_entity(L, state_, tables.state, secrets);
-    everything_ = placeless_ = {{Entity::state_id, &state_}};
+    const Privacy privacy{private_names_, &positions, tables.spawned, tables.state};
+    read_entity(L, state_, tables.state, privacy);
+    everything_ = unplaced_ = {{Entity::state_id, &state_}};
     for (auto& viewer : viewers_) viewer.second.owned.clear();
     for (const auto& entity : entities_) {
         if (lua_rawgeti(L, tables.entities, entity->id()) == LUA_TTABLE) {
-            read_entity(L, *entity, lua_gettop(L), secrets);
+            read_entity(L, *entity, lua_gettop(L), privacy);
         }
         lua_pop(L, 1);
-        const Sighting sighting{entity->id(), entity.get()};
-        everything_.push_back(sighting);
-        if (!entity->grid_slot.taken) placeless_.push_back(sighting);
+        const EntityRef ref{entity->id(), entity.get()};
+        everything_.push_back(ref);
+        if (!entity->grid_slot.taken) unplaced_.push_back(ref);
         if (entity->owner() == 0) continue;
         if (const auto owner = viewers_.find(entity->owner()); owner != viewers_.end()) {
-            owner->second.owned.push_back(sighting);
+            owner->second.owned.push_back(ref);
         }
     }
 }
 
-std::span<const Sighting> World::sight_of(const Viewer& viewer, double radius, std::optional<Point> focus) {
+std::span<const EntityRef> World::sight_of(const Viewer& viewer, double radius, std::optional<Point> focus) {
     if (radius == INFINITY) return everything_;
-    found_ = placeless_;
+    found_ = unplaced_;
     found_.insert(found_.end(), viewer.owned.begin(), viewer.owned.end());
     if (focus && radius >= 0) grid_.collect(radius, *focus, found_);
     sort_found();
@@ -120,7 +114,7 @@ void World::send(lua_State* L, Tables tables, const PositionReader& positions, s
         const double radius = positions.view_of(lua_gettop(L)).value_or(view.value_or(INFINITY));
         const std::optional<Point> focus = positions.focus_of(lua_gettop(L));
         lua_pop(L, 1);
-        const std::span<const Sighting> sight = sight_of(viewer, radius, focus);
+        const std::span<const EntityRef> sight = sight_of(viewer, radius, focus);
         if (wants_events) viewer.compare(sight, events_);
         if (!turn) continue;
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "services/gateway/room_link.h"
 #include "services/rooms/sync/viewer.h"
 
@@ -19,7 +17,7 @@ public:
 };
 
 /// A room's entities and the players who watch them. The tables stay in Lua, and each sync finds what has changed in
-/// them. Nothing here raises. Its room's turns only.
+/// them. Nothing here raises. Only its room's service may call it.
 class World {
 public:
     /// The absolute indexes of the room's tables on the Lua stack.
@@ -38,15 +36,15 @@ public:
     };
 
     /// `room` is the JSON that introduces it to a client.
-    World(std::string room, double cell_size);
+    World(std::string room, double cell_size) : grid_(cell_size), draft_{.room = std::move(room)} {}
 
     /// Adds or moves an entity. A new one's id is higher than all before it.
     void place(std::int64_t id, std::optional<Point> point);
     /// In order of id, the entities that were last placed within `radius` and one cell more. Valid until the next call.
-    std::span<const Sighting> candidates(double radius, Point centre);
+    std::span<const EntityRef> candidates(double radius, Point centre);
 
-    void add_viewer(std::int64_t player);
-    void remove_viewer(std::int64_t player);
+    void add_viewer(std::int64_t player) { viewers_.insert_or_assign(player, Viewer(player)); }
+    void remove_viewer(std::int64_t player) { viewers_.erase(player); }
     void set_rules(FieldRules rules);
     std::span<const std::string> private_names() const { return private_names_; }
 
@@ -58,14 +56,14 @@ public:
     void send(lua_State* L, Tables tables, const PositionReader& positions, std::optional<double> view,
               std::int64_t tick, Audience& audience, bool wants_events);
 
-    /// Those of the last `send`.
+    /// The events of the last `send`.
     std::span<const ViewEvent> events() const { return events_; }
     Traffic traffic() const { return traffic_; }
 
 private:
     void expect_idle() const;
-    void read_entity(lua_State* L, Entity& entity, int table, const Secrets& secrets);
-    std::span<const Sighting> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
+    void read_entity(lua_State* L, Entity& entity, int table, const Privacy& privacy);
+    std::span<const EntityRef> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
     void sort_found();
 
     Grid grid_;
@@ -78,11 +76,11 @@ private:
     /// Reading a field can run a `__pairs` of the game's.
     bool reading_ = false;
 
-    // From a `read` to the next `locate`, with the state in both.
-    std::vector<Sighting> everything_;
-    std::vector<Sighting> placeless_;
+    // Valid from a `read` to the next `locate`. Both include the state.
+    std::vector<EntityRef> everything_;
+    std::vector<EntityRef> unplaced_;
 
-    std::vector<Sighting> found_;
+    std::vector<EntityRef> found_;
     std::vector<ViewEvent> events_;
     FrameDraft draft_;
     Traffic traffic_;

@@ -13,19 +13,19 @@ class Node;
 namespace skyloom::cluster {
 
 /// An empty string leaves its feature unused.
-struct LinkOptions {
+struct TransportOptions {
     std::string name, user, password, token;
     bool secure = false;
     /// Files.
     std::string credentials, authority, certificate, key;
 
-    /// What comes for `packet_subject` goes to `bus` as a `text` message. What comes for the others goes to `keeper`
-    /// as the "lua" message ("heard", subject, bytes), with no bytes if it says that nobody has heard a request.
-    /// The keeper also gets ("complaint", text) for what NATS refuses or drops, and ("disconnected", cause, attempt).
+    /// Messages on `packet_subject` go to `bus` as `text`. Those on the other subjects go to `owner`, the cluster
+    /// service, as ("message", subject, bytes), with no bytes if a request had no responders. It also gets
+    /// ("nats_error", text) for what NATS refuses or drops, and ("disconnected", cause, label).
     std::string packet_subject;
-    std::vector<std::string> keeper_subjects;
+    std::vector<std::string> control_subjects;
     Address bus = Address::none;
-    Address keeper = Address::none;
+    Address owner = Address::none;
 };
 
 struct Publication {
@@ -35,7 +35,7 @@ struct Publication {
 };
 
 struct ConnectAttempt {
-    /// Comes back with the news that this connection has closed.
+    /// Comes back in the "disconnected" message.
     std::string label;
     /// A host and a port.
     std::string server;
@@ -44,9 +44,9 @@ struct ConnectAttempt {
 };
 
 /// A connection to NATS. Its work is done in order, on a thread of its own. Any thread.
-class Link {
+class Transport {
 public:
-    virtual ~Link() = default;
+    virtual ~Transport() = default;
 
     /// Drops the connection, if there is one, and makes another. Replies with nothing, or with why it could not.
     virtual void connect(ConnectAttempt attempt, Caller caller) = 0;
@@ -56,6 +56,6 @@ public:
     virtual void publish(Publication publication) = 0;
 };
 
-std::unique_ptr<Link> make_nats_link(Node& node, LinkOptions options);
+std::unique_ptr<Transport> make_nats_transport(Node& node, TransportOptions options);
 
 }  // namespace skyloom::cluster

@@ -1,46 +1,44 @@
--- Nodes of a Skyloom whose messages or database this one does not share. They are never members here. In every version
--- a node's record has `name`, `lease` and `protocol`, but for the first, which has no `protocol`.
-local skynet = require "skynet"
+-- Nodes of an incompatible version of Skyloom. They are never members here. In every version a node's record has
+-- `name`, `lease` and `protocol`, except in the first, which has no `protocol`.
 local log = require "skyloom.log"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 local leases = require "skyloom.internal.cluster.leases"
 
 local PAUSE = 0.2
 
--- Count it up whenever nodes could not work with those of the last release.
-local strangers = { PROTOCOL = 3 }
+-- Increment it whenever nodes could not work with those of the last release.
+local versions = { PROTOCOL = 3 }
 
 ---@type table<string, { revision: integer, ends_at: number, is_suspect: boolean? }> by name
 local known = {}
 
 ---@param record? skyloom.Member
 ---@return boolean
-function strangers.is_one(record)
-	return record ~= nil and record.protocol ~= strangers.PROTOCOL
+function versions.is_other(record)
+	return record ~= nil and record.protocol ~= versions.PROTOCOL
 end
 
 ---@param record skyloom.Member
 ---@param revision integer
 local function note(record, revision)
 	if known[record.name] and revision <= known[record.name].revision then return end
-	known[record.name] = { revision = revision, ends_at = timer.now() + record.lease }
+	known[record.name] = { revision = revision, ends_at = time.now() + record.lease }
 end
 
 ---@param record skyloom.Member
-function strangers.hear(record)
+function versions.hear(record)
 	if not known[record.name] then log.warn("a node of another version of Skyloom is ignored", { node = record.name }) end
 	note(record, record.revision)
 end
 
----Ends its lease if that has run out, which frees its name and its singletons.
+---Ends that node's lease if it has run out, which frees its name and its singletons.
 ---@param name string
 ---@return boolean has_renewed
 local function review(name)
 	local key, seen = leases.key("node", name), known[name]
-	if timer.now() >= seen.ends_at then leases.remove(key, seen.revision) end
+	if time.now() >= seen.ends_at then leases.remove(key, seen.revision) end
 	local record, revision = leases.read(key)
-	if not strangers.is_one(record) then
+	if not versions.is_other(record) then
 		known[name] = nil
 		return false
 	end
@@ -49,23 +47,17 @@ local function review(name)
 end
 
 ---It never yields.
-function strangers.expire_silent()
+function versions.expire_silent()
 	for name, seen in pairs(known) do
-		if not seen.is_suspect and timer.now() >= seen.ends_at then
-			seen.is_suspect = true
-			skynet.fork(function()
-				pcall(review, name) -- if NATS is away, this node's own renewal will say so
-				seen.is_suspect = nil
-			end)
-		end
+		if time.now() >= seen.ends_at then leases.suspect(seen, review, name) end
 	end
 end
 
----For a node that has yet to join. Waits out the leases of those that are dead, and raises if one lives.
-function strangers.refuse_living()
+---Call it before joining. Waits until the leases of dead nodes have run out, and raises if a node is alive.
+function versions.refuse_living()
 	for key in pairs(leases.nodes()) do
 		local record, revision = leases.read(key)
-		if strangers.is_one(record) then note(record --[[@as skyloom.Member]], revision) end
+		if versions.is_other(record) then note(record --[[@as skyloom.Member]], revision) end
 	end
 	while next(known) do
 		time.sleep(PAUSE)
@@ -78,4 +70,4 @@ function strangers.refuse_living()
 	end
 end
 
-return strangers
+return versions

@@ -1,5 +1,5 @@
 // The library's own reconnecting is off: it would replay what was published meanwhile, and it gives up for good after
-// some errors. The keeper connects again whenever the connection closes or the server stops answering.
+// some errors. connection.lua reconnects whenever the connection closes or the server stops answering.
 #include <nats/nats.h>
 
 #include <atomic>
@@ -10,15 +10,15 @@
 #include "framework/core/actor/node.h"
 #include "framework/core/actor/packed.h"
 #include "framework/core/text/error.h"
-#include "services/cluster/link.h"
+#include "services/cluster/transport.h"
 
 namespace skyloom::cluster {
 
 namespace {
 
-constexpr std::int64_t patience_ms = 2000;
+constexpr std::int64_t timeout_ms = 2000;
 /// For looking up names and for TLS, which the library's own time-out does not cover.
-constexpr Milliseconds extra_patience{4000};
+constexpr Milliseconds extra_timeout{4000};
 /// A connection whose server leaves that many pings unanswered is closed.
 constexpr int most_pings_out = 3;
 
@@ -51,12 +51,12 @@ void check(natsStatus status) {
     if (status != NATS_OK) throw Error("{}", describe_status(status));
 }
 
-/// Where the library's threads hand one connection's news to the node. They may still run when that connection, or
-/// the link, has gone. Any thread.
-class Inlet {
+/// Where the library's threads hand one connection's events to the node. They may still run when that connection, or
+/// the transport, has gone. Any thread.
+class EventSink {
 public:
-    Inlet(Node& node, Address bus, Address keeper, std::string label)
-        : node_(&node), bus_(bus), keeper_(keeper), label_(std::move(label)) {}
+    EventSink(Node& node, Address bus, Address owner, std::string label)
+        : node_(&node), bus_(bus), owner_(owner), label_(std::move(label)) {}
 
     void shut() {
         const std::lock_guard lock(mutex_);
@@ -65,13 +65,13 @@ public:
 
     void pass_packet(std::string_view bytes) { post(bus_, MessageType::text, bytes); }
 
-    void tell_keeper(std::initializer_list<std::string_view> words) {
-        PackWriter news;
-        for (const std::string_view word : words) news.string(word);
-        post(keeper_, MessageType::lua, news.bytes());
+    void tell_owner(std::initializer_list<std::string_view> words) {
+        PackWriter event;
+        for (const std::string_view word : words) event.string(word);
+        post(owner_, MessageType::lua, event.bytes());
     }
 
-    void tell_closed(std::string_view cause) { tell_keeper({"disconnected", cause, label_}); }
+    void tell_closed(std::string_view cause) { tell_owner({"disconnected", cause, label_}); }
 
 private:
     void post(Address to, MessageType type, std::string_view bytes) {
@@ -81,16 +81,16 @@ private:
 
     std::mutex mutex_;
     Node* node_;
-    const Address bus_, keeper_;
+    const Address bus_, owner_;
     const std::string label_;
 };
 
 /// A callback's closure. Only the last callback that the library makes with it may delete it.
-using InletClosure = std::shared_ptr<Inlet>;
+using SinkClosure = std::shared_ptr<EventSink>;
 
-void with_inlet(void* closure, const auto& use) noexcept {
+void with_sink(void* closure, const auto& use) noexcept {
     try {
-        use(**static_cast<InletClosure*>(closure));
+        use(**static_cast<SinkClosure*>(closure));
     } catch (const std::bad_alloc&) {
         // It is one more message that NATS has lost.
     }
@@ -102,33 +102,33 @@ std::string_view bytes_of(const NatsMessage& message) {
 
 void on_packet(natsConnection* /*connection*/, natsSubscription* /*subscription*/, natsMsg* given, void* closure) {
     const NatsMessage message(given);
-    with_inlet(closure, [&](Inlet& inlet) { inlet.pass_packet(bytes_of(message)); });
+    with_sink(closure, [&](EventSink& sink) { sink.pass_packet(bytes_of(message)); });
 }
 
-void on_news(natsConnection* /*connection*/, natsSubscription* /*subscription*/, natsMsg* given, void* closure) {
+void on_message(natsConnection* /*connection*/, natsSubscription* /*subscription*/, natsMsg* given, void* closure) {
     const NatsMessage message(given);
-    with_inlet(closure, [&](Inlet& inlet) {
-        if (natsMsg_IsNoResponders(given)) return inlet.tell_keeper({"heard", natsMsg_GetSubject(given)});
-        inlet.tell_keeper({"heard", natsMsg_GetSubject(given), bytes_of(message)});
+    with_sink(closure, [&](EventSink& sink) {
+        if (natsMsg_IsNoResponders(given)) return sink.tell_owner({"message", natsMsg_GetSubject(given)});
+        sink.tell_owner({"message", natsMsg_GetSubject(given), bytes_of(message)});
     });
 }
 
-void on_complaint(natsConnection* /*connection*/, natsSubscription* /*sub*/, natsStatus status, void* closure) {
-    with_inlet(closure, [&](Inlet& inlet) { inlet.tell_keeper({"complaint", describe_status(status)}); });
+void on_nats_error(natsConnection* /*connection*/, natsSubscription* /*sub*/, natsStatus status, void* closure) {
+    with_sink(closure, [&](EventSink& sink) { sink.tell_owner({"nats_error", describe_status(status)}); });
 }
 
 /// One thread makes a connection's callbacks, in order, and this is its last.
 void on_closed(natsConnection* connection, void* closure) {
-    const std::unique_ptr<InletClosure> owned(static_cast<InletClosure*>(closure));
+    const std::unique_ptr<SinkClosure> owned(static_cast<SinkClosure*>(closure));
     const char* cause = "";
     natsConnection_GetLastError(connection, &cause);
-    with_inlet(closure, [&](Inlet& inlet) { inlet.tell_closed(cause); });
+    with_sink(closure, [&](EventSink& sink) { sink.tell_closed(cause); });
 }
 
-/// Throws if the server does not take it. It can block for ever.
-Connection dial(const Options& options, const std::shared_ptr<Inlet>& inlet) {
-    auto closure = std::make_unique<InletClosure>(inlet);
-    check(natsOptions_SetErrorHandler(options.get(), on_complaint, closure.get()));
+/// Throws if the server refuses the connection. It can block for ever.
+Connection dial(const Options& options, const std::shared_ptr<EventSink>& sink) {
+    auto closure = std::make_unique<SinkClosure>(sink);
+    check(natsOptions_SetErrorHandler(options.get(), on_nats_error, closure.get()));
     check(natsOptions_SetClosedCB(options.get(), on_closed, closure.get()));
     natsConnection* raw = nullptr;
     check(natsConnection_Connect(&raw, options.get()));
@@ -138,30 +138,30 @@ Connection dial(const Options& options, const std::shared_ptr<Inlet>& inlet) {
 
 /// Nothing can interrupt the library in a TLS handshake, so an attempt that hangs is left behind. Its thread ends with
 /// its socket.
-Connection dial_within(Milliseconds patience, Options options, const std::shared_ptr<Inlet>& inlet) {
-    std::packaged_task<Connection()> attempt([options = std::move(options), inlet] { return dial(options, inlet); });
+Connection dial_within(Milliseconds timeout, Options options, const std::shared_ptr<EventSink>& sink) {
+    std::packaged_task<Connection()> attempt([options = std::move(options), sink] { return dial(options, sink); });
     std::future<Connection> outcome = attempt.get_future();
     std::thread thread([attempt = std::move(attempt)]() mutable {
         std::exchange(attempt, {})();
         nats_ReleaseThreadMemory();
     });
-    if (outcome.wait_for(patience) != std::future_status::ready) {
+    if (outcome.wait_for(timeout) != std::future_status::ready) {
         thread.detach();
-        throw Error("no handshake has ended within {} ms", patience.count());
+        throw Error("no handshake has ended within {} ms", timeout.count());
     }
     thread.join();
     return outcome.get();
 }
 
-class NatsLink final : public Link {
+class NatsTransport final : public Transport {
 public:
-    NatsLink(Node& node, LinkOptions options)
+    NatsTransport(Node& node, TransportOptions options)
         : node_(node), options_(std::move(options)), jobs_(node.executor().make_job_queue("nats", 1)) {}
 
-    ~NatsLink() override {
+    ~NatsTransport() override {
         jobs_->post([this] {
             close();
-            if (inlet_) nats_ReleaseThreadMemory();
+            if (sink_) nats_ReleaseThreadMemory();
         });
         jobs_.reset();
     }
@@ -189,7 +189,7 @@ public:
             // `on_closed` knows better why it has closed.
             if (status == NATS_OK || status == NATS_CONNECTION_CLOSED) return;
             // A write that failed may have gone out in part, and nothing can follow that.
-            inlet_->tell_closed(describe_status(status));
+            sink_->tell_closed(describe_status(status));
             close();
         });
     }
@@ -207,9 +207,9 @@ private:
         check(natsOptions_SetNoEcho(raw, true));
         // The bus gathers messages itself. The library would hold each packet for a millisecond more.
         check(natsOptions_SetSendAsap(raw, true));
-        check(natsOptions_SetTimeout(raw, patience_ms));
-        check(natsOptions_SetWriteDeadline(raw, patience_ms));
-        check(natsOptions_SetPingInterval(raw, patience_ms));
+        check(natsOptions_SetTimeout(raw, timeout_ms));
+        check(natsOptions_SetWriteDeadline(raw, timeout_ms));
+        check(natsOptions_SetPingInterval(raw, timeout_ms));
         check(natsOptions_SetMaxPingsOut(raw, most_pings_out));
         if (!options_.user.empty()) {
             check(natsOptions_SetUserInfo(raw, options_.user.c_str(), options_.password.c_str()));
@@ -228,23 +228,23 @@ private:
     }
 
     void open(const ConnectAttempt& attempt) {
-        inlet_ = std::make_shared<Inlet>(node_, options_.bus, options_.keeper, attempt.label);
-        connection_ = dial_within(Milliseconds(patience_ms) + extra_patience, make_options(attempt), inlet_);
+        sink_ = std::make_shared<EventSink>(node_, options_.bus, options_.owner, attempt.label);
+        connection_ = dial_within(Milliseconds(timeout_ms) + extra_timeout, make_options(attempt), sink_);
         if (!options_.packet_subject.empty()) subscribe(options_.packet_subject, on_packet);
-        for (const std::string& subject : options_.keeper_subjects) subscribe(subject, on_news);
-        check(natsConnection_FlushTimeout(connection_.get(), patience_ms));
+        for (const std::string& subject : options_.control_subjects) subscribe(subject, on_message);
+        check(natsConnection_FlushTimeout(connection_.get(), timeout_ms));
         max_payload_ = static_cast<std::size_t>(natsConnection_GetMaxPayload(connection_.get()));
         is_connected_ = true;
     }
 
     void subscribe(const std::string& subject, natsMsgHandler handler) {
-        auto owned = std::make_unique<InletClosure>(inlet_);
+        auto owned = std::make_unique<SinkClosure>(sink_);
         natsSubscription* raw = nullptr;
         check(natsConnection_Subscribe(&raw, connection_.get(), subject.c_str(), handler, owned.get()));
-        InletClosure* closure = owned.release();
+        SinkClosure* closure = owned.release();
         subscriptions_.emplace_back(raw);
         check(natsSubscription_SetOnCompleteCB(
-            raw, [](void* done) { delete static_cast<InletClosure*>(done); }, closure));
+            raw, [](void* done) { delete static_cast<SinkClosure*>(done); }, closure));
     }
 
     natsStatus send(const Publication& publication) {
@@ -265,18 +265,18 @@ private:
 
     void close() {
         is_connected_ = false;
-        if (inlet_) inlet_->shut();
+        if (sink_) sink_->shut();
         if (connection_) natsConnection_Close(connection_.get());
         subscriptions_.clear();
         connection_.reset();
     }
 
     Node& node_;
-    const LinkOptions options_;
+    const TransportOptions options_;
     std::atomic<bool> is_connected_ = false;
     std::atomic<std::size_t> max_payload_ = 0;
     // The job thread's own.
-    std::shared_ptr<Inlet> inlet_;
+    std::shared_ptr<EventSink> sink_;
     Connection connection_;
     std::vector<Subscription> subscriptions_;
     std::unique_ptr<JobQueue> jobs_;
@@ -284,8 +284,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Link> make_nats_link(Node& node, LinkOptions options) {
-    return std::make_unique<NatsLink>(node, std::move(options));
+std::unique_ptr<Transport> make_nats_transport(Node& node, TransportOptions options) {
+    return std::make_unique<NatsTransport>(node, std::move(options));
 }
 
 }  // namespace skyloom::cluster

@@ -1,4 +1,6 @@
--- Loads a room's file, and checks what it returns.
+-- The settings and hooks of a room's file. To add a setting, declare it in skyloom.RoomRules and TYPES, check its range
+-- in `check`, and put its default in DEFAULTS. `open` in room/main.lua reads the settings that are fixed when a room
+-- opens, and room/ticks.lua those that a reload can change.
 local arguments = require "skyloom.internal.gateway.arguments"
 local check_options = require "skyloom.internal.kit.options"
 
@@ -6,10 +8,10 @@ local check_options = require "skyloom.internal.kit.options"
 ---@field capacity? integer 16 by default
 ---@field tick_rate? integer ticks a second; 20 by default
 ---@field empty_seconds? number how long the room outlives its last player; 10 by default
----@field view? number how far from its `focus` a player sees; without end by default
+---@field view? number how far from its `focus` a player sees; unlimited by default
 ---@field cell? number the side of a cell of the grid; half of `view` by default
 ---@field public private? string[] the fields that only an entity's `owner` gets
----@field decimals? table<string, integer> by field, the digits behind the point that clients get
+---@field decimals? table<string, integer> by field, the digits after the point that clients get
 ---@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table): any>
 ---@field arguments? table<string, skyloom.Arguments> by input, what its arguments must be
 ---@field calls? table<string, fun(room: skyloom.Room, data: any): any> what `rooms.call` may ask for
@@ -23,7 +25,7 @@ local check_options = require "skyloom.internal.kit.options"
 ---@field on_leave_view? fun(room: skyloom.Room, player: skyloom.RoomPlayer, entity: skyloom.Entity)
 ---@field on_close? fun(room: skyloom.Room, reason: string)
 
-local FIELDS = {
+local TYPES = {
 	capacity = "number",
 	tick_rate = "number",
 	empty_seconds = "number",
@@ -34,18 +36,19 @@ local FIELDS = {
 	inputs = "table",
 	arguments = "table",
 	calls = "table",
-	on_create = "function",
-	on_join = "function",
-	on_leave = "function",
-	on_disconnect = "function",
-	on_reconnect = "function",
-	on_tick = "function",
-	on_enter_view = "function",
-	on_leave_view = "function",
-	on_close = "function",
 }
+for _, hook in ipairs {
+	"on_create", "on_join", "on_leave", "on_disconnect", "on_reconnect", "on_tick", "on_enter_view", "on_leave_view",
+	"on_close",
+} do
+	TYPES[hook] = "function"
+end
 
-local rules = {}
+local settings = { DEFAULTS = { capacity = 16, tick_rate = 20, empty_seconds = 10 } }
+
+---@param game skyloom.RoomRules
+---@return number
+function settings.cell_size(game) return game.cell or (game.view or math.huge) / 2 end
 
 ---@param place string
 ---@param value any
@@ -58,14 +61,14 @@ end
 
 ---@param place string
 ---@param capacity any
-function rules.check_capacity(place, capacity)
+function settings.check_capacity(place, capacity)
 	check_count(place .. ': "capacity"', capacity, 1, 100000)
 end
 
----A name that is mistyped here would give a secret away, so a reload is checked too.
+---A mistake here would leak a private field, so these are checked after a reload too.
 ---@param place string
 ---@param game skyloom.RoomRules
-function rules.check_fields(place, game)
+function settings.check_fields(place, game)
 	for index, name in pairs(game.private or {}) do
 		if math.type(index) ~= "integer" or index < 1 or index > #game.private or type(name) ~= "string" then
 			error(place .. ': "private" must be a list of the names of fields', 0)
@@ -82,14 +85,14 @@ end
 local function check(kind, game)
 	local place = ('the room "%s"'):format(kind)
 	if type(game) ~= "table" then error(place .. " must return a table of its settings and hooks", 0) end
-	check_options(place, game, FIELDS)
-	rules.check_capacity(place, game.capacity)
+	check_options(place, game, TYPES)
+	settings.check_capacity(place, game.capacity)
 	check_count(place .. ': "tick_rate"', game.tick_rate, 1, 120)
 	for _, name in ipairs { "empty_seconds", "view", "cell" } do
 		local positive = (game[name] or 1) > 0
 		if not positive then error(('%s: "%s" must be above 0, not %s'):format(place, name, game[name]), 0) end
 	end
-	rules.check_fields(place, game)
+	settings.check_fields(place, game)
 	arguments.check_declarations(game.arguments or {}, game.inputs or {}, "inputs")
 end
 
@@ -98,7 +101,7 @@ local loaded_kinds = {}
 
 ---@param kind string
 ---@return skyloom.RoomRules
-function rules.load(kind)
+function settings.load(kind)
 	local game = require(kind)
 	check(kind, game)
 	loaded_kinds[kind] = true
@@ -106,9 +109,9 @@ function rules.load(kind)
 end
 
 ---Refuses a reload after which no room of a kind could open.
----@param modules table<string, any> as the new files give them
-function rules.__check_reload(modules)
+---@param modules table<string, any> what the new files return
+function settings.__check_reload(modules)
 	for kind in pairs(loaded_kinds) do check(kind, modules[kind]) end
 end
 
-return rules
+return settings
