@@ -38,11 +38,10 @@ end
 
 return function()
 	check_values()
-	local known, misspelt_database = set_of(SKYNET_KEYS .. KEYS), nil
+	local known = set_of(SKYNET_KEYS .. KEYS)
 	for key in node_state.config_keys():gmatch "%S+" do
 		local hint = not known[key] and #key >= SHORTEST and suggest(key, known, 1) or ""
 		if hint ~= "" then logger.warn(('Skyloom does not read the config key "%s"%s'):format(key, hint)) end
-		if hint:find '"database"' then misspelt_database = misspelt_database or key end
+		if hint:find '"database"' then node_state.set_misspelt_database_key(key) end
 	end
-	if misspelt_database then node_state.set_misspelt_database_key(misspelt_database) end
 end
