@@ -5,7 +5,7 @@ local logger = require "skyloom.internal.api.logger"
 local storage = require "skyloom.internal.db.storage"
 local values = require "skyloom.internal.wire.values"
 
--- Well within what an index of PostgreSQL takes.
+-- Well within PostgreSQL's limit for an index entry.
 local MAX_KEY = 1024
 
 local db = {}
@@ -44,7 +44,7 @@ function db.set(key, value)
 	end
 end
 
----Runs one SQL statement, and gives its rows. A column that is NULL is missing from its row.
+---Runs one SQL statement, and returns its rows. A column that is NULL is missing from its row.
 ---@param sql string with a `?` for each parameter
 ---@param ... skyloom.SqlValue
 ---@return table<string, boolean|integer|number|string>[] rows marked as an array
@@ -60,7 +60,7 @@ function db.execute(sql, ...)
 	return (run("execute", sql, ...))
 end
 
----Runs `body(...)` in a transaction, and gives its results once that is committed. The calls that it makes, also
+---Runs `body(...)` in a transaction, and returns its results once that is committed. The calls that it makes, also
 ---in coroutines that it resumes, take effect together; if `body` raises or the service ends, none does.
 ---@param body function
 ---@return any ...
@@ -96,7 +96,7 @@ local function lists_statements(step)
 	return true
 end
 
----Applies, in order, the steps that the database has not had under that name. Each is a transaction with no deadline,
+---Applies, in order, the steps not yet applied under that name. Each is a transaction with no deadline,
 ---and takes effect once however many services and nodes ask.
 ---@param name string
 ---@param steps skyloom.Migration[]

@@ -16,7 +16,7 @@ local mail = {}
 ---@param name string
 ---@param data any anything that can be stored
 ---@param key string names the occasion, such as "match 81"
----@return boolean posted false if the key was known, which an attempt of this very call can bring about in an outage
+---@return boolean posted false if the key was known, which in an outage may be due to this call's own retry
 function mail.post(to, name, data, key)
 	local body = letters.encode(to, name, data)
 	if type(key) ~= "string" or #key == 0 or #key > MAX_KEY then

@@ -11,7 +11,7 @@ using Control = Engine::Control;
 using Tasks = std::span<Task* const>;
 
 /// The time after which a batch starts no further task.
-class Slice {
+class TimeSlice {
 public:
     bool is_over() const { return std::chrono::steady_clock::now() > end_; }
 
@@ -21,7 +21,7 @@ private:
 
 bool writes(const Task* task) { return task->operation->writes; }
 
-void run_one(Engine& engine, Task& task, Moment now) {
+void run_one(Engine& engine, Task& task, Timestamp now) {
     PackWriter results;
     task.recipients.clear();
     Call call{engine, PackReader(task.arguments), results.boolean(true), now, task.recipients};
@@ -30,7 +30,7 @@ void run_one(Engine& engine, Task& task, Moment now) {
 }
 
 /// The tasks are all of one operation.
-void run_together(Engine& engine, Tasks tasks, Moment now) {
+void run_together(Engine& engine, Tasks tasks, Timestamp now) {
     std::deque<PackWriter> results;
     std::vector<Call> calls;
     for (Task* task : tasks) {
@@ -42,16 +42,16 @@ void run_together(Engine& engine, Tasks tasks, Moment now) {
     for (std::size_t index = 0; index < tasks.size(); ++index) tasks[index]->answer = results[index].bytes();
 }
 
-/// Undoes the transaction, and takes back the answers that depended on it.
-void give_up(Engine& engine, Tasks tasks, const Task* culprit = nullptr) {
+/// Also clears the answers that depended on the transaction.
+void roll_back_batch(Engine& engine, Tasks tasks, const Task* culprit = nullptr) {
     engine.control(Control::roll_back);
     for (Task* task : tasks) {
         if (task != culprit) task->answer.clear();
     }
 }
 
-/// If it cannot, the tasks are answered: reads can still work while writes cannot.
-bool begin(Engine& engine, Tasks tasks, Moment now) {
+/// On failure it answers the tasks and returns false. Reads are retried alone, since they may work while writes fail.
+bool begin(Engine& engine, Tasks tasks, Timestamp now) {
     const bool writing = std::any_of(tasks.begin(), tasks.end(), writes);
     try {
         engine.control(writing ? Control::begin_writing : Control::begin_reading);
@@ -64,10 +64,10 @@ bool begin(Engine& engine, Tasks tasks, Moment now) {
     }
 }
 
-/// Without steps, each of which costs two round trips. False if that failed, and nothing is answered.
-bool run_hopefully(Engine& engine, Tasks tasks, Moment now) {
+/// The fast path: each savepoint would cost two round trips. Returns false if it failed and answered nothing.
+bool run_without_savepoints(Engine& engine, Tasks tasks, Timestamp now) {
     if (!begin(engine, tasks, now)) return true;
-    const Slice slice;
+    const TimeSlice slice;
     Task* running = nullptr;
     std::vector<Task*> group;
     try {
@@ -88,28 +88,28 @@ bool run_hopefully(Engine& engine, Tasks tasks, Moment now) {
     } catch (const InDoubt&) {
         throw;
     } catch (const Conflict& error) {
-        give_up(engine, tasks);
+        roll_back_batch(engine, tasks);
         if (running == nullptr) return false;
         const auto before = static_cast<std::size_t>(std::ranges::find(tasks, running) - tasks.begin());
         if (before == 0 && !group.empty()) return false;
-        // The locks of the tasks before it may be the cause, so it is left to lead the next batch.
+        // The locks of the tasks before it may be the cause, so it goes first in the next batch.
         before == 0 ? running->fail(error.what()) : run_batch(engine, tasks.first(before), now);
         return true;
     } catch (const std::exception& error) {
-        // A slow failure is not worth having twice.
+        // A task that was slow to fail is not run again.
         const bool blamed = running != nullptr && slice.is_over();
-        give_up(engine, tasks);
+        roll_back_batch(engine, tasks);
         if (blamed) running->fail(error.what());
         return blamed;
     }
 }
 
-void run_carefully(Engine& engine, Tasks tasks, Moment now) {
+void run_with_savepoints(Engine& engine, Tasks tasks, Timestamp now) {
     if (!begin(engine, tasks, now)) return;
-    const Slice slice;
+    const TimeSlice slice;
     for (Task* task : tasks) {
-        const bool conflicted = run_step(engine, *task, now);
-        if (!engine.in_transaction()) return give_up(engine, tasks, task);
+        const bool conflicted = run_in_savepoint(engine, *task, now);
+        if (!engine.in_transaction()) return roll_back_batch(engine, tasks, task);
         if (conflicted && task != tasks.front()) {
             task->answer.clear();
             break;
@@ -121,10 +121,10 @@ void run_carefully(Engine& engine, Tasks tasks, Moment now) {
     } catch (const InDoubt&) {
         throw;
     } catch (const std::exception& error) {
-        give_up(engine, tasks);
-        // The fault may be one task's, such as a deferred constraint.
+        roll_back_batch(engine, tasks);
+        // One task may be the cause, as with a deferred constraint, so the batch is halved.
         if (tasks.size() == 1) return tasks.front()->fail(error.what());
-        run_carefully(engine, tasks.first(tasks.size() / 2), now);
+        run_with_savepoints(engine, tasks.first(tasks.size() / 2), now);
     }
 }
 
@@ -135,12 +135,12 @@ void Task::fail(std::string_view reason) {
     recipients.clear();
 }
 
-bool run_step(Engine& engine, Task& task, Moment now) {
+bool run_in_savepoint(Engine& engine, Task& task, Timestamp now) {
     bool conflicted = false;
     try {
-        engine.control(Control::begin_step);
+        engine.control(Control::savepoint);
         run_one(engine, task, now);
-        engine.control(Control::keep_step);
+        engine.control(Control::release_savepoint);
         return false;
     } catch (const Conflict& error) {
         task.fail(error.what());
@@ -149,15 +149,15 @@ bool run_step(Engine& engine, Task& task, Moment now) {
         task.fail(error.what());
     }
     try {
-        if (engine.in_transaction()) engine.control(Control::undo_step);
+        if (engine.in_transaction()) engine.control(Control::undo_savepoint);
     } catch (const std::exception&) {
         engine.control(Control::roll_back);
     }
     return conflicted;
 }
 
-void run_batch(Engine& engine, std::span<Task* const> tasks, Moment now) {
-    if (!run_hopefully(engine, tasks, now)) run_carefully(engine, tasks, now);
+void run_batch(Engine& engine, std::span<Task* const> tasks, Timestamp now) {
+    if (!run_without_savepoints(engine, tasks, now)) run_with_savepoints(engine, tasks, now);
 }
 
 }  // namespace skyloom::db

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
 
 namespace skyloom::db {
 
@@ -19,14 +19,14 @@ struct Task {
     bool has_failed() const { return PackReader(answer).next().integer == 0; }
 };
 
-/// Runs the task in the transaction that is open. A failure is its answer, and undoes only what it did, unless the
-/// engine has lost the whole transaction. True if the failure was a `Conflict`.
-bool run_step(Engine& engine, Task& task, Moment now);
+/// Runs the task in the open transaction. A failure becomes its answer, and undoes only this task, unless the engine
+/// has lost the whole transaction. Returns true if the failure was a `Conflict`.
+bool run_in_savepoint(Engine& engine, Task& task, Timestamp now);
 
-/// Runs tasks in order under one commit; one that fails takes no other with it. At least one gets its answer. Those
-/// that get none have had no effect. They have been left so that slow statements do not keep other queues waiting, or
-/// so that none fails in a deadlock that only the sharing of a commit has brought about.
-/// It throws only `InDoubt`, and the answers then hold if the commit turns out to have taken effect.
-void run_batch(Engine& engine, std::span<Task* const> tasks, Moment now);
+/// Runs tasks in order under one commit. A task that fails does not fail the others. At least one gets an answer.
+/// Tasks without one have had no effect. They are put off so that slow statements do not block other queues, or to
+/// avoid a deadlock caused only by the shared commit.
+/// Throws only `InDoubt`. The answers are then valid if the commit turns out to have taken effect.
+void run_batch(Engine& engine, std::span<Task* const> tasks, Timestamp now);
 
 }  // namespace skyloom::db

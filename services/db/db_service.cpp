@@ -6,7 +6,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/loading/runtime.h"
-#include "services/db/lane.h"
+#include "services/db/db_thread.h"
 
 namespace skyloom::db {
 
@@ -14,13 +14,13 @@ namespace {
 
 constexpr std::string_view service_name = "skyloom.db";
 constexpr Milliseconds tick_interval{50};
-/// A report may take this many times as long as other requests: it may read every account, and holds up none.
-constexpr int report_patience = 4;
+/// A report may take this many times as long as other requests: it may read every account, and delays no other request.
+constexpr int report_timeout_factor = 4;
 
 Milliseconds timeout_in(const Settings& settings) { return settings.seconds("database_timeout", 5, 1, 3600); }
 
-/// A request is an operation's name and its arguments; "begin" or "begin_migration", which give a transaction's id;
-/// or that id, and then an operation, "commit" or "roll_back".
+/// A request is one of: an operation's name and arguments; "begin" or "begin_migration", which return a transaction's
+/// id; or that id, followed by an operation, "commit" or "roll_back".
 Request parse(const Message& message) {
     Request request;
     PackReader reader(message.bytes());
@@ -44,10 +44,11 @@ public:
         : database_(database), location_(std::move(location)), timeout_(timeout) {}
 
     void start(Caller starter) override {
-        Lane* const first = add_lane({}, timeout_);
+        DbThread* const first = add_thread({}, timeout_);
         // SQLite has one writer at a time, and a database in memory has one connection.
-        lane_of_ = {first, location_.dialect() == Dialect::sqlite ? first : add_lane({}, timeout_),
-                    location_.is_in_memory() ? first : add_lane({.writes = false}, timeout_ * report_patience)};
+        thread_of_ = {
+            first, location_.dialect() == Dialect::sqlite ? first : add_thread({}, timeout_),
+            location_.is_in_memory() ? first : add_thread({.writes = false}, timeout_ * report_timeout_factor)};
         node().stop_at(ShutdownStage::storage, address());
         report_started(starter);
     }
@@ -56,13 +57,13 @@ public:
         if (message->type == MessageType::lua) {
             Request request = parse(*message);
             request.message = std::move(message);
-            Lane& lane = *lane_of_.at(static_cast<std::size_t>(request.queue()));
-            lane.add(std::move(request));
+            DbThread& thread = *thread_of_.at(static_cast<std::size_t>(request.queue()));
+            thread.add(std::move(request));
         } else if (message->type == MessageType::response && message->source == address()) {
-            lanes_.at(message->session - 1).job_ended();
+            threads_.at(message->session - 1).job_ended();
         } else if (message->type == MessageType::response) {
             ticking_ = false;
-            for (Lane& lane : lanes_) lane.tick();
+            for (DbThread& thread : threads_) thread.tick();
         } else if (message->type == MessageType::shutdown) {
             shutdown_ = message->caller();
         } else {
@@ -72,18 +73,18 @@ public:
     }
 
     void stop() override {
-        // SQLite's writer goes last, so that it can fold the log into the file.
-        std::for_each(lanes_.rbegin(), lanes_.rend(), std::mem_fn(&Lane::close));
+        // SQLite's writer goes last, so that it can checkpoint the log into the file.
+        std::for_each(threads_.rbegin(), threads_.rend(), std::mem_fn(&DbThread::close));
         announce_mail();
     }
 
 private:
-    Lane* add_lane(Access access, Milliseconds timeout) {
-        const auto wake = [this, number = static_cast<Session>(lanes_.size() + 1)] {
+    DbThread* add_thread(Access access, Milliseconds timeout) {
+        const auto wake = [this, number = static_cast<Session>(threads_.size() + 1)] {
             node().post(address(), Message::copy(MessageType::response, address(), number));
         };
-        return &lanes_.emplace_back(*this, location_, access, timeout,
-                                    Lane::Hooks{wake, [this](const Request& request) { deliver(request); }});
+        return &threads_.emplace_back(*this, location_, access, timeout,
+                                      DbThread::Hooks{wake, [this](const Request& request) { deliver(request); }});
     }
 
     void deliver(const Request& request) {
@@ -107,7 +108,7 @@ private:
 
     void end_turn() {
         announce_mail();
-        if (!std::all_of(lanes_.begin(), lanes_.end(), std::mem_fn(&Lane::is_idle))) {
+        if (!std::all_of(threads_.begin(), threads_.end(), std::mem_fn(&DbThread::is_idle))) {
             if (!std::exchange(ticking_, true)) set_timer(tick_interval, 1);
         } else if (shutdown_) {
             lost_writes_ == 0 ? reply(*shutdown_) : fail(*shutdown_, fmt::format("{} writes failed", lost_writes_));
@@ -118,9 +119,9 @@ private:
     Database& database_;
     Location location_;
     Milliseconds timeout_;
-    std::deque<Lane> lanes_;
-    /// By `Queue`.
-    std::array<Lane*, 3> lane_of_{};
+    std::deque<DbThread> threads_;
+    /// Indexed by `Queue`.
+    std::array<DbThread*, 3> thread_of_{};
     std::vector<std::int64_t> recipients_;
     bool ticking_ = false;
     std::optional<Caller> shutdown_;

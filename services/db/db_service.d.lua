@@ -3,7 +3,7 @@
 
 local db_service = {}
 
----Launches the service `skyloom.db` unless it runs.
+---Launches the service `skyloom.db` unless it is running.
 ---@return integer address
 function db_service.address() end
 

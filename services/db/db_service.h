@@ -17,12 +17,12 @@ class Runtime;
 
 namespace skyloom::db {
 
-/// Gives a node the service `skyloom.db`, which starts on first use, and the module that finds it. Any thread.
+/// Provides the service `skyloom.db`, which starts on first use, and the module that finds it. Any thread.
 class Database {
 public:
     Database(Node& node, lua::Runtime& runtime);
 
-    /// Launches the service unless it runs.
+    /// Launches the service unless it is running.
     Address address();
 
     /// For as long as it lives, `agent` gets the "lua" message ("mail", {player, ...}) after letters are committed.

@@ -28,25 +28,10 @@ std::int64_t Engine::integer(std::string_view sql, std::initializer_list<Cell> p
     return value;
 }
 
-Error fault::no_statement() { return Error("the SQL holds no statement"); }
-
-Error fault::several_statements() { return Error("the SQL holds more than one statement (run them one by one)"); }
-
-Error fault::zero_byte() { return Error("the SQL holds a zero byte (pass data as a parameter)"); }
-
-Error fault::changes_connection(std::string_view what) {
-    return Error("{} is refused: every service shares the connection", what);
-}
-
-Error fault::ends_transaction() { return Error("SQL cannot begin or end a transaction (use db.transaction)"); }
-
-Error fault::parameter_count(std::size_t wanted, std::size_t given) {
-    return Error("the SQL takes {} parameters, not {}", wanted, given);
-}
-
-Error fault::too_slow(Milliseconds limit) {
-    return Error(R"(the statement took over {} ms (add an index, or raise the config key "database_timeout"))",
-                 limit.count());
+std::vector<std::string> Engine::strings(std::string_view sql, std::initializer_list<Cell> parameters) {
+    std::vector<std::string> found;
+    run(sql, parameters, [&](const Row& row) { found.emplace_back(row.bytes(0)); });
+    return found;
 }
 
 }  // namespace skyloom::db

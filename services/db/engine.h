@@ -17,7 +17,7 @@ struct Blob {
     std::string_view bytes;
 };
 
-/// A boolean. Only the rows of `execute_foreign` hold one; the others hold 1 or 0.
+/// A boolean. Only rows from `execute_game_sql` contain one; other rows contain 1 or 0.
 struct Flag {
     bool value;
 };
@@ -25,7 +25,7 @@ struct Flag {
 /// A parameter, or one column of a row: NULL, an integer, a float, text, a blob or a flag.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob, Flag>;
 
-/// Valid during the call that it is given to, in which the engine must not be used.
+/// Valid only during the `RowReader` call, which must not use the engine.
 struct Row {
     std::span<const std::string_view> names;
     std::span<const Cell> cells;
@@ -38,13 +38,13 @@ struct Row {
 
 using RowReader = std::function<void(const Row&)>;
 
-/// A commit may have taken effect, or not. `Engine::settle` must succeed before anything else is asked.
+/// The outcome of a commit is unknown. `Engine::resolve_commit` must succeed before the engine is used again.
 class InDoubt : public Error {
 public:
     using Error::Error;
 };
 
-/// A statement has failed over another transaction's locks or writes, and may succeed in a new transaction.
+/// A statement failed because of another transaction's locks or writes, and may succeed in a new transaction.
 class Conflict : public Error {
 public:
     using Error::Error;
@@ -52,15 +52,14 @@ public:
 
 enum class Dialect { sqlite, postgresql };
 
-/// What a connection is for.
 struct Access {
-    /// It may create the database, and brings our schema up to date.
+    /// The connection may create the database, and updates our schema.
     bool writes = true;
-    /// No server may be using the database.
+    /// Exclusive: no server may be using the database.
     bool alone = false;
 };
 
-/// As a limit: there is none.
+/// As a time limit: none.
 constexpr Milliseconds unlimited{0};
 
 /// One connection to a database. Every call may block, and throws an `Error` when it fails. One thread at a time.
@@ -69,37 +68,36 @@ public:
     enum class Control {
         begin_reading,
         begin_writing,
-        /// The transaction reads one snapshot, and what it writes is as if it had run alone.
+        /// Serializable: the transaction reads one snapshot, and writes as if it ran alone.
         begin_isolated,
         commit,
         /// Never throws, and does nothing outside a transaction.
         roll_back,
-        /// A step is a part of a transaction that can be undone alone.
-        begin_step,
-        keep_step,
-        undo_step,
+        savepoint,
+        release_savepoint,
+        undo_savepoint,
     };
 
     virtual ~Engine() = default;
 
     virtual Dialect dialect() const = 0;
 
-    /// Runs one statement, in which each `?` stands for a parameter. Gives the number of rows that it changed.
+    /// Runs one statement, in which each `?` stands for a parameter. Returns the number of rows changed.
     virtual std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) = 0;
     /// The same for a game's SQL, which must leave the connection's settings as they were. It throws rather than
     /// store a value that its column would change.
-    virtual std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
-                                         const RowReader& read) = 0;
-    /// As `execute`, for each run of `width` parameters in turn, with as few round trips as can be.
+    virtual std::int64_t execute_game_sql(std::string_view sql, std::span<const Cell> parameters,
+                                          const RowReader& read) = 0;
+    /// As `execute`, once for each group of `width` parameters, in as few round trips as possible.
     virtual std::vector<std::int64_t> execute_each(std::string_view sql, std::size_t width,
                                                    std::span<const Cell> parameters);
 
     /// A commit returns once it would survive a power cut. If it throws anything but `InDoubt`, nothing was stored.
     virtual void control(Control action) = 0;
-    /// False also after a failure that has taken the whole transaction with it.
+    /// Also false after a failure that rolled back the whole transaction.
     virtual bool in_transaction() const = 0;
-    /// Whether the commit that was in doubt took effect. It throws for as long as that cannot be known.
-    virtual bool settle() { return false; }
+    /// Returns whether the commit that was in doubt took effect. Throws while that cannot be known.
+    virtual bool resolve_commit() = 0;
 
     /// How long a statement may take, from the next transaction on.
     virtual void set_limit(Milliseconds limit) = 0;
@@ -108,20 +106,32 @@ public:
         return execute(sql, {parameters.begin(), parameters.size()}, read);
     }
 
-    /// The first column of the last row, or 0.
+    /// Returns the first column of the last row, or 0.
     std::int64_t integer(std::string_view sql, std::initializer_list<Cell> parameters = {});
+    /// Returns the first column of each row.
+    std::vector<std::string> strings(std::string_view sql, std::initializer_list<Cell> parameters = {});
 };
 
 /// Faults that both engines report in the same words.
 namespace fault {
 
-Error no_statement();
-Error several_statements();
-Error zero_byte();
-Error ends_transaction();
-Error changes_connection(std::string_view what);
-Error parameter_count(std::size_t wanted, std::size_t given);
-Error too_slow(Milliseconds limit);
+inline Error no_statement() { return Error("the SQL holds no statement"); }
+inline Error several_statements() { return Error("the SQL holds more than one statement (run them one by one)"); }
+inline Error zero_byte() { return Error("the SQL holds a zero byte (pass data as a parameter)"); }
+inline Error ends_transaction() { return Error("SQL cannot begin or end a transaction (use db.transaction)"); }
+
+inline Error changes_connection(std::string_view what) {
+    return Error("{} is refused: every service shares the connection", what);
+}
+
+inline Error parameter_count(std::size_t wanted, std::size_t given) {
+    return Error("the SQL takes {} parameters, not {}", wanted, given);
+}
+
+inline Error too_slow(Milliseconds limit) {
+    return Error(R"(the statement took over {} ms (add an index, or raise the config key "database_timeout"))",
+                 limit.count());
+}
 
 }  // namespace fault
 

@@ -1,4 +1,4 @@
--- Checks a letter when it is posted: one that the database refused would hold up every save of its sender.
+-- Checks a letter when it is posted: one that the database refused would block every save of its sender.
 local values = require "skyloom.internal.wire.values"
 
 local MAX_NAME = 200

@@ -1,7 +1,7 @@
 #include "services/db/location.h"
 
-#include "services/db/history.h"
 #include "services/db/postgres/postgres_engine.h"
+#include "services/db/restore_check.h"
 #include "services/db/schema.h"
 #include "services/db/sqlite/files.h"
 #include "services/db/sqlite/logs.h"
@@ -30,7 +30,7 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
         std::unique_ptr<Engine> engine;
         const bool is_file = dialect_ == Dialect::sqlite && !is_in_memory();
         if (is_file) check_logs(name_);
-        // Opening it to write changes the mode.
+        // Read first, because opening the file for writing changes its journal mode.
         const bool is_backup = is_file && access.writes && is_in_rollback_mode(name_);
         if (dialect_ == Dialect::sqlite) {
             engine = open_sqlite(name_, access, limit);
@@ -46,9 +46,9 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
         engine->set_limit(unlimited);
         access.writes ? update_schema(*engine) : check_schema(*engine);
         if (access.writes && is_file) {
-            open_history(*engine, identity_of(name_), is_backup);
+            check_restore_on_open(*engine, identity_of(name_), is_backup);
         } else if (access.writes && dialect_ == Dialect::postgresql) {
-            open_history(*engine);
+            check_restore_on_open(*engine);
         }
         engine->set_limit(limit);
         return engine;
@@ -58,8 +58,8 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
 }
 
 Location location_in(const Settings& settings) {
-    if (const auto slip = settings.state(&NodeState::misspelt_database_key); slip && !settings.find("database")) {
-        throw Error(R"(the config has "{}" and no "database" (correct it, or add database = "game.db"))", *slip);
+    if (const auto typo = settings.state(&NodeState::misspelt_database_key); typo && !settings.find("database")) {
+        throw Error(R"(the config has "{}" and no "database" (correct it, or add database = "game.db"))", *typo);
     }
     return {settings.text("database", "game.db"), settings.folder()};
 }

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
-#include <string>
 
 #include "framework/core/actor/settings.h"
 #include "services/db/engine.h"
 
 namespace skyloom::db {
 
-/// Which database is meant, as the config key `database` says it. Any thread.
+/// A SQLite path or a PostgreSQL URL, as in the config key `database`. Any thread.
 class Location {
 public:
     /// A path is relative to `folder`.
@@ -17,10 +15,10 @@ public:
 
     Dialect dialect() const { return dialect_; }
     bool is_in_memory() const;
-    /// Holds no secret.
+    /// Safe to log.
     const std::string& name() const { return name_; }
 
-    /// Of a PostgreSQL database. It may hold a password.
+    /// PostgreSQL only. It may contain a password.
     const std::string& url() const { return url_; }
 
     /// Connects, and checks our schema. `limit` is for `Engine::set_limit`.
@@ -32,7 +30,6 @@ private:
     std::string name_;
 };
 
-/// The database that a config names.
 Location location_in(const Settings& settings);
 
 }  // namespace skyloom::db

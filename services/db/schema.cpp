@@ -47,7 +47,7 @@ constexpr auto version_1 = std::to_array<std::string_view>({
         name TEXT NOT NULL,
         body {blob} NOT NULL))",
     "CREATE INDEX skyloom_mail_by_recipient ON skyloom_mail (recipient, id)",
-    // The keys of the letters that services have posted, by which a repeat is known.
+    // The keys of the letters that services have posted, to detect repeats.
     R"(CREATE TABLE skyloom_mail_keys (
         recipient BIGINT NOT NULL,
         key {blob} NOT NULL,
@@ -72,16 +72,16 @@ constexpr auto version_1 = std::to_array<std::string_view>({
         PRIMARY KEY (name, number)))",
     // `epoch` counts the starts of a cluster's singleton, and only the latest one may use the database.
     "CREATE TABLE skyloom_singletons (name TEXT NOT NULL PRIMARY KEY, epoch BIGINT NOT NULL)",
-    // A row for each connection, by which it settles a commit whose outcome it does not know.
+    // A row for each connection, from which it learns whether a commit in doubt took effect.
     "CREATE TABLE skyloom_commits (writer BIGINT NOT NULL PRIMARY KEY, serial BIGINT NOT NULL, at BIGINT NOT NULL)",
 });
 
 constexpr auto version_2 = std::to_array<std::string_view>({
     "CREATE INDEX skyloom_mail_keys_by_age ON skyloom_mail_keys (recipient, posted_at)",
-    // One row, for history.h. `home` names the file or the run of a server in which ids were last given out.
+    // One row, for restore_check.h. `home` identifies the file or the server process that last issued ids.
     "CREATE TABLE skyloom_history (home TEXT, began_at BIGINT NOT NULL, least_epoch BIGINT NOT NULL PRIMARY KEY)",
     "INSERT INTO skyloom_history VALUES (NULL, CAST({now} AS BIGINT), 0)",
-    // One row, for sqlite_logs.h, which reads its bytes. Only SQLite uses it.
+    // One row, for sqlite/logs.h, which reads its bytes. Only SQLite uses it.
     "CREATE TABLE skyloom_stamp (stamp TEXT NOT NULL)",
     "INSERT INTO skyloom_stamp VALUES ('skyloom:00000000000000000000000000000000')",
 });

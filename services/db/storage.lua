@@ -1,4 +1,4 @@
--- Calls the db service. services/db/*_operations.cpp list what it can do.
+-- Calls the db service's operations. operations/operations.h explains how to add one.
 local skynet = require "skynet"
 local coroutines = require "skyloom.internal.api.coroutines"
 local db_service = require "skyloom.internal.db.db_service"
@@ -10,7 +10,7 @@ local storage = {}
 local address
 ---@type table<thread, integer> the transaction that each coroutine has begun
 local transactions = setmetatable({}, { __mode = "k" })
----@type table<thread, true> the service's coroutines, within which a game's own may run
+---@type table<thread, true> those that wait for the database; for a game's own coroutine, the service's that runs it
 local awaiting = setmetatable({}, { __mode = "k" })
 
 ---@param thread thread
@@ -20,7 +20,7 @@ local function end_waiting(thread, ...)
 	return ...
 end
 
----Runs `wait(...)`, which lasts for as long as the database is slow or down.
+---Runs `wait(...)`, and meanwhile marks the coroutine as waiting for a slow or unreachable database.
 ---@param wait function
 ---@return any ...
 function storage.await(wait, ...)
@@ -38,7 +38,7 @@ end
 ---@param answered boolean
 ---@param ok boolean|string if there was no answer, the reason
 ---@return boolean ok, any ...
-local function outcome(answered, ok, ...)
+local function unpack_reply(answered, ok, ...)
 	if answered then return ok == true, ... end
 	address = nil -- the service may have been killed, and the next call then starts another
 	return false, tostring(ok)
@@ -47,7 +47,7 @@ end
 ---@return boolean ok, any ...
 local function call(...)
 	address = address or db_service.address()
-	return outcome(storage.await(pcall, skynet.call, address, "lua", ...))
+	return unpack_reply(storage.await(pcall, skynet.call, address, "lua", ...))
 end
 
 call = plug_in("storage", call)
@@ -92,7 +92,7 @@ local function finish(transaction, ok, ...)
 	return ...
 end
 
--- Closed while its transaction is open only if the coroutine is killed. A migration would stay open for good.
+-- Rolls back the transaction of a coroutine that is killed. A migration has no deadline, so it would stay open.
 local Guard = {}
 
 function Guard:__close()
@@ -103,7 +103,7 @@ end
 
 ---@param begin "begin"|"begin_migration"
 ---@param body function
----@return any ... what `body(...)` gives
+---@return any ... what `body(...)` returns
 function storage.transaction(begin, body, ...)
 	if storage.in_transaction() then error("a transaction or a migration cannot begin inside another", 2) end
 	local ok, transaction = call(begin)

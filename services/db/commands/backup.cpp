@@ -3,7 +3,6 @@
 
 #include <cstdlib>
 
-#include "framework/core/text/error.h"
 #include "net/descriptor.h"
 #include "services/db/commands/commands.h"
 #include "services/db/postgres/dump.h"
@@ -31,12 +30,12 @@ void write_sqlite(Engine& engine, const std::string& file) {
 void back_up(const Location& from, const fs::path& file) {
     std::unique_ptr<Engine> engine = from.open({.writes = false}, unlimited);
     if (exists(file)) throw Error("cannot write the backup {}: it exists (name a new file)", file.string());
-    // The file gets its name only when it is whole.
+    // The file gets its name only when it is complete.
     std::string partial = absolute(file).string() + ".partial-XXXXXX";
     try {
         if (!net::Descriptor(mkstemp(partial.data()))) throw Error("{}", describe_error(errno));
         if (from.dialect() == Dialect::sqlite) write_sqlite(*engine, partial);
-        engine.reset();  // A pooler may have no other session for pg_dump.
+        engine.reset();  // A connection pooler may have no second session for pg_dump.
 #ifdef SKYLOOM_POSTGRESQL
         if (from.dialect() == Dialect::postgresql) postgres::dump(from.url(), partial);
 #endif

@@ -1,4 +1,4 @@
-// The bodies of `skyloom db`. Each blocks, and throws an `Error` when it fails.
+// The subcommands of `skyloom db`. Each blocks, and throws an `Error` when it fails.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace skyloom::db {
 
-/// Writes one moment of a database, which may be in use, to a new file.
+/// Writes a snapshot of a database, which may be in use, to a new file.
 void back_up(const Location& from, const std::filesystem::path& file);
 
 /// Copies the schema and every table in one transaction, which commits only if no part of the schema is missing and
@@ -16,7 +16,7 @@ void back_up(const Location& from, const std::filesystem::path& file);
 /// missing.
 void copy(const Location& from, const Location& to, const std::function<void(std::string_view line)>& progress);
 
-/// What is stored about a player, as text. `player` is an id or an account's name.
+/// Returns what is stored about a player. `player` is an id or an account's name.
 std::string describe_player(const Location& from, std::string_view player);
 
 }  // namespace skyloom::db

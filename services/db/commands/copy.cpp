@@ -1,6 +1,5 @@
 #include <deque>
 
-#include "services/db/commands/catalog.h"
 #include "services/db/commands/commands.h"
 #include "services/db/commands/copy_schema.h"
 #include "services/db/sql/tokens.h"
@@ -18,14 +17,14 @@ using Progress = std::function<void(std::string_view)>;
 constexpr std::size_t batch_cells = 8192;
 constexpr std::size_t batch_bytes = std::size_t{8} << 20;
 
-/// A number as its digits, and a string as its bytes: the same value in both engines, whatever its column's type.
+/// Returns a number's digits or a string's bytes: the same text on both engines, whatever the column's type.
 std::string text_of(const Row& row, std::size_t column) {
     if (const auto* integer = std::get_if<std::int64_t>(&row.cells[column])) return std::to_string(*integer);
     if (const auto* real = std::get_if<double>(&row.cells[column])) return fmt::format("{}", *real);
     return std::string(row.bytes(column));
 }
 
-/// Of a table's rows, in any order.
+/// A checksum of a table's rows, independent of their order.
 struct Digest {
     std::int64_t rows = 0;
     std::size_t sum = 0;
@@ -42,10 +41,10 @@ struct Digest {
     bool operator==(const Digest&) const = default;
 };
 
-/// Rows on their way into a table.
+/// Inserts rows in batches.
 class Inserter {
 public:
-    /// `as_strings` says of each column whether a blob that is text goes in as text.
+    /// `as_strings` says for each column whether a blob that is valid text is stored as text.
     Inserter(Engine& engine, std::string sql, std::vector<bool> as_strings)
         : engine_(engine), sql_(std::move(sql)), as_strings_(std::move(as_strings)) {}
 
@@ -113,7 +112,7 @@ public:
             }
         }
         for (const std::string& sql : undo) to_.run(sql);
-        // No rollback takes back a sequence's value, so these come last.
+        // A rollback does not restore a sequence, so these come last.
         copy_sequences(from_, to_);
         for (std::size_t index = 0; index < sources.size(); ++index) {
             catalog::count_from(to_, targets[index], catalog::last_id(from_, sources[index]));
@@ -121,10 +120,10 @@ public:
     }
 
 private:
-    /// The game may have run on the target to make its tables, and must have come just as far there.
+    /// The game may have run on the target to create its tables. It must then have applied the same migrations.
     void clear_migrations() {
         constexpr std::string_view sql = "SELECT max(number) FROM skyloom_migrations WHERE name = ?";
-        for (const std::string& name : catalog::strings(to_, "SELECT DISTINCT name FROM skyloom_migrations")) {
+        for (const std::string& name : to_.strings("SELECT DISTINCT name FROM skyloom_migrations")) {
             const std::int64_t source = from_.integer(sql, {name});
             const std::int64_t target = to_.integer(sql, {name});
             if (source == target) continue;
@@ -134,7 +133,7 @@ private:
         to_.run("DELETE FROM skyloom_migrations");
     }
 
-    /// PostgreSQL's bytes are to get the form in which a game's parameters find them on SQLite.
+    /// Whether a BYTEA from PostgreSQL needs the canonical form, in which a game's parameters match it on SQLite.
     bool takes_strings(const std::string& table, const std::string& name) {
         if (from_.dialect() != Dialect::postgresql || to_.dialect() != Dialect::sqlite) return false;
         for (const sql::Column& column : sqlite_tables_.columns(table).stored) {
@@ -149,21 +148,21 @@ private:
             throw Error("it has rows in the target (empty it there first)");
         }
         const Names target_columns = catalog::columns(to_, target);
-        std::string read, written, marks;
+        std::string read, written, placeholders;
         std::vector<bool> as_strings;
         for (const std::string& column : catalog::columns(from_, source)) {
             const std::string* match = catalog::find(target_columns, column);
             if (match == nullptr) throw Error("the target lacks its column {}", column);
-            const char* const comma = marks.empty() ? "" : ", ";
+            const char* const comma = placeholders.empty() ? "" : ", ";
             read += comma + quote(column);
             written += comma + quote(*match);
-            marks.append(comma) += '?';
+            placeholders.append(comma) += '?';
             as_strings.push_back(takes_strings(target, *match));
         }
         const char* const overriding = to_.dialect() == Dialect::postgresql ? "OVERRIDING SYSTEM VALUE" : "";
-        Inserter inserter(to_,
-                          fmt::format("INSERT INTO {} ({}) {} VALUES ({})", quote(target), written, overriding, marks),
-                          std::move(as_strings));
+        Inserter inserter(
+            to_, fmt::format("INSERT INTO {} ({}) {} VALUES ({})", quote(target), written, overriding, placeholders),
+            std::move(as_strings));
 
         const std::int64_t total = from_.integer("SELECT count(*) FROM " + quote(source));
         auto reported = std::chrono::steady_clock::now();

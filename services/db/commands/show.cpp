@@ -15,7 +15,7 @@ using wire::Item;
 using wire::Tag;
 using wire::ValueReader;
 
-/// As a Lua string, with no byte that a terminal would act on.
+/// Formats a Lua string literal, with terminal control characters escaped.
 std::string in_quotes(std::string_view bytes) {
     const bool readable = is_utf8(bytes);
     std::string text = "\"";
@@ -74,7 +74,7 @@ std::string time_in(const Row& row, std::size_t column) {
     return fmt::format("{:%F %T} UTC", fmt::gmtime(static_cast<std::time_t>(row.integer(column) / 1000)));
 }
 
-/// An id comes before an account whose name is digits.
+/// An id takes priority over an account whose name is digits.
 std::int64_t find_player(Engine& engine, std::string_view player) {
     std::int64_t id = 0;
     if (std::from_chars(player.data(), player.data() + player.size(), id).ptr != player.data() + player.size()) id = 0;

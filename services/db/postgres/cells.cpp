@@ -1,6 +1,5 @@
 #include "services/db/postgres/cells.h"
 
-#include <charconv>
 #include <memory>
 
 #include "services/db/sql/columns.h"
@@ -16,20 +15,14 @@ constexpr Oid boolean = 16, bytea = 17, int8 = 20, int2 = 21, int4 = 23, float4 
 }  // namespace type
 
 template <typename Number>
-bool parse(std::string_view text, Number& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
-}
-
-Cell number_in(std::string_view text, bool whole) {
-    if (std::int64_t integer = 0; whole && parse(text, integer)) return integer;
-    if (double real = 0; parse(text, real)) return real;
-    return text;
+Cell number_in(std::string_view text) {
+    const std::optional<Number> number = sql::parse<Number>(text);
+    return number ? Cell(*number) : Cell(text);
 }
 
 Cell decimal_cell(std::string_view text, bool is_rounded) {
     const bool is_finite = text.find_first_of("IN") == std::string_view::npos;
-    if (!is_finite || (is_rounded && text.find('.') != std::string_view::npos)) return number_in(text, false);
+    if (!is_finite || (is_rounded && text.find('.') != std::string_view::npos)) return number_in<double>(text);
     return sql::exact_number(text).value_or(text);
 }
 
@@ -87,11 +80,11 @@ void read_row(const PGresult* result, const std::vector<bool>& rounded, bool wit
         if (PQgetisnull(result, 0, column) != 0) {
             cells.emplace_back();
         } else if (oid == type::int8 || oid == type::int4 || oid == type::int2) {
-            cells.push_back(number_in(text, true));
+            cells.push_back(number_in<std::int64_t>(text));
         } else if (oid == type::numeric) {
             cells.push_back(decimal_cell(text, cells.size() < rounded.size() && rounded[cells.size()]));
         } else if (oid == type::float8 || oid == type::float4) {
-            cells.push_back(number_in(text, false));
+            cells.push_back(number_in<double>(text));
         } else if (oid == type::boolean) {
             cells.push_back(with_flags ? Cell(Flag{text == "t"}) : Cell(std::int64_t{text == "t" ? 1 : 0}));
         } else if (oid == type::bytea) {

@@ -1,23 +1,22 @@
-// Cells in the form that libpq sends and receives.
+// Converts cells to and from libpq's formats.
 #pragma once
 
 #include <libpq-fe.h>
 
 #include <deque>
-#include <string>
 
 #include "services/db/engine.h"
 
 namespace skyloom::db::postgres {
 
-/// The types to declare for parameters. One is 0 if the statement is to decide, as it does for a quoted literal.
+/// Returns the types to declare for parameters. 0 lets the server infer the type, as for a quoted literal.
 std::vector<Oid> signature_of(std::span<const Cell> cells);
 
 bool is_decimal(Oid oid);
 
 /// The arrays for `PQsendQueryPrepared`, which may point into the cells. One thread.
 struct Parameters {
-    /// `types` are those that the statement has.
+    /// `types` are those of the prepared statement.
     Parameters(std::span<const Cell> cells, std::span<const Oid> types);
 
     std::vector<const char*> values;
@@ -26,8 +25,8 @@ struct Parameters {
     std::deque<std::string> texts;
 };
 
-/// Reads the first row of a result that is in text form. A NUMERIC stays text unless a number has all its digits, or
-/// it is one of the `rounded`. A BOOLEAN is 1 or 0 unless `with_flags`.
+/// Reads the first row of a result in text format. A NUMERIC stays text unless a number keeps all its digits, or its
+/// column is marked in `rounded`. A BOOLEAN is 1 or 0 unless `with_flags` is set.
 void read_row(const PGresult* result, const std::vector<bool>& rounded, bool with_flags, const RowReader& read);
 
 }  // namespace skyloom::db::postgres

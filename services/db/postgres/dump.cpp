@@ -8,29 +8,27 @@
 #include <iomanip>
 #include <sstream>
 
-#include "framework/core/text/error.h"
-#include "services/db/postgres/link.h"
-#include "services/db/postgres/trust.h"
+#include "services/db/postgres/connection.h"
 
 namespace skyloom::db::postgres {
 
 namespace {
 
 /// pg_dump keeps settings and prepared statements in its session, and would leave them to a pool's other clients.
-bool changes_sessions(const std::string& url) {
-    constexpr Milliseconds patience{5000};
-    constexpr int rounds = 8;
-    Link first(url), second(url);
-    first.connect(patience);
+bool is_transaction_pooled(const std::string& url) {
+    constexpr Milliseconds timeout{5000};
+    constexpr int attempts = 8;
+    Connection first(url), second(url);
+    first.connect(timeout);
     if (!first.is_pooled()) return false;
     const std::string own = first.process_id();
-    first.set_patience(patience);
-    second.set_patience(patience);
+    first.set_timeout(timeout);
+    second.set_timeout(timeout);
     try {
-        second.connect(patience);
-        // A pool that gives out the session last used gives the second client ours. One that takes them in turn does
-        // that too if it has one, and otherwise never gives us the same twice running.
-        for (int round = 0; round < rounds; ++round) {
+        second.connect(timeout);
+        // A pool that reuses the last session hands ours to the second client. So does a round-robin pool of one
+        // session; a larger one never hands us the same session twice in a row.
+        for (int attempt = 0; attempt < attempts; ++attempt) {
             if (second.process_id("BEGIN;") == own) return true;
             const bool is_kept = first.process_id() == own;
             second.process_id("ROLLBACK;");
@@ -61,8 +59,8 @@ void dump(const std::string& url, const std::string& file) {
             database << option->keyword << '=' << std::quoted(option->val, '\'') << ' ';
         }
     }
-    for (const auto& [key, value] : trust_parameters(url)) database << key << '=' << std::quoted(value, '\'') << ' ';
-    if (changes_sessions(url)) {
+    for (const auto& [key, value] : tls_parameters(url)) database << key << '=' << std::quoted(value, '\'') << ' ';
+    if (is_transaction_pooled(url)) {
         throw Error("pg_dump cannot work through a pooler in transaction mode (give --database the server's own URL)");
     }
     std::vector<std::string> words{"pg_dump", "--format=custom", "--no-password", "--file=" + file,

@@ -4,7 +4,7 @@
 
 namespace skyloom::db::postgres {
 
-/// Has `pg_dump` write the database to `file`, in its custom format. Only with SKYLOOM_POSTGRESQL.
+/// Runs `pg_dump` to write the database to `file`, in its custom format. Only with SKYLOOM_POSTGRESQL.
 void dump(const std::string& url, const std::string& file);
 
 }  // namespace skyloom::db::postgres

@@ -30,7 +30,7 @@ std::int64_t rows_changed(PGresult* result) {
 class PostgresEngine final : public Engine {
 public:
     PostgresEngine(const std::string& url, Access access, Milliseconds limit)
-        : link_(url), access_(access), limit_(limit) {
+        : connection_(url), access_(access), limit_(limit) {
         session_.connect();
     }
 
@@ -42,30 +42,30 @@ public:
         return rows_changed(statements_.checked(statements_.receive(statement, read, false)).get());
     }
 
-    // Any statement can change the session from within a function, so each has the session put back behind it, in the
-    // same round trip. If it fails, the rollback does that.
-    std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
-                                 const RowReader& read) override {
+    // Any statement can change the session's settings through a function, so they are reset after each one, in the same
+    // round trip. If the statement fails, the rollback resets them.
+    std::int64_t execute_game_sql(std::string_view sql, std::span<const Cell> parameters,
+                                  const RowReader& read) override {
         const auto [text, cells] = check_values(sql, parameters);
         const Statement& statement = prepared(text, cells);
-        has_changed_schema_ = has_changed_schema_ || !statement.is_about_rows;
-        // Planned each time, it would cost the server several times as much as a simple query does.
+        has_changed_schema_ = has_changed_schema_ || !statement.is_dml;
+        // Prepared, because planning it each time would cost the server several times as much as a simple query.
         const Statement& settings = statements_.prepared(session_.settings(), {});
         const postgres::Parameters values(cells, statement.types);
         constexpr auto resets =
             std::to_array<const char*>({"RESET ALL", "RESET SESSION AUTHORIZATION", "RESET ROLE", "UNLISTEN *"});
-        link_.check(PQenterPipelineMode(link_.get()));
+        connection_.check(PQenterPipelineMode(connection_.get()));
         statements_.send(statement, values);
         for (const char* reset : resets) {
-            link_.check(PQsendQueryParams(link_.get(), reset, 0, nullptr, nullptr, nullptr, nullptr, 0));
+            connection_.check(PQsendQueryParams(connection_.get(), reset, 0, nullptr, nullptr, nullptr, nullptr, 0));
         }
         statements_.send(settings, postgres::Parameters({}, settings.types));
-        link_.check(PQpipelineSync(link_.get()));
+        connection_.check(PQpipelineSync(connection_.get()));
         Result result = statements_.receive(statement, read, true);
-        std::vector<Result> rest = link_.finish_pipeline(resets.size() + 1);
+        std::vector<Result> rest = connection_.finish_pipeline(resets.size() + 1);
         result = statements_.checked(std::move(result));
         if (postgres::lacks_statement(rest.back())) {
-            statements_.outdate();
+            statements_.invalidate();
             throw fault::changes_connection("DEALLOCATE");
         }
         for (Result& reset : rest) statements_.checked(std::move(reset));
@@ -97,17 +97,19 @@ public:
             case Control::begin_isolated: return begin(access_.writes ? "SERIALIZABLE" : "REPEATABLE READ READ ONLY");
             case Control::commit: return commit();
             case Control::roll_back: return roll_back();
-            case Control::begin_step: return command("SAVEPOINT step");
-            case Control::keep_step: return command("RELEASE step");
-            case Control::undo_step: forget_undone_schema(); return command("ROLLBACK TO step; RELEASE step");
+            case Control::savepoint: return command("SAVEPOINT step");
+            case Control::release_savepoint: return command("RELEASE step");
+            case Control::undo_savepoint: forget_undone_schema(); return command("ROLLBACK TO step; RELEASE step");
         }
     }
 
-    bool in_transaction() const override { return link_.is_open() && PQtransactionStatus(link_.get()) != PQTRANS_IDLE; }
+    bool in_transaction() const override {
+        return connection_.is_open() && PQtransactionStatus(connection_.get()) != PQTRANS_IDLE;
+    }
 
-    // The commit in doubt holds this connection's row of `skyloom_commits` until it has gone one way or the other, so
+    // The commit in doubt holds this connection's row of `skyloom_commits` until it commits or rolls back, so
     // the write below waits for that. `pg_xact_status` would not do: after a crash a transaction's id can be reused.
-    bool settle() override {
+    bool resolve_commit() override {
         try {
             begin("READ COMMITTED");
             const std::int64_t serial = integer(
@@ -132,7 +134,7 @@ private:
         try {
             command("COMMIT");
         } catch (const Error& error) {
-            if (wrote && !link_.is_open()) throw InDoubt("{}", error.what());
+            if (wrote && !connection_.is_open()) throw InDoubt("{}", error.what());
             throw;
         }
     }
@@ -155,7 +157,7 @@ private:
         try {
             if (in_transaction()) command("ROLLBACK");
         } catch (const Error&) {
-            link_.close();
+            connection_.close();
         }
     }
 
@@ -166,7 +168,7 @@ private:
     }
 
     void forget_undone_schema() {
-        if (has_changed_schema_) statements_.outdate();
+        if (has_changed_schema_) statements_.invalidate();
     }
 
     void command(const std::string& sql) { statements_.command(sql); }
@@ -189,24 +191,24 @@ private:
 
     void run_pipeline(const Statement& statement, const std::deque<postgres::Parameters>& runs,
                       std::vector<std::int64_t>& changed) {
-        link_.check(PQenterPipelineMode(link_.get()));
+        connection_.check(PQenterPipelineMode(connection_.get()));
         for (const postgres::Parameters& parameters : runs) statements_.send(statement, parameters);
-        link_.check(PQpipelineSync(link_.get()));
-        for (Result& result : link_.finish_pipeline(runs.size())) {
+        connection_.check(PQpipelineSync(connection_.get()));
+        for (Result& result : connection_.finish_pipeline(runs.size())) {
             changed.push_back(rows_changed(statements_.checked(std::move(result)).get()));
         }
     }
 
-    postgres::Link link_;
+    postgres::Connection connection_;
     Access access_;
     Milliseconds limit_;
     const std::int64_t writer_ = random_id();
-    postgres::Statements statements_{link_, limit_, writer_};
-    postgres::Session session_{link_, statements_, access_, limit_, writer_};
+    postgres::Statements statements_{connection_, limit_, writer_};
+    postgres::Session session_{connection_, statements_, access_, limit_, writer_};
     postgres::StoredValues values_{*this};
-    /// That of `statements_`, when `values_` last agreed with them.
+    /// The generation of `statements_` for which the cache in `values_` is valid.
     std::uint64_t generation_ = 0;
-    /// A game's statement may have, since the last transaction began.
+    /// Whether a game's statement may have changed the schema since the last transaction began.
     bool has_changed_schema_ = false;
     std::int64_t serial_ = 0;
 };

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "services/db/engine.h"
 
 namespace skyloom::db {
 
-/// The engine connects anew, when it has to, at the start of a transaction. Only with SKYLOOM_POSTGRESQL.
+/// The engine reconnects, if necessary, at the start of a transaction. Only with SKYLOOM_POSTGRESQL.
 std::unique_ptr<Engine> open_postgres(const std::string& url, Access access, Milliseconds limit);
 
 }  // namespace skyloom::db

@@ -6,12 +6,12 @@ namespace {
 
 constexpr std::string_view lock_shared = "pg_try_advisory_lock_shared(hashtext('skyloom_in_use'))";
 constexpr std::string_view lock_alone = "pg_try_advisory_lock(hashtext('skyloom_in_use'))";
-/// A session does not stand in its own way, and this one may hold the lock for a server.
+/// A session's own locks do not block it, and a pooled session may still hold the lock for a server.
 constexpr std::string_view lock_alone_in_pool =
     "NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = hashtext('skyloom_in_use')::oid "
     "AND pid = pg_backend_pid()) AND pg_try_advisory_xact_lock(hashtext('skyloom_in_use'))";
 
-/// The items of a SELECT that make the settings on which we rely.
+/// Returns the SELECT items that apply our settings.
 std::string setting_calls(Milliseconds limit, bool for_transaction) {
     // `synchronous_commit` is set even if it is on, or it would follow a reload of the server's configuration.
     std::string calls =
@@ -34,17 +34,17 @@ std::string setting_calls(Milliseconds limit, bool for_transaction) {
 }  // namespace
 
 void Session::connect() {
-    link_.connect(limit_ == unlimited ? std::chrono::seconds(10) : limit_);
-    link_.set_patience(limit_ * 2);
+    connection_.connect(limit_ == unlimited ? std::chrono::seconds(10) : limit_);
+    connection_.set_timeout(limit_ * 2);
     applied_limit_.reset();
     try {
-        // A letter's name that it could not convert would fail every save of its sender.
-        const char* reported = PQparameterStatus(link_.get(), "server_encoding");
+        // A letter's name that the server cannot convert would fail every save of its sender.
+        const char* reported = PQparameterStatus(connection_.get(), "server_encoding");
         if (const std::string_view encoding = reported != nullptr ? reported : "";
             encoding != "UTF8" && encoding != "SQL_ASCII") {
             throw Error("its encoding is {} (make it with `createdb --encoding=UTF8 --template=template0`)", encoding);
         }
-        is_pooled_ = link_.is_pooled();
+        is_pooled_ = connection_.is_pooled();
         statements_.reset(!is_pooled_);
         apply_limit();
         if (is_pooled_) {
@@ -55,30 +55,30 @@ void Session::connect() {
                 first_value(statements_.command(fmt::format("SELECT {}", access_.alone ? lock_alone : lock_shared))));
         }
     } catch (const Error&) {
-        link_.close();
+        connection_.close();
         throw;
     }
 }
 
 void Session::begin(std::string_view mode) {
-    // A connection that has been lost while idle is found out here, and gets a second try.
+    // A connection that was lost while idle is detected here, and retried once.
     for (bool fresh = false;;) {
-        if (!link_.is_open()) connect(), fresh = true;
+        if (!connection_.is_open()) connect(), fresh = true;
         try {
             apply_limit();
             if (is_pooled_) return begin_pooled(mode);
             statements_.command(fmt::format("BEGIN ISOLATION LEVEL {}", mode));
             return;
         } catch (const Error&) {
-            if (fresh || link_.is_open()) throw;
+            if (fresh || connection_.is_open()) throw;
         }
     }
 }
 
-/// The server's limits come first. The link's is for a server that is frozen or cut off.
+/// The server's timeouts expire first. The connection's own is for a server that is frozen or cut off.
 void Session::apply_limit() {
     if (applied_limit_ == limit_) return;
-    link_.set_patience(limit_ * 2);
+    connection_.set_timeout(limit_ * 2);
     settings_ = "SELECT " + setting_calls(limit_, is_pooled_);
     if (is_pooled_) {
         settings_ += fmt::format(", set_config('skyloom.client', '{}', false)", id_);
@@ -97,14 +97,14 @@ void Session::begin_pooled(std::string_view mode) {
                         setting_calls(limit_, true)));
         check_lock(first_value(state));
         if (access_.alone || !access_.writes || PQgetvalue(state.get(), 0, 1) == std::to_string(id_)) return;
-        // Another client has had the session, and a game must not meet what that one has left in it.
+        // Another client has used the session, and a game must not see what it left there.
         check_lock(first_value(statements_.command(fmt::format(
             "CLOSE ALL; DISCARD TEMP; SELECT pg_advisory_unlock_all(), set_config('skyloom.client', '{}', false); "
             "SELECT {}",
             id_, lock))));
     } catch (const Error&) {
         // A pooler ends a session whose client leaves within a transaction, and any server's lock with it.
-        if (link_.is_open()) statements_.command("ROLLBACK");
+        if (connection_.is_open()) statements_.command("ROLLBACK");
         throw;
     }
 }

@@ -6,20 +6,19 @@
 
 namespace skyloom::db::postgres {
 
-/// What we need of the server's session: its settings, and the lock that keeps servers and `db copy` apart.
-///
-/// A pooler may give each transaction another session, and does not tell whether it will. So behind one, each
-/// transaction brings all that it needs. One thread at a time.
+/// Maintains the server session's settings, and the lock that keeps servers and `db copy` apart.
+/// A connection pooler may give each transaction a different session, and does not say whether it will. So through a
+/// pooler, each transaction sets up all that it needs. One thread at a time.
 class Session {
 public:
-    /// `limit` outlives it. `id` is this client's alone.
-    Session(Link& link, Statements& statements, Access access, const Milliseconds& limit, std::int64_t id)
-        : link_(link), statements_(statements), access_(access), limit_(limit), id_(id) {}
+    /// `limit` must outlive the session. `id` is unique to this client.
+    Session(Connection& connection, Statements& statements, Access access, const Milliseconds& limit, std::int64_t id)
+        : connection_(connection), statements_(statements), access_(access), limit_(limit), id_(id) {}
 
     void connect();
-    /// Connects anew if it has to. `mode` follows `ISOLATION LEVEL`.
+    /// Reconnects if necessary. `mode` follows `ISOLATION LEVEL`.
     void begin(std::string_view mode);
-    /// One statement that puts our settings back after `RESET ALL`.
+    /// One statement that restores our settings after `RESET ALL`.
     const std::string& settings() const { return settings_; }
 
 private:
@@ -27,7 +26,7 @@ private:
     void begin_pooled(std::string_view mode);
     void check_lock(std::string_view outcome) const;
 
-    Link& link_;
+    Connection& connection_;
     Statements& statements_;
     Access access_;
     const Milliseconds& limit_;

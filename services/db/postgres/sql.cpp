@@ -17,7 +17,7 @@ constexpr auto transaction_verbs =
 constexpr auto session_verbs =
     std::to_array<std::string_view>({"COPY", "DEALLOCATE", "DISCARD", "LISTEN", "PREPARE", "RESET", "SET"});
 
-/// Empty if it needs no other name.
+/// Returns "" if the type needs no translation.
 std::string_view type_for(std::string_view sqlite_type) {
     if (sqlite_type == "INTEGER" || sqlite_type.ends_with("INT")) return "BIGINT";
     if (sqlite_type == "REAL" || sqlite_type == "DOUBLE") return "DOUBLE PRECISION";
@@ -32,7 +32,7 @@ void translate_column(Tokens& tokens, sql::Range column) {
     if (!type_for(type.key).empty() && !tokens[column.first + 2].is("PRECISION")) {
         tokens.replace(column.first + 1, std::string(type_for(type.key)));
     }
-    // Only of this column: PostgreSQL reads escapes in a text that it casts to bytes.
+    // Only casts of this column change: PostgreSQL reads escapes in a text that it casts to bytes.
     for (std::size_t at = 0; type.is("BLOB") && at < tokens.size(); ++at) {
         if (tokens[at].is("BLOB") && tokens[at - 1].is("AS") && tokens[at - 2].name == tokens[column.first].name) {
             tokens.replace(at, "BYTEA");
@@ -65,7 +65,7 @@ Sql translate(std::string_view sql) {
         if (tokens[at].kind == Token::Kind::parameter) tokens.replace(at, fmt::format(" ${} ", ++parameters));
         if (tokens[at].is("??")) tokens.replace(at, "?");
     }
-    return {tokens.text(), parameters, tokens.is_about_rows()};
+    return {tokens.text(), parameters, tokens.is_dml()};
 }
 
 bool rounds_numbers(std::string_view sql) {
@@ -91,7 +91,7 @@ std::string definition_from_sqlite(std::string_view sql) {
         if (token.kind == Token::Kind::blob)
             tokens.replace(at, fmt::format("decode({}, 'hex')", token.source.substr(1)));
         if (token.kind == Token::Kind::quoted_name && !token.source.starts_with('"')) {
-            // A game's "Name" is stored as `Name`, and the game goes on asking for it in that case.
+            // A game's "Name" is stored as `Name`, and the game keeps using that capitalization.
             const std::string_view inner = token.source.substr(1, token.source.size() - 2);
             const bool keeps_case = token.source.starts_with('`') && inner.size() == token.name.size();
             tokens.replace(at, sql::quote(keeps_case ? inner : token.name));

@@ -40,14 +40,14 @@ const Statement& Statements::prepared(std::string_view sql, std::span<const Cell
     }
     Statement statement{.name = has_own_session_ ? fmt::format("s{}_{:x}", ++names_, id_) : "",
                         .text = std::move(translated.text),
-                        .is_about_rows = translated.is_about_rows};
+                        .is_dml = translated.is_dml};
     // Between two round trips outside a transaction, a pooler could change the session.
-    link_.check(PQenterPipelineMode(link_.get()));
-    link_.check(PQsendPrepare(link_.get(), statement.name.c_str(), statement.text.c_str(),
-                              static_cast<int>(key.second.size()), key.second.data()));
-    link_.check(PQsendDescribePrepared(link_.get(), statement.name.c_str()));
-    link_.check(PQpipelineSync(link_.get()));
-    std::vector<Result> results = link_.finish_pipeline(2);
+    connection_.check(PQenterPipelineMode(connection_.get()));
+    connection_.check(PQsendPrepare(connection_.get(), statement.name.c_str(), statement.text.c_str(),
+                                    static_cast<int>(key.second.size()), key.second.data()));
+    connection_.check(PQsendDescribePrepared(connection_.get(), statement.name.c_str()));
+    connection_.check(PQpipelineSync(connection_.get()));
+    std::vector<Result> results = connection_.finish_pipeline(2);
     checked(std::move(results[0]));
     const Result description = checked(std::move(results[1]));
     for (int index = 0; index < PQnparams(description.get()); ++index) {
@@ -63,7 +63,7 @@ std::vector<bool> Statements::find_rounded(const PGresult* description, std::str
     for (int column = 0; column < PQnfields(description); ++column) {
         if (!is_decimal(PQftype(description, column))) continue;
         const Oid table = PQftable(description, column);
-        // A table has no definition as a view.
+        // For a plain table, pg_get_viewdef returns NULL.
         rounded[static_cast<std::size_t>(column)] =
             table == InvalidOid
                 ? rounds_numbers(sql)
@@ -74,33 +74,33 @@ std::vector<bool> Statements::find_rounded(const PGresult* description, std::str
 
 void Statements::send(const Statement& statement, const Parameters& parameters) {
     const auto count = static_cast<int>(parameters.values.size());
-    link_.check(has_own_session_
-                    ? PQsendQueryPrepared(link_.get(), statement.name.c_str(), count, parameters.values.data(),
-                                          parameters.sizes.data(), parameters.formats.data(), 0)
-                    : PQsendQueryParams(link_.get(), statement.text.c_str(), count, statement.types.data(),
-                                        parameters.values.data(), parameters.sizes.data(), parameters.formats.data(),
-                                        0));
+    connection_.check(
+        has_own_session_
+            ? PQsendQueryPrepared(connection_.get(), statement.name.c_str(), count, parameters.values.data(),
+                                  parameters.sizes.data(), parameters.formats.data(), 0)
+            : PQsendQueryParams(connection_.get(), statement.text.c_str(), count, statement.types.data(),
+                                parameters.values.data(), parameters.sizes.data(), parameters.formats.data(), 0));
 }
 
 Result Statements::receive(const Statement& statement, const RowReader& read, bool with_flags) {
-    link_.check(PQsetSingleRowMode(link_.get()));
-    Result result = link_.next();
+    connection_.check(PQsetSingleRowMode(connection_.get()));
+    Result result = connection_.next();
     try {
-        for (; PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE; result = link_.next()) {
+        for (; PQresultStatus(result.get()) == PGRES_SINGLE_TUPLE; result = connection_.next()) {
             if (read) read_row(result.get(), statement.rounded, with_flags, read);
         }
     } catch (const std::exception&) {
-        link_.close();  // The rows may have no end.
+        connection_.close();  // The rows may have no end.
         throw;
     }
-    link_.finish();
-    stale_ = stale_ || !statement.is_about_rows;
+    connection_.finish();
+    stale_ = stale_ || !statement.is_dml;
     return result;
 }
 
 Result Statements::command(const std::string& sql) {
-    link_.check(PQsendQuery(link_.get(), sql.c_str()));
-    return checked(link_.finish());
+    connection_.check(PQsendQuery(connection_.get(), sql.c_str()));
+    return checked(connection_.finish());
 }
 
 Result Statements::checked(Result result) {
@@ -111,7 +111,7 @@ Result Statements::checked(Result result) {
     stale_ =
         stale_ || state.starts_with("0A") || state.starts_with("42") || state == "22P02" || lacks_statement(result);
     // A session stays read-only after its database has ceased to be, and the URL may name another host.
-    if (state == "25006") link_.close();
+    if (state == "25006") connection_.close();
     if (state == "57014" && limit_ != unlimited) throw fault::too_slow(limit_);
     if (state == "42601" && field(PG_DIAG_SOURCE_FUNCTION) == "exec_parse_message") throw fault::several_statements();
     if (state == "40001" || state == "40P01" || state == "55P03") {

@@ -13,7 +13,7 @@ bool holds_fractions(const sql::Column& column) {
     return column.kind == real || column.kind == short_real || column.kind == decimal;
 }
 
-/// As text, a fraction is no integer.
+/// The cast from text to BIGINT fails on a fraction, where a cast from a number would round it.
 void refuse_fraction(sql::Tokens& tokens, sql::Range value) {
     tokens.wrap(value, "CAST(CAST(trim_scale(CAST(CAST(", " AS TEXT) AS NUMERIC)) AS TEXT) AS BIGINT)");
 }
@@ -41,7 +41,7 @@ StoredValues::Plan StoredValues::plan(std::string_view sql) {
     if (sql.find('\0') != std::string_view::npos) throw fault::zero_byte();
     sql::Tokens tokens(sql, Dialect::postgresql);
     std::vector<std::string> fractions;
-    const std::vector<sql::Store> stores = find_stores(tokens, [&](sql::Range table) {
+    const std::vector<sql::Assignment> assignments = find_assignments(tokens, [&](sql::Range table) {
         std::string name;
         for (std::size_t at = table.first; at < table.end; ++at) name += tokens[at].source;
         const std::vector<sql::Column>& found = columns(name);
@@ -52,18 +52,18 @@ StoredValues::Plan StoredValues::plan(std::string_view sql) {
     });
     Plan made;
     std::vector<sql::Range> with_parameters;
-    for (const sql::Store& store : stores) {
-        if (made.stored.add(tokens, store) || store.column.kind != sql::Column::Kind::integer) continue;
+    for (const sql::Assignment& assignment : assignments) {
+        if (made.stored.add(tokens, assignment) || assignment.column.kind != sql::Column::Kind::integer) continue;
         bool has_fraction = false, has_parameter = false;
-        for (std::size_t at = store.value.first; at < store.value.end; ++at) {
+        for (std::size_t at = assignment.value.first; at < assignment.value.end; ++at) {
             const sql::Token& token = tokens[at];
             has_parameter = has_parameter || token.kind == sql::Token::Kind::parameter;
             has_fraction =
                 has_fraction || (token.is_name() && std::ranges::count(fractions, token.name) > 0) ||
                 (token.kind == sql::Token::Kind::number && token.source.find_first_of(".-") != std::string_view::npos);
         }
-        if (has_fraction) refuse_fraction(tokens, store.value);
-        if (has_parameter && !has_fraction) with_parameters.push_back(store.value);
+        if (has_fraction) refuse_fraction(tokens, assignment.value);
+        if (has_parameter && !has_fraction) with_parameters.push_back(assignment.value);
     }
     made.sql = tokens.text();
     for (const sql::Range value : with_parameters) refuse_fraction(tokens, value);

@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "services/db/sql/stores.h"
+#include "services/db/sql/assignments.h"
 
 namespace skyloom::db::postgres {
 
-/// Keeps PostgreSQL from rounding, without a word, what a game's statements store. One thread.
+/// Keeps PostgreSQL from silently rounding what a game's statements store. One thread.
 class StoredValues {
 public:
     struct Checked {
@@ -16,16 +16,16 @@ public:
 
     explicit StoredValues(Engine& engine) : engine_(engine) {}
 
-    /// What to run instead, which holds until the next call. Throws if a column would change a parameter.
+    /// Returns what to run instead, valid until the next call. Throws if a column would change a parameter.
     Checked check(std::string_view sql, std::span<const Cell> parameters);
-    /// The schema may have changed.
+    /// Call it when the schema may have changed.
     void forget();
 
 private:
     struct Plan {
         sql::StoredParameters stored;
-        /// The statement, failing where it would round a fraction into an integer; and the same for when a parameter
-        /// is a float.
+        /// The statement, rewritten to fail where it would round a fraction into an integer column. The second is for
+        /// calls that have a float parameter.
         std::string sql, sql_for_floats;
     };
 

@@ -1,7 +1,6 @@
 #include "services/db/sql/columns.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "framework/core/text/utf8.h"
@@ -13,15 +12,7 @@ namespace {
 
 using ColumnKind = Column::Kind;
 
-template <typename Number>
-std::optional<Number> parse(std::string_view text) {
-    Number number{};
-    if (text.starts_with('+')) text.remove_prefix(1);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
-/// The size of a number: `digits`, with no zero at either end, times ten to the `exponent`.
+/// The magnitude of a number: `digits`, with no zero at either end, times ten to the `exponent`.
 struct Decimal {
     std::string digits;
     std::int64_t exponent = 0;
@@ -77,7 +68,7 @@ std::optional<std::int64_t> as_integer(double real) {
     return static_cast<std::int64_t>(real);
 }
 
-/// As PostgreSQL rounds the same sum in decimals: a half goes away from zero, even if the float is just short of it.
+/// Rounds as PostgreSQL's decimals do: a half goes away from zero, even if the float is just short of it.
 double round_to_scale(double real, int scale) {
     const double unit = std::pow(10.0, std::clamp(scale, 0, 22));
     if (scale > 22 || std::abs(real * unit) >= 1e14) {
@@ -86,7 +77,7 @@ double round_to_scale(double real, int scale) {
     return std::round(parse<double>(fmt::format("{:.15g}", real * unit)).value_or(real * unit)) / unit + 0.0;
 }
 
-/// 0.3 for 0.1 + 0.2 in a column with a scale, since a float's own error is no part of what was meant.
+/// Turns 0.1 + 0.2 into 0.3 for a column with a scale, since floating-point error is not part of the intended value.
 Cell without_float_error(const Cell& value, const Column& column) {
     const auto* real = std::get_if<double>(&value);
     if (real == nullptr || column.scale <= 0) return value;
@@ -95,13 +86,13 @@ Cell without_float_error(const Cell& value, const Column& column) {
     return error <= 1e-5 ? Cell(meant) : value;
 }
 
-/// One value on its way into one column.
-class Fitting {
+/// Converts one value for one column, or throws.
+class Converter {
 public:
-    Fitting(const Cell& value, const Column& column, std::string& room)
+    Converter(const Cell& value, const Column& column, std::string& buffer)
         : value_(value),
           column_(column),
-          room_(room),
+          buffer_(buffer),
           integer_(std::get_if<std::int64_t>(&value)),
           real_(std::get_if<double>(&value)) {
         if (const auto* text = std::get_if<std::string_view>(&value)) string_ = *text;
@@ -161,8 +152,8 @@ private:
     }
 
     Cell decimal() {
-        room_ = digits();
-        const std::optional<Decimal> size = decimal_in(room_);
+        buffer_ = digits();
+        const std::optional<Decimal> size = decimal_in(buffer_);
         if (!size && string_) refuse("it is no number");
         if (column_.precision > 0 && size != Decimal()) {
             if (!size || std::ssize(size->digits) + size->exponent > column_.precision - column_.scale) {
@@ -172,21 +163,21 @@ private:
         }
         if (column_.dialect == Dialect::sqlite) return string_ ? number("SQLite would round it: use TEXT") : value_;
         // PostgreSQL would keep 15 digits of a float.
-        return real_ != nullptr ? Cell(std::string_view(room_)) : value_;
+        return real_ != nullptr ? Cell(std::string_view(buffer_)) : value_;
     }
 
     Cell text() {
         if (string_ && !is_text(*string_)) refuse("it has a zero byte or is not UTF-8: use BLOB or BYTEA");
         if (real_ == nullptr) return string_ ? Cell(*string_) : value_;
-        room_ = digits();
-        if (room_.find_first_not_of("-0123456789") == std::string::npos) room_ += ".0";
-        return std::string_view(room_);
+        buffer_ = digits();
+        if (buffer_.find_first_not_of("-0123456789") == std::string::npos) buffer_ += ".0";
+        return std::string_view(buffer_);
     }
 
     Cell bytes() const {
         if (!string_) refuse("give a string");
         if (column_.strict) return Blob{*string_};
-        // A column that SQLite knows as BYTEA stores such text as a number, of which only an integer gives it back.
+        // SQLite stores such text in a BYTEA column as a number, and only an integer reads back unchanged.
         if (column_.dialect == Dialect::sqlite && column_.type == "bytea" && looks_like_number() &&
             !is_integer_text()) {
             refuse("SQLite would make it a number: use BLOB");
@@ -232,7 +223,7 @@ private:
 
     const Cell& value_;
     const Column& column_;
-    std::string& room_;
+    std::string& buffer_;
     const std::int64_t* integer_;
     const double* real_;
     std::optional<std::string_view> string_;
@@ -270,17 +261,17 @@ std::optional<Cell> exact_number(std::string_view text) {
     return std::nullopt;
 }
 
-Cell fit(const Cell& value, const Column& column, std::string& room) {
-    return Fitting(without_float_error(value, column), column, room).result();
+Cell fit(const Cell& value, const Column& column, std::string& buffer) {
+    return Converter(without_float_error(value, column), column, buffer).result();
 }
 
-Cell fit_computed(const Cell& value, const Column& column, std::string& room) {
+Cell fit_computed(const Cell& value, const Column& column, std::string& buffer) {
     if (column.kind == ColumnKind::real && std::holds_alternative<std::int64_t>(value)) return value;
     const auto* text = std::get_if<std::string_view>(&value);
-    if (column.precision == 0) return fit(value, column, room);
+    if (column.precision == 0) return fit(value, column, buffer);
     Cell number = text != nullptr ? exact_number(*text).value_or(value) : value;
     if (auto* real = std::get_if<double>(&number)) *real = round_to_scale(*real, column.scale);
-    return fit(number, column, room);
+    return fit(number, column, buffer);
 }
 
 }  // namespace skyloom::db::sql

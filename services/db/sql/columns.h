@@ -1,8 +1,8 @@
-// Which values a column gives back as they were stored. The rules are the same for both engines.
+// Decides which values a column can store unchanged. The rules are the same for both engines.
 #pragma once
 
+#include <charconv>
 #include <optional>
-#include <string>
 
 #include "services/db/engine.h"
 
@@ -30,27 +30,35 @@ struct Column {
     std::string type;
     Dialect dialect;
     Kind kind;
-    /// On SQLite: bytes are a blob in it even if they are text, as a STRICT table, a CHECK or our own SQL demands.
+    /// SQLite only: bytes are always stored as a blob, because a STRICT table, a CHECK or our own SQL requires it.
     bool strict;
-    /// Of a decimal, or 0 for no limit.
+    /// For a decimal. 0 means no limit.
     int precision = 0;
     int scale = 0;
 
-    /// On SQLite: it takes any string, and holds those that are text as text.
+    /// SQLite only: whether it stores a string as text or as a blob, depending on the content.
     bool holds_both_forms() const { return kind == Kind::any || (kind == Kind::bytes && !strict); }
 };
 
 /// UTF-8 with no zero byte.
 bool is_text(std::string_view bytes);
-/// The one form that a string of a game has: text if it can be, or else a blob.
+/// Returns the canonical form of a game's string: text if `is_text`, or else a blob.
 Cell string_cell(std::string_view bytes);
 
-/// The integer or the float that has all the digits of `text`, if there is one.
+template <typename Number>
+std::optional<Number> parse(std::string_view text) {
+    Number number{};
+    if (text.starts_with('+')) text.remove_prefix(1);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// Returns the integer or the float that keeps all the digits of `text`, if there is one.
 std::optional<Cell> exact_number(std::string_view text);
 
-/// The parameter as it is to be sent, which may point into `room`. Throws if the column would change it.
-Cell fit(const Cell& value, const Column& column, std::string& room);
+/// Converts a parameter for its column. The result may point into `buffer`. Throws if the column would change it.
+Cell fit(const Cell& value, const Column& column, std::string& buffer);
 /// The same for a value that SQL has computed, which a column for fractions may round.
-Cell fit_computed(const Cell& value, const Column& column, std::string& room);
+Cell fit_computed(const Cell& value, const Column& column, std::string& buffer);
 
 }  // namespace skyloom::db::sql

@@ -1,6 +1,5 @@
 #include "services/db/sql/tokens.h"
 
-#include <algorithm>
 #include <cctype>
 
 namespace skyloom::db::sql {
@@ -13,7 +12,7 @@ bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 bool in_word(unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80; }
 
-/// The size of `sql` up to and with the next `end`, which is sought from `from`.
+/// The size of `sql` through the first `end` at or after `from`.
 std::size_t through(std::string_view sql, std::string_view end, std::size_t from) {
     const std::size_t found = sql.find(end, from);
     return found == std::string_view::npos ? sql.size() : found + end.size();
@@ -44,7 +43,7 @@ std::size_t lead_size(std::string_view sql, bool sqlite) {
     return size;
 }
 
-/// Up to and with the mark that closes the one at `open`.
+/// The size through the quote that closes the one at `open`.
 std::size_t quoted_size(std::string_view sql, std::size_t open, bool has_escapes = false) {
     for (std::size_t at = open + 1; at < sql.size(); ++at) {
         const bool is_mark = sql[at] == sql[open];
@@ -95,16 +94,7 @@ std::pair<TokenKind, std::size_t> scan(std::string_view sql, bool sqlite) {
     return {TokenKind::symbol, 1};
 }
 
-std::string unquote(std::string_view quoted) {
-    std::string text;
-    for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
-        text += quoted[at];
-        if (quoted[at] == quoted.back()) ++at;
-    }
-    return text;
-}
-
-/// Takes it off `sql`.
+/// Removes the token from `sql`.
 Token next_token(std::string_view& sql, bool sqlite) {
     Token token;
     token.lead = sql.substr(0, lead_size(sql, sqlite));
@@ -139,7 +129,7 @@ Tokens::Tokens(std::string_view sql, Dialect dialect) {
     // SQL that was read from a file may start with one, which SQLite skips too.
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (sql.starts_with(byte_order_mark)) sql.remove_prefix(byte_order_mark.size());
-    std::string open;  // the first letter of each thing that is open
+    std::string open;  // the first letter of each open bracket or CASE
     int parameters = 0;
     bool are_numbered = false;
     do {
@@ -167,7 +157,7 @@ std::string_view Tokens::verb() const {
     return word == tokens_.end() ? std::string_view() : word->key;
 }
 
-bool Tokens::is_about_rows() const {
+bool Tokens::is_dml() const {
     const std::initializer_list<std::string_view> verbs{"SELECT", "INSERT",  "UPDATE", "DELETE",
                                                         "WITH",   "REPLACE", "MERGE",  "VALUES"};
     return std::ranges::find(verbs, verb()) != verbs.end();
@@ -196,6 +186,10 @@ std::vector<Range> Tokens::list(std::size_t first) const {
         if (ends) return items;
         first = at + 1;
     }
+}
+
+std::vector<Range> Tokens::select_items(std::size_t keyword) const {
+    return list(keyword + ((*this)[keyword + 1].is_any({"ALL", "DISTINCT"}) ? 2 : 1));
 }
 
 Range Tokens::without_alias(Range item) const {
@@ -232,6 +226,15 @@ std::string quote(std::string_view text, char mark) {
     std::string quoted(1, mark);
     for (const char letter : text) quoted.append(letter == mark ? 2 : 1, letter);
     return quoted + mark;
+}
+
+std::string unquote(std::string_view quoted) {
+    std::string text;
+    for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
+        text += quoted[at];
+        if (quoted[at] == quoted.back()) ++at;
+    }
+    return text;
 }
 
 }  // namespace skyloom::db::sql

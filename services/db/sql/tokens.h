@@ -1,9 +1,7 @@
-// SQL cut into tokens, which can be changed and joined again.
+// SQL split into tokens, which can be changed and joined again.
 #pragma once
 
 #include <algorithm>
-#include <string>
-#include <vector>
 
 #include "services/db/engine.h"
 
@@ -20,17 +18,17 @@ struct Token {
     std::string text;
     /// A word in capitals, or a symbol.
     std::string key;
-    /// What a word or a quoted name names, in lower case unless the engine tells cases apart; or a string's content.
+    /// An identifier, in lower case unless the engine treats it as case-sensitive; or a string's content.
     std::string name;
     /// How many brackets and CASEs are around it.
     int depth = -1;
-    /// Of a parameter, from 0. It is -1 in a statement that gives parameters names or numbers of its own.
+    /// A parameter's index, from 0. It is -1 in a statement that names or numbers its parameters.
     int parameter = -1;
 
     bool is(std::string_view wanted) const { return key == wanted; }
     bool is_any(std::initializer_list<std::string_view> wanted) const;
     bool is_name() const { return kind == Kind::word || kind == Kind::quoted_name; }
-    /// An expression could end with it.
+    /// Whether an expression could end with this token.
     bool ends_value() const;
 };
 
@@ -42,7 +40,7 @@ struct Range {
     std::size_t size() const { return end - first; }
 };
 
-/// It takes any text, valid or not, and keeps views of it. One thread.
+/// Accepts any text, valid or not, which must outlive this. One thread.
 class Tokens {
 public:
     Tokens(std::string_view sql, Dialect dialect);
@@ -52,14 +50,16 @@ public:
     const Token& operator[](std::size_t index) const { return tokens_[std::min(index, size())]; }
     /// The first word.
     std::string_view verb() const;
-    /// It only reads or changes rows.
-    bool is_about_rows() const;
+    /// Whether the statement only reads or changes rows.
+    bool is_dml() const;
 
     /// The token that closes the bracket or the CASE at `open`.
     std::size_t closing(std::size_t open) const;
-    /// The items of the list that starts at `first`, and ends with its bracket or, after a keyword, with the next
-    /// clause.
+    /// Splits the comma-separated list that starts at `first`. It ends at its closing bracket or, if it follows a
+    /// keyword, at the next clause.
     std::vector<Range> list(std::size_t first) const;
+    /// The list after the SELECT or RETURNING at `keyword`.
+    std::vector<Range> select_items(std::size_t keyword) const;
     /// An item of a SELECT without its alias, which is its last token if it has one.
     Range without_alias(Range item) const;
     std::string_view source(Range range) const;
@@ -73,7 +73,8 @@ private:
 };
 
 std::string in_lower_case(std::string_view text);
-/// Between two `mark`s, with any inside it doubled.
+/// Encloses the text in `mark`, and doubles each `mark` inside it.
 std::string quote(std::string_view text, char mark = '"');
+std::string unquote(std::string_view quoted);
 
 }  // namespace skyloom::db::sql

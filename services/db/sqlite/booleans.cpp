@@ -8,11 +8,7 @@ namespace {
 
 constexpr int max_steps_for_a_result = 500;
 
-std::vector<sql::Range> items_after(const sql::Tokens& tokens, std::size_t select) {
-    return tokens.list(select + (tokens[select + 1].is_any({"ALL", "DISTINCT"}) ? 2 : 1));
-}
-
-/// Those of `name (a, b) AS SELECT`, in a view or a WITH.
+/// The column names in `name (a, b) AS SELECT`, in a view or a WITH.
 std::vector<sql::Range> names_before(const sql::Tokens& tokens, std::size_t select) {
     const std::size_t as = select - (tokens[select - 1].is("(") ? 2 : 1);
     if (!tokens[as].is("AS") || !tokens[as - 1].is(")")) return {};
@@ -40,7 +36,7 @@ void Booleans::add(std::string sql) {
         if (tokens[at - 1].is_any({"ALL", "EXCEPT", "INTERSECT", "UNION"})) continue;
         const std::vector<sql::Range> names = names_before(tokens, at);
         std::size_t place = 0;
-        for (const sql::Range item : items_after(tokens, at)) {
+        for (const sql::Range item : tokens.select_items(at)) {
             const sql::Range value = tokens.without_alias(item);
             if (place < names.size()) {
                 items_.push_back({tokens[names[place++].first].name, &tokens, value});
@@ -81,12 +77,12 @@ Truth Booleans::of_expression(const sql::Tokens& tokens, sql::Range range) {
     if (range.size() == 0 || ++steps_ > max_steps_for_a_result) return {};
     const sql::Token& first = tokens[range.first];
     if (first.is("SELECT")) {
-        const std::vector<sql::Range> items = items_after(tokens, range.first);
+        const std::vector<sql::Range> items = tokens.select_items(range.first);
         return items.empty() ? Truth() : of_expression(tokens, tokens.without_alias(items[0]));
     }
     if (is_reference(tokens, range)) return of_name(tokens[range.end - 1].name);
     if (range.size() == 1) return {first.is_any({"TRUE", "FALSE"}), first.parameter};
-    // These bind less tightly than any operator that gives a number or a string.
+    // These bind less tightly than any operator that returns a number or a string.
     for (std::size_t at = range.first; at < range.end; ++at) {
         if (tokens[at].depth == first.depth && !tokens[at - 1].is(".") &&
             tokens[at].is_any({"=", "==", "<>", "!=", "<", "<=", ">", ">=", "AND", "BETWEEN", "GLOB", "IN", "IS",

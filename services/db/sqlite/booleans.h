@@ -13,15 +13,15 @@ struct Truth {
     int parameter = -1;
 };
 
-/// Tells which results of a statement are booleans, since SQLite has only 1 and 0. One thread.
+/// Infers which results of a statement are booleans, since SQLite has only 1 and 0. One thread.
 class Booleans {
 public:
     /// `columns` are the BOOLEAN ones that the statement reads.
     explicit Booleans(std::set<std::string> columns) : columns_(std::move(columns)) {}
 
-    /// The statement, and then each view that it uses.
+    /// Add the statement, and then each view that it uses.
     void add(std::string sql);
-    /// Takes a result's name, which is its expression if it has no other.
+    /// Takes a result's name, which is its expression unless it has an alias.
     Truth of_name(const std::string& name);
 
 private:

@@ -38,12 +38,12 @@ bool is_argument(const Tokens& tokens, std::size_t at) {
 
 void make_blob(Tokens& tokens, Range value) { tokens.wrap(value, "CAST(", " AS BLOB)"); }
 
-void give_one_form(Tokens& tokens, Range value) {
+void canonicalize(Tokens& tokens, Range value) {
     const auto [before, after] = fitting_call({"", "", Dialect::sqlite});
     tokens.wrap(value, before, after);
 }
 
-/// If the name at `at` is the first argument of a function that counts characters in text.
+/// Applies if the name at `at` is the first argument of a function that would count characters.
 void count_in_bytes(Tokens& tokens, std::size_t at) {
     const std::size_t first = tokens[at - 1].is(".") ? at - 2 : at;
     const Token& function = tokens[first - 2];
@@ -55,10 +55,10 @@ void count_in_bytes(Tokens& tokens, std::size_t at) {
     if (function.is("LENGTH")) return;
     if (function.is("INSTR")) return make_blob(tokens, tokens.list(first).back());
     const std::size_t last = tokens.closing(first - 1);
-    give_one_form(tokens, {first - 2, last + 1});
+    canonicalize(tokens, {first - 2, last + 1});
     for (const Range value : compared_with(tokens, last)) {
         if (tokens[value.first].kind == Token::Kind::blob || tokens[value.first].is("CAST"))
-            give_one_form(tokens, value);
+            canonicalize(tokens, value);
     }
 }
 
@@ -82,13 +82,13 @@ void declare_bytes(Tokens& tokens) {
     }
 }
 
-void give_blobs_one_form(Tokens& tokens) {
+void canonicalize_blobs(Tokens& tokens) {
     for (std::size_t at = tokens.size(); at-- > 0;) {
         const std::size_t last = tokens[at].is("CAST") ? tokens.closing(at + 1) : at;
         if (last == at ? tokens[at].kind != Token::Kind::blob : !tokens[last - 1].is_any({"BLOB", "BYTEA"})) continue;
         const bool meets_result = tokens[at - 1].is_any({"=", "==", "<>", "!="}) && tokens[at - 2].is(")") &&
                                   !tokens[at - 3].is_any({"BLOB", "BYTEA"});
-        if (!meets_result && !is_argument(tokens, at)) give_one_form(tokens, {at, last + 1});
+        if (!meets_result && !is_argument(tokens, at)) canonicalize(tokens, {at, last + 1});
     }
 }
 

@@ -1,20 +1,18 @@
-// Rewrites a game's SQL so that SQLite takes a column of bytes for bytes, whichever form its values have (values.h).
+// Rewrites a game's SQL so that SQLite treats a bytes column as bytes, whether it holds text or blobs (values.h).
 #pragma once
-
-#include <vector>
 
 #include "services/db/sql/columns.h"
 #include "services/db/sql/tokens.h"
 
 namespace skyloom::db::sqlite {
 
-/// Replaces BYTEA, which SQLite would take for a kind of number, and has a new column's CHECK count its bytes.
+/// Replaces BYTEA, which SQLite would treat as numeric, and makes a new column's CHECK count bytes.
 void declare_bytes(sql::Tokens& tokens);
 
-/// For x'...' and CAST(... AS BLOB), but not where a function counts their bytes or its result is compared with them.
-void give_blobs_one_form(sql::Tokens& tokens);
+/// Canonicalizes x'...' and CAST(... AS BLOB), unless they are a function's argument or compared with its result.
+void canonicalize_blobs(sql::Tokens& tokens);
 
-/// Has functions count the bytes of a column of bytes, and makes a blob of what is compared with a strict one.
+/// Makes functions count bytes in a bytes column, and casts to a blob whatever is compared with a strict one.
 void treat_as_bytes(sql::Tokens& tokens, const std::vector<sql::Column>& read);
 
 }  // namespace skyloom::db::sqlite

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 #include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/xattr.h>
 
+#include <array>
 #include <cerrno>
 
-#include "framework/core/text/error.h"
 #include "services/db/sqlite/logs.h"
 
 namespace skyloom::db {
@@ -19,7 +19,9 @@ struct LockedBytes {
     off_t size;
 };
 
-// What every open connection holds for reading, by SQLite's file format.
+constexpr const char* marker_attribute = "user.skyloom.closed";
+
+// The bytes that every open connection read-locks, as SQLite's file format defines.
 constexpr LockedBytes readers_of_database{0x40000002, 510};
 constexpr LockedBytes users_of_index{128, 1};
 
@@ -37,7 +39,7 @@ Error system_failure() { return Error("{}", describe_error(errno)); }
 
 }  // namespace
 
-net::Descriptor claim_file(const std::string& path, bool create) {
+net::Descriptor lock_file(const std::string& path, bool create) {
     net::Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600));
     if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
     if (errno == EWOULDBLOCK) throw Error("another server is using it (stop that one, or name another file)");
@@ -55,12 +57,12 @@ std::string identity_of(const std::string& path) {
                        std::uint32_t{status.stx_btime.tv_nsec});
 }
 
-// SQLite gives the path with its links followed.
-LiveFiles::LiveFiles(int claim, sqlite3* connection)
-    : LiveFiles(claim, connection, sqlite3_db_filename(connection, "main")) {}
+// SQLite returns the path with symbolic links resolved.
+FileGuard::FileGuard(int file, sqlite3* connection)
+    : FileGuard(file, connection, sqlite3_db_filename(connection, "main")) {}
 
-LiveFiles::LiveFiles(int claim, sqlite3* connection, const std::filesystem::path& path)
-    : claim_(claim),
+FileGuard::FileGuard(int file, sqlite3* connection, const std::filesystem::path& path)
+    : file_(file),
       connection_(connection),
       folder_(::open(path.parent_path().c_str(), O_PATH | O_CLOEXEC)),
       index_(::open((path.string() + "-shm").c_str(), O_RDONLY | O_CLOEXEC)),
@@ -70,23 +72,23 @@ LiveFiles::LiveFiles(int claim, sqlite3* connection, const std::filesystem::path
       database_(inode_of(database_name_)),
       log_(inode_of(log_name_)) {
     if (!index_ || !log_file_ || database_ == 0 || log_ == 0 || !set_lock(index_.get(), users_of_index, F_RDLCK) ||
-        !set_lock(claim_, readers_of_database, F_RDLCK)) {
+        !set_lock(file_, readers_of_database, F_RDLCK)) {
         throw system_failure();
     }
     const auto forget_changes = [](void* files) {
-        auto& self = *static_cast<LiveFiles*>(files);
+        auto& self = *static_cast<FileGuard*>(files);
         self.changes_ = sqlite3_total_changes64(self.connection_);
     };
     sqlite3_rollback_hook(connection_, forget_changes, this);
 }
 
-LiveFiles::~LiveFiles() {
+FileGuard::~FileGuard() {
     sqlite3_rollback_hook(connection_, nullptr, nullptr);
     if (is_overwritten()) sqlite3_db_config(connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-    set_lock(claim_, readers_of_database, F_UNLCK);
+    set_lock(file_, readers_of_database, F_UNLCK);
 }
 
-void LiveFiles::before_commit(Engine& engine) {
+void FileGuard::before_commit(Engine& engine) {
     if (inode_of(database_name_) != database_) {
         throw Error("{} was deleted or moved while in use (move it back, or restore a backup)", database_name_);
     }
@@ -97,7 +99,7 @@ void LiveFiles::before_commit(Engine& engine) {
         throw Error("{} was overwritten while in use (copy it back, or stop the server and move {} away)",
                     database_name_, log_name_);
     }
-    // A transaction that has changed nothing waits for no disk.
+    // A transaction that changed nothing must not cause a disk write.
     if (sqlite3_total_changes64(connection_) == changes_) return;
     // Version 1 has no stamp, and may be written before it is brought up to date.
     const int found = sqlite3_table_column_metadata(connection_, "main", "skyloom_stamp", nullptr, nullptr, nullptr,
@@ -106,13 +108,13 @@ void LiveFiles::before_commit(Engine& engine) {
     changes_ = sqlite3_total_changes64(connection_);
 }
 
-// Otherwise the file changes only at a checkpoint, so the log is seldom read.
-bool LiveFiles::is_overwritten() {
+// The file normally changes only at a checkpoint, so this seldom reads the log.
+bool FileGuard::is_overwritten() {
     struct stat status {};
-    if (fstat(claim_, &status) != 0) return true;
+    if (fstat(file_, &status) != 0) return true;
     if (status.st_ctim.tv_sec == checked_.tv_sec && status.st_ctim.tv_nsec == checked_.tv_nsec) return false;
     try {
-        if (!log_fits(log_file_.get(), claim_)) return true;
+        if (!log_fits(log_file_.get(), file_)) return true;
     } catch (const std::exception&) {
         return true;
     }
@@ -120,9 +122,27 @@ bool LiveFiles::is_overwritten() {
     return false;
 }
 
-ino_t LiveFiles::inode_of(const std::string& name) const {
+ino_t FileGuard::inode_of(const std::string& name) const {
     struct stat status {};
     return fstatat(folder_.get(), name.c_str(), &status, 0) == 0 ? status.st_ino : 0;
+}
+
+CloseMarker::~CloseMarker() {
+    if (!writes_) return;
+    const std::string present = fingerprint();
+    fsetxattr(file_, marker_attribute, present.data(), present.size(), 0);
+}
+
+bool CloseMarker::is_unchanged() const {
+    std::array<char, 64> stored{};
+    const ssize_t size = fgetxattr(file_, marker_attribute, stored.data(), stored.size());
+    return size > 0 && fingerprint() == std::string_view(stored.data(), static_cast<std::size_t>(size));
+}
+
+std::string CloseMarker::fingerprint() const {
+    struct stat status {};
+    if ((stat(log_path_.c_str(), &status) == 0 && status.st_size > 0) || fstat(file_, &status) != 0) return "";
+    return fmt::format("{}.{} {}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size);
 }
 
 }  // namespace skyloom::db

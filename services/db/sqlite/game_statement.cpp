@@ -16,23 +16,18 @@ using sql::Range;
 using sql::Token;
 using sql::Tokens;
 
-/// SQLite takes "name" for a string if there is no such column, and never `name`. The connection's option for that
-/// would also break the views and triggers that a database has.
+/// SQLite reads "name" as a string if there is no such column, but never `name`. The connection's option to forbid that
+/// would also break existing views and triggers.
 void quote_names_strictly(Tokens& tokens) {
     for (std::size_t at = 0; at < tokens.size(); ++at) {
         const std::string_view source = tokens[at].source;
-        if (!source.starts_with('"')) continue;
-        std::string name;
-        for (std::size_t index = 1; index + 1 < source.size(); index += source[index] == '"' ? 2 : 1) {
-            name += source[index];
-        }
-        tokens.replace(at, sql::quote(name, '`'));
+        if (source.starts_with('"')) tokens.replace(at, sql::quote(sql::unquote(source), '`'));
     }
 }
 
 /// SQLite 3.40 gives each column of a RETURNING the affinity of the table's first, and so makes floats of integers if
 /// that is a REAL. After a plus sign a column has none.
-void drop_affinities(Tokens& tokens, const Outline& outline) {
+void drop_affinities(Tokens& tokens, const StatementInfo& info) {
     std::size_t at = 0;
     while (at < tokens.size() && !(tokens[at].is("RETURNING") && tokens[at].depth == 0)) ++at;
     if (at == tokens.size()) return;
@@ -42,12 +37,12 @@ void drop_affinities(Tokens& tokens, const Outline& outline) {
     std::size_t result = 0;
     for (const Range item : items) {
         if (!is_star(item)) {
-            if (!outline.types.at(result++).empty()) tokens.wrap(item, "+", "");
+            if (!info.types.at(result++).empty()) tokens.wrap(item, "+", "");
             continue;
         }
         std::string columns;
-        for (std::size_t left = (outline.names.size() - items.size()) / stars + 1; left > 0; --left) {
-            columns += fmt::format("{} +{} ", columns.empty() ? "" : ",", sql::quote(outline.names.at(result++), '`'));
+        for (std::size_t left = (info.names.size() - items.size()) / stars + 1; left > 0; --left) {
+            columns += fmt::format("{} +{} ", columns.empty() ? "" : ",", sql::quote(info.names.at(result++), '`'));
         }
         tokens.replace(item.first, columns);
     }
@@ -55,7 +50,7 @@ void drop_affinities(Tokens& tokens, const Outline& outline) {
 
 }  // namespace
 
-bool Outline::note(int action, const char* table, const char* column, const char* within) noexcept {
+bool StatementInfo::note(int action, const char* table, const char* column, const char* within) noexcept {
     try {
         if (action == SQLITE_READ && table != nullptr && column != nullptr) {
             reads[sql::in_lower_case(table)].insert(sql::in_lower_case(column));
@@ -67,7 +62,7 @@ bool Outline::note(int action, const char* table, const char* column, const char
     }
 }
 
-void Outline::note_results(sqlite3_stmt* statement) {
+void StatementInfo::note_results(sqlite3_stmt* statement) {
     for (int column = 0; column < sqlite3_column_count(statement); ++column) {
         const char* name = sqlite3_column_name(statement, column);
         if (name == nullptr) throw std::bad_alloc();
@@ -78,14 +73,14 @@ void Outline::note_results(sqlite3_stmt* statement) {
 }
 
 GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sql, const Compile& compile) {
-    const Outline outline = compile(sql);
+    const StatementInfo info = compile(sql);
     Tokens tokens(sql, Dialect::sqlite);
-    is_about_rows_ = tokens.is_about_rows();
+    is_dml_ = tokens.is_dml();
     declare_bytes(tokens);
     sql_ = tokens.text();
     quote_names_strictly(tokens);
-    if (!is_about_rows_) {
-        // A table or an index is checked as it is made, so it can keep its own words. The rest is checked at each use.
+    if (!is_dml_) {
+        // A table or an index is checked when created, so it keeps its original text. The rest is checked at each use.
         const auto makes = [&](std::string_view what) { return tokens[1].is(what) || tokens[2].is(what); };
         if (tokens.verb() == "CREATE" && (makes("TABLE") || makes("INDEX"))) {
             compile(tokens.text());
@@ -95,7 +90,7 @@ GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sq
         return;
     }
     std::vector<Column> read, in_views;
-    for (const auto& [table, names] : outline.reads) {
+    for (const auto& [table, names] : info.reads) {
         const Tables::Columns& columns = tables.columns(table);
         for (const Column& column : columns.all) {
             if (names.contains(column.name)) (columns.are_of_view ? in_views : read).push_back(column);
@@ -106,59 +101,59 @@ GameStatement::GameStatement(Engine& engine, Tables& tables, std::string_view sq
         column.strict = !uses_bytes_;
         read.push_back(std::move(column));
     }
-    if (uses_bytes_) give_blobs_one_form(tokens);
+    if (uses_bytes_) canonicalize_blobs(tokens);
     treat_as_bytes(tokens, read);
-    check_stores(tables, tokens);
-    drop_affinities(tokens, outline);
-    describe_results(engine, sql, outline, read);
+    check_assignments(tables, tokens);
+    drop_affinities(tokens, info);
+    describe_results(engine, sql, info, read);
     sql_ = tokens.text();
 }
 
-void GameStatement::check_stores(Tables& tables, Tokens& tokens) {
+void GameStatement::check_assignments(Tables& tables, Tokens& tokens) {
     const auto columns_named = [&](Range table) { return tables.columns(tokens[table.end - 1].name).stored; };
-    for (const sql::Store& store : find_stores(tokens, columns_named)) {
-        uses_bytes_ = uses_bytes_ || store.column.holds_both_forms();
-        if (stored_.add(tokens, store)) continue;
-        // It has no way to give a number but as text, such as '07' for July, which the column takes as 7.
-        if (store.column.kind == Column::Kind::integer && tokens[store.value.first].is("STRFTIME") &&
-            tokens.closing(store.value.first + 1) + 1 == store.value.end) {
+    for (const sql::Assignment& assignment : find_assignments(tokens, columns_named)) {
+        uses_bytes_ = uses_bytes_ || assignment.column.holds_both_forms();
+        if (stored_.add(tokens, assignment)) continue;
+        // strftime returns numbers only as text, such as '07' for July, which the column stores as 7.
+        if (assignment.column.kind == Column::Kind::integer && tokens[assignment.value.first].is("STRFTIME") &&
+            tokens.closing(assignment.value.first + 1) + 1 == assignment.value.end) {
             continue;
         }
-        const Token& last = tokens[store.value.end - 1];
-        const bool is_signed = store.value.size() == 2 && tokens[store.value.first].is("-");
+        const Token& last = tokens[assignment.value.end - 1];
+        const bool is_signed = assignment.value.size() == 2 && tokens[assignment.value.first].is("-");
         // As a number it would have lost its digits before the check.
-        if (store.column.kind == Column::Kind::decimal && last.kind == Token::Kind::number &&
-            last.source.find_first_of("xX") == std::string_view::npos && (store.value.size() == 1 || is_signed)) {
-            tokens.replace(store.value.first, "");
-            tokens.replace(store.value.end - 1, fmt::format("'{}{}'", is_signed ? "-" : "", last.source));
+        if (assignment.column.kind == Column::Kind::decimal && last.kind == Token::Kind::number &&
+            last.source.find_first_of("xX") == std::string_view::npos && (assignment.value.size() == 1 || is_signed)) {
+            tokens.replace(assignment.value.first, "");
+            tokens.replace(assignment.value.end - 1, fmt::format("'{}{}'", is_signed ? "-" : "", last.source));
         }
-        const auto [before, after] = fitting_call(store.column);
-        tokens.wrap(store.value, before, after);
+        const auto [before, after] = fitting_call(assignment.column);
+        tokens.wrap(assignment.value, before, after);
     }
 }
 
-void GameStatement::describe_results(Engine& engine, std::string_view sql, const Outline& outline,
+void GameStatement::describe_results(Engine& engine, std::string_view sql, const StatementInfo& info,
                                      const std::vector<Column>& read) {
     std::set<std::string> flags;
     for (const Column& column : read) {
         if (column.kind == Column::Kind::boolean) flags.insert(column.name);
     }
     Booleans booleans(std::move(flags));
-    if (std::ranges::any_of(outline.types, &std::string::empty)) {
+    if (std::ranges::any_of(info.types, &std::string::empty)) {
         booleans.add(std::string(sql));
         // The latest first, since a view is made after those that it reads.
-        if (!outline.views.empty()) {
+        if (!info.views.empty()) {
             engine.run(
                 "SELECT lower(name), sql FROM (SELECT 1 AS is_temp, rowid AS place, * FROM sqlite_temp_schema "
                 "UNION ALL SELECT 0, rowid, * FROM sqlite_schema) WHERE type = 'view' ORDER BY is_temp DESC, place "
                 "DESC",
                 {}, [&](const Row& row) {
-                    if (outline.views.contains(std::string(row.bytes(0)))) booleans.add(std::string(row.bytes(1)));
+                    if (info.views.contains(std::string(row.bytes(0)))) booleans.add(std::string(row.bytes(1)));
                 });
         }
     }
-    for (std::size_t index = 0; index < outline.names.size(); ++index) {
-        const Column column(outline.names[index], outline.types[index], Dialect::sqlite);
+    for (std::size_t index = 0; index < info.names.size(); ++index) {
+        const Column column(info.names[index], info.types[index], Dialect::sqlite);
         const Truth truth = column.type.empty() ? booleans.of_name(sql::in_lower_case(column.name))
                                                 : Truth{column.kind == Column::Kind::boolean};
         results_.push_back({column.name, truth, column.type == "bytea", column.kind == Column::Kind::real});

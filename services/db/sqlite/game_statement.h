@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <set>
-
-#include "services/db/sql/stores.h"
+#include "services/db/sql/assignments.h"
 #include "services/db/sqlite/booleans.h"
 #include "services/db/sqlite/values.h"
 
@@ -11,48 +8,48 @@ struct sqlite3_stmt;
 
 namespace skyloom::db::sqlite {
 
-/// What SQLite tells of a statement as it compiles it.
-struct Outline {
-    /// Of its results. A type is empty unless the result is a column.
+/// What SQLite reports about a statement while compiling it.
+struct StatementInfo {
+    /// One for each result. A type is empty unless the result is a column.
     std::vector<std::string> names, types;
     /// The columns that it reads, in lower case, by their tables and views.
     std::map<std::string, std::set<std::string>> reads;
-    /// The views and the triggers from within which it does, in lower case.
+    /// The views and the triggers through which it reads, in lower case.
     std::set<std::string> views;
 
-    /// Takes the authorizer's arguments. False if there is no memory.
+    /// Takes the authorizer's arguments. Returns false if out of memory.
     bool note(int action, const char* table, const char* column, const char* within) noexcept;
     void note_results(sqlite3_stmt* statement);
 };
 
-/// A game's statement, made to treat values as PostgreSQL does. It holds until the schema changes. One thread.
+/// A game's statement, rewritten to treat values as PostgreSQL does. Valid until the schema changes. One thread.
 class GameStatement {
 public:
-    using Compile = std::function<Outline(std::string_view sql)>;
+    using Compile = std::function<StatementInfo(std::string_view sql)>;
 
     /// Throws if the statement is faulty.
     GameStatement(Engine& engine, Tables& tables, std::string_view sql, const Compile& compile);
 
     std::int64_t run(Engine& engine, std::span<const Cell> parameters, const RowReader& read);
 
-    bool may_change_schema() const { return !is_about_rows_; }
-    /// It relies on the one form of strings.
+    bool may_change_schema() const { return !is_dml_; }
+    /// Whether it relies on strings being in canonical form.
     bool uses_bytes() const { return uses_bytes_; }
 
 private:
     struct Result {
         std::string name;
         Truth truth;
-        /// For these SQLite may give an integer.
+        /// SQLite may return an integer for either type.
         bool is_bytes = false, is_real = false;
     };
 
-    void check_stores(Tables& tables, sql::Tokens& tokens);
-    void describe_results(Engine& engine, std::string_view sql, const Outline& outline,
+    void check_assignments(Tables& tables, sql::Tokens& tokens);
+    void describe_results(Engine& engine, std::string_view sql, const StatementInfo& info,
                           const std::vector<sql::Column>& read);
 
     std::string sql_;
-    bool is_about_rows_ = false;
+    bool is_dml_ = false;
     bool uses_bytes_ = false;
     sql::StoredParameters stored_;
     std::vector<Result> results_;

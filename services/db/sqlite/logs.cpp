@@ -6,9 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <set>
-#include <string>
 
-#include "framework/core/text/error.h"
 #include "services/db/sqlite/files.h"
 
 namespace skyloom::db {
@@ -25,7 +23,7 @@ constexpr std::string_view one_row_page{"\x0d\0\0\0\x01", 5};
 constexpr std::string_view stamp_cell_start = "\x2a\x01\x02\x5dskyloom:";
 constexpr std::size_t stamp_cell_size = stamp_cell_start.size() + 2 * stamp_size;
 
-/// Fewer at the file's end, and none of a file that is not open.
+/// Returns fewer bytes at the end of the file, and none if it is not open.
 std::string bytes_at(int file, off_t offset, std::size_t size) {
     if (file < 0) return {};
     std::string bytes(size, '\0');
@@ -41,8 +39,8 @@ off_t big_endian(std::string_view bytes) {
     return value;
 }
 
-/// The earlier stamp and then the new one, or nothing if that is another page. A player cannot forge one, since no
-/// table that holds players' bytes has rows of this shape.
+/// Returns the previous stamp and the new one, or "" if this is not the stamp's page. A player cannot forge one, since
+/// no table that holds players' bytes has rows of this shape.
 std::string stamps_in_page(int file, off_t page, off_t page_size, std::string_view head) {
     const off_t cell_at = page_size - static_cast<off_t>(stamp_cell_size);
     if (head.size() < 7 || !head.starts_with(one_row_page) || big_endian(head.substr(5, 2)) != cell_at) return {};
@@ -68,8 +66,9 @@ net::Descriptor open_if_there(const std::string& path) {
 
 bool has_wal_header(int database) { return bytes_at(database, 18, 2) == "\2\2"; }
 
-/// By its checksum, which goes on from the one before it. A crash can leave a new frame's header above an old page.
-bool is_whole(int log, std::string_view log_header, off_t at, off_t page_size) {
+/// Verifies a frame's checksum, which continues the previous one. A crash can leave a new frame's header above an old
+/// page.
+bool is_frame_valid(int log, std::string_view log_header, off_t at, off_t page_size) {
     const auto size = static_cast<std::size_t>(page_size) + frame_header_size;
     const std::string frame = bytes_at(log, at, size);
     if (frame.size() != size) return false;
@@ -88,23 +87,23 @@ bool is_whole(int log, std::string_view log_header, off_t at, off_t page_size) {
     return sums[0] == big_endian(frame.substr(16, 4)) && sums[1] == big_endian(frame.substr(20, 4));
 }
 
-struct Mentions {
+struct LogStamps {
     std::set<std::string> stamps;
     /// The offsets in the database of the pages that hold them.
     std::set<off_t> pages;
 };
 
-Mentions mentions_in(int log, std::string_view header, off_t page_size) {
-    Mentions found;
+LogStamps stamps_in_log(int log, std::string_view header, off_t page_size) {
+    LogStamps found;
     for (off_t at = log_header_size;; at += static_cast<off_t>(frame_header_size) + page_size) {
         const std::string frame = bytes_at(log, at, frame_header_size + 7);
-        // Frames with other salts are left from an earlier round of the log.
+        // Frames with other salts are left from an earlier pass through the log.
         if (frame.size() <= frame_header_size || frame.substr(8, 8) != header.substr(16, 8)) return found;
         const std::string stamps = stamps_in_page(log, at + static_cast<off_t>(frame_header_size), page_size,
                                                   std::string_view(frame).substr(frame_header_size));
         const off_t page = (big_endian(frame.substr(0, 4)) - 1) * page_size;
         if (stamps.empty() || page < 0) continue;
-        if (found.stamps.empty() && !is_whole(log, header, at, page_size)) return found;
+        if (found.stamps.empty() && !is_frame_valid(log, header, at, page_size)) return found;
         found.stamps.insert({stamps.substr(0, stamp_size), stamps.substr(stamp_size)});
         found.pages.insert(page);
     }
@@ -121,7 +120,7 @@ bool log_fits(int log, int database) {
     const off_t page_size = big_endian(header.substr(8, 4));
     // SQLite ignores such a log.
     if (page_size < 512 || page_size > 65536) return true;
-    const Mentions log_has = mentions_in(log, header, page_size);
+    const LogStamps log_has = stamps_in_log(log, header, page_size);
     if (log_has.stamps.empty()) return true;
     const auto stamp_at = [&](off_t page) {
         const std::string stamps = stamps_in_page(database, page, page_size, bytes_at(database, page, 7));
@@ -129,7 +128,7 @@ bool log_fits(int log, int database) {
     };
     for (const off_t page : log_has.pages) {
         const std::string own = stamp_at(page);
-        // Or the row was made in this log, by a start that ended before it could fold that into the file.
+        // Or the row was made in this log, by a start that ended before its first checkpoint.
         if (log_has.stamps.contains(own.empty() ? std::string(stamp_size, '0') : own)) return true;
     }
     // A VACUUM moves the row, so the file may have it anywhere.
@@ -143,7 +142,8 @@ void check_logs(const std::filesystem::path& path) {
     const std::filesystem::path target = with_links_followed(path);
     const std::string name = target.filename();
     const net::Descriptor database = open_if_there(target);
-    // Its logs are changing, and are its own. This comes first, since closing the index drops this process's locks.
+    // A file in use has its own logs, which are changing. Check this first, since closing the index drops this
+    // process's locks.
     if (database && has_readers(database.get())) return;
     if (const net::Descriptor index = open_if_there(target.string() + "-shm");
         index && has_users(index.get()) && !(database && has_readers(database.get()))) {
@@ -165,7 +165,7 @@ void check_logs(const std::filesystem::path& path) {
 
     const std::string journal = bytes_at(open_if_there(target.string() + "-journal").get(), 0, 20);
     if (journal.empty()) return;
-    // All that a start leaves which ends while it makes the file: a journal that goes back to no pages.
+    // A start that ended while creating the file leaves only a journal that rolls back to zero pages.
     const bool undoes_creation = journal.size() == 20 && big_endian(journal.substr(16)) == 0;
     if (undoes_creation && bytes_at(database.get(), 4096, 1).empty()) return;
     if (is_blank) throw orphaned("-journal");

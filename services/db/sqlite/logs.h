@@ -1,8 +1,8 @@
-// SQLite finds a database's log by its name alone. It deletes the log of a file that is missing or empty, and writes
-// any other into whatever file has that name. These tell whether the two belong together.
+// Checks that a database file and its logs (`-wal`, `-journal`) belong together. SQLite finds a log by name alone: it
+// deletes the log of a missing or empty file, and applies any other log to whatever file has that name.
 //
-// Each commit of ours rewrites the one row of `skyloom_stamp`, with the stamp before it and a new random one. So the
-// file's stamp is always one that its own log mentions, however much of the log has been folded into it.
+// Each of our commits rewrites the one row of `skyloom_stamp` with the previous stamp and a new random one. So a file's
+// stamp always appears in its own log, however much of the log has been checkpointed.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@ namespace skyloom::db {
 constexpr std::string_view next_stamp_sql =
     "UPDATE skyloom_stamp SET stamp = 'skyloom:' || substr(stamp, -16) || hex(randomblob(8))";
 
-/// Whether the header of a database's file says so, as a backup's does.
+/// Reads the journal mode from the file's header. A backup is in rollback mode.
 bool is_in_rollback_mode(const std::string& path);
 
 /// Whether a write-ahead log may be applied to a file. One without stamps, as another program writes, is trusted.

@@ -5,23 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "services/db/sqlite/files.h"
-#include "services/db/sqlite/game_statements.h"
 #include "services/db/sqlite/logs.h"
+#include "services/db/sqlite/statement_cache.h"
 
 namespace skyloom::db {
 
 namespace {
 
-constexpr int instructions_between_looks_at_the_clock = 1000;
+constexpr int instructions_per_clock_check = 1000;
 constexpr std::size_t max_cached_statements = 256;
 
-/// Any other that is given a value would change the connection, or do nothing in a transaction and not say so.
+/// Any other PRAGMA with a value would change the connection, or silently do nothing inside a transaction.
 bool pragma_may_take_a_value(const char* name) {
     constexpr auto harmless = std::to_array<const char*>(
         {"application_id", "defer_foreign_keys", "foreign_key_check", "foreign_key_list", "incremental_vacuum",
@@ -37,8 +35,8 @@ struct Release {
 
 using Statement = std::unique_ptr<sqlite3_stmt, Release<sqlite3_finalize>>;
 
-/// Readies a statement for its next run, and has it let go of parameters that it does not own.
-void put_back(sqlite3_stmt* statement) {
+/// Also unbinds the parameters, which the statement does not own.
+void reset_statement(sqlite3_stmt* statement) {
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
 }
@@ -82,8 +80,8 @@ Cell cell_of(sqlite3_stmt* statement, int column) {
 class SqliteEngine final : public Engine {
 public:
     SqliteEngine(const std::string& path, Access access, Milliseconds limit)
-        : claim_(path != sqlite_in_memory && (access.writes || access.alone) ? claim_file(path, access.writes)
-                                                                             : net::Descriptor(-1)),
+        : file_(path != sqlite_in_memory && (access.writes || access.alone) ? lock_file(path, access.writes)
+                                                                            : net::Descriptor(-1)),
           writes_(access.writes),
           limit_(limit) {
         sqlite3* opened = nullptr;
@@ -95,35 +93,36 @@ public:
         if (access.writes && is_in_rollback_mode(path)) run_trusted("PRAGMA journal_mode = MEMORY");
         if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
         run_trusted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-        // By default a batch of 1,000 saves overflows the cache, and has a checkpoint write it all a second time.
+        // By default a batch of 1,000 saves overflows the cache, and makes a checkpoint write it all a second time.
         run_trusted("PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096");
         // A long reader or a large transaction grows the log, which would keep that size until the connection ends.
         run_trusted("PRAGMA journal_size_limit = 33554432");
-        if (access.writes && claim_) {
+        if (access.writes && file_) {
             run_trusted("SELECT count(*) FROM sqlite_schema");  // A read makes the log.
-            files_.emplace(claim_.get(), opened);
-            // A copy fills its target with values in any form.
-            if (!access.alone) seal_.emplace(claim_.get(), sqlite3_filename_wal(sqlite3_db_filename(opened, "main")));
+            files_.emplace(file_.get(), opened);
+            // `db copy` may leave values that are not in canonical form.
+            if (!access.alone)
+                close_marker_.emplace(file_.get(), sqlite3_filename_wal(sqlite3_db_filename(opened, "main")));
         }
-        sqlite3_progress_handler(opened, instructions_between_looks_at_the_clock, is_overdue, this);
+        sqlite3_progress_handler(opened, instructions_per_clock_check, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
         check(sqlite::add_functions(opened));
-        if (seal_) game_.trust(*seal_);
+        if (close_marker_ && close_marker_->is_unchanged()) game_.skip_first_scan();
     }
 
     ~SqliteEngine() override {
-        if (seal_ && game_.has_no_strays()) seal_->renew_at_end();
+        if (close_marker_ && game_.has_no_strays()) close_marker_->write_on_close();
     }
 
     Dialect dialect() const override { return Dialect::sqlite; }
 
     std::int64_t execute(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) override {
         began_ = std::chrono::steady_clock::now();
-        const std::unique_ptr<sqlite3_stmt, Release<put_back>> statement(prepared(sql));
+        const std::unique_ptr<sqlite3_stmt, Release<reset_statement>> statement(prepared(sql));
         bind(statement.get(), parameters);
         const std::int64_t changed_before = sqlite3_total_changes64(connection_.get());
         int status = sqlite3_step(statement.get());
-        // The names are asked for after a step, which prepares the statement anew if a table has changed.
+        // The names are asked for after a step, which prepares the statement again if a table has changed.
         names_.clear();
         for (int column = 0; status == SQLITE_ROW && column < sqlite3_column_count(statement.get()); ++column) {
             const char* name = sqlite3_column_name(statement.get(), column);
@@ -139,38 +138,38 @@ public:
             read({names_, cells_});
         }
         if (status != SQLITE_DONE) check(status);
-        // After a statement that changes nothing, `sqlite3_changes64` still tells of an earlier one.
+        // After a statement that changes nothing, `sqlite3_changes64` still reports an earlier one.
         return sqlite3_total_changes64(connection_.get()) == changed_before ? 0 : sqlite3_changes64(connection_.get());
     }
 
-    std::int64_t execute_foreign(std::string_view sql, std::span<const Cell> parameters,
-                                 const RowReader& read) override {
+    std::int64_t execute_game_sql(std::string_view sql, std::span<const Cell> parameters,
+                                  const RowReader& read) override {
         began_ = std::chrono::steady_clock::now();
         return game_.run(sql, parameters, read);
     }
 
     void control(Control action) override {
         const bool begins = action == Control::begin_writing || action == Control::begin_isolated;
-        if (begins || (action == Control::begin_reading && (!writes_ || game_.has_yet_to_look()))) {
+        if (begins || (action == Control::begin_reading && (!writes_ || game_.needs_first_scan()))) {
             game_.before_transaction(writes_);
         }
-        if (action == Control::undo_step) game_.after_undo();
+        if (action == Control::undo_savepoint) game_.after_undo();
         switch (action) {
             case Control::begin_reading: return run_trusted("BEGIN");
             case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
             case Control::begin_isolated: return run_trusted(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
             case Control::commit: return commit();
             case Control::roll_back: return static_cast<void>(try_trusted("ROLLBACK"));
-            case Control::begin_step: return run_trusted("SAVEPOINT step");
-            case Control::keep_step: return run_trusted("RELEASE step");
-            case Control::undo_step: return run_trusted("ROLLBACK TO step; RELEASE step");
+            case Control::savepoint: return run_trusted("SAVEPOINT step");
+            case Control::release_savepoint: return run_trusted("RELEASE step");
+            case Control::undo_savepoint: return run_trusted("ROLLBACK TO step; RELEASE step");
         }
     }
 
     bool in_transaction() const override { return sqlite3_get_autocommit(connection_.get()) == 0; }
 
-    // The commit in doubt is not in the log's index, so only a recovery could find it. This one is written over it.
-    bool settle() override {
+    // The commit in doubt is not in the log's index, so only a recovery could find it. This write overwrites it.
+    bool resolve_commit() override {
         try_trusted("ROLLBACK");
         run("INSERT INTO skyloom_commits VALUES (0, 1, 0) ON CONFLICT (writer) DO UPDATE SET serial = serial + 1");
         return false;
@@ -179,7 +178,8 @@ public:
     void set_limit(Milliseconds limit) override { limit_ = limit; }
 
 private:
-    /// A failure that comes after the last write to the log, as that of a sync does, leaves the commit whole in it.
+    /// A failure that comes after the last write to the log, such as a failed sync, leaves the commit complete in the
+    /// log.
     void commit() {
         if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->before_commit(*this);
         const int status = try_trusted("COMMIT");
@@ -196,7 +196,7 @@ private:
         const bool ours_alone = action == SQLITE_TRANSACTION || action == SQLITE_SAVEPOINT || action == SQLITE_ATTACH ||
                                 (action == SQLITE_PRAGMA && value != nullptr && !pragma_may_take_a_value(name));
         auto& self = *static_cast<SqliteEngine*>(engine);
-        if (self.outline_ != nullptr && !self.outline_->note(action, name, value, within)) return SQLITE_DENY;
+        if (self.info_ != nullptr && !self.info_->note(action, name, value, within)) return SQLITE_DENY;
         // A backup's VACUUM begins a transaction of its own.
         if (!ours_alone || self.trusted_ || !self.writes_) return SQLITE_OK;
         self.refused_action_ = action;
@@ -255,13 +255,13 @@ private:
         return statements_.emplace(sql, std::move(statement)).first->second.get();
     }
 
-    sqlite::Outline outline_of(std::string_view sql) {
-        sqlite::Outline outline;
-        const auto stop_noting = [](SqliteEngine* self) { self->outline_ = nullptr; };
+    sqlite::StatementInfo inspect(std::string_view sql) {
+        sqlite::StatementInfo info;
+        const auto stop_noting = [](SqliteEngine* self) { self->info_ = nullptr; };
         const std::unique_ptr<SqliteEngine, decltype(stop_noting)> noting(this, stop_noting);
-        outline_ = &outline;
-        outline.note_results(compile(sql).get());
-        return outline;
+        info_ = &info;
+        info.note_results(compile(sql).get());
+        return info;
     }
 
     /// Outside a transaction. No trigger or foreign key sees it.
@@ -274,7 +274,7 @@ private:
             sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
         };
         const std::unique_ptr<SqliteEngine, decltype(restore)> restoring(this, restore);
-        const std::vector<std::string> updates = sqlite::updates_to_one_form(*this);
+        const std::vector<std::string> updates = sqlite::canonicalizing_updates(*this);
         if (updates.empty()) return;
         sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
         sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_ENABLE_FKEY, 0, nullptr);
@@ -298,17 +298,17 @@ private:
         for (const Cell& cell : parameters) check(std::visit(BindCell{statement, ++index}, cell));
     }
 
-    // Closing any descriptor of the file drops SQLite's locks on it, so the claim outlives the connection.
-    net::Descriptor claim_;
-    std::optional<sqlite::Seal> seal_;
+    // Closing any descriptor of the file drops SQLite's locks on it, so this one outlives the connection.
+    net::Descriptor file_;
+    std::optional<CloseMarker> close_marker_;
     std::unique_ptr<sqlite3, Release<sqlite3_close>> connection_;
-    // It ends first, so that the connection can lock the file to fold the log into it.
-    std::optional<LiveFiles> files_;
+    // Destroyed before the connection, so that the connection can lock the file for its last checkpoint.
+    std::optional<FileGuard> files_;
     std::map<std::string, Statement, std::less<>> statements_;
-    sqlite::GameStatements game_{*this, [this](std::string_view sql) { return outline_of(sql); },
+    sqlite::StatementCache game_{*this, [this](std::string_view sql) { return inspect(sql); },
                                  [this] { rewrite_values(); }};
     /// Set while a game's statement is compiled.
-    sqlite::Outline* outline_ = nullptr;
+    sqlite::StatementInfo* info_ = nullptr;
     std::vector<std::string_view> names_;
     std::vector<Cell> cells_;
     int refused_action_ = 0;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "services/db/engine.h"
 
@@ -10,7 +9,7 @@ namespace skyloom::db {
 /// In place of a path: a database that ends with its connection.
 constexpr std::string_view sqlite_in_memory = ":memory:";
 
-/// A connection that writes is always alone. It waits half of `limit` for another program's lock.
+/// A connection that writes locks other servers out. It waits half of `limit` for another program's lock.
 std::unique_ptr<Engine> open_sqlite(const std::string& path, Access access, Milliseconds limit);
 
 }  // namespace skyloom::db

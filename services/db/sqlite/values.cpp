@@ -28,7 +28,7 @@ Cell argument(sqlite3_value* value) {
     }
 }
 
-struct GiveResult {
+struct SetResult {
     sqlite3_context* context;
 
     void operator()(std::monostate /*null*/) const { sqlite3_result_null(context); }
@@ -44,36 +44,36 @@ struct GiveResult {
 };
 
 /// (value, column's name, its type, whether it is strict)
-Cell fit_argument(sqlite3_value** arguments, std::string& room) {
+Cell fit_argument(sqlite3_value** arguments, std::string& buffer) {
     const sql::Column column(bytes_of(arguments[1]), bytes_of(arguments[2]), Dialect::sqlite,
                              sqlite3_value_int(arguments[3]) != 0);
-    return sql::fit_computed(argument(arguments[0]), column, room);
+    return sql::fit_computed(argument(arguments[0]), column, buffer);
 }
 
-/// SQLite's own could give text, and as a column's DEFAULT that would be stored in the wrong form.
-Cell random_blob(sqlite3_value** arguments, std::string& room) {
+/// SQLite's randomblob could return valid text, which a column's DEFAULT would store in non-canonical form.
+Cell random_blob(sqlite3_value** arguments, std::string& buffer) {
     constexpr std::size_t shortest_key = 4;
     constexpr std::int64_t longest = 1'000'000'000;
     const std::int64_t size = sqlite3_value_int64(arguments[0]);
     if (size > longest) throw Error("randomblob takes up to {} bytes, not {}", longest, size);
-    room.resize(static_cast<std::size_t>(std::max<std::int64_t>(size, 1)));
+    buffer.resize(static_cast<std::size_t>(std::max<std::int64_t>(size, 1)));
     do {
-        sqlite3_randomness(static_cast<int>(room.size()), room.data());
-    } while (room.size() >= shortest_key && sql::is_text(room));
-    return Blob{room};
+        sqlite3_randomness(static_cast<int>(buffer.size()), buffer.data());
+    } while (buffer.size() >= shortest_key && sql::is_text(buffer));
+    return Blob{buffer};
 }
 
 template <Cell (*function)(sqlite3_value**, std::string&)>
 void as_function(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
     try {
-        std::string room;
-        std::visit(GiveResult{context}, function(arguments, room));
+        std::string buffer;
+        std::visit(SetResult{context}, function(arguments, buffer));
     } catch (const std::exception& error) {
         sqlite3_result_error(context, error.what(), -1);
     }
 }
 
-/// A foreign key joins it with a column of a STRICT table.
+/// Whether a foreign key joins the column with a column of a STRICT table.
 bool is_tied_to_blobs(Engine& engine, const std::string& table, const std::string& column) {
     return engine.integer(
                "SELECT count(*) FROM pragma_table_list AS child, pragma_foreign_key_list(child.name) AS k, "
@@ -117,31 +117,29 @@ std::pair<std::string, std::string> fitting_call(const sql::Column& column) {
                                         column.strict)};
 }
 
-std::vector<std::string> updates_to_one_form(Engine& engine) {
-    std::vector<std::string> tables;
-    engine.run(
+std::vector<std::string> canonicalizing_updates(Engine& engine) {
+    const std::vector<std::string> tables = engine.strings(
         "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' "
-        "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'skyloom_*'",
-        {}, [&](const Row& row) { tables.emplace_back(row.bytes(0)); });
+        "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'skyloom_*'");
     std::vector<std::string> updates;
     Tables schema(engine);
     for (const std::string& table : tables) {
         for (const sql::Column& column : schema.columns(table).stored) {
             if (!column.holds_both_forms()) continue;
             const std::string name = sql::quote(column.name);
-            const std::string one_form = fmt::format("skyloom_fit({}, '', '', 0)", name);
+            const std::string canonical = fmt::format("skyloom_fit({}, '', '', 0)", name);
             std::string is_stray = fmt::format("typeof({0}) = 'blob' AND length({0}) <= {1} AND typeof({2}) = 'text'",
-                                               name, max_key_bytes, one_form);
+                                               name, max_key_bytes, canonical);
             // Such a column would make a number of "007".
             if (column.type == "bytea") {
                 is_stray += fmt::format(
-                    " AND (CAST({0} AS NUMERIC) <> {0} OR CAST(CAST({0} AS INTEGER) AS TEXT) = {0})", one_form);
+                    " AND (CAST({0} AS NUMERIC) <> {0} OR CAST(CAST({0} AS INTEGER) AS TEXT) = {0})", canonical);
             }
             const std::string target = "main." + sql::quote(table);
             if (engine.integer(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", target, is_stray)) == 0) continue;
             if (is_tied_to_blobs(engine, table, column.name)) continue;
             updates.push_back(
-                fmt::format("UPDATE OR IGNORE {} SET {} = {} WHERE {}", target, name, one_form, is_stray));
+                fmt::format("UPDATE OR IGNORE {} SET {} = {} WHERE {}", target, name, canonical, is_stray));
         }
     }
     return updates;

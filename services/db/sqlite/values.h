@@ -1,8 +1,7 @@
-// Values on their way into and out of SQLite.
+// The canonical form of strings, and the SQL functions that check stored values.
 //
-// To SQLite, text never equals a blob, and Lua has one kind of string. So a string has one form in a game's tables,
-// that of `sql::string_cell`, whatever wrote it. A parameter then finds its own value wherever it stands in a
-// statement.
+// In SQLite text never equals a blob, but Lua has one kind of string. So in a game's tables each string has one form,
+// that of `sql::string_cell`, whatever wrote it. A parameter then matches its value anywhere in a statement.
 #pragma once
 
 #include <map>
@@ -34,13 +33,13 @@ private:
     std::map<std::string, Columns> known_;
 };
 
-/// Adds the functions that the SQL below needs. Gives SQLite's status.
+/// Adds the functions that the SQL below needs. Returns SQLite's status.
 int add_functions(sqlite3* connection);
 
-/// What goes before and after an expression, to have it pass through `sql::fit_computed`.
+/// Returns the SQL to put before and after an expression to pass it through `sql::fit_computed`.
 std::pair<std::string, std::string> fitting_call(const sql::Column& column);
 
-/// An UPDATE for each column of the game's that has blobs which are text. It leaves any whose text is a key already.
-std::vector<std::string> updates_to_one_form(Engine& engine);
+/// Returns an UPDATE for each game column with blobs that should be text. It skips those whose text is already a key.
+std::vector<std::string> canonicalizing_updates(Engine& engine);
 
 }  // namespace skyloom::db::sqlite

@@ -1,7 +1,6 @@
-// What the module skyloom.db asks of the database.
-#include <array>
+// The operations of the module skyloom.db.
 
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
 #include "services/db/sql/columns.h"
 
 namespace skyloom::db {
@@ -31,8 +30,6 @@ std::vector<Cell> read_parameters(PackReader& arguments) {
     return cells;
 }
 
-// Each comment gives an operation's arguments, and then its results.
-
 /// (key) -> value?
 void get(Call& call) {
     call.engine.run("SELECT value FROM skyloom_values WHERE key = ?", {Blob{call.arguments.string()}},
@@ -56,7 +53,7 @@ void query(Call& call) {
     const std::string_view sql = call.arguments.string();
     PackWriter rows;
     std::size_t count = 0;
-    call.engine.execute_foreign(sql, read_parameters(call.arguments), [&](const Row& row) {
+    call.engine.execute_game_sql(sql, read_parameters(call.arguments), [&](const Row& row) {
         pack_row(row, rows);
         if (rows.bytes().size() > max_result_size) {
             throw Error("the rows come to more than {} MiB (select fewer at a time)", max_result_size >> 20U);
@@ -69,7 +66,7 @@ void query(Call& call) {
 /// (sql, parameters...) -> rows changed
 void execute(Call& call) {
     const std::string_view sql = call.arguments.string();
-    call.results.integer(call.engine.execute_foreign(sql, read_parameters(call.arguments), {}));
+    call.results.integer(call.engine.execute_game_sql(sql, read_parameters(call.arguments), {}));
 }
 
 /// (name) -> the number of the last one applied
@@ -78,7 +75,7 @@ void last_migration(Call& call) {
         call.engine.integer("SELECT max(number) FROM skyloom_migrations WHERE name = ?", {call.arguments.string()}));
 }
 
-/// (name, number) -> whether it is this transaction's to apply. It waits for another node that is applying it.
+/// (name, number) -> whether this transaction must apply the step. Waits while another node is applying it.
 void claim_migration(Call& call) {
     call.results.boolean(call.engine.run("INSERT INTO skyloom_migrations VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                                          {call.arguments.string(), call.arguments.integer(), call.now}) > 0);
@@ -95,7 +92,9 @@ void fenced(Call& call) {
     find_operation(call.arguments.string()).run(call);
 }
 
-constexpr auto game_table = std::to_array<Operation>({
+}  // namespace
+
+const std::initializer_list<Operation> game_operations{
     {"get", false, get, Queue::game},
     {"set", true, set, Queue::game},
     {"query", true, query, Queue::game},
@@ -103,10 +102,6 @@ constexpr auto game_table = std::to_array<Operation>({
     {"last_migration", false, last_migration, Queue::game},
     {"claim_migration", true, claim_migration, Queue::game},
     {"fenced", true, fenced, Queue::game},
-});
-
-}  // namespace
-
-std::span<const Operation> game_operations() { return game_table; }
+};
 
 }  // namespace skyloom::db

@@ -1,4 +1,4 @@
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
 
 namespace skyloom::db {
 
@@ -17,6 +17,10 @@ struct PackCell {
 
 }  // namespace
 
+bool has_player(Engine& engine, std::int64_t player) {
+    return engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) != 0;
+}
+
 RowReader as_results(Call& call) {
     return [&call](const Row& row) {
         for (const Cell& cell : row.cells) std::visit(PackCell{call.results}, cell);
@@ -32,7 +36,7 @@ void pack_row(const Row& row, PackWriter& writer) {
 }
 
 const Operation& find_operation(std::string_view name) {
-    for (const auto& group : {player_operations(), game_operations(), account_operations(), report_operations()}) {
+    for (const auto& group : {player_operations, game_operations, account_operations, report_operations}) {
         for (const Operation& operation : group) {
             if (operation.name == name) return operation;
         }

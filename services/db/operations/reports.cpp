@@ -1,20 +1,18 @@
-// What the dashboard asks of the database.
+// The dashboard's operations.
 #include <fmt/format.h>
 
-#include <array>
 #include <clocale>
 #include <cwctype>
 #include <map>
 #include <memory>
 
 #include "framework/core/text/utf8.h"
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
 
 namespace skyloom::db {
 
 namespace {
 
-/// No letter beyond it has a case.
 constexpr wint_t last_cased_letter = 0x1FFFF;
 
 std::vector<wint_t> code_points(std::string_view text) {
@@ -38,7 +36,7 @@ std::string in_utf8(wint_t point) {
     return text;
 }
 
-/// For each character of `text`, all that differ from it only in case, itself among them.
+/// For each character of `text`, returns its upper-case and lower-case forms, including itself.
 std::vector<std::vector<std::string>> spellings_of(std::string_view text) {
     const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> unicode(
         newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr), freelocale);
@@ -60,8 +58,8 @@ std::vector<std::vector<std::string>> spellings_of(std::string_view text) {
     return spellings;
 }
 
-/// A GLOB pattern or a regular expression. It spells out each case, because SQLite knows only those of ASCII, and
-/// PostgreSQL only those of the database's locale.
+/// Returns a GLOB pattern or a regular expression. It spells out each case, because SQLite knows only those of ASCII,
+/// and PostgreSQL only those of the database's locale.
 std::string pattern_for(std::string_view part, Dialect dialect) {
     std::string pattern;
     for (const std::vector<std::string>& spellings : spellings_of(part)) {
@@ -78,8 +76,6 @@ std::string pattern_for(std::string_view part, Dialect dialect) {
     return dialect == Dialect::sqlite ? '*' + pattern + '*' : pattern;
 }
 
-// Each comment gives an operation's arguments, and then its results.
-
 /// (a part of a name in any case, how many at most) -> players..., those with the shortest names first
 void find_names(Call& call) {
     const std::string_view part = call.arguments.string();
@@ -95,13 +91,11 @@ void find_names(Call& call) {
 /// (sql that only reads, parameters...) -> rows
 void report(Call& call) { find_operation("query").run(call); }
 
-constexpr auto report_table = std::to_array<Operation>({
-    {"find_names", false, find_names, Queue::reports},
-    {"report", false, report, Queue::reports},
-});
-
 }  // namespace
 
-std::span<const Operation> report_operations() { return report_table; }
+const std::initializer_list<Operation> report_operations{
+    {"find_names", false, find_names, Queue::reports},
+    {"report", false, report, Queue::reports},
+};
 
 }  // namespace skyloom::db

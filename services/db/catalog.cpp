@@ -1,4 +1,4 @@
-#include "services/db/commands/catalog.h"
+#include "services/db/catalog.h"
 
 #include <strings.h>
 
@@ -15,51 +15,43 @@ using sql::quote;
 
 Names parents(Engine& engine, const std::string& table) {
     if (engine.dialect() == Dialect::sqlite) {
-        return strings(engine, R"(SELECT "table" FROM pragma_foreign_key_list(?))", {table});
+        return engine.strings(R"(SELECT "table" FROM pragma_foreign_key_list(?))", {table});
     }
-    return strings(engine,
-                   "SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid "
-                   "WHERE conrelid = to_regclass(?)",
-                   {quote(table)});
+    return engine.strings(
+        "SELECT relname FROM pg_constraint JOIN pg_class ON pg_class.oid = confrelid "
+        "WHERE conrelid = to_regclass(?)",
+        {quote(table)});
 }
 
 /// Empty if the column has none.
 Names sequence_of(Engine& engine, const std::string& table, const std::string& column) {
-    return strings(
-        engine,
+    return engine.strings(
         "SELECT seqrelid::regclass::text FROM pg_sequence WHERE seqincrement > 0 AND "
         "(seqrelid = pg_get_serial_sequence(?, ?)::regclass OR format('nextval(%L::regclass)', seqrelid::regclass) IN "
         "(SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, "
-        "adnum) "
-        "WHERE adrelid = to_regclass(?) AND attname = ?))",
+        "adnum) WHERE adrelid = to_regclass(?) AND attname = ?))",
         {quote(table), column, quote(table), column});
 }
 
-/// A sequence that has been restarted has not given out its value yet.
+/// A sequence that has been restarted has not issued its value yet.
 std::int64_t last_value(Engine& engine, const std::string& sequence) {
     return engine.integer("SELECT last_value - CAST(NOT is_called AS INTEGER) FROM " + sequence);
 }
 
 }  // namespace
 
-Names strings(Engine& engine, std::string_view sql, std::initializer_list<Cell> parameters) {
-    Names found;
-    engine.run(sql, parameters, [&](const Row& row) { found.emplace_back(row.bytes(0)); });
-    return found;
-}
-
 Names tables(Engine& engine) {
-    const Names all = strings(
-        engine, engine.dialect() == Dialect::sqlite
-                    ? "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid"
-                    : "SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE "
-                      "nspname = current_schema() AND relkind IN ('r', 'p') AND NOT relispartition "
-                      "ORDER BY pg_class.oid");
+    const Names all = engine.strings(
+        engine.dialect() == Dialect::sqlite
+            ? "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY rowid"
+            : "SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE "
+              "nspname = current_schema() AND relkind IN ('r', 'p') AND NOT relispartition "
+              "ORDER BY pg_class.oid");
     Names ordered;
-    std::set<const std::string*> met;
+    std::set<const std::string*> visited;
     const std::function<void(const std::string&)> add = [&](const std::string& name) {
         const std::string* table = find(all, name);
-        if (table == nullptr || !met.insert(table).second) return;
+        if (table == nullptr || !visited.insert(table).second) return;
         for (const std::string& parent : parents(engine, *table)) add(parent);
         ordered.push_back(*table);
     };
@@ -68,11 +60,15 @@ Names tables(Engine& engine) {
 }
 
 Names columns(Engine& engine, const std::string& table) {
-    if (engine.dialect() == Dialect::sqlite) return strings(engine, "SELECT name FROM pragma_table_info(?)", {table});
-    return strings(engine,
-                   "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 "
-                   "AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
-                   {quote(table)});
+    if (engine.dialect() == Dialect::sqlite) return engine.strings("SELECT name FROM pragma_table_info(?)", {table});
+    return engine.strings(
+        "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 "
+        "AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
+        {quote(table)});
+}
+
+std::int64_t max_value(Engine& engine, const std::string& table, const std::string& column) {
+    return engine.integer(fmt::format("SELECT CAST(max({}) AS BIGINT) FROM {}", quote(column), quote(table)));
 }
 
 std::int64_t last_id(Engine& engine, const std::string& table) {
@@ -97,8 +93,7 @@ void count_from(Engine& engine, const std::string& table, std::int64_t id) {
     }
     for (const std::string& column : columns(engine, table)) {
         for (const std::string& sequence : sequence_of(engine, table, column)) {
-            const std::int64_t last = std::max(
-                id, engine.integer(fmt::format("SELECT CAST(max({}) AS BIGINT) FROM {}", quote(column), quote(table))));
+            const std::int64_t last = std::max(id, max_value(engine, table, column));
             if (last > last_value(engine, sequence)) engine.run("SELECT setval(?, ?)", {sequence, last});
         }
     }

@@ -1,4 +1,4 @@
-#include "services/db/commands/parts.h"
+#include "services/db/commands/schema_objects.h"
 
 #include <fmt/format.h>
 
@@ -12,9 +12,9 @@ namespace skyloom::db::catalog {
 
 namespace {
 
-// Both queries give a part's fields in their order. A line break stands between two columns.
+// Both queries return the fields of `Object` in order. Line breaks separate the names in `columns`.
 
-constexpr std::string_view sqlite_parts = R"(
+constexpr std::string_view sqlite_objects = R"(
 WITH t AS (SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND name NOT GLOB 'sqlite_*'),
 c AS (SELECT t.name AS tbl, t.sql AS definition, c.* FROM t, pragma_table_xinfo(t.name) AS c),
 i AS (SELECT t.name AS tbl, i.* FROM t, pragma_index_list(t.name) AS i),
@@ -44,11 +44,11 @@ UNION ALL SELECT 'setting', '', 'application_id', '', '= ' || application_id,
     'PRAGMA application_id = ' || application_id, 1
   FROM pragma_application_id WHERE application_id <> 0)";
 
-constexpr std::string_view postgresql_parts = R"(
+constexpr std::string_view postgresql_objects = R"(
 WITH extension AS (SELECT objid FROM pg_depend WHERE deptype = 'e'),
-home AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema()),
+ours AS (SELECT oid FROM pg_namespace WHERE nspname = current_schema()),
 r AS (SELECT oid, relname::text, relkind FROM pg_class
-  WHERE relnamespace IN (TABLE home) AND NOT relispartition AND oid NOT IN (TABLE extension)),
+  WHERE relnamespace IN (TABLE ours) AND NOT relispartition AND oid NOT IN (TABLE extension)),
 c AS (SELECT relname, a.*, attname::text AS name FROM r JOIN pg_attribute AS a ON attrelid = r.oid
   WHERE relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped),
 counter AS (SELECT relname, name, seqrelid, seqincrement FROM c
@@ -62,7 +62,7 @@ SELECT CASE WHEN relkind IN ('r', 'p') THEN 'table' WHEN relkind = 'S' THEN 'seq
 UNION ALL SELECT 'table', '', nspname || '.' || relname, '', '', '', true
   FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
   WHERE relkind IN ('r', 'p') AND NOT relispartition AND pg_get_userbyid(relowner) = current_user
-    AND n.oid NOT IN (TABLE home) AND nspname !~ '^(pg_|information_schema$)' AND pg_class.oid NOT IN (TABLE extension)
+    AND n.oid NOT IN (TABLE ours) AND nspname !~ '^(pg_|information_schema$)' AND pg_class.oid NOT IN (TABLE extension)
     AND NOT EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = 'skyloom_schema')
 UNION ALL SELECT CASE WHEN indisunique THEN 'unique index' WHEN indisexclusion THEN 'exclusion' ELSE 'index' END,
     r.relname, i.relname,
@@ -98,16 +98,16 @@ UNION ALL SELECT 'rule', relname, rulename, '', '', '', true FROM r JOIN pg_rewr
   WHERE rulename <> '_RETURN'
 UNION ALL SELECT 'policy', relname, polname, '', '', '', true FROM r JOIN pg_policy ON polrelid = r.oid
 UNION ALL SELECT 'function', '', proname, '', '', '', true FROM pg_proc
-  WHERE pronamespace IN (TABLE home) AND prorettype <> 'trigger'::regtype AND oid NOT IN (TABLE extension))";
+  WHERE pronamespace IN (TABLE ours) AND prorettype <> 'trigger'::regtype AND oid NOT IN (TABLE extension))";
 
 std::string field_text(const Row& row, std::size_t column) {
     return row.is_null(column) ? "" : std::string(row.bytes(column));
 }
 
-/// What SQLite tells only in a table's definition.
-void add_clauses(Engine& engine, const Part& table, std::vector<Part>& found) {
+/// Adds the clauses that SQLite shows only in a table's definition.
+void add_clauses(Engine& engine, const Object& table, std::vector<Object>& found) {
     const sql::Tokens tokens(table.sql, Dialect::sqlite);
-    const Names names = strings(engine, "SELECT name FROM pragma_table_xinfo(?)", {table.name});
+    const Names names = engine.strings("SELECT name FROM pragma_table_xinfo(?)", {table.name});
     const auto columns_in = [&](sql::Range range) {
         std::set<std::string> named;
         for (std::size_t at = range.first; at < range.end; ++at) {
@@ -124,19 +124,19 @@ void add_clauses(Engine& engine, const Part& table, std::vector<Part>& found) {
                 found.push_back({"CHECK", table.name, "", columns_in({at + 1, tokens.closing(at + 1)})});
             if (token.is("AUTOINCREMENT")) {
                 found.push_back({"AUTOINCREMENT", table.name, "",
-                                 strings(engine, "SELECT name FROM pragma_table_info(?) WHERE pk", {table.name})});
+                                 engine.strings("SELECT name FROM pragma_table_info(?) WHERE pk", {table.name})});
             }
             if (!token.is("COLLATE") || token.depth != 1 || tokens[at + 1].name == "binary") continue;
             const Names column = columns_in({item.first, item.first + 1});
-            const auto is_the_same = [&](const Part& part) {
-                return part.kind == "collation" && part.table == table.name && part.columns == column;
+            const auto is_the_same = [&](const Object& object) {
+                return object.kind == "collation" && object.table == table.name && object.columns == column;
             };
             if (std::ranges::none_of(found, is_the_same)) found.push_back({"collation", table.name, "", column});
         }
     }
 }
 
-/// The value of a DEFAULT in one spelling for both engines, or nothing if it is not a plain number, string or boolean.
+/// Returns a DEFAULT's value, spelt the same for both engines; or "" unless it is a plain number, string or boolean.
 std::string plain_value(const std::string& expression) {
     const sql::Tokens tokens(expression, Dialect::postgresql);
     std::size_t at = 0;
@@ -162,15 +162,15 @@ std::string plain_value(const std::string& expression) {
     return sql::quote(value, '\'');
 }
 
-std::string identity(const Part& part) {
-    Names columns(part.columns.size());
-    std::ranges::transform(part.columns, columns.begin(), sql::in_lower_case);
-    if (part.kind != "index") std::ranges::sort(columns);
-    return sql::in_lower_case(fmt::format("{}\n{}\n{}\n{}\n{}", part.kind, part.table, columns.empty() ? part.name : "",
-                                          part.detail, fmt::join(columns, "\n")));
+std::string identity(const Object& object) {
+    Names columns(object.columns.size());
+    std::ranges::transform(object.columns, columns.begin(), sql::in_lower_case);
+    if (object.kind != "index") std::ranges::sort(columns);
+    return sql::in_lower_case(fmt::format("{}\n{}\n{}\n{}\n{}", object.kind, object.table,
+                                          columns.empty() ? object.name : "", object.detail, fmt::join(columns, "\n")));
 }
 
-bool differ_in_value(const Part& one, const Part& other) {
+bool differ_in_value(const Object& one, const Object& other) {
     if (one.kind != "DEFAULT") return false;
     const std::string value = plain_value(one.sql), other_value = plain_value(other.sql);
     return !value.empty() && !other_value.empty() && value != other_value;
@@ -178,7 +178,7 @@ bool differ_in_value(const Part& one, const Part& other) {
 
 }  // namespace
 
-std::string Part::label() const {
+std::string Object::label() const {
     std::string text = "the " + kind;
     if (!name.empty()) text += ' ' + name;
     if (kind == "DEFAULT") text += ' ' + sql;
@@ -187,52 +187,50 @@ std::string Part::label() const {
     return detail.empty() ? text : text + ' ' + detail;
 }
 
-std::vector<Part> parts(Engine& engine) {
+std::vector<Object> objects(Engine& engine) {
     const bool sqlite = engine.dialect() == Dialect::sqlite;
-    std::vector<Part> found;
-    engine.run(sqlite ? sqlite_parts : postgresql_parts, {}, [&](const Row& row) {
-        Part part{field_text(row, 0), field_text(row, 1), field_text(row, 2), {},
-                  field_text(row, 4), field_text(row, 5), row.integer(6) != 0};
+    std::vector<Object> found;
+    engine.run(sqlite ? sqlite_objects : postgresql_objects, {}, [&](const Row& row) {
+        Object object{field_text(row, 0), field_text(row, 1), field_text(row, 2), {},
+                      field_text(row, 4), field_text(row, 5), row.integer(6) != 0};
         const std::string columns = field_text(row, 3);
-        for (std::size_t first = 0; first < columns.size(); first += part.columns.back().size() + 1) {
-            part.columns.push_back(columns.substr(first, columns.find('\n', first) - first));
+        for (std::size_t first = 0; first < columns.size(); first += object.columns.back().size() + 1) {
+            object.columns.push_back(columns.substr(first, columns.find('\n', first) - first));
         }
         // A game may have put an index or a trigger on a table of ours.
-        const std::string& owner = part.name.empty() ? part.table : part.name;
-        if (!owner.starts_with("skyloom_")) found.push_back(std::move(part));
+        const std::string& owner = object.name.empty() ? object.table : object.name;
+        if (!owner.starts_with("skyloom_")) found.push_back(std::move(object));
     });
-    for (const Part& part : std::vector(found)) {
-        if (sqlite && part.kind == "table") add_clauses(engine, part, found);
+    for (const Object& object : std::vector(found)) {
+        if (sqlite && object.kind == "table") add_clauses(engine, object, found);
     }
-    for (Part& part : found) {
-        if (part.kind != "AUTOINCREMENT" || part.is_needed) continue;
-        // Without it SQLite counts on from the highest row.
-        part.is_needed = last_id(engine, part.table) >
-                         engine.integer(fmt::format("SELECT CAST(max({}) AS BIGINT) FROM {}",
-                                                    sql::quote(part.columns.at(0)), sql::quote(part.table)));
+    for (Object& object : found) {
+        if (object.kind != "AUTOINCREMENT" || object.is_needed) continue;
+        // Without AUTOINCREMENT, SQLite continues from the highest row.
+        object.is_needed = last_id(engine, object.table) > max_value(engine, object.table, object.columns.at(0));
     }
     return found;
 }
 
-std::vector<Part> missing(const std::vector<Part>& wanted, const std::vector<Part>& present) {
+std::vector<Object> missing(const std::vector<Object>& wanted, const std::vector<Object>& present) {
     Names identities(present.size());
     std::ranges::transform(present, identities.begin(), identity);
-    std::vector<Part> lacking;
+    std::vector<Object> lacking;
     Names lacking_tables;
-    for (const Part& part : wanted) {
-        if (!part.is_needed || find(lacking_tables, part.table) != nullptr) continue;
-        const bool has_namesake =
-            part.columns.empty() && std::ranges::any_of(present, [&](const Part& other) {
-                return other.kind == part.kind &&
-                       identity({other.kind, other.table, other.name, {}, other.detail}) == identity(part);
+    for (const Object& object : wanted) {
+        if (!object.is_needed || find(lacking_tables, object.table) != nullptr) continue;
+        const bool matches_by_name =
+            object.columns.empty() && std::ranges::any_of(present, [&](const Object& other) {
+                return other.kind == object.kind &&
+                       identity({other.kind, other.table, other.name, {}, other.detail}) == identity(object);
             });
-        if (has_namesake && part.kind != "CHECK") continue;
-        const auto match = std::ranges::find(identities, identity(part));
-        if (match == identities.end() || differ_in_value(part, present[match - identities.begin()])) {
-            lacking.push_back(part);
-            if (part.kind == "table") lacking_tables.push_back(part.name);
-        } else if (part.kind == "CHECK") {
-            match->clear();  // One cannot stand for two.
+        if (matches_by_name && object.kind != "CHECK") continue;
+        const auto match = std::ranges::find(identities, identity(object));
+        if (match == identities.end() || differ_in_value(object, present[match - identities.begin()])) {
+            lacking.push_back(object);
+            if (object.kind == "table") lacking_tables.push_back(object.name);
+        } else if (object.kind == "CHECK") {
+            match->clear();  // One CHECK cannot match two.
         }
     }
     return lacking;

@@ -1,4 +1,4 @@
-#include "services/db/sql/stores.h"
+#include "services/db/sql/assignments.h"
 
 #include <algorithm>
 
@@ -6,11 +6,11 @@ namespace skyloom::db::sql {
 
 namespace {
 
-class StoreFinder {
+class AssignmentFinder {
 public:
-    StoreFinder(const Tokens& tokens, const ColumnsOf& columns_of) : tokens_(tokens), columns_of_(columns_of) {}
+    AssignmentFinder(const Tokens& tokens, const ColumnsOf& columns_of) : tokens_(tokens), columns_of_(columns_of) {}
 
-    std::vector<Store> run() && {
+    std::vector<Assignment> run() && {
         for (std::size_t at = 0; at < tokens_.size(); ++at) {
             const Token& token = tokens_[at];
             const Token& before = tokens_[at - 1];
@@ -24,14 +24,14 @@ public:
             } else if (token.is("UPDATE") && !before.is_any({"DO", "FOR", "KEY", "THEN", ".", "AS"})) {
                 table(tokens_[next].is("ONLY") ? next + 1 : next);
             } else if (token.is("SET")) {
-                for (const Range item : tokens_.list(at + 1)) assignment(item);
+                for (const Range item : tokens_.list(at + 1)) set_item(item);
             }
         }
-        return std::move(stores_);
+        return std::move(found_);
     }
 
 private:
-    /// Gives the place after its name and alias.
+    /// Loads the table's columns, and returns the position after its name and alias.
     std::size_t table(std::size_t first) {
         std::size_t end = first + 1;
         while (tokens_[end].is(".")) end += 2;
@@ -39,7 +39,7 @@ private:
         return tokens_[end].is("AS") ? end + 2 : end;
     }
 
-    /// Null for each that is no column of the table, or only a part of one.
+    /// Returns null for a name that is not a whole column of the table.
     std::vector<const Column*> named(const std::vector<Range>& names) const {
         std::vector<const Column*> columns;
         columns.reserve(names.size());
@@ -53,7 +53,7 @@ private:
     void add(const std::vector<const Column*>& columns, const std::vector<Range>& values) {
         for (std::size_t index = 0; index < std::min(columns.size(), values.size()); ++index) {
             if (tokens_[values[index].end - 1].is("*")) return;
-            if (columns[index] != nullptr) stores_.push_back({values[index], *columns[index]});
+            if (columns[index] != nullptr) found_.push_back({values[index], *columns[index]});
         }
     }
 
@@ -61,7 +61,7 @@ private:
         return tokens_[at].is("(") && !tokens_[at + 1].is_any({"SELECT", "VALUES", "WITH", "("});
     }
 
-    void assignment(Range item) {
+    void set_item(Range item) {
         const bool is_row = tokens_[item.first].is("(");
         const std::size_t sign = (is_row ? tokens_.closing(item.first) : item.first) + 1;
         if (!tokens_[sign].is_any({"=", "=="}) || sign + 1 >= item.end) return;
@@ -76,7 +76,7 @@ private:
         } else {
             for (const Column& column : columns_) columns.push_back(&column);
         }
-        const std::size_t earlier = stores_.size();
+        const auto earlier = std::ssize(found_);
         bool merges_rows = false;
         for (const int depth = tokens_[at].depth; at < tokens_.size() && tokens_[at].depth >= depth; ++at) {
             const Token& token = tokens_[at];
@@ -89,17 +89,15 @@ private:
                     if (!tokens_[tokens_.closing(row) + 1].is(",")) break;
                 }
             } else if (token.is("SELECT") && !tokens_[at + 2].is("ON")) {
-                std::vector<Range> items = tokens_.list(at + (tokens_[at + 1].is_any({"ALL", "DISTINCT"}) ? 2 : 1));
+                std::vector<Range> items = tokens_.select_items(at);
                 for (Range& item : items) item = tokens_.without_alias(item);
                 add(columns, items);
             } else if (token.is("ORDER") && merges_rows) {
-                // Its terms must repeat the items, so those cannot be put inside a check.
-                stores_.erase(std::remove_if(stores_.begin() + static_cast<std::ptrdiff_t>(earlier), stores_.end(),
-                                             [&](const Store& store) {
-                                                 return tokens_[store.value.first].parameter < 0 ||
-                                                        store.value.size() > 1;
-                                             }),
-                              stores_.end());
+                // The ORDER BY terms must repeat the items, so those cannot be wrapped in a check.
+                const auto is_computed = [&](const Assignment& each) {
+                    return tokens_[each.value.first].parameter < 0 || each.value.size() > 1;
+                };
+                found_.erase(std::remove_if(found_.begin() + earlier, found_.end(), is_computed), found_.end());
             }
         }
     }
@@ -107,29 +105,29 @@ private:
     const Tokens& tokens_;
     const ColumnsOf& columns_of_;
     std::vector<Column> columns_;
-    std::vector<Store> stores_;
+    std::vector<Assignment> found_;
 };
 
 }  // namespace
 
-bool StoredParameters::add(const Tokens& tokens, const Store& store) {
-    const int parameter = tokens[store.value.first].parameter;
-    if (store.value.size() != 1 || parameter < 0) return false;
-    stored_.push_back({static_cast<std::size_t>(parameter), store.column});
+bool StoredParameters::add(const Tokens& tokens, const Assignment& assignment) {
+    const int parameter = tokens[assignment.value.first].parameter;
+    if (assignment.value.size() != 1 || parameter < 0) return false;
+    stored_.push_back({static_cast<std::size_t>(parameter), assignment.column});
     return true;
 }
 
 std::span<const Cell> StoredParameters::fit(std::span<const Cell> parameters) {
     if (stored_.empty()) return parameters;
     cells_.assign(parameters.begin(), parameters.end());
-    for (auto& [parameter, column, room] : stored_) {
-        if (parameter < cells_.size()) cells_[parameter] = sql::fit(parameters[parameter], column, room);
+    for (auto& [parameter, column, buffer] : stored_) {
+        if (parameter < cells_.size()) cells_[parameter] = sql::fit(parameters[parameter], column, buffer);
     }
     return cells_;
 }
 
-std::vector<Store> find_stores(const Tokens& tokens, const ColumnsOf& columns_of) {
-    return tokens.is_about_rows() ? StoreFinder(tokens, columns_of).run() : std::vector<Store>();
+std::vector<Assignment> find_assignments(const Tokens& tokens, const ColumnsOf& columns_of) {
+    return tokens.is_dml() ? AssignmentFinder(tokens, columns_of).run() : std::vector<Assignment>();
 }
 
 }  // namespace skyloom::db::sql

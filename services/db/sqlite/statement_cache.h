@@ -1,26 +1,26 @@
 #pragma once
 
 #include "services/db/sqlite/game_statement.h"
-#include "services/db/sqlite/seal.h"
 
 namespace skyloom::db::sqlite {
 
-/// Runs a game's SQL on one connection, and notices what outdates the statements that it keeps. One thread.
-class GameStatements {
+/// Runs a game's SQL on one connection, and caches the statements until the schema changes. It also repairs strays:
+/// blobs from other programs that are not in canonical form (values.h). One thread.
+class StatementCache {
 public:
-    /// `rewrite_values` applies `updates_to_one_form`.
-    GameStatements(Engine& engine, GameStatement::Compile compile, std::function<void()> rewrite_values)
+    /// `rewrite_values` applies `canonicalizing_updates`.
+    StatementCache(Engine& engine, GameStatement::Compile compile, std::function<void()> rewrite_values)
         : engine_(engine), compile_(std::move(compile)), rewrite_values_(std::move(rewrite_values)), tables_(engine) {}
 
     std::int64_t run(std::string_view sql, std::span<const Cell> parameters, const RowReader& read);
 
-    /// Spares the first look at the whole file, if that is as a server has left it.
-    void trust(const Seal& seal);
-    bool has_yet_to_look() const { return data_version_ < 0; }
-    /// No other program has written since the last look, which went well.
+    /// Call it if the file is unchanged since a server closed it.
+    void skip_first_scan() { data_version_ = engine_.integer("PRAGMA data_version"); }
+    bool needs_first_scan() const { return data_version_ < 0; }
+    /// Whether the last scan succeeded, and no other program has written since.
     bool has_no_strays() noexcept;
 
-    /// Catches up with what other programs have written, or at first with the whole file.
+    /// Scans for strays, the first time and whenever another program has written.
     void before_transaction(bool writes);
     void after_undo();
 

@@ -1,10 +1,9 @@
-// What the agents, the singletons and the module skyloom.mail ask of the database.
-#include <algorithm>
+// The operations of agents, singletons and the module skyloom.mail.
 #include <array>
 #include <set>
 
-#include "services/db/history.h"
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
+#include "services/db/restore_check.h"
 
 namespace skyloom::db {
 
@@ -18,11 +17,11 @@ void read_list(PackReader& arguments, std::int64_t width, const std::function<vo
     arguments.next();
 }
 
-/// Each letter is its sender, its time, its name, its body and its recipient. Gives the senders of those that
-/// came back.
+/// Each letter is five cells: sender, time, name, body and recipient. A letter to an unknown player goes back to its
+/// sender. Returns those senders.
 std::vector<std::int64_t> post_letters(Engine& engine, std::span<const Cell> letters) {
     constexpr std::size_t width = 5;
-    if (!letters.empty()) check_history(engine);
+    if (!letters.empty()) check_restore(engine);
     const std::vector<std::int64_t> posted = engine.execute_each(
         "INSERT INTO skyloom_mail (sender, posted_at, name, body, recipient) "
         "SELECT ?, ?, ?, ?, id FROM skyloom_players WHERE id = ?",
@@ -39,8 +38,6 @@ std::vector<std::int64_t> post_letters(Engine& engine, std::span<const Cell> let
     return senders;
 }
 
-// Each comment gives an operation's arguments, and then its results.
-
 /// () -> (). It fails if the database cannot be opened.
 void open(Call& /*call*/) {}
 
@@ -49,10 +46,10 @@ void find_player(Call& call) {
     call.engine.run("SELECT 1 FROM skyloom_players WHERE id = ?", {call.arguments.integer()}, as_results(call));
 }
 
-/// (player) -> epoch, state's version, state?. From now on no earlier load can save.
+/// (player) -> epoch, state's version, state?. After this, earlier loads can no longer save.
 void load_player(Call& call) {
     const std::int64_t player = call.arguments.integer();
-    const std::int64_t least = check_history(call.engine);
+    const std::int64_t least = check_restore(call.engine);
     const std::int64_t changed = call.engine.run(
         "UPDATE skyloom_players SET epoch = CASE WHEN epoch < ? THEN ? ELSE epoch END + 1, revision = 0 "
         "WHERE id = ? RETURNING epoch, state_version, state",
@@ -61,10 +58,10 @@ void load_player(Call& call) {
 }
 
 /// (player, epoch, revision, state's version, state, {recipient, name, body, ...}, {letter consumed, ...},
-/// the last confirmed revision that posted or consumed mail?) -> whether this load is still the player's owner.
-/// It is not if the database has been set back to before that revision, or to before a letter that this one consumes:
-/// the state would hold one half of an exchange whose other half is gone.
-/// A revision that is stored already does nothing, so a save whose outcome is unknown can be sent again.
+/// the last confirmed revision that posted or consumed mail?) -> whether this load still owns the player.
+/// It does not if the database was restored to before that revision, or to before a letter that this save consumes: the
+/// state would hold half of an exchange whose other half is gone.
+/// Saving a stored revision again does nothing, so a save whose outcome is unknown can be retried.
 void save_players(std::span<Call> calls) {
     struct Save {
         Call* call;
@@ -127,13 +124,13 @@ void save_player(Call& call) { save_players({&call, 1}); }
 void post_letter(Call& call) {
     Engine& engine = call.engine;
     const std::int64_t recipient = call.arguments.integer();
-    if (engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {recipient}) == 0) return;
+    if (!has_player(engine, recipient)) return;
     engine.run("DELETE FROM skyloom_mail_keys WHERE recipient = ? AND posted_at < ?",
                {recipient, call.time.earlier() - key_lifetime.count()});
     const bool fresh = engine.run("INSERT INTO skyloom_mail_keys VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
                                   {recipient, Blob{call.arguments.string()}, call.time.later()}) > 0;
     if (fresh) {
-        check_history(engine);
+        check_restore(engine);
         engine.run("INSERT INTO skyloom_mail (recipient, posted_at, name, body) VALUES (?, ?, ?, ?)",
                    {recipient, call.now, call.arguments.string(), Blob{call.arguments.string()}});
     }
@@ -142,13 +139,13 @@ void post_letter(Call& call) {
 }
 
 /// (player, {letter to leave out, ...}) -> rows, whether there may be more.
-/// It cannot read on from the last id seen: among nodes, a letter may become visible after one with a higher id.
+/// It cannot resume from the last id seen: with several nodes, a letter may become visible after one with a higher id.
 void read_mail(Call& call) {
     constexpr std::size_t enough_bytes = std::size_t{1} << 20;
     const std::int64_t player = call.arguments.integer();
     std::set<std::int64_t> known;
     read_list(call.arguments, 1, [&] { known.insert(call.arguments.integer()); });
-    // Each read passes over the known ones, so it takes as many new ones, or letters that fail would cost their square.
+    // Each read skips the known letters, so it takes as many new ones. Otherwise failing letters cost quadratic time.
     const std::size_t most_letters = std::max<std::size_t>(100, known.size());
 
     std::set<std::int64_t> wanted;
@@ -172,14 +169,16 @@ void read_mail(Call& call) {
     call.results.begin_table(count).raw(letters.bytes()).end_table().boolean(more);
 }
 
-/// (singleton's name) -> the number that its next start's epoch must be above
+/// (singleton's name) -> the number that the epoch of its next start must exceed
 void last_singleton_epoch(Call& call) {
-    const std::int64_t least = check_history(call.engine);
+    const std::int64_t least = check_restore(call.engine);
     call.results.integer(std::max(
         least, call.engine.integer("SELECT epoch FROM skyloom_singletons WHERE name = ?", {call.arguments.string()})));
 }
 
-constexpr auto player_table = std::to_array<Operation>({
+}  // namespace
+
+const std::initializer_list<Operation> player_operations{
     {"save_player", true, save_player, Queue::players, save_players},
     {"load_player", true, load_player},
     {"find_player", false, find_player},
@@ -187,10 +186,6 @@ constexpr auto player_table = std::to_array<Operation>({
     {"read_mail", false, read_mail},
     {"last_singleton_epoch", true, last_singleton_epoch, Queue::game},
     {"open", false, open},
-});
-
-}  // namespace
-
-std::span<const Operation> player_operations() { return player_table; }
+};
 
 }  // namespace skyloom::db

@@ -11,12 +11,12 @@
 
 namespace skyloom::db {
 
-/// A message to the db service, on its way through a lane.
+/// A message to the db service, from its arrival until it is answered.
 struct Request : Task {
     enum class Kind { operation, begin, begin_migration, commit, roll_back };
 
     Kind kind = Kind::operation;
-    /// The transaction that it is a part of, or 0.
+    /// The transaction that it belongs to, or 0.
     std::int64_t transaction = 0;
     /// Holds the arguments.
     MessagePtr message;
@@ -28,23 +28,23 @@ struct Request : Task {
     bool opens_transaction() const { return kind == Kind::begin || kind == Kind::begin_migration; }
 };
 
-/// One connection, the thread that runs it, and the requests that wait for it. What arrives while the thread is busy
-/// becomes its next batch, and the queues take turns. Only the turns of the db service call it.
-class Lane {
+/// One database connection, the thread that runs it, and the requests that wait for it. Requests that arrive while the
+/// thread is busy become its next batch, and the queues take turns. Only the db service calls it.
+class DbThread {
 public:
     struct Hooks {
-        /// On the lane's thread: has `job_ended` called.
+        /// Runs on the database thread. It must make the service call `job_ended`.
         std::function<void()> wake;
         /// Gets each request once, with its final answer.
         std::function<void(const Request&)> deliver;
     };
 
     /// A request may wait for `timeout`; a statement or a transaction may take half of that.
-    Lane(Service& service, Location location, Access access, Milliseconds timeout, Hooks hooks);
+    DbThread(Service& service, Location location, Access access, Milliseconds timeout, Hooks hooks);
 
     void add(Request request);
     void job_ended();
-    /// Call it several times a second while the lane is not idle: it keeps the deadlines.
+    /// Enforces the deadlines. Call it several times a second unless `is_idle`.
     void tick();
     bool is_idle() const;
     /// Waits for the job that is running, and answers every request.
@@ -55,7 +55,7 @@ private:
         std::int64_t id;
         Address owner;
         Nanoseconds deadline;
-        /// They have mail if it commits.
+        /// The players who have mail if it commits.
         std::vector<std::int64_t> recipients;
     };
 
@@ -64,16 +64,16 @@ private:
     void take_batch(std::deque<Request>& queue);
     void refuse(Request& request, std::string_view reason) const;
     void abandon(Request& request) const;
-    void start_job(void (Lane::*job)());
+    void start_job(void (DbThread::*job)());
     void answer_running();
 
-    // The jobs.
+    // These run on the database thread.
     void run_operations();
-    void run_transaction_part();
+    void run_transaction_request();
     void roll_back();
-    void settle();
+    void resolve_commit();
     Engine& engine();
-    Moment moment() const;
+    Timestamp timestamp() const;
 
     Service& service_;
     const Location location_;
@@ -81,21 +81,21 @@ private:
     const Milliseconds timeout_;
     const Hooks hooks_;
     std::array<std::deque<Request>, 3> queues_;
-    std::size_t turn_ = 0;
+    std::size_t last_queue_ = 0;
     std::optional<Transaction> transaction_;
-    std::deque<Request> transaction_parts_;
+    std::deque<Request> transaction_requests_;
     std::int64_t last_transaction_;
     bool busy_ = false;
-    /// SQLite's first job brings the file up to date, which takes as long as the file is large. No deadline runs then.
+    /// SQLite's first job updates the file, which takes time in proportion to its size. Deadlines pause meanwhile.
     bool is_opening_ = access_.writes && location_.dialect() == Dialect::sqlite;
 
-    // While `busy_`, these are the job's, but for each request's `deadline` and `abandoned`.
+    // While `busy_`, the job owns these, except for each request's `deadline` and `abandoned`.
     std::vector<Request> running_;
     std::unique_ptr<Engine> engine_;
     /// Why the outcome of the last commit is not known yet.
-    std::optional<std::string> doubt_;
+    std::optional<std::string> in_doubt_;
 
-    std::unique_ptr<JobQueue> thread_;
+    std::unique_ptr<JobQueue> jobs_;
 };
 
 }  // namespace skyloom::db

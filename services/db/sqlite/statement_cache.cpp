@@ -1,4 +1,4 @@
-#include "services/db/sqlite/game_statements.h"
+#include "services/db/sqlite/statement_cache.h"
 
 #include <utility>
 
@@ -7,13 +7,13 @@ namespace skyloom::db::sqlite {
 namespace {
 
 constexpr std::size_t max_kept_statements = 256;
-/// After a rewrite that has taken longer, the next one waits for `rest_factor` times as long.
+/// After a slower rewrite, the next one waits for `rest_factor` times as long.
 constexpr Milliseconds quick_rewrite{100};
 constexpr int rest_factor = 50;
 
 }  // namespace
 
-std::int64_t GameStatements::run(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) {
+std::int64_t StatementCache::run(std::string_view sql, std::span<const Cell> parameters, const RowReader& read) {
     auto found = statements_.find(sql);
     if (found == statements_.end()) {
         if (statements_.size() == max_kept_statements) forget();
@@ -31,12 +31,7 @@ std::int64_t GameStatements::run(std::string_view sql, std::span<const Cell> par
     return found->second.run(engine_, parameters, read);
 }
 
-void GameStatements::trust(const Seal& seal) {
-    const std::int64_t version = engine_.integer("PRAGMA data_version");
-    if (seal.is_intact()) data_version_ = version;
-}
-
-bool GameStatements::has_no_strays() noexcept {
+bool StatementCache::has_no_strays() noexcept {
     try {
         return !may_have_strays_ && engine_.integer("PRAGMA data_version") == data_version_;
     } catch (const std::exception&) {
@@ -44,7 +39,7 @@ bool GameStatements::has_no_strays() noexcept {
     }
 }
 
-void GameStatements::before_transaction(bool writes) {
+void StatementCache::before_transaction(bool writes) {
     const std::int64_t version = engine_.integer("PRAGMA data_version");
     const bool others_wrote = std::exchange(data_version_, version) != version;
     if (std::exchange(has_changed_schema_, false) || others_wrote) forget();
@@ -63,11 +58,11 @@ void GameStatements::before_transaction(bool writes) {
     if (took > quick_rewrite) next_rewrite_ = began + took * (failure_.empty() ? rest_factor : 2);
 }
 
-void GameStatements::after_undo() {
+void StatementCache::after_undo() {
     if (has_changed_schema_) forget();
 }
 
-void GameStatements::forget() {
+void StatementCache::forget() {
     statements_.clear();
     tables_.forget();
 }

@@ -1,16 +1,14 @@
-// What the gateway asks of the database.
-#include <algorithm>
-#include <array>
+// The gateway's operations: accounts, tokens and bans.
 
-#include "services/db/history.h"
-#include "services/db/operations.h"
+#include "services/db/operations/operations.h"
+#include "services/db/restore_check.h"
 
 namespace skyloom::db {
 
 namespace {
 
 constexpr std::int64_t max_tokens_per_player = 32;
-/// A token's time of use is kept this coarsely, so that most resumes wait for no disk.
+/// A token's `used_at` is updated at most this often, so that most resumes need no disk write.
 constexpr std::int64_t token_use_step_ms = std::int64_t{60} * 60 * 1000;
 
 void insert_token(Call& call, Blob digest, std::int64_t player) {
@@ -18,26 +16,23 @@ void insert_token(Call& call, Blob digest, std::int64_t player) {
                     {digest, player, call.now, call.time.later()});
 }
 
-/// Takes a token's digest and the highest id that the caller has seen, if any, off the arguments. Makes the new player
-/// a result.
+/// Reads the arguments (token digest, highest id seen?), creates a player, and appends its id to the results.
 std::int64_t insert_player(Call& call) {
     constexpr std::string_view insert = "INSERT INTO skyloom_players (created_at) VALUES (?) RETURNING id";
     const Blob digest{call.arguments.string()};
     const std::int64_t known = call.arguments.at_end() ? 0 : call.arguments.integer();
-    check_history(call.engine);
+    check_restore(call.engine);
     std::int64_t player = call.engine.integer(insert, {call.now});
-    // The database has been set back in a way that it cannot tell itself, as with its machine's memory.
+    // The database has lost commits in a way that `check_restore` cannot see, as when a machine's snapshot is restored.
     if (player <= known) {
         call.engine.run("DELETE FROM skyloom_players WHERE id = ?", {player});
-        skip_lost_numbers(call.engine, known);
+        advance_counters(call.engine, known);
         player = call.engine.integer(insert, {call.now});
     }
     insert_token(call, digest, player);
     call.results.integer(player);
     return player;
 }
-
-// Each comment gives an operation's arguments, and then its results.
 
 /// (token digest, highest id seen?) -> player
 void add_guest(Call& call) { insert_player(call); }
@@ -53,10 +48,7 @@ void add_account(Call& call) {
     const std::string_view kind = call.arguments.string();
     const std::string_view name = call.arguments.string();
     const std::string_view secret = call.arguments.string();
-    bool taken = false;
-    call.engine.run("SELECT 1 FROM skyloom_credentials WHERE kind = ? AND name = ?", {kind, name},
-                    [&](const Row& /*row*/) { taken = true; });
-    if (taken) return;
+    if (call.engine.integer("SELECT 1 FROM skyloom_credentials WHERE kind = ? AND name = ?", {kind, name}) != 0) return;
     const std::int64_t player = insert_player(call);
     call.engine.run("INSERT INTO skyloom_credentials (kind, name, player, secret) VALUES (?, ?, ?, ?)",
                     {kind, name, player, secret});
@@ -73,7 +65,7 @@ void add_token(Call& call) {
     insert_token(call, digest, player);
 }
 
-/// (token digest, milliseconds for which an unused one lasts) -> player?
+/// (token digest, lifetime of an unused token in milliseconds) -> player?
 void use_token(Call& call) {
     const Blob digest{call.arguments.string()};
     const std::int64_t lifetime = call.arguments.integer();
@@ -85,7 +77,7 @@ void use_token(Call& call) {
                     as_results(call));
 }
 
-/// (player, digest of a token to spare) -> ()
+/// (player, digest of a token to keep) -> ()
 void revoke_tokens(Call& call) {
     call.engine.run("DELETE FROM skyloom_tokens WHERE player = ? AND digest <> ?",
                     {call.arguments.integer(), Blob{call.arguments.string()}});
@@ -98,24 +90,21 @@ void credential_of(Call& call) {
 }
 
 /// (player, kind, name, secret) -> whether it was added: not if the name is taken, or the player has one of that kind.
-/// It fails for a player whom the database has lost, who would keep the name for good.
+/// It fails for a player that the database has lost, since the name would stay taken forever.
 void add_credential(Call& call) {
     const std::int64_t player = call.arguments.integer();
     const std::string_view kind = call.arguments.string();
     const std::string_view name = call.arguments.string();
-    if (call.engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) == 0) {
-        throw Error("there is no player {}", player);
-    }
-    bool has_one = false;
-    call.engine.run("SELECT 1 FROM skyloom_credentials WHERE player = ? AND kind = ?", {player, kind},
-                    [&](const Row& /*row*/) { has_one = true; });
+    if (!has_player(call.engine, player)) throw Error("there is no player {}", player);
+    const bool has_one =
+        call.engine.integer("SELECT 1 FROM skyloom_credentials WHERE player = ? AND kind = ?", {player, kind}) != 0;
     constexpr std::string_view insert =
         "INSERT INTO skyloom_credentials (kind, name, player, secret) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING";
     call.results.boolean(!has_one && call.engine.run(insert, {kind, name, player, call.arguments.string()}) > 0);
 }
 
 /// (new secret, player, old secret, then the arguments of `revoke_tokens` unless the password stays the same)
-/// -> whether the old secret still held
+/// -> whether the old secret was still current
 void replace_secret(Call& call) {
     const bool changed =
         call.engine.run(
@@ -139,7 +128,7 @@ void lift_ban(Call& call) {
         call.engine.run(
             "UPDATE skyloom_players SET banned_until = 0, ban_reason = '' WHERE id = ? AND banned_until > ?",
             {player, call.now}) > 0;
-    call.results.boolean(call.engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) != 0);
+    call.results.boolean(has_player(call.engine, player));
     call.results.boolean(lifted);
 }
 
@@ -149,7 +138,7 @@ void find_ban(Call& call) {
                     {call.arguments.integer(), call.now}, as_results(call));
 }
 
-/// (token digest) -> (). A token stays if its player has no other way in.
+/// (token digest) -> (). The token is kept if its player has no other way to log in.
 void retire_token(Call& call) {
     call.engine.run(
         "DELETE FROM skyloom_tokens WHERE digest = ? AND "
@@ -157,7 +146,9 @@ void retire_token(Call& call) {
         {Blob{call.arguments.string()}});
 }
 
-constexpr auto account_table = std::to_array<Operation>({
+}  // namespace
+
+const std::initializer_list<Operation> account_operations{
     {"add_guest", true, add_guest},
     {"add_account", true, add_account},
     {"find_credential", false, find_credential},
@@ -171,10 +162,6 @@ constexpr auto account_table = std::to_array<Operation>({
     {"set_ban", true, set_ban},
     {"lift_ban", true, lift_ban},
     {"find_ban", false, find_ban},
-});
-
-}  // namespace
-
-std::span<const Operation> account_operations() { return account_table; }
+};
 
 }  // namespace skyloom::db
