@@ -1,6 +1,6 @@
--- MD5, and the stream cipher that is built on it. A game's own md5.lua may stand on this.
+-- MD5, and the stream cipher that is built on it. A game's own md5.lua may build on this.
 --!reload run *
-local native = require "skyloom.internal.skynet.crypt"
+local crypt = require "skyloom.internal.skynet.crypt"
 
 local BLOCK = 16
 local MAX_KEY = 256
@@ -8,7 +8,7 @@ local MAX_KEY = 256
 ---@class md5
 local md5 = {
 	---@type fun(text: string): string
-	sum = native.md5,
+	sum = crypt.md5,
 }
 
 ---@param first string
@@ -16,7 +16,7 @@ local md5 = {
 ---@return string
 function md5.exor(first, second)
 	if #first ~= #second then error(("the lengths must be equal, and are %d and %d"):format(#first, #second), 2) end
-	return first == "" and "" or native.xor_str(first, second)
+	return first == "" and "" or crypt.xor_str(first, second)
 end
 
 ---Cipher feedback: each block is XORed with the MD5 of the cipher block before it and the key.
@@ -30,7 +30,7 @@ local function run_cipher(text, key, seed, is_ciphered)
 	local blocks, feedback = {}, seed .. ("\0"):rep(BLOCK - #seed)
 	for start = 1, #text, BLOCK do
 		local block = text:sub(start, start + BLOCK - 1)
-		blocks[#blocks + 1] = native.xor_str(block, native.md5(feedback .. key))
+		blocks[#blocks + 1] = crypt.xor_str(block, crypt.md5(feedback .. key))
 		feedback = is_ciphered and block or blocks[#blocks]
 	end
 	return table.concat(blocks)
@@ -41,12 +41,12 @@ end
 ---@param seed? string up to 16 bytes; random if left out
 ---@return string
 function md5.crypt(text, key, seed)
-	seed = seed or native.randomkey()
+	seed = seed or crypt.randomkey()
 	if #seed > BLOCK then error(("the seed is longer than %d bytes"):format(BLOCK), 2) end
 	return string.pack("s1", seed) .. run_cipher(text, key, seed, false)
 end
 
----@param text string what `md5.crypt` gave
+---@param text string what `md5.crypt` returned
 ---@param key string
 ---@return string
 function md5.decrypt(text, key)

@@ -70,10 +70,10 @@ function cluster.reload(nodes) ask("reload", nodes) end
 
 ---@param node string or "node@name", or "node.name"
 ---@param service? integer|string
----@return integer address a local one that stands for the remote service
+---@return integer address a local proxy for the remote service
 function cluster.proxy(node, service) return ask("proxy", node, service) end
 
----Lets other nodes reach a service as "@name". It replaces the name that the service had.
+---Lets other nodes reach a service as "@name". It replaces the service's previous name.
 ---@param name string
 ---@param address? integer this service, if left out
 function cluster.register(name, address)

@@ -1,11 +1,11 @@
 -- The functions beneath `skynet`, for the few programs that use them directly.
 local skynet = require "skynet.manager"
-local messages = require "skyloom.internal.api.requests"
+local requests = require "skyloom.internal.api.requests"
 local services = require "skyloom.internal.api.services"
 
 local core = {
-	redirect = messages.redirect,
-	callback = messages.set_callback,
+	redirect = requests.redirect,
+	callback = requests.set_callback,
 	trace = skynet.tracelog,
 	genid = skynet.genid,
 	error = skynet.error,
@@ -24,7 +24,7 @@ local core = {
 ---@param session? integer nil makes a new one
 ---@return integer? session
 function core.send(address, type, session, ...)
-	return messages.redirect(address, 0, type, session, ...)
+	return requests.redirect(address, 0, type, session, ...)
 end
 
 ---@param address? integer

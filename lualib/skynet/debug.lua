@@ -1,9 +1,9 @@
 -- Lets a service add commands to its "debug" protocol.
-local protocol = require "skyloom.internal.api.debug_protocol"
+local debug_protocol = require "skyloom.internal.api.debug_protocol"
 
 return {
 	---The function answers with `skynet.ret`, like any handler.
 	---@param name string
 	---@param run function
-	reg_debugcmd = function(name, run) protocol.commands[name] = run end,
+	reg_debugcmd = function(name, run) debug_protocol.commands[name] = run end,
 }

@@ -1,4 +1,4 @@
--- Runs code as if it stood inside a function that is running or suspended: it reads and writes that one's variables.
+-- Runs code as if inside a running or suspended function, whose variables it can read and write.
 
 ---@param source string
 ---@param thread? thread the running one, if left out

@@ -1,10 +1,9 @@
--- Adds to `skynet` the functions that name, launch and end services, and those that stand between the mailbox and
--- the dispatcher.
+-- Adds to `skynet` the functions that name, launch and end services, and those that intercept its messages.
 
 ---@class skynet
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
-local messages = require "skyloom.internal.api.requests"
+local requests = require "skyloom.internal.api.requests"
 local services = require "skyloom.internal.api.services"
 
 ---Starts a service without waiting for it, as in `skynet.launch("snlua", "name", "argument")`.
@@ -51,7 +50,7 @@ end
 ---@param start fun()
 function skynet.forward_type(types, start)
 	local dispatch = skynet.dispatch_message
-	messages.set_callback(function(type, message, size, session, source)
+	requests.set_callback(function(type, message, size, session, source)
 		dispatch(types[type] or type, message, size, session, source)
 		if not types[type] then skynet.trash(message, size) end
 	end, true)
@@ -63,11 +62,11 @@ end
 ---@param start fun()
 function skynet.filter(filter, start)
 	local dispatch = skynet.dispatch_message
-	messages.set_callback(function(...) dispatch(filter(...)) end)
+	requests.set_callback(function(...) dispatch(filter(...)) end)
 	skynet.start(start)
 end
 
----Has the unique service `name` told of each service that ends, by an empty "client" message from that address.
+---Notifies the unique service `name` of each service that ends, by an empty "client" message from that address.
 ---@param name string
 ---@param is_started_elsewhere? boolean wait for the service, and do not start it
 ---@return integer address

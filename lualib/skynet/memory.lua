@@ -21,7 +21,7 @@ function memory.jestat()
 	}
 end
 
----@param name string one of the names in `jestat`; any other gives 0
+---@param name string one of the names in `jestat`; any other returns 0
 ---@return integer
 function memory.mallctl(name) return memory.jestat()[name] or 0 end
 

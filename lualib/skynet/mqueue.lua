@@ -17,7 +17,7 @@ local function serve(...)
 end
 
 ---@param succeeded boolean
-local function outcome(succeeded, ...)
+local function unwrap(succeeded, ...)
 	if not succeeded then error(..., 0) end
 	return ...
 end
@@ -29,7 +29,7 @@ skynet.register_protocol {
 	unpack = skynet.unpack,
 	dispatch = function(session, _, ...)
 		waiting = waiting + 1
-		local finish = session == 0 and outcome or skynet.retpack
+		local finish = session == 0 and unwrap or skynet.retpack
 		finish(in_turn(serve, ...))
 	end,
 }
@@ -42,7 +42,7 @@ function mqueue.register(serve_request)
 end
 
 ---@param address skynet.Address
-function mqueue.call(address, ...) return outcome(skynet.call(address, "queue", ...)) end
+function mqueue.call(address, ...) return unwrap(skynet.call(address, "queue", ...)) end
 
 ---@param address skynet.Address
 function mqueue.send(address, ...) return skynet.send(address, "queue", ...) end

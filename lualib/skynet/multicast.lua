@@ -8,12 +8,12 @@ local TRAILER_SIZE = string.packsize(TRAILER)
 local multicast = {}
 
 ---@type integer?
-local keeper
+local multicastd
 
 ---@param command string
 local function ask(command, ...)
-	keeper = keeper or skynet.uniqueservice "multicastd"
-	return skynet.call(keeper, "lua", command, ...)
+	multicastd = multicastd or skynet.uniqueservice "multicastd"
+	return skynet.call(multicastd, "lua", command, ...)
 end
 
 ---@class skynet.multicast.Options
@@ -56,14 +56,14 @@ end
 function Channel:unsubscribe()
 	if subscribed[self.channel] ~= self then return end
 	subscribed[self.channel] = nil
-	if keeper then skynet.send(keeper, "lua", "USUB", self.channel) end
+	if multicastd then skynet.send(multicastd, "lua", "USUB", self.channel) end
 end
 
 ---Ends the channel for all its subscribers.
 function Channel:delete()
 	local number = number_of(self)
 	self.channel, subscribed[number] = nil, nil
-	if keeper then return skynet.send(keeper, "lua", "DEL", number) end
+	if multicastd then return skynet.send(multicastd, "lua", "DEL", number) end
 	skynet.fork(ask, "DEL", number)
 end
 

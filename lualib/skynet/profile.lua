@@ -1,5 +1,5 @@
 -- Measures how long a coroutine runs, without the time for which it waits.
-local internals = require "skyloom.internal.api.coroutines"
+local coroutines = require "skyloom.internal.api.coroutines"
 
 local profile = { resume = coroutine.resume, wrap = coroutine.wrap }
 
@@ -10,7 +10,7 @@ local started = setmetatable({}, { __mode = "k" })
 function profile.start(thread)
 	thread = thread or coroutine.running()
 	if started[thread] then error(("profile.start was called twice for %s"):format(thread), 2) end
-	internals.start_stopwatch(thread)
+	coroutines.start_stopwatch(thread)
 	started[thread] = true
 end
 
@@ -20,7 +20,7 @@ function profile.stop(thread)
 	thread = thread or coroutine.running()
 	if not started[thread] then error(("profile.stop needs a profile.start for %s"):format(thread), 2) end
 	started[thread] = nil
-	return internals.stop_stopwatch(thread)
+	return coroutines.stop_stopwatch(thread)
 end
 
 return profile

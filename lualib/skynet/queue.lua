@@ -10,7 +10,7 @@ local running, status, traceback = coroutine.running, coroutine.status, debug.tr
 ---@field owner? thread
 ---@field depth integer how often the owner has entered
 ---@field first integer
----@field last integer the waiters stand under the keys from `first` to this one
+---@field last integer the waiters have the keys from `first` to this one
 ---@field [integer] { thread: thread }
 local Section = {}
 
@@ -27,19 +27,19 @@ function Section:__close()
 end
 
 ---@param succeeded boolean
-local function outcome(succeeded, ...)
+local function unwrap(succeeded, ...)
 	if not succeeded then error(..., 0) end
 	return ...
 end
 
----Gives a function that runs `body(...)` once all who came before have finished theirs. It may be nested.
+---Returns a function that runs `body(...)` after all earlier callers have finished. Calls may be nested.
 ---@return fun(body: function, ...): ...
 function skynet.queue()
 	local section = setmetatable({ depth = 0, first = 1, last = 0 }, Section)
 	return function(body, ...)
 		local thread, owner = running(), section.owner
 		if owner and status(owner) == "normal" then
-			thread = owner -- it has resumed this coroutine, so it could never leave first
+			thread = owner -- the owner resumed this coroutine, so waiting would deadlock
 		elseif owner and owner ~= thread then
 			local waiter = { thread = thread }
 			section.last = section.last + 1
@@ -48,7 +48,7 @@ function skynet.queue()
 		end
 		section.owner, section.depth = thread, section.depth + 1
 		local _ <close> = section
-		return outcome(xpcall(body, traceback, ...))
+		return unwrap(xpcall(body, traceback, ...))
 	end
 end
 

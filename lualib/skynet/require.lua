@@ -4,7 +4,7 @@ local init_lists = require("skyloom.internal.api.scheduling").init_lists()
 
 local BEFORE_START = 1
 
----Runs the init functions that wait for the start, which then has none left to run.
+---Runs the pending init functions now, so `skynet.start` has none left to run.
 local function init_all()
 	local waiting = init_lists[BEFORE_START] or {}
 	while waiting[1] do table.remove(waiting, 1)() end

@@ -16,13 +16,7 @@ local sharedata = {}
 local function content_of(name, source, ...)
 	if source == nil or type(source) == "table" then return source or {} end
 	if type(source) ~= "string" then error(("cannot make shared data of a %s"):format(type(source)), 0) end
-	local globals = setmetatable({}, { __index = _G })
-	local result, origin
-	if source:sub(1, 1) == "@" then
-		result, origin = Tables.run_file(source:sub(2), globals, ...)
-	else
-		result = assert(load(source, "=" .. name, "bt", globals))(...)
-	end
+	local result, origin, globals = Tables.run(name, source, ...)
 	return type(result) == "table" and result or globals, origin
 end
 
@@ -52,7 +46,7 @@ end
 ---@return table
 function sharedata.query(name) return tables:query(name) or error(unknown(name), 2) end
 
----Gives an ordinary copy of what the further arguments, as keys, lead to.
+---Returns an ordinary copy of the value at the path of keys `...`.
 ---@param name string
 ---@return any
 function sharedata.deepcopy(name, ...)
@@ -68,7 +62,7 @@ function sharedata.deepcopy(name, ...)
 	return value
 end
 
----Lets go of the old versions that nothing in this service uses any more.
+---Frees the old versions that this service has stopped using.
 function sharedata.flush() collectgarbage() end
 
 return sharedata

@@ -6,9 +6,6 @@ local tables = Tables.new("sharetable", false)
 
 local sharetable = {}
 
----@return table globals for a chunk, which must not change those of the service
-local function scratch_globals() return setmetatable({}, { __index = _G }) end
-
 ---@param name string
 ---@param make function
 local function share(name, make, ...)
@@ -22,16 +19,13 @@ end
 ---Runs the file with the further arguments, and shares the table that it returns under the name `path`.
 ---@param path string
 function sharetable.loadfile(path, ...)
-	share(path, Tables.run_file, path, scratch_globals(), ...)
+	share(path, Tables.run, path, "@" .. path, ...)
 end
 
 ---@param name string
 ---@param source string a chunk that returns the table, or "@" and the path of one
 function sharetable.loadstring(name, source, ...)
-	share(name, function(...)
-		if source:sub(1, 1) == "@" then return Tables.run_file(source:sub(2), scratch_globals(), ...) end
-		return (assert(load(source, "=" .. name, "bt", scratch_globals()))(...))
-	end, ...)
+	share(name, Tables.run, name, source, ...)
 end
 
 ---@param name string
@@ -52,7 +46,7 @@ function sharetable.queryall(names)
 	return all
 end
 
----Gives the latest content to the tables, inner ones too, that this service holds from these names.
+---Updates in place the tables, inner ones too, that this service holds from these names.
 ---@param ... string
 function sharetable.update(...)
 	for _, name in ipairs { ... } do tables:update(name) end

@@ -7,7 +7,6 @@ namespace skyloom::db {
 
 namespace {
 
-using Control = Engine::Control;
 using Tasks = std::span<Task* const>;
 
 /// The time after which a batch starts no further task.

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <string>
-
 #include "services/db/operations/operations.h"
 
 namespace skyloom::db {

@@ -1,9 +1,6 @@
 // Queries about a database's tables that work on both engines.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "services/db/engine.h"
 
 namespace skyloom::db::catalog {

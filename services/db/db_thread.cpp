@@ -8,7 +8,6 @@ namespace skyloom::db {
 
 namespace {
 
-using Control = Engine::Control;
 using Kind = Request::Kind;
 
 constexpr std::size_t max_batch_requests = 1024;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -62,22 +63,22 @@ struct Access {
 /// As a time limit: none.
 constexpr Milliseconds unlimited{0};
 
+enum class Control {
+    begin_reading,
+    begin_writing,
+    /// Serializable: the transaction reads one snapshot, and writes as if it ran alone.
+    begin_isolated,
+    commit,
+    /// Never throws, and does nothing outside a transaction.
+    roll_back,
+    savepoint,
+    release_savepoint,
+    undo_savepoint,
+};
+
 /// One connection to a database. Every call may block, and throws an `Error` when it fails. One thread at a time.
 class Engine {
 public:
-    enum class Control {
-        begin_reading,
-        begin_writing,
-        /// Serializable: the transaction reads one snapshot, and writes as if it ran alone.
-        begin_isolated,
-        commit,
-        /// Never throws, and does nothing outside a transaction.
-        roll_back,
-        savepoint,
-        release_savepoint,
-        undo_savepoint,
-    };
-
     virtual ~Engine() = default;
 
     virtual Dialect dialect() const = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 #include "framework/core/actor/settings.h"
 #include "services/db/engine.h"

@@ -34,10 +34,10 @@ void check_restore_on_open(Engine& engine) {
 
 void check_restore_on_open(Engine& engine, std::string_view identity, bool is_backup) {
     if (!is_backup && engine.integer("SELECT count(*) FROM skyloom_history WHERE home = ?", {identity}) > 0) return;
-    engine.control(Engine::Control::begin_writing);
+    engine.control(Control::begin_writing);
     if (engine.integer("SELECT count(home) FROM skyloom_history") > 0) advance_counters(engine);
     engine.run("UPDATE skyloom_history SET home = ?", {identity});
-    engine.control(Engine::Control::commit);
+    engine.control(Control::commit);
     // A new file must have a stamp of its own, or it could not be told from another (sqlite/logs.h).
     engine.run("PRAGMA wal_checkpoint(TRUNCATE)");
 }

@@ -8,8 +8,6 @@ namespace skyloom::db {
 
 namespace {
 
-using Control = Engine::Control;
-
 constexpr auto version_1 = std::to_array<std::string_view>({
     // `epoch` counts loads, and only the latest one may save. `revision` counts that load's saves.
     // `state_version` counts the game's upgrades that the state has had.

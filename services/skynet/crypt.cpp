@@ -27,7 +27,7 @@ static_assert(std::endian::native == std::endian::little, "8-byte values are cop
 constexpr std::size_t block_size = 8;
 
 const unsigned char* raw(Bytes bytes) { return reinterpret_cast<const unsigned char*>(bytes.data()); }
-unsigned char* room(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+unsigned char* writable(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
 
 std::uint64_t number_of(Bytes bytes) {
     if (bytes.size() != block_size) throw Error("expected a value of 8 bytes, and got {} bytes", bytes.size());
@@ -43,7 +43,7 @@ std::string bytes_of(std::uint32_t low, std::uint32_t high) { return bytes_of(st
 template <const EVP_MD* (*kind)()>
 std::string digest(Bytes text) {
     std::string result(EVP_MD_get_size(kind()), '\0');
-    if (EVP_Digest(text.data(), text.size(), room(result), nullptr, kind(), nullptr) != 1) {
+    if (EVP_Digest(text.data(), text.size(), writable(result), nullptr, kind(), nullptr) != 1) {
         throw Error("OpenSSL cannot compute {}", EVP_MD_get0_name(kind()));
     }
     return result;
@@ -52,7 +52,7 @@ std::string digest(Bytes text) {
 template <const EVP_MD* (*kind)()>
 std::string hmac(Bytes key, Bytes text) {
     std::string result(EVP_MD_get_size(kind()), '\0');
-    if (!HMAC(kind(), key.data(), static_cast<int>(key.size()), raw(text), text.size(), room(result), nullptr)) {
+    if (!HMAC(kind(), key.data(), static_cast<int>(key.size()), raw(text), text.size(), writable(result), nullptr)) {
         throw Error("OpenSSL cannot compute the HMAC of {}", EVP_MD_get0_name(kind()));
     }
     return result;
@@ -91,11 +91,11 @@ int base64_size(Bytes bytes) {
 
 std::string base64_encode(Bytes bytes) {
     std::string text((bytes.size() + 2) / 3 * 4, '\0');
-    EVP_EncodeBlock(room(text), raw(bytes), base64_size(bytes));
+    EVP_EncodeBlock(writable(text), raw(bytes), base64_size(bytes));
     return text;
 }
 
-/// Skips what is not of the alphabet, such as line breaks, and supplies missing padding.
+/// Skips characters outside the alphabet, such as line breaks, and supplies missing padding.
 std::string base64_decode(Bytes text) {
     std::string clean;
     std::copy_if(text.begin(), text.end(), std::back_inserter(clean), [](char c) {
@@ -111,7 +111,8 @@ std::string base64_decode(Bytes text) {
         if (padding > 2 || run.find_first_not_of('=', digits) != Bytes::npos) throw Error("invalid base64 text");
         const std::size_t start = bytes.size();
         bytes.resize(start + run.size() / 4 * 3);
-        if (EVP_DecodeBlock(room(bytes) + start, raw(run), base64_size(run)) < 0) throw Error("invalid base64 text");
+        if (EVP_DecodeBlock(writable(bytes) + start, raw(run), base64_size(run)) < 0)
+            throw Error("invalid base64 text");
         bytes.resize(bytes.size() - padding);
         rest.remove_prefix(run.size());
     }
@@ -159,7 +160,7 @@ std::string des_decode(Bytes key, Bytes text, std::optional<Padding> padding) {
 std::string random_key() {
     std::string key(block_size, '\0');
     while (number_of(key) == 0) {
-        if (RAND_priv_bytes(room(key), block_size) != 1) throw Error("OpenSSL has no random bytes");
+        if (RAND_priv_bytes(writable(key), block_size) != 1) throw Error("OpenSSL has no random bytes");
     }
     return key;
 }

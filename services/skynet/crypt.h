@@ -5,7 +5,7 @@
 
 namespace skyloom::crypt {
 
-/// The module "skyloom.internal.skynet.crypt", on which `skynet.crypt` and `md5` stand.
+/// The module "skyloom.internal.skynet.crypt", which `skynet.crypt` and `md5` use.
 std::span<const luaL_Reg> lua_functions();
 
 }  // namespace skyloom::crypt

@@ -1,6 +1,6 @@
 -- Makes the read-only tables that `skynet.datasheet` reads.
 local dump = require "skynet.datasheet.dump"
-local sheets = require "skyloom.internal.skynet.shared.datasheets"
+local datasheets = require "skyloom.internal.skynet.shared.datasheets"
 local store = require "skyloom.internal.skynet.shared.store"
 
 local builder = { compile = dump.dump }
@@ -13,17 +13,17 @@ local function content_of(source)
 end
 
 ---@param name string
----@param source table|string a table, or what `compile` gave
+---@param source table|string a table, or what `compile` returned
 function builder.new(name, source)
-	if sheets:publish(name, false, content_of, source) then return end
+	if datasheets:publish(name, false, content_of, source) then return end
 	error(("the datasheet %q exists already: use builder.update"):format(name), 2)
 end
 
 ---@param name string
 ---@param source table|string
 function builder.update(name, source)
-	store.release(sheets:open(name) or error(("there is no datasheet %q: call builder.new first"):format(name), 2))
-	sheets:publish(name, true, content_of, source)
+	store.release(datasheets:open(name) or error(("there is no datasheet %q: call builder.new first"):format(name), 2))
+	datasheets:publish(name, true, content_of, source)
 end
 
 return builder

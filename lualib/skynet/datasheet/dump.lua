@@ -23,7 +23,7 @@ function dump.dump(root)
 	local queue, parents, strings, offsets, strings_size = { root }, {}, {}, {}, 0
 
 	---@param value any
-	---@param holder? integer the place of its table in the queue
+	---@param holder? integer the index of its table in the queue
 	---@return integer type, string word
 	local function encode(value, holder)
 		local kind = type(value)
@@ -119,7 +119,7 @@ function dump.undump(sheet)
 	return read_table(0), numbers
 end
 
----Gives a sheet with the content of `current`. Tables are matched by their keys here, so none needs a new number.
+---Returns a sheet with the content of `current`. Tables are matched by their keys here, so none needs a new number.
 ---@param _ string the sheet before
 ---@param current string
 ---@return string

@@ -1,13 +1,13 @@
 -- MySQL and MariaDB. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
-local channels = require "skyloom.internal.skynet.drivers.channel"
-local mysql_link = require "skyloom.internal.skynet.drivers.mysql_link"
-local quoting = require "skyloom.internal.skynet.drivers.mysql_quoting"
+local channels = require "skyloom.internal.skynet.drivers.channels"
+local mysql_protocol = require "skyloom.internal.skynet.drivers.mysql_protocol"
+local mysql_quoting = require "skyloom.internal.skynet.drivers.mysql_quoting"
 local skynet = require "skynet"
 
-local connector = mysql_link.connector
+local mysql_module = mysql_protocol.mysql_module
 
--- Skynet misspells the mark of a statement's results, and games test for that spelling.
-local QUERY_MARKS, STATEMENT_MARKS = { "multiresultset" }, { "multiresultset", "mulitresultset" }
+-- Skynet misspells the flag on a statement's results, and games test for that spelling.
+local QUERY_FLAGS, STATEMENT_FLAGS = { "multiresultset" }, { "multiresultset", "mulitresultset" }
 local UNKNOWN_STATEMENT, STRING_TYPE = 1243, 253
 
 ---@class skynet.db.mysql.Options
@@ -19,9 +19,9 @@ local UNKNOWN_STATEMENT, STRING_TYPE = 1243, 253
 ---@field charset? string the server's default, unless given
 ---@field compact_arrays? boolean rows are lists, and have no column names
 ---@field on_connect? fun(db: skynet.db.mysql.Connection) runs on each new connection, before all other requests
----@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they have left
+---@field overload? fun(is_overloaded: boolean) called when unsent bytes pile up, and when they drain
 
----A list of rows, a list of results, or what a write did. With `badresult` it tells of a failure.
+---A list of rows, a list of results, or what a write did. With `badresult` it describes a failure.
 ---@class skynet.db.mysql.Result
 ---@field [integer] table
 ---@field affected_rows? integer
@@ -56,18 +56,18 @@ local UNKNOWN_STATEMENT, STRING_TYPE = 1243, 253
 ---@field package last_id integer
 ---@field package transaction? skynet.socketchannel.Link where a transaction is open, or was when it dropped
 ---@field package is_setting_up? boolean `on_connect` is running
----@field package held_up? table[] a token for each request that waits while a statement is prepared anew
+---@field package blocked? table[] a token for each request that waits while a statement is prepared again
 ---@field package read_query function
 ---@field package read_execution function
 local mysql = { _VERSION = "0.14" }
 local Connection = { __index = mysql }
 
 ---@param self skynet.db.mysql.Connection
----@param marks string[]
+---@param flags string[]
 ---@return function response for the socket channel
-local function reader(self, marks)
+local function reader(self, flags)
 	return function(link)
-		local answer, in_transaction = mysql_link.read(link, self.compact, marks)
+		local answer, in_transaction = mysql_protocol.read(link, self.compact, flags)
 		if (self.transaction or link) == link then self.transaction = in_transaction and link or nil end
 		return true, answer
 	end
@@ -81,10 +81,10 @@ function mysql.connect(options)
 	local login, session = {}, nil
 
 	local function open(host, port)
-		local succeeded, outcome, opened, version = pcall(mysql_link.open, host, port, login)
-		if not succeeded then return nil, outcome end
+		local succeeded, result, opened, version = pcall(mysql_protocol.open, host, port, login)
+		if not succeeded then return nil, result end
 		session, self.version = opened, version
-		return outcome
+		return result
 	end
 
 	local function set_up(channel)
@@ -98,7 +98,7 @@ function mysql.connect(options)
 	self.sockchannel = channels.new("MySQL", options, { port = 3306, __open = open, auth = set_up })
 	for _, key in ipairs { "user", "password", "database", "charset", "on_connect" } do login[key] = options[key] end
 	self.compact = options.compact_arrays
-	self.read_query, self.read_execution = reader(self, QUERY_MARKS), reader(self, STATEMENT_MARKS)
+	self.read_query, self.read_execution = reader(self, QUERY_FLAGS), reader(self, STATEMENT_FLAGS)
 	channels.connect("MySQL", self.sockchannel)
 	return self
 end
@@ -109,14 +109,14 @@ function mysql:disconnect()
 	setmetatable(self, nil)
 end
 
----Waits until a request can be sent, behind all that were made before it.
+---Waits until a request can be sent, after all earlier ones.
 ---@param self skynet.db.mysql.Connection
 ---@return skynet.socketchannel.Link
 local function ready_link(self)
 	local link = channels.link(self.sockchannel)
-	if not self.held_up or self.is_setting_up then return link end
+	if not self.blocked or self.is_setting_up then return link end
 	local token = {}
-	table.insert(self.held_up, token)
+	table.insert(self.blocked, token)
 	skynet.wait(token)
 	return ready_link(self)
 end
@@ -141,27 +141,27 @@ end
 ---@return skynet.db.mysql.Result
 function mysql:query(sql)
 	if type(sql) ~= "string" then error(("a query is a string, not a %s"):format(type(sql)), 2) end
-	sql = quoting.mend_introducers(sql)
-	return self.sockchannel:request(connector.query(link_for_statement(self, sql).codec, sql), self.read_query)
+	sql = mysql_quoting.fix_introducers(sql)
+	return self.sockchannel:request(mysql_module.query(link_for_statement(self, sql).codec, sql), self.read_query)
 end
 
 ---@return skynet.db.mysql.Result
-function mysql:ping() return self.sockchannel:request(connector.ping(ready_link(self).codec), self.read_query) end
+function mysql:ping() return self.sockchannel:request(mysql_module.ping(ready_link(self).codec), self.read_query) end
 
----The statement stays valid when the connection is made anew.
+---The statement stays valid after a reconnect.
 ---@param sql string with `?` for each parameter
 ---@return skynet.db.mysql.Statement
 function mysql:prepare(sql)
 	if type(sql) ~= "string" then error(("a statement is a string, not a %s"):format(type(sql)), 2) end
-	sql = quoting.mend_introducers(sql)
+	sql = mysql_quoting.fix_introducers(sql)
 	local link = ready_link(self)
-	local statement = self.sockchannel:request(connector.prepare(link.codec, sql), self.read_query)
+	local statement = self.sockchannel:request(mysql_module.prepare(link.codec, sql), self.read_query)
 	if statement.badresult then return statement end
 	self.last_id = self.last_id + 1
 	self.prepared[self.last_id] = { sql = sql, link = link, id = statement.prepare_id }
 	statement.prepare_id, statement.params = self.last_id, {}
-	for place = 1, statement.param_count do
-		statement.params[place] = { name = "?", type = STRING_TYPE, is_signed = true }
+	for index = 1, statement.param_count do
+		statement.params[index] = { name = "?", type = STRING_TYPE, is_signed = true }
 	end
 	return statement
 end
@@ -178,16 +178,16 @@ end
 ---@param link skynet.socketchannel.Link
 ---@param sql string
 ---@return skynet.db.mysql.Statement
-local function prepare_anew(self, link, sql)
-	local tokens = self.held_up or {}
-	self.held_up = tokens
+local function prepare_again(self, link, sql)
+	local tokens = self.blocked or {}
+	self.blocked = tokens
 	local _ <close> = setmetatable({}, {
 		__close = function()
-			if self.held_up == tokens then self.held_up = nil end
+			if self.blocked == tokens then self.blocked = nil end
 			for _, token in ipairs(tokens) do skynet.wakeup(token) end
 		end,
 	})
-	return self.sockchannel:request(connector.prepare(link.codec, sql), self.read_query)
+	return self.sockchannel:request(mysql_module.prepare(link.codec, sql), self.read_query)
 end
 
 ---@param self skynet.db.mysql.Connection
@@ -202,9 +202,9 @@ local function request_on(self, statement, compose, ...)
 	end
 	local link = link_for_statement(self)
 	while prepared.link ~= link do
-		local anew = prepare_anew(self, link, prepared.sql)
-		if anew.badresult then return anew end
-		prepared.link, prepared.id = link, anew.prepare_id
+		local fresh = prepare_again(self, link, prepared.sql)
+		if fresh.badresult then return fresh end
+		prepared.link, prepared.id = link, fresh.prepare_id
 		link = link_for_statement(self)
 	end
 	return self.sockchannel:request(compose(link.codec, prepared.id, ...), self.read_execution)
@@ -213,20 +213,20 @@ end
 ---@param statement skynet.db.mysql.Statement
 ---@param ... string|number|boolean|nil one for each `?`
 ---@return skynet.db.mysql.Result
-function mysql:execute(statement, ...) return request_on(self, statement, connector.execute, ...) end
+function mysql:execute(statement, ...) return request_on(self, statement, mysql_module.execute, ...) end
 
 ---@param statement skynet.db.mysql.Statement
 ---@return skynet.db.mysql.Result
-function mysql:stmt_reset(statement) return request_on(self, statement, connector.reset_statement) end
+function mysql:stmt_reset(statement) return request_on(self, statement, mysql_module.reset_statement) end
 
----Frees the statement on the server, once the executions that were asked for before have run.
+---Frees the statement on the server, after its pending executions.
 ---@param statement skynet.db.mysql.Statement
 function mysql:stmt_close(statement)
 	local id = id_of(statement)
 	local prepared, link = self.prepared[id], ready_link(self)
 	if not self.prepared[id] then return end
 	self.prepared[id] = nil
-	if prepared.link == link then self.sockchannel:request(connector.close_statement(link.codec, prepared.id)) end
+	if prepared.link == link then self.sockchannel:request(mysql_module.close_statement(link.codec, prepared.id)) end
 end
 
 ---@return string
@@ -235,6 +235,6 @@ function mysql:server_ver() return self.version end
 ---@param compact boolean whether the rows that arrive from now on are lists
 function mysql:set_compact_arrays(compact) self.compact = compact end
 
-mysql.quote_sql_str = quoting.quote
+mysql.quote_sql_str = mysql_quoting.quote
 
 return mysql

@@ -1,8 +1,8 @@
 -- Redis. Many coroutines can share a connection, and it reconnects when used. See docs/drivers.md.
-local channels = require "skyloom.internal.skynet.drivers.channel"
-local redis_link = require "skyloom.internal.skynet.drivers.redis_link"
+local channels = require "skyloom.internal.skynet.drivers.channels"
+local redis_protocol = require "skyloom.internal.skynet.drivers.redis_protocol"
 
-local encode, read, text = redis_link.encode, redis_link.read, redis_link.text
+local encode, read, text = redis_protocol.encode, redis_protocol.read, redis_protocol.text
 
 local redis = {}
 
@@ -12,14 +12,14 @@ local redis = {}
 ---@field auth? string the password
 ---@field username? string
 ---@field db? integer
----@field overload? fun(is_overloaded: boolean) told when unsent bytes pile up, and when they have left
+---@field overload? fun(is_overloaded: boolean) called when unsent bytes pile up, and when they drain
 
 ---Any other method is the Redis command of that name. It raises if the reply is an error.
 ---@class skynet.db.redis.Connection
 ---@field [1] skynet.socketchannel.Channel
 ---@field [2] table<"AUTH"|"SELECT", string> the commands that a new connection begins with
 ---@field [3] skynet.socketchannel.Link|false where MULTI or WATCH is in force, or was when it dropped
----@field [4] boolean whether MULTI is
+---@field [4] boolean whether MULTI is in force
 ---@field [string] fun(self: skynet.db.redis.Connection, ...): any
 local commands = {}
 local Connection = { __index = commands }
@@ -33,7 +33,7 @@ local LOGS_IN = { AUTH = true, SELECT = true }
 ---@param options skynet.db.redis.Options
 ---@return skynet.db.redis.Connection
 function redis.connect(options)
-	local channel, login = redis_link.connect(options)
+	local channel, login = redis_protocol.connect(options)
 	return setmetatable({ channel, login, false, false }, Connection)
 end
 
@@ -105,8 +105,8 @@ function commands:exists(key) return exists(self, key) end
 ---@type fun(self: skynet.db.redis.Connection, key: any, member: any): boolean
 commands.sismember = command("SISMEMBER", read_boolean)
 
----Sends all the commands at once. It gives the last reply, and raises only if that is an error; or else it appends
----`{ ok = boolean, out = reply }` to `replies` for each, and gives `replies`.
+---Sends all the commands at once. Returns the last reply, and raises only if that is an error. With `replies`, it
+---appends `{ ok = boolean, out = reply }` for each command instead, and returns `replies`.
 ---@param list any[][] each a command's name and its arguments
 ---@param replies? table
 ---@return any
@@ -114,19 +114,19 @@ function commands:pipeline(list, replies)
 	if type(list) ~= "table" or not list[1] then error("a pipeline takes a list of one or more commands", 2) end
 	local requests, names = {}, {}
 	local last = #list
-	for place in pairs(list) do last = math.type(place) == "integer" and math.max(last, place) or last end
-	for place = 1, last do
-		local words = list[place]
-		if type(words) ~= "table" then error(("command %d of the pipeline is no table"):format(place), 2) end
-		requests[place], names[place] = encode(words), words[1]:upper()
+	for index in pairs(list) do last = math.type(index) == "integer" and math.max(last, index) or last end
+	for index = 1, last do
+		local words = list[index]
+		if type(words) ~= "table" then error(("command %d of the pipeline is no table"):format(index), 2) end
+		requests[index], names[index] = encode(words), words[1]:upper()
 	end
 	local current = link_for(self, "PIPELINE")
 	for _, name in ipairs(names) do follow_transaction(self, current, name) end
 	return self[CHANNEL]:request(table.concat(requests), function(link)
 		local succeeded, reply
-		for place, name in ipairs(names) do
+		for index, name in ipairs(names) do
 			succeeded, reply = read(link)
-			if LOGS_IN[name] and reply == "OK" then self[LOGIN][name] = requests[place] end
+			if LOGS_IN[name] and reply == "OK" then self[LOGIN][name] = requests[index] end
 			if replies then replies[#replies + 1] = { ok = succeeded, out = reply } end
 		end
 		if replies then return true, replies end
@@ -146,7 +146,7 @@ local Watch = { __index = watch }
 ---@return skynet.db.redis.Watch
 function redis.watch(options)
 	local wanted = { SUBSCRIBE = {}, PSUBSCRIBE = {} }
-	local channel = redis_link.connect(options, function(channel)
+	local channel = redis_protocol.connect(options, function(channel)
 		for name, topics in pairs(wanted) do
 			for topic in pairs(topics) do channel:request(encode(name, topic)) end
 		end
@@ -174,7 +174,7 @@ local function subscription(name)
 	end
 end
 
--- None of them waits for the server's word.
+-- None of them waits for the server's reply.
 watch.subscribe, watch.unsubscribe = subscription "SUBSCRIBE", subscription "UNSUBSCRIBE"
 watch.psubscribe, watch.punsubscribe = subscription "PSUBSCRIBE", subscription "PUNSUBSCRIBE"
 

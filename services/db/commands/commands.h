@@ -1,9 +1,6 @@
 // The subcommands of `skyloom db`. Each blocks, and throws an `Error` when it fails.
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "services/db/location.h"
 
 namespace skyloom::db {

@@ -11,7 +11,6 @@ namespace {
 
 using catalog::Names;
 using sql::quote;
-using Control = Engine::Control;
 using Progress = std::function<void(std::string_view)>;
 
 constexpr std::size_t batch_cells = 8192;

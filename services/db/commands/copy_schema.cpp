@@ -50,13 +50,13 @@ Names create_statements(const Object& object, Engine& to) {
 
 /// Returns the error, or "" on success.
 std::string attempt(Engine& engine, const std::string& sql) {
-    engine.control(Engine::Control::savepoint);
+    engine.control(Control::savepoint);
     try {
         engine.run(sql);
-        engine.control(Engine::Control::release_savepoint);
+        engine.control(Control::release_savepoint);
         return "";
     } catch (const Error& error) {
-        engine.control(Engine::Control::undo_savepoint);
+        engine.control(Control::undo_savepoint);
         return error.what();
     }
 }

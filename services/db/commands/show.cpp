@@ -89,7 +89,7 @@ std::int64_t find_player(Engine& engine, std::string_view player) {
 
 std::string describe_player(const Location& from, std::string_view player) {
     const std::unique_ptr<Engine> engine = from.open({.writes = false}, unlimited);
-    engine->control(Engine::Control::begin_isolated);
+    engine->control(Control::begin_isolated);
     const std::int64_t id = find_player(*engine, player);
     std::string text = fmt::format("player: {}\n", id);
     engine->run("SELECT kind, name FROM skyloom_credentials WHERE player = ? ORDER BY kind", {id},

@@ -38,7 +38,8 @@ struct Call {
 /// only read, and delay neither.
 enum class Queue { players, game, reports };
 
-/// An operation is atomic: if it throws, it has no effect. It may be run again after a rollback.
+/// An operation is atomic: if it throws, it has no effect. It may be run again after a rollback. Outside `Queue::game`
+/// it can also take effect after its caller has timed out, so it must be safe to send again.
 struct Operation {
     std::string_view name;
     bool writes;

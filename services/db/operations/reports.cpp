@@ -1,6 +1,7 @@
 // The dashboard's operations.
 #include <fmt/format.h>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <clocale>
 #include <cwctype>
 #include <map>
@@ -13,28 +14,11 @@ namespace skyloom::db {
 
 namespace {
 
+using boost::locale::conv::utf_to_utf;
+
 constexpr wint_t last_cased_letter = 0x1FFFF;
 
-std::vector<wint_t> code_points(std::string_view text) {
-    std::vector<wint_t> points;
-    for (const char each : text) {
-        const auto byte = static_cast<unsigned char>(each);
-        if (continues_character(each)) {
-            points.back() = points.back() << 6U | (byte & 0x3FU);
-        } else {
-            points.push_back(byte < 0x80 ? byte : byte & (byte < 0xE0 ? 0x1FU : byte < 0xF0 ? 0x0FU : 0x07U));
-        }
-    }
-    return points;
-}
-
-std::string in_utf8(wint_t point) {
-    if (point < 0x80) return {static_cast<char>(point)};
-    const unsigned rest = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    std::string text{static_cast<char>(0xFF80U >> rest | point >> 6 * rest)};
-    for (unsigned left = rest; left > 0; --left) text += static_cast<char>(0x80U | (point >> 6 * (left - 1) & 0x3FU));
-    return text;
-}
+std::string in_utf8(char32_t point) { return utf_to_utf<char>(&point, &point + 1); }
 
 /// For each character of `text`, returns its upper-case and lower-case forms, including itself.
 std::vector<std::vector<std::string>> spellings_of(std::string_view text) {
@@ -42,7 +26,7 @@ std::vector<std::vector<std::string>> spellings_of(std::string_view text) {
         newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr), freelocale);
     if (!unicode) throw Error("the system lacks the locale C.UTF-8");
     const auto fold = [&](wint_t point) { return towlower_l(towupper_l(point, unicode.get()), unicode.get()); };
-    const std::vector<wint_t> points = code_points(text);
+    const std::u32string points = utf_to_utf<char32_t>(std::string(text));
     std::map<wint_t, std::vector<std::string>> by_fold;
     for (const wint_t point : points) by_fold[fold(point)];
     for (wint_t point = 1; point <= last_cased_letter; ++point) {

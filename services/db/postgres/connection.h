@@ -2,6 +2,8 @@
 
 #include <libpq-fe.h>
 
+#include <memory>
+
 #include "services/db/engine.h"
 
 namespace skyloom::db::postgres {

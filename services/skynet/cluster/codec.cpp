@@ -26,15 +26,17 @@ std::string number(std::size_t value) {
     return byte(value) + byte(value >> 8U) + byte(value >> 16U) + byte(value >> 24U);
 }
 
+void check_size(std::size_t size) {
+    if (size > max_message) throw Error("a cluster message of {} bytes is over the limit of {}", size, max_message);
+}
+
 void add_packet(std::string& out, std::string_view head, std::string_view rest) {
     const std::size_t size = head.size() + rest.size();
     out.append(byte(size >> 8U)).append(byte(size)).append(head).append(rest);
 }
 
 void add_pieces(std::string& out, std::string_view payload, std::string_view head, std::string_view last_head) {
-    if (payload.size() > max_message) {
-        throw Error("a cluster message of {} bytes is over the limit of {}", payload.size(), max_message);
-    }
+    check_size(payload.size());
     out.reserve(out.size() + payload.size() + (payload.size() / piece_size + 1) * (length_size + head.size()));
     for (; payload.size() > piece_size; payload.remove_prefix(piece_size)) {
         add_packet(out, head, payload.substr(0, piece_size));
@@ -116,7 +118,7 @@ std::optional<Message> Decoder<Message>::next() {
 // Memory is taken as the pieces come, so an announcement alone costs next to nothing.
 template <typename Message>
 void Decoder<Message>::announce(Message message, std::size_t size) {
-    if (size > max_message) throw Error("a cluster message of {} bytes is over the limit of {}", size, max_message);
+    check_size(size);
     if (unfinished_.size() == max_unfinished_messages) {
         throw Error("more than {} cluster messages are unfinished", max_unfinished_messages);
     }

@@ -19,7 +19,7 @@ function codec.encode_request(session, is_send, trace_tag, target, payload, size
 ---@return string packets
 function codec.encode_response(session, succeeded, payload, size) end
 
----A decoder takes any new bytes, and gives the next message if there is one. It raises on damage.
+---A decoder takes any new bytes, and returns the next message if there is one. It raises on malformed input.
 ---A send has no session.
 ---@return fun(bytes?: string): target: (integer|string)?, session: integer?, payload: string, trace_tag: string?
 function codec.request_decoder() end

@@ -11,12 +11,12 @@
 
 namespace skyloom::net::cluster {
 
-/// The most bytes in a message, and in all the unfinished messages of a link together.
+/// The most bytes in a message, and in all the unfinished messages of a connection together.
 constexpr std::size_t max_message = std::size_t{256} << 20U;
 constexpr std::size_t max_unfinished_messages = 4096;
 
 struct Request {
-    /// If it is empty, `address` counts; the address 0 asks for the service that has the name in the payload.
+    /// If it is empty, `address` is used. The address 0 looks up the name in the payload.
     std::string name;
     std::uint32_t address = 0;
     /// A send needs one only if it `is_large`, to tie its pieces together.
@@ -31,7 +31,7 @@ struct Request {
 struct Response {
     std::uint32_t session = 0;
     bool succeeded = true;
-    /// Or the reason for the failure, which is cut to fit one packet.
+    /// After a failure, the reason, cut to fit one packet.
     std::string payload;
 
     bool operator==(const Response&) const = default;
@@ -43,12 +43,12 @@ bool is_large(const Request& request);
 std::string encode(const Request& request);
 std::string encode(const Response& response);
 
-/// Makes requests or responses of a link's bytes, however those are cut. One thread at a time.
+/// Decodes requests or responses from a connection's bytes, however they are split. One thread at a time.
 template <typename Message>
 class Decoder {
 public:
     void feed(std::string_view bytes);
-    /// Nothing if more bytes are needed. Throws on damage and past a limit, after which the link must be closed.
+    /// Empty if more bytes are needed. Throws on malformed input or past a limit: then close the connection.
     std::optional<Message> next();
 
 private:

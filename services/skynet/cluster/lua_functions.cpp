@@ -50,7 +50,7 @@ void push_fields(lua_State* L, const Response& response) {
     lua::push(L, response.payload);
 }
 
-/// A decoder's function: it takes any new bytes, and gives the fields of the next message if there is one.
+/// A decoder's function: it takes any new bytes, and returns the fields of the next message if there is one.
 template <typename Message>
 Pushed decode(std::optional<std::string_view> bytes, lua_State* L) {
     Decoder<Message>* decoder = lua::Userdata<Decoder<Message>>::find(L, lua_upvalueindex(1));

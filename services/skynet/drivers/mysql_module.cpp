@@ -1,5 +1,4 @@
-// skyloom.internal.skynet.drivers.mysql_module: a `MysqlSession` for Lua, with results in the shapes of Skynet's
-// driver.
+// Binds `MysqlSession` to Lua, with results in the shapes of Skynet's driver.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -48,11 +47,11 @@ bool is_integer(enum_field_types type) {
            type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_YEAR;
 }
 
-/// One that Lua cannot hold is pushed as its digits.
+/// A value that Lua cannot hold is pushed as its digits.
 void push_unsigned(lua_State* L, unsigned long long value) {
     if (value <= LUA_MAXINTEGER) return lua_pushinteger(L, static_cast<lua_Integer>(value));
-    std::array<char, 20> room{};
-    lua::push(L, Text(room.data(), std::to_chars(room.data(), room.data() + room.size(), value).ptr));
+    std::array<char, 20> buffer{};
+    lua::push(L, Text(buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr));
 }
 
 /// A decimal with a point, without its sign and the zeros at both ends.
@@ -61,12 +60,12 @@ Text significant_part(Text decimal) {
     return decimal.substr(0, decimal.find_last_not_of('0') + 1);
 }
 
-/// Whether the shortest text that gives `value` is the same number as `decimal`, which has a point.
+/// Whether the shortest text for `value` is the same number as `decimal`, which has a point.
 bool keeps_digits(double value, Text decimal) {
-    std::array<char, 128> room{};
-    char* end = std::to_chars(room.data(), &room.back(), value, std::chars_format::fixed).ptr;
-    if (std::find(room.data(), end, '.') == end) *end++ = '.';
-    return significant_part({room.data(), end}) == significant_part(decimal);
+    std::array<char, 128> buffer{};
+    char* end = std::to_chars(buffer.data(), &buffer.back(), value, std::chars_format::fixed).ptr;
+    if (std::find(buffer.data(), end, '.') == end) *end++ = '.';
+    return significant_part({buffer.data(), end}) == significant_part(decimal);
 }
 
 /// Pushes a number if one keeps all the digits, and else the text, which has a zero byte after it.
@@ -88,8 +87,8 @@ void push_rows(lua_State* L, Fields fields, std::uint64_t count, bool compact, N
     const int width = static_cast<int>(fields.size());
     luaL_checkstack(L, width + LUA_MINSTACK, "a row has too many columns");
     const int first_key = lua_gettop(L) + 1;
-    for (lua_Integer place = 0; const MYSQL_FIELD& field : fields) {
-        compact ? lua::push(L, ++place) : lua::push(L, Text(field.name));
+    for (lua_Integer position = 0; const MYSQL_FIELD& field : fields) {
+        compact ? lua::push(L, ++position) : lua::push(L, Text(field.name));
     }
     lua_createtable(L, static_cast<int>(count), 0);
     for (lua_Integer row = 1; next_row(); ++row) {
@@ -194,12 +193,12 @@ void push_statement(lua_State* L, MYSQL_STMT* statement) {
     set(L, "param_count", mysql_stmt_param_count(statement));
     set(L, "warning_count", mysql_stmt_warning_count(statement));
     lua_createtable(L, static_cast<int>(fields.size()), 0);
-    for (lua_Integer place = 0; const MYSQL_FIELD& field : fields) {
+    for (lua_Integer position = 0; const MYSQL_FIELD& field : fields) {
         lua_createtable(L, 0, 3);
         set(L, "name", Text(field.name));
         set(L, "type", field.type);
         if ((field.flags & UNSIGNED_FLAG) == 0) set(L, "is_signed", true);
-        lua_rawseti(L, -2, ++place);
+        lua_rawseti(L, -2, ++position);
     }
     lua_setfield(L, -2, "fields");
 }
@@ -222,7 +221,7 @@ lua::Pushed read_result(lua_State* L, Session session, bool compact, std::option
 }
 
 /// A float with a whole value goes as an integer, as it does from Skynet: `LIMIT ?` takes nothing else.
-MYSQL_BIND bind_parameter(lua_State* L, int index, int place, Number& number) {
+MYSQL_BIND bind_parameter(lua_State* L, int index, int position, Number& number) {
     switch (lua_type(L, index)) {
         case LUA_TNIL: return {.buffer_type = MYSQL_TYPE_NULL};
         case LUA_TBOOLEAN:
@@ -233,7 +232,7 @@ MYSQL_BIND bind_parameter(lua_State* L, int index, int place, Number& number) {
             number.integer = lua_tointegerx(L, index, &is_whole);
             if (is_whole == 0) number.real = lua_tonumber(L, index);
             if (is_whole == 0 && !std::isfinite(number.real)) {
-                throw Error("parameter {} of the statement is {}, which MySQL cannot hold", place, number.real);
+                throw Error("parameter {} of the statement is {}, which MySQL cannot hold", position, number.real);
             }
             return {.buffer = &number, .buffer_type = is_whole != 0 ? MYSQL_TYPE_LONGLONG : MYSQL_TYPE_DOUBLE};
         }
@@ -244,7 +243,7 @@ MYSQL_BIND bind_parameter(lua_State* L, int index, int place, Number& number) {
                     .buffer_type = MYSQL_TYPE_STRING};
         }
         default:
-            throw Error("parameter {} of the statement is a {}: give a string, number, boolean or nil", place,
+            throw Error("parameter {} of the statement is a {}: give a string, number, boolean or nil", position,
                         luaL_typename(L, index));
     }
 }
@@ -254,9 +253,9 @@ Text execute(lua_State* L, Session session, Id id) {
     std::vector<Number> numbers(static_cast<std::size_t>(lua_gettop(L) - first + 1));
     std::vector<MYSQL_BIND> binds;
     binds.reserve(numbers.size());
-    for (int place = 0; Number & number : numbers) {
-        binds.push_back(bind_parameter(L, first + place, place + 1, number));
-        ++place;
+    for (int position = 0; Number & number : numbers) {
+        binds.push_back(bind_parameter(L, first + position, position + 1, number));
+        ++position;
     }
     return session->execute(id, binds);
 }

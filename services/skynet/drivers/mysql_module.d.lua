@@ -1,27 +1,27 @@
 ---@meta skyloom.internal.skynet.drivers.mysql_module
 -- services/skynet/drivers/mysql_module.cpp. mysql_session.h describes each.
 
-local connector = {}
+local mysql_module = {}
 
 ---@type fun(ip: string, port: integer, user: string, password: string, database: string, charset: string): userdata
-connector.session = nil
+mysql_module.session = nil
 ---@type fun(session: userdata): descriptor: integer?, server_version: string
-connector.log_in = nil
+mysql_module.log_in = nil
 ---@type fun(session: userdata)
-connector.close_socket = nil
+mysql_module.close_socket = nil
 ---@type fun(session: userdata, sql: string): string
-connector.query = nil
+mysql_module.query = nil
 ---@type fun(session: userdata): string
-connector.ping = nil
+mysql_module.ping = nil
 ---@type fun(session: userdata, sql: string): string
-connector.prepare = nil
+mysql_module.prepare = nil
 ---@type fun(session: userdata, id: integer, ...): string
-connector.execute = nil
+mysql_module.execute = nil
 ---@type fun(session: userdata, id: integer): string
-connector.reset_statement = nil
+mysql_module.reset_statement = nil
 ---@type fun(session: userdata, id: integer): string
-connector.close_statement = nil
+mysql_module.close_statement = nil
 ---@type fun(session: userdata, compact: boolean, bytes?: string): table?, has_more: boolean, in_transaction: boolean
-connector.read = nil
+mysql_module.read = nil
 
-return connector
+return mysql_module

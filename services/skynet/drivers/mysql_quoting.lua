@@ -1,5 +1,5 @@
--- SQL for a string that means the same on every connection. Quoting knows of none: it may run in another service, and
--- the mode can change before the statement runs.
+-- Quotes strings so that they mean the same on every connection. Quoting cannot ask a connection: it may run in another
+-- service, and the SQL mode can change before the statement runs.
 --
 -- A doubled quote is read alike everywhere. A backslash is not: it is plain under NO_BACKSLASH_ESCAPES, and in GBK,
 -- Big5 and SJIS it may be the second byte of a character. So none of the text's backslashes goes between quotes.
@@ -10,13 +10,13 @@ local JOIN = [[CONCAT_WS(LEFT('\\',1),]]
 -- Under MariaDB's EMPTY_STRING_IS_NULL, '' is a NULL, which the join would skip along with its separator.
 local EMPTY = "SPACE(0)"
 
-local quoting = {}
+local mysql_quoting = {}
 
----Gives `text` as SQL: a string with its quotes, or an expression for one if it has a backslash. That starts with a
----space, since a string may directly follow a keyword.
+---Returns `text` as SQL: a quoted string, or an expression if it has a backslash. The expression starts with a space,
+---since a string may directly follow a keyword.
 ---@param text string|number
 ---@return string
-function quoting.quote(text)
+function mysql_quoting.quote(text)
 	local doubled = string.gsub(type(text) == "number" and exact_text(text) or text, "'", "''")
 	if not doubled:find("\\", 1, true) then return "'" .. doubled .. "'" end
 	local pieces = {}
@@ -47,7 +47,7 @@ for byte = 0, 255 do HEX[string.char(byte)] = ("%02X"):format(byte) end
 ---hexadecimal. Quoted text has no backslash, so it cannot pass for such an expression.
 ---@param sql string
 ---@return string
-function quoting.mend_introducers(sql)
+function mysql_quoting.fix_introducers(sql)
 	local start, stop = sql:find(JOIN, 1, true)
 	if not start then return sql end
 	local parts, done = {}, 0
@@ -64,4 +64,4 @@ function quoting.mend_introducers(sql)
 	return table.concat(parts) .. sql:sub(done + 1)
 end
 
-return quoting
+return mysql_quoting

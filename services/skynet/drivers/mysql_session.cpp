@@ -27,13 +27,13 @@ constexpr std::size_t stack_size = std::size_t{256} << 10;
 constexpr std::size_t longest_packet = 0xffffff;
 constexpr std::size_t largest_kept_buffer = std::size_t{512} << 10;
 
-ssize_t take_input(MARIADB_PVIO* transport, uchar* room, std::size_t size) {
+ssize_t take_input(MARIADB_PVIO* transport, uchar* buffer, std::size_t size) {
     auto& unread = *static_cast<std::string_view*>(transport->data);
     if (unread.empty()) {
         errno = EAGAIN;
         return -1;
     }
-    size = unread.copy(reinterpret_cast<char*>(room), size);
+    size = unread.copy(reinterpret_cast<char*>(buffer), size);
     unread.remove_prefix(size);
     return static_cast<ssize_t>(size);
 }
@@ -74,7 +74,7 @@ MysqlSession::MysqlSession(Login login) : login_(std::move(login)) {
 MysqlSession::~MysqlSession() {
     abandon_call();
     free_rows();
-    // A statement that outlives its connection is freed without a word to the server.
+    // A statement that outlives its connection is freed without telling the server.
     mysql_.reset();
 }
 
@@ -172,7 +172,7 @@ std::string_view MysqlSession::reset_statement(StatementId id) { return frame_fo
 
 std::string_view MysqlSession::close_statement(StatementId id) { return frame_for_statement(COM_STMT_CLOSE, id); }
 
-/// A statement is kept until the answers that were asked for before its end have been read.
+/// A closed statement is kept until the answers to all earlier requests have been read.
 void MysqlSession::drop_closed_statements() {
     for (; !requests_.empty() && requests_.front().command == COM_STMT_CLOSE; requests_.pop_front()) {
         statements_.erase(requests_.front().statement->stmt_id);
@@ -186,19 +186,19 @@ void MysqlSession::free_rows() {
 
 bool MysqlSession::read_head(Request& request) {
     MYSQL_STMT*& statement = request.statement;
-    const bool is_further = stage_ == Stage::further_head;
+    const bool is_next = phase_ == Phase::next_head;
     if (request.command == COM_STMT_PREPARE) {
         if (statement == nullptr) unprepared_.reset(statement = mysql_stmt_init(handle()));
         if (statement == nullptr) throw std::bad_alloc();
         return run(failed_, statement, mysql_stmt_prepare_start, mysql_stmt_prepare_cont, "", 0);
     }
     if (request.command == COM_STMT_EXECUTE) {
-        if (is_further) return run(failed_, statement, mysql_stmt_next_result_start, mysql_stmt_next_result_cont);
+        if (is_next) return run(failed_, statement, mysql_stmt_next_result_start, mysql_stmt_next_result_cont);
         // So the library takes the columns from this answer. Else it fails once a table has gained a column.
         if (awaited_ == 0) statement->field_count = 0;
         return run(failed_, statement, mysql_stmt_execute_start, mysql_stmt_execute_cont);
     }
-    if (is_further) return run(failed_, handle(), mysql_next_result_start, mysql_next_result_cont);
+    if (is_next) return run(failed_, handle(), mysql_next_result_start, mysql_next_result_cont);
     return run(failed_, handle(), mysql_real_query_start, mysql_real_query_cont, "", 0);
 }
 
@@ -215,7 +215,7 @@ MysqlSession::Result MysqlSession::read(std::string_view bytes) {
     if (requests_.empty()) throw Error("no answer is due from the MySQL server");
 
     Request& request = requests_.front();
-    if (stage_ != Stage::rows) {
+    if (phase_ != Phase::rows) {
         if (!read_head(request)) return {};
         if (failed_ != 0) return finish({Kind::failure});
         if (request.command == COM_STMT_PREPARE) {
@@ -223,7 +223,7 @@ MysqlSession::Result MysqlSession::read(std::string_view bytes) {
             return finish({.kind = Kind::statement, .statement = request.statement});
         }
         if (mysql_field_count(handle()) == 0) return finish({Kind::done});
-        stage_ = Stage::rows;
+        phase_ = Phase::rows;
     }
     if (request.command != COM_STMT_EXECUTE) {
         if (!run(rows_, handle(), mysql_store_result_start, mysql_store_result_cont)) return {};
@@ -241,13 +241,13 @@ MysqlSession::Result MysqlSession::read(std::string_view bytes) {
 
 MysqlSession::Result MysqlSession::finish(Result result) {
     const bool failed = result.kind == Result::Kind::failure;
-    // After a failure of the library's own, nobody knows where the next answer begins.
+    // After a failure of the library's own, the start of the next answer is unknown.
     const unsigned code = mysql_errno(handle());
     if (failed && (code == 0 || IS_MYSQL_ERROR(code) || IS_MARIADB_ERROR(code))) {
         throw Error("cannot read the MySQL server's answer: {}", mysql_error(handle()));
     }
-    stage_ = !failed && mysql_more_results(handle()) != 0 ? Stage::further_head : Stage::head;
-    if (stage_ == Stage::head) requests_.pop_front();
+    phase_ = !failed && mysql_more_results(handle()) != 0 ? Phase::next_head : Phase::head;
+    if (phase_ == Phase::head) requests_.pop_front();
     return result;
 }
 

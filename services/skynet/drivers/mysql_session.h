@@ -2,7 +2,6 @@
 
 #include <mysql.h>
 
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -15,14 +14,14 @@ namespace skyloom::drivers {
 
 /// One login to a MySQL or MariaDB server, on Connector/C's non-blocking calls. One thread at a time.
 ///
-/// The library logs in over a socket of its own, which the caller then takes over. From there on the session does no
-/// I/O: it gives the bytes of each request, and is fed those of the answers. The library knows only one request at a
-/// time, so a request is given out early, and the library makes it again, into the void, when its answer is due. That
-/// lets any number of them be under way.
+/// The library logs in over its own socket, which the caller then takes over. After that the session does no I/O: it
+/// returns the bytes of each request, and is fed those of the answers. The library handles one request at a time. To
+/// allow pipelining, the session encodes a request itself, and has the library repeat it, with the output discarded,
+/// when its answer is due.
 class MysqlSession {
 public:
     struct Login {
-        /// In digits, since a look-up would block.
+        /// A numeric address, since a look-up would block.
         std::string host;
         unsigned port = 0;
         std::string user;
@@ -51,12 +50,12 @@ public:
 
     MYSQL* handle() const { return mysql_.get(); }
 
-    /// Goes as far as it can without waiting, and gives true when it is done. Throws if the login fails.
+    /// Goes as far as it can without waiting, and returns true when it is done. Throws if the login fails.
     bool log_in();
     /// Ends a login that is under way, and closes the library's socket. After a login, duplicate that socket first.
     void close_socket();
 
-    // Each gives the bytes to send, which are valid until the next call. The answers must be read in this order.
+    // Each returns the bytes to send, which are valid until the next call. The answers must be read in this order.
     std::string_view query(std::string_view sql);
     std::string_view ping();
     std::string_view prepare(std::string_view sql);
@@ -65,16 +64,16 @@ public:
     /// It has no answer.
     std::string_view close_statement(StatementId id);
 
-    /// Takes bytes from the server, if any, and goes on with the oldest answer. Throws if the connection is of no
+    /// Takes bytes from the server, if any, and continues the oldest answer. Throws if the connection is of no
     /// further use.
     Result read(std::string_view bytes);
     /// Whether the last result has another after it.
-    bool has_more() const { return stage_ == Stage::further_head; }
+    bool has_more() const { return phase_ == Phase::next_head; }
     /// Frees the rows of the last result.
     void free_rows();
 
 private:
-    enum class Stage { head, rows, further_head };
+    enum class Phase { head, rows, next_head };
 
     struct Request {
         enum_server_command command;
@@ -100,7 +99,7 @@ private:
     std::unordered_map<StatementId, Statement> statements_;
     Statement unprepared_{nullptr, mysql_stmt_close};
     std::deque<Request> requests_;
-    Stage stage_ = Stage::head;
+    Phase phase_ = Phase::head;
     std::string output_;
     std::string input_;
     /// The end of `input_`, which the library has yet to take.

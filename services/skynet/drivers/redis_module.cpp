@@ -1,5 +1,4 @@
-// skyloom.internal.skynet.drivers.redis_module: hiredis writes the commands and parses the replies. The socket is the
-// service's.
+// Binds hiredis to Lua, to encode commands and parse replies. The service owns the socket.
 #include <hiredis.h>
 
 #include <array>
@@ -28,15 +27,16 @@ void push_float_text(lua_State* L, int index) {
     const double value = lua_tonumber(L, index);
     if (std::strtod(luaL_tolstring(L, index, nullptr), nullptr) == value) return;
     lua_pop(L, 1);
-    std::array<char, 32> room{};
-    const std::string_view digits(room.data(), std::to_chars(room.data(), room.data() + room.size(), value).ptr);
+    std::array<char, 32> buffer{};
+    const std::string_view digits(buffer.data(),
+                                  std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr);
     lua::push(L, digits);
     if (digits.find_first_of(".e") != std::string_view::npos) return;
     lua_pushliteral(L, ".0");
     lua_concat(L, 2);
 }
 
-/// Pushes the text that stands for an argument. If it has none but an address, gives what it is. It can raise.
+/// Pushes an argument's text and returns null; or, if it has no text, returns its description. It can raise.
 const char* push_argument(lua_State* L, int index) {
     const int type = lua_type(L, index);
     if (type == LUA_TNIL) return "nil";
@@ -73,7 +73,7 @@ void check_is_whole_list(lua_State* L, int index, lua_Integer count) {
     }
 }
 
-/// Leaves the items of the list at `index`, which is the top, in its place. It can raise.
+/// Replaces the list at `index`, which is the top, with its items. It can raise.
 void spread(lua_State* L, int index) {
     const bool is_counted = lua_getfield(L, index, "n") == LUA_TNUMBER;
     const lua_Integer count = is_counted ? lua_tointeger(L, -1) : luaL_len(L, index);
@@ -86,8 +86,7 @@ void spread(lua_State* L, int index) {
     lua_remove(L, index);
 }
 
-/// Takes a command's name and arguments. A table stands for the rest: `("GET", "a")`, `("GET", {"a"})`, `({"GET",
-/// "a"})`.
+/// Takes a command in any of the forms `("GET", "a")`, `("GET", {"a"})` and `({"GET", "a"})`.
 lua::Pushed encode(lua_State* L) {
     const int first_argument = lua_istable(L, 1) ? 1 : 2;
     if (lua_gettop(L) == 2 && lua_isnil(L, 2)) lua_settop(L, 1);

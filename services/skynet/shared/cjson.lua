@@ -19,7 +19,7 @@ end
 
 ---@param cjson any
 ---@return any cjson
-local function teach(cjson)
+local function wrap(cjson)
 	if type(cjson) ~= "table" or not cjson.encode then return cjson end
 	local encode, new = cjson.encode, cjson.new
 	function cjson.encode(value, ...)
@@ -28,15 +28,15 @@ local function teach(cjson)
 		if package.loaded["skyloom.internal.skynet.shared.view"] then value = without_proxies(value, {}) end
 		return encode(value, ...)
 	end
-	cjson.new = new and function() return teach(new()) end
+	cjson.new = new and function() return wrap(new()) end
 	return cjson
 end
 
--- The second searcher is the one that gave this file.
+-- The second searcher is the one that found this file.
 local misses = {}
 for at = 3, #package.searchers do
 	local open, detail = package.searchers[at](name)
-	if type(open) == "function" then return teach(open(name, detail)) end
+	if type(open) == "function" then return wrap(open(name, detail)) end
 	misses[#misses + 1] = open
 end
 error(("module '%s' not found:\n\t%s"):format(name, table.concat(misses, "\n\t")), 0)

@@ -66,7 +66,7 @@ private:
     static constexpr std::uint64_t table_weight = 56;
     static constexpr std::uint64_t cell_weight = 16;
 
-    TableId add_table(TableId parent, std::uint32_t place, int depth) {
+    TableId add_table(TableId parent, std::uint32_t position, int depth) {
         const auto id = static_cast<TableId>(narrow(document_.tables_.size()));
         const auto [known, is_new] = seen_.try_emplace(lua_topointer(L_, -1), static_cast<std::uint64_t>(id));
         if (!is_new) return static_cast<TableId>(known->second);
@@ -80,7 +80,7 @@ private:
 
         Table table = measure();
         table.parent = parent;
-        table.place_in_parent = place;
+        table.position_in_parent = position;
         document_.tables_.push_back(table);
         document_.cells_.resize(narrow(document_.cells_.size() + 2 * std::size_t{table.entries} - table.length));
 
@@ -133,11 +133,11 @@ private:
         return table;
     }
 
-    Cell take_value(TableId parent, std::uint32_t place, int depth) {
+    Cell take_value(TableId parent, std::uint32_t position, int depth) {
         Cell cell;
         const int type = lua_type(L_, -1);
         if (type == LUA_TTABLE) {
-            cell = {Kind::table, 0, static_cast<std::uint64_t>(add_table(parent, place, depth + 1))};
+            cell = {Kind::table, 0, static_cast<std::uint64_t>(add_table(parent, position, depth + 1))};
         } else if (type == LUA_TFUNCTION) {
             cell = function();
         } else if (type == LUA_TNUMBER && lua_isinteger(L_, -1) == 0) {
@@ -192,10 +192,10 @@ void Document::add_index(Table& table) {
     if (count == 0) return;
     table.first_slot = narrow(slots_.size());
     slots_.resize(slots_.size() + count);
-    for (std::uint32_t place = table.length; place < table.entries; ++place) {
-        std::size_t slot = hash(key(table, place));
+    for (std::uint32_t position = table.length; position < table.entries; ++position) {
+        std::size_t slot = hash(key(table, position));
         while (slots_[table.first_slot + (slot & (count - 1))] != 0) ++slot;
-        slots_[table.first_slot + (slot & (count - 1))] = place + 1;
+        slots_[table.first_slot + (slot & (count - 1))] = position + 1;
     }
 }
 
@@ -204,13 +204,13 @@ Item Document::item(const Cell& cell) const {
     return {cell.kind, 0, std::string_view(text_).substr(cell.bits, cell.size)};
 }
 
-Item Document::key(const Table& table, std::uint32_t place) const {
-    if (place < table.length) return {Kind::integer, place + 1};
-    return item(cells_[table.first_cell + table.length + 2 * (place - table.length)]);
+Item Document::key(const Table& table, std::uint32_t position) const {
+    if (position < table.length) return {Kind::integer, position + 1};
+    return item(cells_[table.first_cell + table.length + 2 * (position - table.length)]);
 }
 
-Item Document::value(const Table& table, std::uint32_t place) const {
-    return item(cells_[table.first_cell + (place < table.length ? place : 2 * place - table.length + 1)]);
+Item Document::value(const Table& table, std::uint32_t position) const {
+    return item(cells_[table.first_cell + (position < table.length ? position : 2 * position - table.length + 1)]);
 }
 
 std::optional<std::uint32_t> Document::find(const Table& table, const Item& wanted) const {
@@ -222,8 +222,8 @@ std::optional<std::uint32_t> Document::find(const Table& table, const Item& want
             if (key(table, entry - 1) == wanted) return entry - 1;
         }
     }
-    for (std::uint32_t place = table.length; place < table.entries; ++place) {
-        if (key(table, place) == wanted) return place;
+    for (std::uint32_t position = table.length; position < table.entries; ++position) {
+        if (key(table, position) == wanted) return position;
     }
     return std::nullopt;
 }
@@ -233,8 +233,8 @@ std::optional<TableId> Document::counterpart(TableId id, const Document& other) 
     const Table& ours = table(id);
     const auto parent = counterpart(ours.parent, other);
     if (!parent) return std::nullopt;
-    const auto place = other.find(other.table(*parent), key(table(ours.parent), ours.place_in_parent));
-    const Item found = place ? other.value(other.table(*parent), *place) : Item();
+    const auto position = other.find(other.table(*parent), key(table(ours.parent), ours.position_in_parent));
+    const Item found = position ? other.value(other.table(*parent), *position) : Item();
     return found.kind == Kind::table ? std::optional(found.table()) : std::nullopt;
 }
 

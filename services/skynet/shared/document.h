@@ -37,13 +37,13 @@ public:
     struct Table {
         std::uint32_t length = 0;
         std::uint32_t entries = 0;
-        /// About the bytes that Lua needs for it and all below it. A table that contains itself has the most.
+        /// Roughly the bytes that Lua needs for it and all below it. A table that contains itself has the maximum.
         std::uint32_t weight = UINT32_MAX;
         std::uint32_t first_cell = 0;
         std::uint32_t first_slot = 0;
-        /// Where it was first met.
+        /// Where it was first found.
         TableId parent = TableId::root;
-        std::uint32_t place_in_parent = 0;
+        std::uint32_t position_in_parent = 0;
     };
 
     /// Takes the table on top of the stack. It throws, an `Error` or `lua::Raised`, and never raises.
@@ -51,17 +51,17 @@ public:
 
     /// Throws if there is none.
     const Table& table(TableId id) const { return tables_.at(static_cast<std::size_t>(id)); }
-    Item key(const Table& table, std::uint32_t place) const;
-    Item value(const Table& table, std::uint32_t place) const;
+    Item key(const Table& table, std::uint32_t position) const;
+    Item value(const Table& table, std::uint32_t position) const;
     std::optional<std::uint32_t> find(const Table& table, const Item& key) const;
 
-    /// The table that the keys which lead to `id` here lead to in `other`.
+    /// Returns the table in `other` at the same path of keys as `id` here.
     std::optional<TableId> counterpart(TableId id, const Document& other) const;
 
 private:
     class Builder;
 
-    /// An item as it is kept: for one with text, `bits` is the offset of that in `text_`.
+    /// A stored item. If it has text, `bits` is the offset in `text_`.
     struct Cell {
         Item::Kind kind = Item::Kind::nil;
         std::uint32_t size = 0;
@@ -72,9 +72,9 @@ private:
     void add_index(Table& table);
 
     std::vector<Table> tables_;
-    /// For each table its array, and then key and value by turns.
+    /// For each table its array, and then alternating keys and values.
     std::vector<Cell> cells_;
-    /// For each table with many keys, a hash index with linear probing. A slot holds an entry's place plus one.
+    /// For each table with many keys, a hash index with linear probing. A slot holds an entry's position plus one.
     std::vector<std::uint32_t> slots_;
     std::string text_;
 };

@@ -1,4 +1,4 @@
-// What services/skynet/shared/ needs of the store and of its documents.
+// Binds the store and its documents to Lua. store.d.lua describes each function.
 #include <bit>
 
 #include "framework/core/text/error.h"
@@ -84,26 +84,26 @@ std::tuple<std::uint32_t, std::uint32_t> measure(const Document& document, Table
     return {document.table(id).weight, document.table(id).length};
 }
 
-/// The third argument is the key. Gives the value, or nil and the id of a table.
+/// The third argument is the key. Returns the value, or nil and the id of a table.
 Pushed get(const Document& document, TableId id, lua_State* L) {
     const Document::Table& table = document.table(id);
-    const auto place = document.find(table, Item::key_at(L, 3));
-    const Item value = place ? document.value(table, *place) : Item();
+    const auto position = document.find(table, Item::key_at(L, 3));
+    const Item value = position ? document.value(table, *position) : Item();
     push_item(L, value);
     return {value.kind == Kind::table ? 1 + lua::push(L, value.table()) : 1};
 }
 
-/// The third argument is the key before, or nil.
+/// The third argument is the previous key, or nil.
 Pushed next_key(const Document& document, TableId id, lua_State* L) {
     const Document::Table& table = document.table(id);
-    std::uint32_t place = 0;
+    std::uint32_t position = 0;
     if (!lua_isnoneornil(L, 3)) {
         const auto before = document.find(table, Item::key_at(L, 3));
         if (!before) throw Error("invalid key to 'next'");
-        place = *before + 1;
+        position = *before + 1;
     }
-    while (place < table.length && document.value(table, place).kind == Kind::nil) ++place;
-    push_item(L, place < table.entries ? document.key(table, place) : Item());
+    while (position < table.length && document.value(table, position).kind == Kind::nil) ++position;
+    push_item(L, position < table.entries ? document.key(table, position) : Item());
     return {1};
 }
 
@@ -117,9 +117,9 @@ enum CopyArgument { made_tables = 3, metatable, target };
 void push_copy(lua_State* L, const Document& document, TableId id, int depth);
 
 void fill(lua_State* L, const Document& document, const Document::Table& table, int depth) {
-    for (std::uint32_t place = 0; place < table.entries; ++place) {
-        push_item(L, document.key(table, place));
-        const Item value = document.value(table, place);
+    for (std::uint32_t position = 0; position < table.entries; ++position) {
+        push_item(L, document.key(table, position));
+        const Item value = document.value(table, position);
         value.kind == Kind::table ? push_copy(L, document, value.table(), depth + 1) : push_item(L, value);
         lua_rawset(L, -3);
     }
@@ -152,19 +152,19 @@ Pushed copy(const Document& document, TableId id, lua_State* L) {
 }
 
 /// A proxy's read, in one step. After the id come `made_tables`, `metatable`, the key, and the weight up to which a
-/// table is copied. Gives the value and its weight; or nil and the id of a heavier table.
+/// table is copied. Returns the value and its weight; or nil and the id of a heavier table.
 Pushed fetch(const Document& document, TableId id, lua_State* L) {
-    enum { key = metatable + 1, most_weight };
+    enum { key = metatable + 1, max_weight };
     const Document::Table& table = document.table(id);
-    const auto place = document.find(table, Item::key_at(L, key));
-    if (!place) return {0};
-    const Item value = document.value(table, *place);
+    const auto position = document.find(table, Item::key_at(L, key));
+    if (!position) return {0};
+    const Item value = document.value(table, *position);
     if (value.kind != Kind::table) {
         push_item(L, value);
         return {value.kind == Kind::nil ? 1 : 1 + lua::push(L, value.text.size())};
     }
     const std::uint32_t weight = document.table(value.table()).weight;
-    if (weight > luaL_checkinteger(L, most_weight))
+    if (weight > luaL_checkinteger(L, max_weight))
         return {lua::push(L, std::tuple(std::optional<bool>(), value.table()))};
     push_copy(L, document, value.table(), 0);
     return {1 + lua::push(L, weight)};

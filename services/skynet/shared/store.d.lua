@@ -10,7 +10,7 @@ local store = {}
 ---@return skyloom.internal.Document?
 function store.open(name) end
 
----Lets go of it before the collector does.
+---Releases it without waiting for the collector.
 ---@param document skyloom.internal.Document
 function store.release(document) end
 
@@ -59,7 +59,7 @@ function store.counterpart(document, id, other) end
 ---Makes real tables of a table and of all below it.
 ---@param document skyloom.internal.Document
 ---@param id integer
----@param made? table<integer, table> tables to use again; it gets the new ones
+---@param made? table<integer, table> tables to reuse; new ones are added
 ---@param metatable? table
 ---@param target? table filled in place of a new one
 ---@return table
@@ -71,8 +71,8 @@ function store.copy(document, id, made, metatable, target) end
 ---@param made table<integer, table>
 ---@param metatable table
 ---@param key any
----@param most_weight integer of a table that is copied
+---@param max_weight integer of a table that is copied
 ---@return any value, integer? weight or, after nil, the id of a heavier table
-function store.fetch(document, id, made, metatable, key, most_weight) end
+function store.fetch(document, id, made, metatable, key, max_weight) end
 
 return store

@@ -12,7 +12,7 @@ namespace skyloom::shared {
 
 using DocumentPtr = std::shared_ptr<const Document>;
 
-/// The node's shared tables by name. A version lives until it is replaced and its last reader has let go. Any thread.
+/// The node's shared tables by name. A version lives until it is replaced and every reader has released it. Any thread.
 class Store {
 public:
     explicit Store(Node& node) : node_(node) {}

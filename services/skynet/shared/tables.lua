@@ -24,11 +24,11 @@ local WORTH_A_COLLECTION = 1024 * 1024
 local Tables = { ORIGIN_PREFIX = "origin:" }
 Tables.__index = Tables
 
----@param face string
+---@param kind string
 ---@param follows boolean
 ---@return skyloom.internal.SharedTables
-function Tables.new(face, follows)
-	local tables = { prefix = face .. ":", follows = follows, views = {}, roots = {}, followed = {}, older = {} }
+function Tables.new(kind, follows)
+	local tables = { prefix = kind .. ":", follows = follows, views = {}, roots = {}, followed = {}, older = {} }
 	return setmetatable(tables, Tables)
 end
 
@@ -39,15 +39,18 @@ function Tables.read_file(path)
 	return (assert(file:read "a"):gsub("^\239\187\191", ""):gsub("^#", "--"))
 end
 
----Runs a data file. It bypasses the code cache, which would keep it for good and miss its changes.
----@param path string
----@param globals table
----@return any result, skyloom.internal.SharedOrigin? origin
-function Tables.run_file(path, globals, ...)
-	local source = Tables.read_file(path)
+---Runs a data chunk with globals of its own. A file bypasses the code cache, which would keep it and miss its changes.
+---@param name string
+---@param source string a chunk, or "@" and the path of one
+---@return any result, skyloom.internal.SharedOrigin? origin, table globals
+function Tables.run(name, source, ...)
+	local globals = setmetatable({}, { __index = _G })
+	if source:sub(1, 1) ~= "@" then return assert(load(source, "=" .. name, "bt", globals))(...), nil, globals end
+	local path = source:sub(2)
+	local text = Tables.read_file(path)
 	local can_pack, arguments = pcall(skynet.packstring, ...)
-	local origin = can_pack and { path = path, arguments = arguments, digest = code.digest(source) }
-	return assert(load(source, "@" .. path, "bt", globals))(...), origin or nil
+	local origin = can_pack and { path = path, arguments = arguments, digest = code.digest(text) }
+	return assert(load(text, source, "bt", globals))(...), origin or nil, globals
 end
 
 ---@param content any
@@ -98,7 +101,7 @@ function Tables:publish(name, replaces, make, ...)
 	return true
 end
 
----Makes the latest version the one that `query` gives. The tables of earlier ones do not change.
+---Makes the latest version the one that `query` returns. The tables of earlier ones do not change.
 ---@private
 ---@param name string
 function Tables:advance(name)
@@ -111,7 +114,7 @@ function Tables:advance(name)
 	self.views[name], self.older[name], self.roots[name] = document and View.new(document), document and older, nil
 end
 
----Gives all the tables that this service has from `name` the latest content.
+---Updates in place all the tables that this service holds from `name`.
 ---@param name string
 function Tables:update(name)
 	if not self.views[name] then return end

@@ -9,10 +9,10 @@ local RECENT_READS_KEPT = 1024 * 1024
 local ENTRY_WEIGHT = 48
 local ROOT = 0
 
--- The one real key of a proxy. A C module that walks the proxy trips over it, where it would see an empty table.
+-- The one real key of a proxy. A C module that walks the proxy fails on it, instead of seeing an empty table.
 local PROXY_MARK = function() end
 
--- What `getmetatable` gives, so that a copy which takes over the metatable is an ordinary table.
+-- What `getmetatable` returns, so that a copy which takes over the metatable is an ordinary table.
 local SHOWN_METATABLE = {}
 
 ---@param key any
@@ -36,15 +36,15 @@ end
 ---@class skyloom.internal.View
 ---@field document skyloom.internal.Document
 ---@field made table<integer, table> the tables that are in use, by id
----@field twins table<table, integer> more of them, where an update has made one table of several
+---@field aliases table<table, integer> more of them, where an update has merged several tables into one
 local View = {}
 View.__index = View
 
 ---@param document skyloom.internal.Document
 ---@return skyloom.internal.View
 function View.new(document)
-	local made, twins = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
-	return setmetatable({ document = document, made = made, twins = twins }, View)
+	local made, aliases = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
+	return setmetatable({ document = document, made = made, aliases = aliases }, View)
 end
 
 ---@param value any
@@ -108,7 +108,7 @@ function View:table(id)
 end
 
 ---@return boolean
-function View:is_in_use() return next(self.made) ~= nil or next(self.twins) ~= nil end
+function View:is_in_use() return next(self.made) ~= nil or next(self.aliases) ~= nil end
 
 ---Makes a table show the one with that id in this version.
 ---@private
@@ -117,7 +117,7 @@ function View:is_in_use() return next(self.made) ~= nil or next(self.twins) ~= n
 function View:refill(held, id)
 	debug.setmetatable(held, nil)
 	local is_real = self:real_weight(id) ~= nil
-	-- The keys that stay are not removed, for the sake of a loop over the table that is waiting for a call.
+	-- The keys that stay are not removed, because a loop over the table may be suspended in a call.
 	for key in next, held do
 		local value, inner = store.get(self.document, id, key)
 		if not is_real or (value == nil and not inner) then held[key] = nil end
@@ -130,18 +130,18 @@ function View:refill(held, id)
 end
 
 ---Takes over the tables that the program has from an older version, and gives them this one's content. A table whose
----place is gone keeps what it had.
+---path is gone keeps its content.
 ---@param older skyloom.internal.View
 function View:take_over(older)
 	local held, moved, old_is_needed = {}, {}, false
 	for id, each in pairs(older.made) do held[each] = id end
-	for each, id in pairs(older.twins) do held[each] = id end
+	for each, id in pairs(older.aliases) do held[each] = id end
 	for each, old_id in pairs(held) do
 		local id = store.counterpart(older.document, old_id, self.document)
 		if not id then
 			old_is_needed = old_is_needed or View.is_proxy(each)
 		elseif self.made[id] then
-			moved[each], self.twins[each] = id, id
+			moved[each], self.aliases[each] = id, id
 		else
 			moved[each], self.made[id] = id, each
 		end

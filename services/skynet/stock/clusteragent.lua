@@ -1,4 +1,4 @@
--- Serves one link from another node: it hands each request to its service, and writes the answer back.
+-- Serves one connection from another node: it hands each request to its service, and writes the answer back.
 local codec = require "skyloom.internal.skynet.cluster.codec"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
@@ -86,7 +86,7 @@ function command.serve(id, registered)
 	owners = registered
 	if socket.start(id) then
 		local finished, problem = pcall(read_requests, id)
-		if not finished then logger.warn(("closing the cluster link from %s: %s"):format(peer, problem)) end
+		if not finished then logger.warn(("closing the cluster connection from %s: %s"):format(peer, problem)) end
 		skynet.yield()
 		socket.close(id)
 	end

@@ -1,14 +1,15 @@
 -- Keeps the nodes' addresses and this node's registered names. It starts a `clustersender` for each node that is
--- called, and a `clusteragent` for each link that comes in.
+-- called, and a `clusteragent` for each incoming connection.
+local dispatch = require "skyloom.internal.kit.dispatch"
 local queue = require "skynet.queue"
 local sender_name = require "skyloom.internal.skynet.cluster.sender_name"
 local skynet = require "skynet.manager"
 local socket = require "skynet.socket"
 
--- A bad value stops the start, and not the first call.
+-- Required here so that a bad value fails the start, not the first call.
 require "skyloom.internal.skynet.cluster.timeout"
 
-local DEFAULT_MAX_LINKS = 1024
+local DEFAULT_MAX_CONNECTIONS = 1024
 
 ---@type table<string, string|false> "host:port", or false for a node that is down
 local addresses = {}
@@ -52,7 +53,7 @@ local function read_file()
 end
 
 ---@param nodes? table<string, any>
-function command.reload(_, nodes)
+function command.reload(nodes)
 	nodes = nodes or read_file()
 	for node, address in pairs(nodes) do
 		if not node:find "^__" and address ~= false and not (type(address) == "string" and select(2, split(address))) then
@@ -68,7 +69,7 @@ end
 
 ---@param node string
 ---@return integer
-function command.sender(_, node)
+function command.sender(node)
 	return senders[node] or one_at_a_time(function()
 		if not senders[node] then
 			senders[node] = skynet.newservice("clustersender", node)
@@ -84,20 +85,20 @@ function command.senders() return senders end
 ---@param node string
 ---@param service? integer|string
 ---@return integer
-function command.proxy(_, node, service)
+function command.proxy(node, service)
 	if service == nil then
 		local whole = node
 		node, service = whole:match "^([^@.]+)([@.].+)"
 		if not node then error(('%q names no service: give "node@name" or "node.name"'):format(whole), 0) end
 	end
-	local key, sender = node .. " " .. service, command.sender(nil, node)
+	local key, sender = node .. " " .. service, command.sender(node)
 	return proxies[key] or one_at_a_time(function()
 		proxies[key] = proxies[key] or skynet.newservice("clusterproxy", sender, service)
 		return proxies[key]
 	end)
 end
 
----Returns once every link goes by the change.
+---Returns once every `clusteragent` knows of the change.
 ---@param name string
 ---@param owner? integer
 local function set_owner(name, owner)
@@ -110,11 +111,10 @@ local function set_owner(name, owner)
 	end
 end
 
----@param source integer
 ---@param name string
 ---@param owner? integer
-function command.register(source, name, owner)
-	owner = owner or source
+function command.register(name, owner)
+	owner = owner or select(2, skynet.context())
 	one_at_a_time(function()
 		if owners[name] then
 			error(("the cluster name %q belongs to %s: unregister it first"):format(name, skynet.address(owners[name])), 0)
@@ -125,16 +125,16 @@ function command.register(source, name, owner)
 end
 
 ---@param name string
-function command.unregister(_, name) one_at_a_time(set_owner, name, nil) end
+function command.unregister(name) one_at_a_time(set_owner, name, nil) end
 
 ---@param name string
 ---@return integer?
-function command.queryname(_, name) return owners[name] end
+function command.queryname(name) return owners[name] end
 
----Returns when the link has ended.
+---Returns when the connection has ended.
 ---@param id integer
 ---@param peer string
-local function serve_link(id, peer)
+local function serve_connection(id, peer)
 	local started, agent = pcall(skynet.newservice, "clusteragent", peer)
 	if not started then return socket.close_fd(id) end
 	agents[agent] = true
@@ -146,18 +146,18 @@ end
 ---@param port? integer
 ---@param max_links? integer
 ---@return string host, integer port
-function command.listen(_, host, port, max_links)
+function command.listen(host, port, max_links)
 	if not port then
 		host, port = split(addresses[host] or error(("the cluster node %q has no address to listen on"):format(host), 0))
 	end
 	local listener, bound_host, bound_port = socket.listen(host, port)
-	local room = max_links or DEFAULT_MAX_LINKS
+	local free_slots = max_links or DEFAULT_MAX_CONNECTIONS
 	socket.start(listener, function(id, peer)
-		if room <= 0 then return socket.close_fd(id) end
-		room = room - 1
+		if free_slots <= 0 then return socket.close_fd(id) end
+		free_slots = free_slots - 1
 		skynet.fork(function()
-			serve_link(id, peer)
-			room = room + 1
+			serve_connection(id, peer)
+			free_slots = free_slots + 1
 		end)
 	end)
 	return bound_host, bound_port
@@ -165,8 +165,5 @@ end
 
 skynet.start(function()
 	command.reload()
-	skynet.dispatch("lua", function(_, source, name, ...)
-		local run = command[name] or error(("clusterd has no command %s"):format(name), 0)
-		skynet.retpack(run(source, ...))
-	end)
+	dispatch(function(name) return command[name] or error(("clusterd has no command %s"):format(name), 0) end)
 end)

@@ -1,5 +1,6 @@
--- Holds the link to one node. It connects when there is something to send, so calls work again once the node is back.
+-- Holds the connection to one node. It connects on demand, so calls work again once the node is back.
 local codec = require "skyloom.internal.skynet.cluster.codec"
+local logger = require "skyloom.internal.api.logger"
 local redirect = require("skyloom.internal.api.requests").redirect
 local skynet = require "skynet"
 local socket = require "skynet.socket"
@@ -7,10 +8,9 @@ local sockethelper = require "http.sockethelper"
 
 local CONNECT_TIMEOUT = 1000
 local LAST_SESSION = 0x7fffffff
-local PATIENCE = require "skyloom.internal.skynet.cluster.timeout"
-local logger = require "skyloom.internal.api.logger"
--- A silent node is asked for a sign of life after the first of these parts of the patience.
-local PARTS = 4
+local TIMEOUT = require "skyloom.internal.skynet.cluster.timeout"
+-- Checks for each timeout. A silent node is pinged after the first.
+local CHECKS = 4
 
 local node = table.concat({ ... }, " ")
 
@@ -18,24 +18,24 @@ local node = table.concat({ ... }, " ")
 local host, port
 -- Why requests fail at once. While there is neither this nor a host, they wait for one.
 ---@type string?
-local refusal
+local unavailable
 
----@class skyloom.internal.ClusterLink
+---@class skyloom.internal.ClusterConnection
 ---@field id? integer its socket, once it is connected
----@field unsent string[] what waits for that
+---@field unsent string[] packets that wait for the socket
 ---@field calls table<integer, { succeeded: boolean?, payload: string? }> by session
 ---@field session integer the next
----@field silence integer parts of the patience since the node was heard
----@field watched? boolean
+---@field silence integer checks since the node last sent anything
+---@field is_monitored? boolean
 
----@type skyloom.internal.ClusterLink?
-local link
+---@type skyloom.internal.ClusterConnection?
+local current
 
----@param ended skyloom.internal.ClusterLink
+---@param ended skyloom.internal.ClusterConnection
 ---@param reason any
 local function drop(ended, reason)
-	if link ~= ended then return end
-	link = nil
+	if current ~= ended then return end
+	current = nil
 	logger.warn(("cluster node %q: %s"):format(node, reason))
 	for _, call in pairs(ended.calls) do
 		call.payload = tostring(reason)
@@ -52,53 +52,53 @@ local function upload_progress(id)
 	end
 end
 
----Fails the calls to a node that has gone without closing. The sign of life is the answer to a `cluster.query`, which
----a Skynet node gives too, however long its services take.
----@param own skyloom.internal.ClusterLink
-local function watch(own)
+---Fails the calls to a node that has gone without closing. The ping is a `cluster.query`, which a Skynet node also
+---answers, however long its services take.
+---@param connection skyloom.internal.ClusterConnection
+local function monitor(connection)
 	local uploaded
-	while link == own and next(own.calls) do
-		if own.silence == 1 then
-			socket.write(own.id, (codec.encode_request(own.session, false, nil, 0, skynet.packstring "")))
-			own.session = own.session % LAST_SESSION + 1
-		elseif own.silence >= PARTS then
-			-- The question may stand behind a long message that is still on its way.
-			local progress = upload_progress(own.id)
+	while current == connection and next(connection.calls) do
+		if connection.silence == 1 then
+			socket.write(connection.id, (codec.encode_request(connection.session, false, nil, 0, skynet.packstring "")))
+			connection.session = connection.session % LAST_SESSION + 1
+		elseif connection.silence >= CHECKS then
+			-- The ping may be queued after a long message that is still being sent.
+			local progress = upload_progress(connection.id)
 			if not progress or progress == uploaded then
-				socket.shutdown(own.id)
-				return drop(own, ("it has been silent for %g s (the config key skynet_cluster_timeout)"):format(PATIENCE))
+				socket.shutdown(connection.id)
+				return drop(connection, ("it has been silent for %g s (the config key skynet_cluster_timeout)"):format(TIMEOUT))
 			end
-			uploaded, own.silence = progress, 0
+			uploaded, connection.silence = progress, 0
 		end
-		own.silence = own.silence + 1
-		skynet.sleep(PATIENCE * 100 / PARTS)
+		connection.silence = connection.silence + 1
+		skynet.sleep(TIMEOUT * 100 / CHECKS)
 	end
-	own.watched = false
+	connection.is_monitored = false
 end
 
----@param own skyloom.internal.ClusterLink
-local function keep_watch(own)
-	if own.watched or not own.id or PATIENCE == 0 then return end
-	own.watched, own.silence = true, 0
-	skynet.fork(watch, own)
+---@param connection skyloom.internal.ClusterConnection
+local function start_monitor(connection)
+	if connection.is_monitored or not connection.id or TIMEOUT == 0 then return end
+	connection.is_monitored, connection.silence = true, 0
+	skynet.fork(monitor, connection)
 end
 
----@param own skyloom.internal.ClusterLink
-local function carry(own)
-	if link ~= own then return end
+---@param connection skyloom.internal.ClusterConnection
+local function run_connection(connection)
+	if current ~= connection then return end
 	local id = sockethelper.connect(host --[[@as string]], port --[[@as integer]], CONNECT_TIMEOUT)
-	if link ~= own then return socket.close(id) end
-	socket.write(id, own.unsent)
-	own.id, own.unsent = id, {}
-	keep_watch(own)
+	if current ~= connection then return socket.close(id) end
+	socket.write(id, connection.unsent)
+	connection.id, connection.unsent = id, {}
+	start_monitor(connection)
 	local decode = codec.response_decoder()
-	for bytes in function() return link == own and socket.read(id) or nil end do
-		own.silence = 0
+	for bytes in function() return current == connection and socket.read(id) or nil end do
+		connection.silence = 0
 		local session, succeeded, payload = decode(bytes)
 		while session do
-			local call = own.calls[session]
+			local call = connection.calls[session]
 			if call then
-				own.calls[session], call.succeeded, call.payload = nil, succeeded, payload
+				connection.calls[session], call.succeeded, call.payload = nil, succeeded, payload
 				skynet.wakeup(call)
 			end
 			session, succeeded, payload = decode()
@@ -106,11 +106,11 @@ local function carry(own)
 	end
 end
 
----@param own skyloom.internal.ClusterLink
-local function connect(own)
+---@param connection skyloom.internal.ClusterConnection
+local function connect(connection)
 	skynet.fork(function()
-		local finished, problem = pcall(carry, own)
-		drop(own, finished and "the connection was closed" or tostring(problem))
+		local finished, problem = pcall(run_connection, connection)
+		drop(connection, finished and "the connection was closed" or tostring(problem))
 	end)
 end
 
@@ -119,9 +119,9 @@ local function outgoing_trace_tag()
 	local tag = skynet.tracetag()
 	if not tag then return nil end
 	-- Two nodes can make the same tag, so one that leaves its node says where it is from.
-	local travelling = tag:find "^%(" and tag or ("(%d-%s)%s"):format(skynet.starttime(), node, tag)
-	skynet.tracelog(tag, ("cluster %s as %s"):format(node, travelling))
-	return travelling
+	local qualified = tag:find "^%(" and tag or ("(%d-%s)%s"):format(skynet.starttime(), node, tag)
+	skynet.tracelog(tag, ("cluster %s as %s"):format(node, qualified))
+	return qualified
 end
 
 ---@param call? table nil for a send
@@ -131,22 +131,22 @@ end
 local function submit(call, target, payload, size)
 	local bytes = skynet.tostring(payload, size) or ""
 	skynet.trash(payload, size)
-	if refusal then error(refusal, 0) end
-	local session = link and link.session or 1
+	if unavailable then error(unavailable, 0) end
+	local session = current and current.session or 1
 	local packets, used_session = codec.encode_request(session, not call, call and outgoing_trace_tag(), target, bytes)
-	if not link then
-		link = { unsent = {}, calls = {}, session = session, silence = 0 }
-		if host then connect(link) else skynet.error(("waiting for the address of cluster node %q"):format(node)) end
+	if not current then
+		current = { unsent = {}, calls = {}, session = session, silence = 0 }
+		if host then connect(current) else skynet.error(("waiting for the address of cluster node %q"):format(node)) end
 	end
-	if used_session then link.session = session % LAST_SESSION + 1 end
-	if not link.id then
-		table.insert(link.unsent, packets)
-	elseif not socket.write(link.id, packets) then
+	if used_session then current.session = session % LAST_SESSION + 1 end
+	if not current.id then
+		table.insert(current.unsent, packets)
+	elseif not socket.write(current.id, packets) then
 		error("the connection was closed", 0)
 	end
 	if not call then return end
-	link.calls[session] = call
-	keep_watch(link)
+	current.calls[session] = call
+	start_monitor(current)
 end
 
 ---@type table<string, function>
@@ -170,13 +170,13 @@ end
 ---@param new_host string|false|nil false if the node is down, and nil if it is unknown and not waited for
 ---@param new_port? integer
 function command.changenode(new_host, new_port)
-	local was_waiting, has_changed = not (host or refusal), new_host ~= host or new_port ~= port
+	local was_waiting, has_changed = not (host or unavailable), new_host ~= host or new_port ~= port
 	host, port = new_host or nil, new_port
-	refusal = new_host == false and "it is marked as down" or not host and "its address is unknown" or nil
-	if link and host and was_waiting then
-		connect(link)
-	elseif link and (has_changed or refusal) then
-		drop(link, refusal or "its address has changed")
+	unavailable = new_host == false and "it is marked as down" or not host and "its address is unknown" or nil
+	if current and host and was_waiting then
+		connect(current)
+	elseif current and (has_changed or unavailable) then
+		drop(current, unavailable or "its address has changed")
 	end
 	skynet.ret()
 end

@@ -1,4 +1,5 @@
 -- "DATACENTER": keeps the tree of `skynet.datacenter`.
+local dispatch = require "skyloom.internal.kit.dispatch"
 local skynet = require "skynet"
 
 local root = {}
@@ -6,7 +7,7 @@ local root = {}
 ---A tree of the paths that are waited for.
 ---@class skyloom.internal.Awaited
 ---@field below table<any, skyloom.internal.Awaited>
----@field [integer] function a response function for each who waits for this very path
+---@field [integer] function a response function for each waiter on exactly this path
 
 ---@type skyloom.internal.Awaited
 local awaited = { below = {} }
@@ -22,7 +23,7 @@ local function find(path)
 	return value
 end
 
----Answers those in the branch `key` whose path has a value now. Past the end of `path`, it looks at every branch.
+---Answers the waiters in the branch `key` whose path has a value now. Past the end of `path`, it looks at every branch.
 ---@param parent skyloom.internal.Awaited
 ---@param key any
 ---@param value any what the branch holds
@@ -46,7 +47,7 @@ end
 ---@type table<string, function>
 local command = {}
 
-function command.QUERY(...) skynet.retpack(find { ... }) end
+function command.QUERY(...) return find { ... } end
 
 function command.UPDATE(...)
 	local path, count, holder = { ... }, math.max(select("#", ...), 2), root
@@ -62,12 +63,12 @@ function command.UPDATE(...)
 	local old = holder[path[count - 1]]
 	holder[path[count - 1]] = value
 	answer(awaited, path[1], root[path[1]], path, 2)
-	skynet.retpack(old)
+	return old
 end
 
 function command.WAIT(...)
 	local value, branch = find { ... }, awaited
-	if value ~= nil then return skynet.retpack(value) end
+	if value ~= nil then return value end
 	for _, key in ipairs { ... } do
 		branch.below[key] = branch.below[key] or { below = {} }
 		branch = branch.below[key]
@@ -76,8 +77,5 @@ function command.WAIT(...)
 end
 
 skynet.start(function()
-	skynet.dispatch("lua", function(_, _, name, ...)
-		local run = command[name] or error(("the datacenter has no command %s"):format(name), 0)
-		run(...)
-	end)
+	dispatch(function(name) return command[name] or error(("the datacenter has no command %s"):format(name), 0) end)
 end)

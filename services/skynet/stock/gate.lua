@@ -1,7 +1,7 @@
 -- Skynet's "gate": it tells a watchdog of each client, whose packets then go from the socket thread straight to the
 -- agent that `forward` names, or after `accept` to the watchdog.
 local gateserver = require "snax.gateserver"
-local native = require "skyloom.internal.skynet.socket.socket_module"
+local socket_module = require "skyloom.internal.skynet.socket.socket_module"
 local services = require "skyloom.internal.api.services"
 local skynet = require "skynet"
 
@@ -19,7 +19,7 @@ local function tell(...) skynet.send(watchdog, "lua", "socket", ...) end
 local function route(id, service, source, to_watchdog)
 	if not clients[id] then error(("the gate has no client %s"):format(id)) end
 	local address = math.type(service) and service or services.resolve(service)
-	native.route(id, address or error(("no service is called %s"):format(service)), source, to_watchdog)
+	socket_module.route(id, address or error(("no service is called %s"):format(service)), source, to_watchdog)
 	gateserver.openclient(id)
 end
 

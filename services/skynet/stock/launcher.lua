@@ -1,23 +1,24 @@
 -- ".launcher": lists and examines the node's services for admin tools. Starting a service does not pass through here.
 local skynet = require "skynet.manager"
+local dispatch = require "skyloom.internal.kit.dispatch"
 local services = require "skyloom.internal.api.services"
 
-local DEFAULT_PATIENCE = 300
+local DEFAULT_TIMEOUT = 300
 
 ---@type table<string, function>
 local command = {}
 
 ---Asks each Lua service. For the others, and for one that is stuck or has just ended, `show` gets no answer.
 ---@param question string
----@param patience? number hundredths of a second
+---@param timeout? number hundredths of a second
 ---@param show fun(service: skyloom.internal.ServiceFigures, answer: any): any
 ---@return table<string, any>
-local function survey(question, patience, show)
+local function query_all(question, timeout, show)
 	local all, requests, answers, report = services.list(), skynet.request(), {}, {}
 	for address, service in pairs(all) do
 		if service.label:find "^snlua " then requests:add { address, "debug", question } end
 	end
-	for request, answer in requests:select(patience or DEFAULT_PATIENCE) do
+	for request, answer in requests:select(timeout or DEFAULT_TIMEOUT) do
 		answers[request[1]] = answer and answer[1]
 	end
 	for address, service in pairs(all) do report[skynet.address(address)] = show(service, answers[address]) end
@@ -30,24 +31,24 @@ function command.LIST()
 	return list
 end
 
----@param patience? number
-function command.STAT(patience)
-	return survey("STAT", patience, function(service, answer)
+---@param timeout? number
+function command.STAT(timeout)
+	return query_all("STAT", timeout, function(service, answer)
 		return answer or { task = 0, mqlen = service.mailbox, cpu = service.cpu, message = service.messages }
 	end)
 end
 
----@param patience? number
-function command.MEM(patience)
-	return survey("MEM", patience, function(service, kilobytes)
+---@param timeout? number
+function command.MEM(timeout)
+	return query_all("MEM", timeout, function(service, kilobytes)
 		return ("%.2f Kb (%s)"):format(kilobytes or service.memory / 1024, service.label)
 	end)
 end
 
----@param patience? number
-function command.GC(patience)
-	survey("GC", patience, function() end)
-	return command.MEM(patience)
+---@param timeout? number
+function command.GC(timeout)
+	query_all("GC", timeout, function() end)
+	return command.MEM(timeout)
 end
 
 ---@param service skynet.Address
@@ -72,9 +73,6 @@ end
 for _, name in ipairs { "LAUNCHOK", "ERROR", "REMOVE", "QUERY" } do command[name] = function() end end
 
 skynet.start(function()
-	skynet.dispatch("lua", function(_, _, name, ...)
-		local run = command[name:upper()] or error(("the launcher has no command %s"):format(name), 0)
-		skynet.retpack(run(...))
-	end)
+	dispatch(function(name) return command[name:upper()] or error(("the launcher has no command %s"):format(name), 0) end)
 	skynet.register ".launcher"
 end)

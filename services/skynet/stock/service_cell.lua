@@ -4,7 +4,7 @@ local skynet = require "skynet"
 local name = table.concat({ ... }, " ")
 
 ---@param code string
-local function become(_, _, _, code, ...)
+local function initialize(_, _, _, code, ...)
 	local start
 	rawset(skynet, "start", function(body) start = body end)
 	skynet.dispatch("lua", function() error(("the service %q has no dispatch function"):format(name), 0) end)
@@ -13,4 +13,4 @@ local function become(_, _, _, code, ...)
 	skynet.ret()
 end
 
-skynet.start(function() skynet.dispatch("lua", become) end)
+skynet.start(function() skynet.dispatch("lua", initialize) end)

@@ -1,12 +1,13 @@
 -- ".service": keeps the one instance of each name that `skynet.uniqueservice` starts.
--- A name that starts with "@" is that of the global instance, which is apart from the local one.
+-- A name that starts with "@" belongs to the global instance, which is separate from the local one.
 local skynet = require "skynet.manager"
+local dispatch = require "skyloom.internal.kit.dispatch"
 local singleton = require "skyloom.internal.kit.singleton"
 
 ---@class skyloom.internal.Unique
 ---@field address? integer
 ---@field is_starting? boolean
----@field waiting function[] a response function for each who asked before it had started
+---@field waiting function[] a response function for each caller that asked before it had started
 
 ---@type table<string, skyloom.internal.Unique>
 local uniques = {}
@@ -32,23 +33,20 @@ local function start(name, ...)
 end
 
 ---@param name string
----@return skyloom.internal.Unique
+---@return integer? address nil if the reply is put off until the service has started
 function command.QUERY(name, ...)
 	name = key_of(name, ...)
 	uniques[name] = uniques[name] or { waiting = {} }
 	local unique = uniques[name]
-	if unique.address then
-		skynet.retpack(unique.address)
-	else
-		table.insert(unique.waiting, skynet.response())
-	end
-	return unique
+	if unique.address then return unique.address end
+	table.insert(unique.waiting, skynet.response())
 end
 
 ---@param name string
 function command.LAUNCH(name, ...)
-	local unique = command.QUERY(name, ...)
-	if unique.address or unique.is_starting then return end
+	local running = command.QUERY(name, ...)
+	local unique = uniques[key_of(name, ...)]
+	if running or unique.is_starting then return running end
 	unique.is_starting = true
 	local started, result = pcall(start, name:gsub("^@", ""), ...)
 	local address = started and result or nil
@@ -60,12 +58,12 @@ end
 
 ---@param name string
 function command.GLAUNCH(name, ...)
-	command.LAUNCH("@" .. name, ...)
+	return command.LAUNCH("@" .. name, ...)
 end
 
 ---@param name string
 function command.GQUERY(name, ...)
-	command.QUERY("@" .. name, ...)
+	return command.QUERY("@" .. name, ...)
 end
 
 function command.LIST()
@@ -74,14 +72,11 @@ function command.LIST()
 		list[name] = unique.address and skynet.address(unique.address)
 			or ("%s; %d waiting"):format(unique.is_starting and "starting" or "not started", #unique.waiting)
 	end
-	skynet.retpack(list)
+	return list
 end
 
 skynet.start(function()
-	skynet.dispatch("lua", function(_, _, name, ...)
-		local run = command[name] or error((".service has no command %s"):format(name), 0)
-		run(...)
-	end)
+	dispatch(function(name) return command[name] or error((".service has no command %s"):format(name), 0) end)
 	skynet.register ".service"
 	skynet.register "SERVICE"
 end)

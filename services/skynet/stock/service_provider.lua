@@ -1,11 +1,11 @@
 -- Keeps the names of the services that `skynet.service` starts.
+local latch = require "skyloom.internal.kit.latch"
 local skynet = require "skynet.manager"
 
 ---@type table<string, { address?: integer, problem?: string }> an empty one is starting
 local services = {}
 
--- A token for each coroutine that waits for the name.
----@type table<string, table[]>
+---@type table<string, skyloom.Latch> opened when a start has succeeded or failed
 local waiting = {}
 
 ---@type table<string, function>
@@ -15,10 +15,8 @@ local command = {}
 ---@return integer address
 function command.query(name)
 	while not (services[name] and next(services[name])) do
-		local token = {}
-		waiting[name] = waiting[name] or {}
-		table.insert(waiting[name], token)
-		skynet.wait(token)
+		waiting[name] = waiting[name] or latch()
+		waiting[name]:await()
 	end
 	return services[name].address or error(services[name].problem, 0)
 end
@@ -36,7 +34,7 @@ function command.launch(name, code, ...)
 		end, ...)
 		if address and not started then skynet.kill(address) end
 		services[name] = started and { address = address } or { problem = problem }
-		for _, token in ipairs(waiting[name] or {}) do skynet.wakeup(token) end
+		if waiting[name] then waiting[name]:open() end
 		waiting[name] = nil
 	end
 	return command.query(name)

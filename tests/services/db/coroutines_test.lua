@@ -1,5 +1,5 @@
 -- config: {"database_timeout": 4}
--- What a coroutine is inside of covers the coroutines that it resumes.
+-- A coroutine's transaction, queue, `require` or `auth` also covers the coroutines that it resumes.
 local skynet = require "skynet"
 local case = require "case"
 local db = require "skyloom.db"

@@ -6,6 +6,7 @@ import sqlite3
 import psycopg2
 import pytest
 
+from services.db.commands import db
 from services.game import connect, on_both_engines, on_postgresql, sql
 
 SHOP = """
@@ -45,9 +46,7 @@ def made(game, database, text=""):
 
 
 def copy(game, source, target, status=0):
-    command = game.launcher.run("db", "copy", source, target)
-    assert command.exit_status() == status, command.log()
-    return command.log()
+    return db(game, "copy", source, target, status=status)
 
 
 def expect_refused(database, statement):

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness.postgres import programs
+from services.db.commands import db
 from services.game import dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, sql
 
 # As a game that has only ever met SQLite writes them.
@@ -17,12 +18,6 @@ TABLES = """db.migrate("shop", {{
 	"INSERT INTO sales VALUES (1, '灯', x'00ff', 1 << 62, 0.1), (2, NULL, x'', NULL, 2), (7, NULL, NULL, NULL, NULL)",
 	"DELETE FROM sales WHERE id = 7",
 }})"""
-
-
-def db(game, *words, status=0):
-    command = game.launcher.run("db", *words)
-    assert command.exit_status() == status, command.log()
-    return command.log()
 
 
 def trade(game):

@@ -21,8 +21,8 @@ FRAME = FRAME_HEADER + 4096
 # Another program ends in the middle of a write, with a rollback journal.
 UNFINISHED_WRITE = """
 import os, sqlite3
-link = sqlite3.connect("game.db", isolation_level=None)
-link.executescript("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN; DELETE FROM skyloom_players;"
+file = sqlite3.connect("game.db", isolation_level=None)
+file.executescript("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN; DELETE FROM skyloom_players;"
                    "CREATE TABLE ballast AS SELECT zeroblob(1 << 20)")
 os._exit(0)
 """
@@ -196,7 +196,7 @@ def test_a_file_keeps_its_own_log_wherever_a_crash_cuts_the_first_write_over_old
         buy(player)
     assert game.sql("PRAGMA wal_checkpoint(RESTART)")[0][0] == 0
     old, database = log.read_bytes(), game.database.read_bytes()
-    # A commit of many pages, whose frames lie where the old round has stamps.
+    # A commit of many pages, whose frames lie where the log's last pass has stamps.
     game.sql("CREATE TABLE ballast AS SELECT zeroblob(100000)")
     game.node.kill()
     new = log.read_bytes()

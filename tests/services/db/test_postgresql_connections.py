@@ -9,6 +9,7 @@ import pytest
 from harness import Postgres
 from harness.certificates import make_certificate
 from harness.databases import Server, program
+from services.db.commands import db
 from services.game import connect, dig, expect_state, lua, on_postgresql, sql
 
 
@@ -28,12 +29,6 @@ class Pgbouncer(Server):
 
     def url(self, direct: str) -> str:
         return f"postgresql://skyloom@127.0.0.1:{self.port}/{direct.rpartition('/')[2]}"
-
-
-def db(game, *words, status=0, **env):
-    command = game.launcher.run("db", *words, env=env)
-    assert command.exit_status() == status, command.log()
-    return command.log()
 
 
 POOLS = {

@@ -28,7 +28,7 @@ def expect_new(player, earlier):
 
 
 def expect_ended_at_a_save(game, player):
-    """Gives its next login."""
+    """Returns its next login."""
     start_lua(player, "player.state.gold = player.state.gold + 100 player:save()")
     assert not any(reply.get("ok") for reply in player.until_closed())
     again = game.node.player()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from services.db.commands import db
 from services.game import expect_state, lua, on_postgresql, sql
 
 
@@ -106,8 +107,7 @@ def test_a_copy_keeps_the_case_of_quoted_names_in_views_and_added_columns(game):
         db.execute 'INSERT INTO "Items" VALUES (1, 7)'"""
     lua(game.start(database="game.db").guest(), steps)
     game.node.stop()
-    command = game.launcher.run("db", "copy", "game.db", game.database)
-    assert command.exit_status() == 0, command.log()
+    db(game, "copy", "game.db", game.database)
     assert game.sql('SELECT "ownerId" FROM "Owners"') == [(7,)]
 
 
@@ -118,8 +118,7 @@ def test_a_long_decimal_is_not_rounded_by_a_copy(game):
     for database in game.database, game.folder / "game.db":
         sql(database, "CREATE TABLE balances (amount NUMERIC)")
     game.sql("INSERT INTO balances VALUES (12345678901234567890.123456789)")
-    command = game.launcher.run("db", "copy", game.database, "game.db")
-    assert command.exit_status() == 1 and "balances: it does not read back the same" in command.log()
+    assert "balances: it does not read back the same" in db(game, "copy", game.database, "game.db", status=1)
 
 
 def test_a_mail_handler_saves_from_an_iterator(game):

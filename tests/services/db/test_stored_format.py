@@ -50,7 +50,7 @@ def start(game, returned=""):
 
 
 def play(game):
-    """Leaves a row of each kind in each of our tables, and gives the token of a guest."""
+    """Leaves a row of each kind in each of our tables, and returns the token of a guest."""
     alice, guest, cheat = start(game).register("爱丽丝"), game.guest(), game.register("cheat")
     game.enter("sys.login_with", False, provider="club", proof="member 7").logout()
     guest.logout()

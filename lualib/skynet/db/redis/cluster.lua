@@ -1,14 +1,14 @@
 -- Redis Cluster: each command goes to the node that has its key. See docs/drivers.md.
-local channels = require "skyloom.internal.skynet.drivers.channel"
+local channels = require "skyloom.internal.skynet.drivers.channels"
 local crc16 = require "skynet.db.redis.crc16"
 local queue = require "skynet.queue"
 local redis = require "skynet.db.redis"
-local redis_link = require "skyloom.internal.skynet.drivers.redis_link"
+local redis_protocol = require "skyloom.internal.skynet.drivers.redis_protocol"
 local skynet = require "skynet"
 local socketchannel = require "skynet.socketchannel"
 local logger = require "skyloom.internal.api.logger"
 
-local SLOTS, MOST_REDIRECTIONS = 16384, 16
+local SLOTS, MAX_REDIRECTIONS = 16384, 16
 local KEYLESS = { info = true, multi = true, exec = true, slaveof = true, config = true, shutdown = true }
 local SUBSCRIBES = { subscribe = true, unsubscribe = true, psubscribe = true, punsubscribe = true }
 
@@ -43,7 +43,7 @@ local cluster = {}
 
 ---@param startup_nodes skynet.db.redis.cluster.Node|skynet.db.redis.cluster.Node[]
 ---@param options? skynet.db.redis.cluster.Options
----@param on_message? fun(message: string, channel: string, pattern?: string) for what `subscribe` brings
+---@param on_message? fun(message: string, channel: string, pattern?: string) called for each message after `subscribe`
 ---@return skynet.db.redis.cluster.Client
 function cluster.new(startup_nodes, options, on_message)
 	local self = setmetatable({ nodes = {}, slots = {}, connections = {}, watches = {}, topics = {} }, Client)
@@ -53,7 +53,7 @@ function cluster.new(startup_nodes, options, on_message)
 	return self
 end
 
----Gives what `known` has for the node, or else a new connection.
+---Returns what `known` has for the node, or else a new connection.
 ---@generic T
 ---@param self skynet.db.redis.cluster.Client
 ---@param known table<string, T>
@@ -86,7 +86,7 @@ function Client:get_connection(node)
 	return connection
 end
 
----Commands open them anew.
+---Later commands reopen them.
 function Client:close_all_connection()
 	local connections, watches = self.connections, self.watches
 	self.connections, self.watches, self.topics = {}, {}, {}
@@ -94,7 +94,7 @@ function Client:close_all_connection()
 	for _, watch in pairs(watches) do watch:disconnect() end
 end
 
----Gives a connection to some node that can be reached, and that node.
+---Returns a connection to some node that can be reached, and that node.
 ---@return skynet.db.redis.Connection
 ---@return skynet.db.redis.cluster.Node
 function Client:get_random_connection()
@@ -103,9 +103,9 @@ function Client:get_random_connection()
 		local first = math.random(0, #nodes)
 		for step = 1, #nodes do
 			local node = nodes[(first + step) % #nodes + 1]
-			local reached, outcome = pcall(self.get_connection, self, node)
-			if reached then return outcome, node end
-			problem = outcome
+			local reached, result = pcall(self.get_connection, self, node)
+			if reached then return result, node end
+			problem = result
 		end
 	end
 	error(("no node of the Redis cluster can be reached: %s"):format(problem), 0)
@@ -121,7 +121,7 @@ function Client:initialize_slots_cache()
 		for _, range in ipairs(connection:cluster "slots") do
 			local master = node_of(range[3])
 			master.slaves = {}
-			for place = 4, #range do table.insert(master.slaves, node_of(range[place])) end
+			for index = 4, #range do table.insert(master.slaves, node_of(range[index])) end
 			for slot = range[1], range[2] do slots[slot] = master end
 			table.insert(nodes, master)
 		end
@@ -134,12 +134,12 @@ function Client:flush_slots_cache() self.slots = {} end
 ---@param key string|number
 ---@return integer
 function Client:keyslot(key) -- luacheck: no self
-	local text = redis_link.text(key)
+	local text = redis_protocol.text(key)
 	local tag = text:match "^[^{]*{([^}]+)}"
 	return crc16(tag or text) % SLOTS
 end
 
----While the slot's master cannot be reached it gives another node, which will know of a successor.
+---While the slot's master cannot be reached it returns another node, which will redirect to a successor.
 ---@param slot integer
 ---@return skynet.db.redis.Connection
 ---@return skynet.db.redis.cluster.Node
@@ -172,7 +172,7 @@ end
 ---@param name string
 local function subscribe(self, name, ...)
 	for _, topic in pairs { ... } do
-		local key = name:gsub("un", "") .. " " .. redis_link.text(topic)
+		local key = name:gsub("un", "") .. " " .. redis_protocol.text(topic)
 		local watch, is_new = self.topics[key], nil
 		if not watch then
 			local _, node = self:get_connection_by_slot(self:keyslot(topic))
@@ -192,7 +192,7 @@ local function key_of(name, ...)
 	return not KEYLESS[name] and words[1]
 end
 
----The two commands leave together, so that no other coroutine's comes between them.
+---ASKING and the command are sent together, so that no other coroutine's comes between them.
 ---@param connection skynet.db.redis.Connection
 ---@param name string
 ---@return any
@@ -214,7 +214,7 @@ function Client:call(command, ...)
 	if SUBSCRIBES[name] then return self.subscribing(subscribe, self, name, ...) end
 	if self.is_stale then self:initialize_slots_cache() end
 	local slot, importer, problem = self:keyslot(key), nil, nil
-	for _ = 1, MOST_REDIRECTIONS do
+	for _ = 1, MAX_REDIRECTIONS do
 		local connection, node = self:get_connection_by_slot(slot)
 		local succeeded, reply
 		if importer then
@@ -230,7 +230,7 @@ function Client:call(command, ...)
 		importer, problem = kind == "ASK" and target, reply
 		if not importer then self.slots[slot] = target end
 	end
-	error(("%s was redirected %d times, so a node may be down: %s"):format(command, MOST_REDIRECTIONS, problem), 0)
+	error(("%s was redirected %d times, so a node may be down: %s"):format(command, MAX_REDIRECTIONS, problem), 0)
 end
 
 setmetatable(Client, {

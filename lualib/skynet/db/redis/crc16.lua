@@ -1,4 +1,4 @@
--- CRC-16/XMODEM, by which Redis Cluster gives a key its slot.
+-- CRC-16/XMODEM, which maps a key to its Redis Cluster slot.
 local POLYNOMIAL = 0x1021
 
 local remainders = {}
@@ -14,8 +14,8 @@ end
 ---@return integer
 return function(text)
 	local sum = 0
-	for place = 1, #text do
-		sum = (sum & 0xff) << 8 ~ remainders[sum >> 8 ~ text:byte(place)]
+	for index = 1, #text do
+		sum = (sum & 0xff) << 8 ~ remainders[sum >> 8 ~ text:byte(index)]
 	end
 	return sum
 end

@@ -2,9 +2,9 @@ MEGABYTE = 1 << 20
 
 
 def run_step(node, step):
-    """Gives the bytes in all services' Lua heaps, and those of the process."""
-    with node.connect() as link:
-        link.send(f"{step}\n".encode())
+    """Returns the bytes in all services' Lua heaps, and those of the process."""
+    with node.connect() as peer:
+        peer.send(f"{step}\n".encode())
         return int(node.wait_for_log(rf"done: {step} (\d+)", 120)[1]), node.rss()
 
 

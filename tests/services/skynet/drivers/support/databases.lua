@@ -29,6 +29,11 @@ function databases.together(count, job)
 	if failure then error(failure, 0) end
 end
 
+function databases.fails_with(text, ...)
+	local problem = require("case").fails(...)
+	assert(problem:find(text, 1, true), problem)
+end
+
 -- Runs SQL that must succeed.
 function databases.run(db, sql)
 	local result = db:query(sql)

@@ -4,11 +4,7 @@ local databases = require "databases"
 local skynet = require "skynet"
 
 local run = databases.run
-
-local function expect(text, ...)
-	local problem = case.fails(...)
-	assert(problem:find(text, 1, true), problem)
-end
+local expect = databases.fails_with
 
 case("a_failed_connect_names_its_cause", function()
 	expect("Access denied for user 'game'", databases.mysql, { password = "wrong" })

@@ -6,11 +6,7 @@ local skynet = require "skynet"
 local socketchannel = require "skynet.socketchannel"
 
 local admin
-
-local function expect(text, ...)
-	local problem = case.fails(...)
-	assert(problem:find(text, 1, true), problem)
-end
+local expect = databases.fails_with
 
 local function drop(db)
 	admin:client("kill", "type", "normal")

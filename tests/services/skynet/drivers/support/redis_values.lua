@@ -4,11 +4,7 @@ local databases = require "databases"
 local redis = require "skynet.db.redis"
 
 local db
-
-local function expect(text, ...)
-	local problem = case.fails(...)
-	assert(problem:find(text, 1, true), problem)
-end
+local expect = databases.fails_with
 
 case("a_number_keeps_all_its_digits_and_its_kind", function()
 	db = databases.redis()

@@ -1,18 +1,18 @@
 -- One connection of `skynet.db.redis`: the login, and the reading of replies.
-local channels = require "skyloom.internal.skynet.drivers.channel"
+local channels = require "skyloom.internal.skynet.drivers.channels"
 
 ---@module "skyloom.internal.skynet.drivers.redis_module"
-local hiredis = channels.require_native("skyloom.internal.skynet.drivers.redis_module", "redis", "libhiredis-dev")
+local redis_module = channels.require_native("skyloom.internal.skynet.drivers.redis_module", "redis", "libhiredis-dev")
 
-local encode, parse = hiredis.encode, hiredis.parse
+local encode, parse = redis_module.encode, redis_module.parse
 
-local redis_link = { encode = encode, text = hiredis.text }
+local redis_protocol = { encode = encode, text = redis_module.text }
 
 ---A response function for the socket channel.
 ---@param link skynet.socketchannel.Link
 ---@return boolean succeeded
 ---@return any reply
-function redis_link.read(link)
+function redis_protocol.read(link)
 	local succeeded, reply = parse(link.codec)
 	while succeeded == nil do
 		succeeded, reply = parse(link.codec, link:read())
@@ -25,12 +25,12 @@ end
 ---@param after_login? fun(channel: skynet.socketchannel.Channel)
 ---@return skynet.socketchannel.Channel
 ---@return table<"AUTH"|"SELECT", string> login the commands that each new connection begins with
-function redis_link.connect(options, after_login)
+function redis_protocol.connect(options, after_login)
 	local login = {}
 	local function log_in(channel)
-		channel.__sock.codec = hiredis.parser()
-		if login.AUTH then channel:request(login.AUTH, redis_link.read) end
-		if login.SELECT then channel:request(login.SELECT, redis_link.read) end
+		channel.__sock.codec = redis_module.parser()
+		if login.AUTH then channel:request(login.AUTH, redis_protocol.read) end
+		if login.SELECT then channel:request(login.SELECT, redis_protocol.read) end
 		if after_login then after_login(channel) end
 	end
 	local channel = channels.new("Redis", options, { port = 6379, auth = log_in })
@@ -42,4 +42,4 @@ function redis_link.connect(options, after_login)
 	return channel, login
 end
 
-return redis_link
+return redis_protocol

@@ -1,4 +1,4 @@
--- What the MySQL and Redis drivers share: their native halves, and a `skynet.socketchannel` to the server.
+-- What the MySQL and Redis drivers share: loading their native modules, and a `skynet.socketchannel` to the server.
 local socketchannel = require "skynet.socketchannel"
 
 local channels = {}
@@ -16,8 +16,8 @@ function channels.require_native(name, driver, package)
 end
 
 ---Makes a channel that is not yet connected.
----@param server string what the messages call it
----@param given any the options that the game gave
+---@param server string its name in error messages
+---@param given any the options from the game
 ---@param options table for the channel, with a default port and no host
 ---@return skynet.socketchannel.Channel
 function channels.new(server, given, options)
@@ -38,7 +38,7 @@ function channels.connect(server, channel)
 		channel.__problem or problem), 0)
 end
 
----Gives the connection that the next request will go to. After a drop it waits for a new one, and raises if that fails.
+---Returns the connection that the next request will go to. After a drop it reconnects, or raises.
 ---@param channel skynet.socketchannel.Channel
 ---@return skynet.socketchannel.Link
 function channels.link(channel)

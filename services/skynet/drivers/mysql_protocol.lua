@@ -1,24 +1,24 @@
 -- One connection of `skynet.db.mysql`: the login, and the reading of answers.
-local channels = require "skyloom.internal.skynet.drivers.channel"
+local channels = require "skyloom.internal.skynet.drivers.channels"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 
 ---@module "skyloom.internal.skynet.drivers.mysql_module"
-local connector = channels.require_native("skyloom.internal.skynet.drivers.mysql_module", "mysql", "libmariadb-dev")
+local mysql_module = channels.require_native("skyloom.internal.skynet.drivers.mysql_module", "mysql", "libmariadb-dev")
 
 -- In hundredths of a second. The library's socket is polled during a login, at first every millisecond.
 local LOGIN_TIME, FIRST_PAUSE, LONGEST_PAUSE = 1000, 0.1, 2
 
-local mysql_link = { connector = connector }
+local mysql_protocol = { mysql_module = mysql_module }
 
 ---@param session userdata
 ---@return integer id
 ---@return string server_version
 local function log_in(session)
-	local _ <close> = setmetatable({}, { __close = function() connector.close_socket(session) end })
+	local _ <close> = setmetatable({}, { __close = function() mysql_module.close_socket(session) end })
 	local deadline, pause = skynet.now() + LOGIN_TIME, FIRST_PAUSE
 	repeat
-		local descriptor, version = connector.log_in(session)
+		local descriptor, version = mysql_module.log_in(session)
 		if descriptor then return assert(socket.bind(descriptor)), version end
 		skynet.sleep(pause)
 		pause = math.min(pause * 1.1, LONGEST_PAUSE)
@@ -33,15 +33,15 @@ end
 ---@return integer id a socket
 ---@return userdata session
 ---@return string server_version
-function mysql_link.open(host, port, options)
+function mysql_protocol.open(host, port, options)
 	local charset = options.charset ~= "_default" and options.charset or ""
 	local problem
 	for _, address in ipairs(socket.resolve(host:match "^%[(.*)%]$" or host)) do
-		local session = connector.session(address, port, options.user or "", options.password or "",
+		local session = mysql_module.session(address, port, options.user or "", options.password or "",
 			options.database or "", charset)
-		local succeeded, outcome, version = pcall(log_in, session)
-		if succeeded then return outcome, session, version end
-		problem = outcome
+		local succeeded, result, version = pcall(log_in, session)
+		if succeeded then return result, session, version end
+		problem = result
 		if not tostring(problem):find "errno:200[23]," then break end
 	end
 	error(problem, 0)
@@ -53,24 +53,24 @@ end
 ---@return boolean has_more
 ---@return boolean in_transaction
 local function read_result(link, compact)
-	local result, has_more, in_transaction = connector.read(link.codec, compact)
+	local result, has_more, in_transaction = mysql_module.read(link.codec, compact)
 	while not result do
-		result, has_more, in_transaction = connector.read(link.codec, compact, link:read())
+		result, has_more, in_transaction = mysql_module.read(link.codec, compact, link:read())
 	end
 	return result, has_more, in_transaction
 end
 
----Reads the oldest answer. Several results become one list, which has `true` under each of the `marks`.
+---Reads the oldest answer. Several results become one list, which has `true` under each of the `flags`.
 ---@param link skynet.socketchannel.Link
 ---@param compact boolean
----@param marks string[]
+---@param flags string[]
 ---@return table answer
 ---@return boolean in_transaction
-function mysql_link.read(link, compact, marks)
+function mysql_protocol.read(link, compact, flags)
 	local result, has_more, in_transaction = read_result(link, compact)
 	if not has_more then return result, in_transaction end
 	local results = { result }
-	for _, mark in ipairs(marks) do results[mark] = true end
+	for _, flag in ipairs(flags) do results[flag] = true end
 	repeat
 		result, has_more, in_transaction = read_result(link, compact)
 		if result.badresult then
@@ -82,4 +82,4 @@ function mysql_link.read(link, compact, marks)
 	return results, in_transaction
 end
 
-return mysql_link
+return mysql_protocol
