@@ -1,4 +1,4 @@
-// Queries about a database's tables that work on both engines.
+// Describes a database's tables, in the same way for both engines.
 #pragma once
 
 #include "services/db/engine.h"

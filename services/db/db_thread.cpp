@@ -104,11 +104,10 @@ void DbThread::advance_transaction() {
     if (transaction_) {
         const bool late = transaction_->deadline <= service_.node().clock().now();
         if (late) {
-            service_.log(
-                fmt::format(
-                    R"(rolling back a transaction of {}: it took over {} ms (half of the config key "database_timeout"))",
-                    to_text(transaction_->owner), (timeout_ / 2).count()),
-                LogLevel::warn);
+            service_.log(fmt::format("rolling back a transaction of {}: it took over {} ms "
+                                     R"((half of the config key "database_timeout"))",
+                                     to_text(transaction_->owner), (timeout_ / 2).count()),
+                         LogLevel::warn);
         }
         if (late || !service_.node().is_alive(transaction_->owner)) return start_job(&DbThread::roll_back);
     }

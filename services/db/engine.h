@@ -66,7 +66,7 @@ constexpr Milliseconds unlimited{0};
 enum class Control {
     begin_reading,
     begin_writing,
-    /// Serializable: the transaction reads one snapshot, and writes as if it ran alone.
+    /// The transaction reads one snapshot, and writes as if it ran alone.
     begin_isolated,
     commit,
     /// Never throws, and does nothing outside a transaction.

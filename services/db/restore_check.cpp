@@ -19,7 +19,8 @@ constexpr std::int64_t least_skip = 100'000;
 constexpr std::string_view postgres_identity =
     "concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), pg_relation_filepath('skyloom_history'))";
 
-/// `by_clock` is the id that the table would have reached at its full rate. A table already past it jumps by as much.
+/// `by_clock` is the id that the table would have reached at its full rate. If already past it, the table jumps that
+/// far.
 void skip_ids(Engine& engine, const std::string& table, std::int64_t by_clock, std::int64_t known) {
     const std::int64_t last = std::max(catalog::last_id(engine, table), known);
     catalog::count_from(engine, table, by_clock > last ? by_clock : last + std::max(by_clock, least_skip));

@@ -83,7 +83,6 @@ private:
     std::deque<std::string> strings_;
 };
 
-/// One run of the command.
 class Copy {
 public:
     Copy(Engine& from, Engine& to, const Progress& progress) : from_(from), to_(to), progress_(progress) {}

@@ -19,7 +19,8 @@ WITH t AS (SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND rootpage
 c AS (SELECT t.name AS tbl, t.sql AS definition, c.* FROM t, pragma_table_xinfo(t.name) AS c),
 i AS (SELECT t.name AS tbl, i.* FROM t, pragma_index_list(t.name) AS i),
 k AS (SELECT i.tbl, i.name AS idx, origin, k.* FROM i, pragma_index_xinfo(i.name) AS k WHERE key)
-SELECT iif(rootpage = 0 AND type = 'table', 'virtual table', type), iif(type = 'trigger', tbl_name, ''), name, '', '', sql, 1
+SELECT iif(rootpage = 0 AND type = 'table', 'virtual table', type), iif(type = 'trigger', tbl_name, ''), name, '', '',
+    sql, 1
   FROM sqlite_schema WHERE type <> 'index' AND name NOT GLOB 'sqlite_*'
 UNION ALL SELECT 'unique index', tbl, '', group_concat(name, char(10)), '', '', 1 FROM c WHERE pk > 0 GROUP BY tbl
 UNION ALL SELECT iif([unique], 'unique index', 'index'), tbl, iif(origin = 'c', name, ''),
@@ -90,10 +91,12 @@ UNION ALL SELECT CASE attgenerated WHEN '' THEN 'DEFAULT' ELSE 'generated column
     CASE attgenerated WHEN '' THEN pg_get_expr(adbin, adrelid) END,
     (relname, name) NOT IN (SELECT relname, name FROM counter) AND pg_get_expr(adbin, adrelid) !~ '^NULL::'
   FROM c JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-UNION ALL SELECT 'counter', relname, '', name, CASE WHEN seqincrement <> 1 THEN 'in steps of ' || seqincrement END, '', true
+UNION ALL SELECT 'counter', relname, '', name, CASE WHEN seqincrement <> 1 THEN 'in steps of ' || seqincrement END,
+    '', true
   FROM counter
 UNION ALL SELECT 'AUTOINCREMENT', relname, '', name, '', '', false FROM counter
-UNION ALL SELECT 'trigger', relname, tgname, '', '', '', true FROM r JOIN pg_trigger ON tgrelid = r.oid WHERE NOT tgisinternal
+UNION ALL SELECT 'trigger', relname, tgname, '', '', '', true FROM r JOIN pg_trigger ON tgrelid = r.oid
+  WHERE NOT tgisinternal
 UNION ALL SELECT 'rule', relname, rulename, '', '', '', true FROM r JOIN pg_rewrite ON ev_class = r.oid
   WHERE rulename <> '_RETURN'
 UNION ALL SELECT 'policy', relname, polname, '', '', '', true FROM r JOIN pg_policy ON polrelid = r.oid

@@ -110,7 +110,7 @@ Result Statements::checked(Result result) {
     // A table may have changed under a prepared statement, or a function has deallocated it.
     stale_ =
         stale_ || state.starts_with("0A") || state.starts_with("42") || state == "22P02" || lacks_statement(result);
-    // A session stays read-only after its database has ceased to be, and the URL may name another host.
+    // A session stays read-only even after its database becomes writable, and the URL may name another host.
     if (state == "25006") connection_.close();
     if (state == "57014" && limit_ != unlimited) throw fault::too_slow(limit_);
     if (state == "42601" && field(PG_DIAG_SOURCE_FUNCTION) == "exec_parse_message") throw fault::several_statements();

@@ -126,7 +126,7 @@ bool Token::ends_value() const {
 }
 
 Tokens::Tokens(std::string_view sql, Dialect dialect) {
-    // SQL that was read from a file may start with one, which SQLite skips too.
+    // SQL that was read from a file may start with this, and SQLite skips it too.
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (sql.starts_with(byte_order_mark)) sql.remove_prefix(byte_order_mark.size());
     std::string open;  // the first letter of each open bracket or CASE
