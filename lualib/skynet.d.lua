@@ -58,7 +58,7 @@ function skynet.exit() end
 ---@return integer address nil if the service exits while it starts
 function skynet.newservice(name, ...) end
 
----Gives the node's one instance of a service, and starts it if there is none.
+---Returns the node's one instance of a service, and starts it if there is none.
 ---@param name string|true `true` is followed by the name, and means the global instance
 ---@return integer address
 function skynet.uniqueservice(name, ...) end
@@ -172,12 +172,12 @@ function skynet.term(service) end
 ---@return thread
 function skynet.fork(run, ...) end
 
----@param hundredths number of a second; a fraction gives milliseconds
+---@param hundredths number of a second; a fraction is rounded to milliseconds
 ---@param run function
 ---@return thread
 function skynet.timeout(hundredths, run) end
 
----@param hundredths number of a second; a fraction gives milliseconds
+---@param hundredths number as for `timeout`
 ---@param token? any for `wakeup`; this coroutine if left out
 ---@return "BREAK"? woken
 function skynet.sleep(hundredths, token) end
@@ -189,7 +189,7 @@ function skynet.yield() end
 ---@param token? any this coroutine if left out
 function skynet.wait(token) end
 
----Has whoever sleeps or waits on `token` go on, after this coroutine waits or ends.
+---Resumes the coroutine that sleeps or waits on `token`, after this one waits or ends.
 ---@param token any
 ---@return true? found
 function skynet.wakeup(token) end
@@ -199,7 +199,7 @@ function skynet.wakeup(token) end
 ---@return thread? killed
 function skynet.killthread(thread) end
 
----Gives a block that must be sent or trashed.
+---Returns a block that must be sent or trashed.
 ---@return lightuserdata message, integer size
 function skynet.pack(...) end
 
@@ -269,8 +269,8 @@ function skynet.endless() end
 ---@return number
 function skynet.stat(what) end
 
----Counts the coroutines that wait. Given a table, fills it with their tracebacks; given a session or "init", gives
----that one's; given a coroutine, gives its session.
+---Counts the coroutines that wait. Given a table, fills it with their tracebacks; given a session or "init", returns
+---that one's; given a coroutine, returns its session.
 ---@param what? table|integer|thread|"init"
 ---@return any
 function skynet.task(what) end
@@ -305,7 +305,7 @@ function skynet.tracecall(tag, address, protocol, message, size) end
 ---@param on? boolean true traces every request, false none, and nil those that come with a tag
 function skynet.traceproto(protocol, on) end
 
----Has `task` show where each timer was set.
+---Makes `task` show where each timer was set.
 ---@param on boolean
 function skynet.trace_timeout(on) end
 

@@ -69,7 +69,7 @@ public:
     NativeHost(Factory factory, std::string_view arguments) : factory_(factory), arguments_(arguments) {}
 
     void start(Caller starter) override {
-        guest_.reset(factory_(context_, arguments_));
+        service_.reset(factory_(context_, arguments_));
         report_started(starter);
     }
 
@@ -88,19 +88,19 @@ public:
         Values arguments;
         while (!reader.at_end()) arguments.push_back(read_value(reader));
         PackWriter writer;
-        for (const Value& result : guest_->handle(command.string, arguments)) write_value(writer, result);
+        for (const Value& result : service_->handle(command.string, arguments)) write_value(writer, result);
         reply(message->caller(), writer.bytes());
     }
 
     void stop() override {
         timers_.clear();
-        guest_.reset();
+        service_.reset();
     }
 
 private:
-    class Door final : public native::Context {
+    class HostContext final : public native::Context {
     public:
-        explicit Door(NativeHost& host) : host_(host) {}
+        explicit HostContext(NativeHost& host) : host_(host) {}
 
         std::uint32_t self() const override { return static_cast<std::uint32_t>(host_.address()); }
         void log(std::string_view line) override { host_.log(line); }
@@ -130,12 +130,12 @@ private:
 
     Factory factory_;
     std::string arguments_;
-    Door context_{*this};
+    HostContext context_{*this};
     std::map<Session, std::function<void()>> timers_;
-    std::unique_ptr<native::Service> guest_;
+    std::unique_ptr<native::Service> service_;
 };
 
-/// A module stays loaded for good, so a node never mixes two builds of it.
+/// A module is never unloaded, so a node never mixes two builds of it.
 Factory open_module(const std::filesystem::path& path) {
     void* module = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
     void* factory = module != nullptr ? dlsym(module, "skyloom_service_1") : nullptr;

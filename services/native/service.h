@@ -25,7 +25,7 @@ struct Field {
     Value value;
 };
 
-/// A service's way to its node. It outlives the service.
+/// A service's interface to its node. It outlives the service.
 class Context {
 public:
     // Any thread.

@@ -1,4 +1,4 @@
--- Reads what `string.dump` gives in Lua 5.4 into a tree of prototypes, and makes closures of any one of them.
+-- Parses Lua 5.4's `string.dump` into a tree of prototypes, and makes closures of any one of them.
 local code = require "skyloom.internal.loading.code"
 
 local HEADER_SIZE = 31
@@ -15,11 +15,11 @@ local byte, sub, unpack = string.byte, string.sub, string.unpack
 ---@field locals { name: string, from: integer, to: integer }[]
 ---@field upvalues { name: string, in_stack: boolean, index: integer, variable: string? }[]
 ---@field children skyloom.reload.Prototype[]
----@field dump string what `string.dump` gives for its closures
----@field own_shape integer the same for the same code, wherever it stands and whatever its inner functions do
----@field shape integer that, with the inner functions and the names of its upvalues
+---@field dump string the `string.dump` of its closures
+---@field own_shape integer a digest of its code, without line numbers and inner functions
+---@field shape integer the same, with the inner functions and the names of its upvalues
 ---@field label? string
----@field kind? string what a function with no name is given to
+---@field kind? string for an anonymous function, the callee that it is passed to
 ---@field twin? skyloom.reload.Prototype the same function in the other version
 ---@field is_ambiguous? boolean another prototype has the same bytes
 
@@ -106,7 +106,7 @@ function bytecode.parse(bytes)
 	return read "=?"
 end
 
----Gives a function that makes closures of the prototype. They share its code, and the caller joins their upvalues.
+---Returns a function that makes closures of the prototype. They share its code, and the caller joins their upvalues.
 ---@param prototype skyloom.reload.Prototype
 ---@return fun(): function
 function bytecode.factory(prototype)

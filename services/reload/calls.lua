@@ -1,6 +1,6 @@
--- Compares the calls that two rehearsals skipped. One that both have has had its effect; one that an edit has added
--- is yet to be made.
-local Graph = require "skyloom.internal.reload.graph"
+-- Pairs the calls that two rehearsals skipped. A call that both have was made at the start. One that only the new
+-- version has is still to be made.
+local Pairing = require "skyloom.internal.reload.pairing"
 
 local calls = {}
 
@@ -10,15 +10,9 @@ local calls = {}
 local function signature(call, name_function)
 	local parts = { call.name, call.words }
 	for index = 1, call.arguments.n do
-		local argument, fields = call.arguments[index], {}
-		if type(argument) == "function" then fields[1] = tostring(name_function(argument)) end
-		for key, value in next, type(argument) == "table" and argument or {} do
-			if not Graph.IS_OBJECT[type(key)] and not Graph.IS_OBJECT[type(value)] then
-				fields[#fields + 1] = ("%s=%s"):format(key, value)
-			end
-		end
-		table.sort(fields)
-		parts[#parts + 1] = table.concat(fields, " ")
+		local argument = call.arguments[index]
+		local text = type(argument) == "function" and tostring(name_function(argument))
+		parts[#parts + 1] = text or type(argument) == "table" and Pairing.plain_fields(argument) or ""
 	end
 	return table.concat(parts, "\n")
 end

@@ -1,4 +1,4 @@
--- Two versions of one file, and which function of the old one has become which of the new.
+-- Two versions of one file. Each function is matched with its *twin*: the same function in the other version.
 local skynet = require "skynet"
 local bytecode = require "skyloom.internal.reload.bytecode"
 
@@ -17,8 +17,8 @@ local bytecode = require "skyloom.internal.reload.bytecode"
 local Edit = {}
 Edit.__index = Edit
 
--- Tried in turn on the inner functions that have no twin yet. Those with the same mark are paired in their order, if
--- both versions have as many.
+-- Ways to identify a function, tried in turn on the inner functions that have no twin yet. Those with the same mark are
+-- paired in order, if both versions have equally many.
 local MARKS = {
 	function(prototype) return prototype.label .. " " .. prototype.shape end,
 	function(prototype) return prototype.label end,
@@ -96,7 +96,7 @@ function Edit.has_changed(prototype)
 	return prototype.own_shape ~= twin.own_shape
 end
 
----The old version's prototype for a live closure, which an earlier version may have made if the code is the same.
+---The old version's prototype for a live closure. An earlier version's closure matches if its code is the same.
 ---@param dump string
 ---@return skyloom.reload.Prototype?
 function Edit:old_prototype(dump)

@@ -1,5 +1,3 @@
--- Helpers for the files that a reload deals with.
-
 local files = {}
 
 ---An empty file is valid Lua, but it is far likelier to be one whose save has only begun.
@@ -10,7 +8,7 @@ function files.is_empty(path)
 	return file ~= nil and file:read(0) == nil
 end
 
----Takes the modules of this folder out of `package.loaded`, so that their code goes when the reload is over.
+---Takes the modules of this folder out of `package.loaded`, so that their code is collected after the reload.
 function files.unload()
 	for name in pairs(package.loaded) do
 		if type(name) == "string" and name:find "^skyloom%.internal%.reload%.[^.]*$" then package.loaded[name] = nil end

@@ -7,32 +7,30 @@
 
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/vm/private_fields.h"
-#include "services/reload/census.h"
+#include "services/reload/heap_map.h"
 
-namespace skyloom::lua {
+namespace skyloom::reload {
 
 namespace {
 
-/// The stack of `walk`. services/reload/heap.d.lua describes the arguments and the results.
+/// The stack of `walk`. heap.d.lua describes the arguments and the results.
 enum Slot : int { root = 1, sources, replacements, written, taken, closures, running, objects, moves, object };
 
-constexpr const char* census_type = "skyloom.internal.Census";
+constexpr const char* map_type = "skyloom.internal.HeapMap";
 
-/// A census's userdata, which is empty once it is closed. Its user value lists the objects, each at its number plus 1.
-using CensusHolder = std::unique_ptr<Census>;
+/// A map's userdata, which is empty once it is closed. Its user value lists the objects, each at its number plus 1.
+using MapBox = std::unique_ptr<HeapMap>;
 
-CensusHolder& census_holder_at(lua_State* L, int index) {
-    return *static_cast<CensusHolder*>(luaL_checkudata(L, index, census_type));
+MapBox& box_at(lua_State* L, int index) { return *static_cast<MapBox*>(luaL_checkudata(L, index, map_type)); }
+
+HeapMap& map_at(lua_State* L, int index) {
+    const MapBox& box = box_at(L, index);
+    luaL_argcheck(L, box != nullptr, index, "the map is closed");
+    return *box;
 }
 
-Census& census_at(lua_State* L, int index) {
-    const CensusHolder& holder = census_holder_at(L, index);
-    luaL_argcheck(L, holder != nullptr, index, "the census is closed");
-    return *holder;
-}
-
-std::optional<Census::Number> number_at(lua_State* L, int index, const Census& census) {
-    return lua_type(L, index) < LUA_TTABLE ? std::nullopt : census.find(lua_topointer(L, index));
+std::optional<HeapMap::Number> number_at(lua_State* L, int index, const HeapMap& map) {
+    return lua_type(L, index) < LUA_TTABLE ? std::nullopt : map.find(lua_topointer(L, index));
 }
 
 /// Pops the value on top into a list.
@@ -59,29 +57,28 @@ bool is_in(lua_State* L, Slot set) {
     return found;
 }
 
-/// Its service's turns only.
 struct Walk {
     lua_State* L;
-    Census& census;
-    /// What this one has is neither entered nor listed.
-    const Census* beyond = nullptr;
+    HeapMap& map;
+    /// Objects in this other map are neither entered nor listed.
+    const HeapMap* beyond = nullptr;
     bool replaces = false;
-    /// That of `object`.
-    Census::Number holder = 0;
+    /// The number of the value in the slot `object`.
+    HeapMap::Number holder = 0;
 
     /// Lists the value on top.
-    Census::Number reach() {
-        const auto [number, is_new] = census.add(lua_topointer(L, -1));
+    HeapMap::Number reach() {
+        const auto [number, is_new] = map.add(lua_topointer(L, -1));
         if (is_new) {
             lua_pushvalue(L, -1);
             lua_rawseti(L, objects, lua_Integer{number} + 1);
         }
-        census.reach(number);
+        map.reach(number);
         return number;
     }
 
-    /// Looks at the value on top, which `object` holds. True if it has put a replacement there, to be stored.
-    bool meet(bool is_field = false) {
+    /// Visits the value on top, which `object` holds. True if it was replaced, and the caller must store it.
+    bool visit(bool is_field = false) {
         if (lua_type(L, -1) < LUA_TTABLE) return false;
         const bool is_replaced = replaces && is_in(L, replacements);
         if (is_replaced) {
@@ -93,23 +90,23 @@ struct Walk {
             if (lua_type(L, -1) < LUA_TTABLE) return true;
         }
         if (beyond != nullptr && beyond->find(lua_topointer(L, -1))) {
-            census[holder].is_known_table = false;
+            map[holder].is_known_table = false;
         } else {
-            census.link(holder, reach(), is_field);
+            map.add_edge(holder, reach(), is_field);
         }
         return is_replaced;
     }
 
     void enter_metatable() {
         if (lua_getmetatable(L, object) == 0) return;
-        if (meet() && (lua_istable(L, -1) || lua_isnil(L, -1))) lua_setmetatable(L, object);
+        if (visit() && (lua_istable(L, -1) || lua_isnil(L, -1))) lua_setmetatable(L, object);
     }
 
     void enter_table() {
         enum { key = object + 1 };
         lua_Integer moved = 0;
         for (lua_pushnil(L); lua_next(L, object) != 0; lua_settop(L, key)) {
-            if (meet(true)) {
+            if (visit(true)) {
                 lua_pushvalue(L, key);
                 lua_insert(L, -2);
                 lua_rawset(L, object);
@@ -117,7 +114,7 @@ struct Walk {
             if (lua_type(L, key) < LUA_TTABLE) continue;
             lua_pushvalue(L, key);
             // No key may be added while the table is being traversed.
-            if (!meet() || lua_isnil(L, -1)) continue;
+            if (!visit() || lua_isnil(L, -1)) continue;
             lua_rawseti(L, moves, ++moved);
             lua_pushvalue(L, key);
             lua_rawseti(L, moves, ++moved);
@@ -126,7 +123,7 @@ struct Walk {
         enter_metatable();
     }
 
-    /// `moves` ends with the new key and the old one. An entry that the new key has already stays.
+    /// `moves` ends with the new key and the old one. If the new key has an entry already, that one is kept.
     void move_entry(lua_Integer last) {
         enum { old_key = object + 1, new_key };
         for (const lua_Integer index : {last, last - 1}) {
@@ -152,7 +149,7 @@ struct Walk {
         lua_pushlstring(L, info.source, info.srclen);
         if (!is_in(L, sources)) return;
         push_inner(L, closures);
-        lua_pushlightuserdata(L, prototype_of(L, object));
+        lua_pushlightuserdata(L, lua::prototype_of(L, object));
         push_inner(L, lua_absindex(L, -2));
         lua_pushvalue(L, object);
         append(L, lua_absindex(L, -2));
@@ -162,13 +159,13 @@ struct Walk {
         if (lua_iscfunction(L, object) == 0) list_closure();
         lua_settop(L, object);
         for (int index = 1; lua_getupvalue(L, object, index) != nullptr; ++index, lua_settop(L, object)) {
-            if (meet()) lua_setupvalue(L, object, index);
+            if (visit()) lua_setupvalue(L, object, index);
         }
     }
 
     void enter_userdata() {
         for (int index = 1; lua_getiuservalue(L, object, index) != LUA_TNONE; ++index, lua_settop(L, object)) {
-            if (meet()) lua_setiuservalue(L, object, index);
+            if (visit()) lua_setiuservalue(L, object, index);
         }
         enter_metatable();
     }
@@ -187,7 +184,7 @@ struct Walk {
         for (const int step : {1, -1}) {
             for (int index = step; lua_getlocal(thread, &frame, index) != nullptr; index += step) {
                 lua_xmove(thread, L, 1);
-                if (meet()) {
+                if (visit()) {
                     lua_xmove(L, thread, 1);
                     lua_setlocal(thread, &frame, index);
                 }
@@ -207,17 +204,17 @@ struct Walk {
         for (int index = level == 0 ? lua_gettop(thread) : 0; index > 0; --index, lua_settop(L, object)) {
             lua_pushvalue(thread, index);
             lua_xmove(thread, L, 1);
-            if (!meet()) continue;
+            if (!visit()) continue;
             lua_xmove(L, thread, 1);
             lua_replace(thread, index);
         }
     }
 
-    /// Calls `visit` with the entry of each key of the table that the census has.
-    template <typename Visit>
-    void each_listed(Slot table, Visit visit) {
+    /// Calls `action` with the entry of each key of the table that the map has.
+    template <typename Action>
+    void each_listed(Slot table, Action action) {
         for (lua_pushnil(L); lua_next(L, table) != 0; lua_pop(L, 1)) {
-            if (const auto number = number_at(L, -2, census)) visit(census[*number]);
+            if (const auto number = number_at(L, -2, map)) action(map[*number]);
         }
     }
 
@@ -228,19 +225,19 @@ struct Walk {
         lua_newtable(L);
         lua_getiuservalue(L, taken, 1);
         lua_newtable(L);
-        census.begin_walk();
-        each_listed(replacements, [](Census::Entry& entry) { entry.is_replaced = true; });
-        each_listed(written, [](Census::Entry& entry) { entry.is_known_table = false; });
+        map.begin_walk();
+        each_listed(replacements, [](HeapMap::Entry& entry) { entry.is_replaced = true; });
+        each_listed(written, [](HeapMap::Entry& entry) { entry.is_known_table = false; });
         lua_pushnil(L);
         replaces = lua_next(L, replacements) != 0;
         lua_pushvalue(L, root);
         reach();
-        while (const auto number = census.next()) {
+        while (const auto number = map.next()) {
             holder = *number;
-            if (census.retrace(holder)) continue;
+            if (map.retrace(holder)) continue;
             lua_settop(L, object - 1);
             const int type = lua_rawgeti(L, objects, lua_Integer{holder} + 1);
-            census.enter(holder, type == LUA_TTABLE);
+            map.enter(holder, type == LUA_TTABLE);
             switch (type) {
                 case LUA_TTABLE: enter_table(); break;
                 case LUA_TFUNCTION: enter_function(); break;
@@ -251,86 +248,86 @@ struct Walk {
     }
 };
 
-bool census_has(lua_State* L) {
-    Census& census = census_at(L, 1);
-    const auto number = number_at(L, 2, census);
-    return number && census[*number].is_reached;
+bool map_has(lua_State* L) {
+    HeapMap& map = map_at(L, 1);
+    const auto number = number_at(L, 2, map);
+    return number && map[*number].is_reached;
 }
 
-bool census_is_private(lua_State* L) {
-    Census& census = census_at(L, 1);
-    const auto number = number_at(L, 2, census);
-    return number && census[*number].is_private;
+bool map_is_private(lua_State* L) {
+    HeapMap& map = map_at(L, 1);
+    const auto number = number_at(L, 2, map);
+    return number && map[*number].is_private;
 }
 
-Pushed census_holders(lua_State* L) {
-    Census& census = census_at(L, 1);
-    const auto number = number_at(L, 2, census);
+lua::Pushed map_holders(lua_State* L) {
+    HeapMap& map = map_at(L, 1);
+    const auto number = number_at(L, 2, map);
     lua_getiuservalue(L, 1, 1);
     lua_newtable(L);
     if (!number) return {1};
-    for (const Census::Number holder : census.holders_of(*number)) {
+    for (const HeapMap::Number holder : map.holders_of(*number)) {
         lua_rawgeti(L, -2, lua_Integer{holder} + 1);
         append(L, lua_absindex(L, -2));
     }
     return {1};
 }
 
-void close_census(lua_State* L) {
-    census_holder_at(L, 1).reset();
+void close_map(lua_State* L) {
+    box_at(L, 1).reset();
     lua_pushnil(L);
     lua_setiuservalue(L, 1, 1);
 }
 
-void push_census(lua_State* L) {
+void push_map(lua_State* L) {
     static constexpr auto methods = std::to_array<luaL_Reg>({
-        {"has", bind<census_has>},
-        {"is_private", bind<census_is_private>},
-        {"holders", bind<census_holders>},
-        {"close", bind<close_census>},
-        {"__gc", bind<close_census>},
+        {"has", lua::bind<map_has>},
+        {"is_private", lua::bind<map_is_private>},
+        {"holders", lua::bind<map_holders>},
+        {"close", lua::bind<close_map>},
+        {"__gc", lua::bind<close_map>},
         {nullptr, nullptr},
     });
-    auto* holder = std::construct_at(static_cast<CensusHolder*>(lua_newuserdatauv(L, sizeof(CensusHolder), 1)));
+    auto* box = std::construct_at(static_cast<MapBox*>(lua_newuserdatauv(L, sizeof(MapBox), 1)));
     lua_newtable(L);
     lua_setiuservalue(L, -2, 1);
-    if (luaL_newmetatable(L, census_type) != 0) {
+    if (luaL_newmetatable(L, map_type) != 0) {
         luaL_setfuncs(L, methods.data(), 0);
         lua_pushvalue(L, -1);
         lua_setfield(L, -2, "__index");
     }
     lua_setmetatable(L, -2);
-    *holder = std::make_unique<Census>();
+    *box = std::make_unique<HeapMap>();
 }
 
-Pushed walk(lua_State* L) {
+lua::Pushed walk(lua_State* L) {
     for (const int argument : {root, sources, replacements}) luaL_checktype(L, argument, LUA_TTABLE);
     if (lua_isnoneornil(L, written)) {
         lua_settop(L, replacements);
         lua_newtable(L);
-        push_census(L);
+        push_map(L);
     }
     luaL_checktype(L, written, LUA_TTABLE);
     lua_settop(L, taken);
-    Walk{L, census_at(L, taken)}.run();
+    Walk{L, map_at(L, taken)}.run();
     lua_settop(L, running);
     lua_pushvalue(L, taken);
     return {3};
 }
 
-Pushed survey(lua_State* L) {
+lua::Pushed scan(lua_State* L) {
     luaL_checktype(L, root, LUA_TTABLE);
-    const Census& beyond = census_at(L, 2);
+    const HeapMap& beyond = map_at(L, 2);
     lua_settop(L, 2);
     // `sources` names no file, and keeps `beyond` alive.
     lua_createtable(L, 1, 0);
     lua_insert(L, sources);
     lua_rawseti(L, sources, 1);
     while (lua_gettop(L) < written) lua_newtable(L);
-    push_census(L);
-    Census& census = census_at(L, taken);
-    Walk{L, census, &beyond}.run();
-    census.find_private_data();
+    push_map(L);
+    HeapMap& map = map_at(L, taken);
+    Walk{L, map, &beyond}.run();
+    map.find_private_data();
     lua_settop(L, taken);
     return {1};
 }
@@ -365,11 +362,11 @@ bool are_equal_data(lua_State* L) {
 
 std::span<const luaL_Reg> heap_functions() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
-        {"walk", bind<walk>},
-        {"survey", bind<survey>},
-        {"are_equal", bind<are_equal_data>},
+        {"walk", lua::bind<walk>},
+        {"scan", lua::bind<scan>},
+        {"are_equal", lua::bind<are_equal_data>},
     });
     return functions;
 }
 
-}  // namespace skyloom::lua
+}  // namespace skyloom::reload

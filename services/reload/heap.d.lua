@@ -1,45 +1,43 @@
 ---@meta skyloom.internal.reload.heap
--- services/reload/heap.cpp
 
 local heap = {}
 
 ---The objects that a walk has met. It keeps them alive until it is closed.
----@class skyloom.internal.Census
-local Census = {} -- luacheck: ignore 241
+---@class skyloom.internal.HeapMap
+local HeapMap = {} -- luacheck: ignore 241
 
 ---@param value any
 ---@return boolean reached by the latest walk
-function Census:has(value) end
+function HeapMap:has(value) end
 
 ---@param object any
 ---@return table[] tables those that have it as a field
-function Census:holders(object) end
+function HeapMap:holders(object) end
 
----Whether `survey` found this to be a table with one holder and no metatable, whose only objects are fields of that
----same kind.
+---Whether `scan` found this to be a private table, as heap_map.h defines it.
 ---@param value any
 ---@return boolean
-function Census:is_private(value) end
+function HeapMap:is_private(value) end
 
-function Census:close() end
+function HeapMap:close() end
 
----Goes through all that `root` leads to: fields, keys, metatables, upvalues, user values, and the stacks of all
----coroutines but the running one. On its way it puts each of `replacements` in the place of its key.
+---Visits all that `root` leads to: fields, keys, metatables, upvalues, user values, and the stacks of all coroutines
+---but the running one. It replaces each key of `replacements` that it finds with that key's value.
 ---@param root table
 ---@param sources table<string, true> the files, as "@path", whose closures are listed
 ---@param replacements table<any, any> the table itself, as a value, stands for nil
----@param written? table<any, true> with `census`: all the tables that have changed since its walk
----@param census? skyloom.internal.Census of an earlier walk, which saves reading the other tables again
+---@param written? table<any, true> with `map`: all the tables that have changed since its walk
+---@param map? skyloom.internal.HeapMap of an earlier walk, which saves reading the other tables again
 ---@return table<string, table<lightuserdata, function[]>> closures by source and prototype
 ---@return table<function, thread[]> running the coroutines that are inside each Lua function
----@return skyloom.internal.Census
-function heap.walk(root, sources, replacements, written, census) end
+---@return skyloom.internal.HeapMap
+function heap.walk(root, sources, replacements, written, map) end
 
----A walk that changes nothing, and stops at the objects of another.
+---Finds the private tables under `root`. It changes nothing, and stops at the objects in `beyond`.
 ---@param root table
----@param beyond skyloom.internal.Census
----@return skyloom.internal.Census
-function heap.survey(root, beyond) end
+---@param beyond skyloom.internal.HeapMap
+---@return skyloom.internal.HeapMap
+function heap.scan(root, beyond) end
 
 ---Whether two trees of plain data have the same content. It is false for any that is over 16 levels deep.
 ---@param one table

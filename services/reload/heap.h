@@ -3,9 +3,9 @@
 #include <lua.hpp>
 #include <span>
 
-namespace skyloom::lua {
+namespace skyloom::reload {
 
-/// The module "skyloom.internal.reload.heap": a walk over all that a Lua value leads to.
+/// The module "skyloom.internal.reload.heap": see heap.d.lua.
 std::span<const luaL_Reg> heap_functions();
 
-}  // namespace skyloom::lua
+}  // namespace skyloom::reload

@@ -5,14 +5,14 @@ local files = require "skyloom.internal.reload.files"
 local logger = require "skyloom.internal.api.logger"
 local policy = require "skyloom.internal.reload.policy"
 
--- Above this, a scout's trial of the plan would be a pause of its own.
+-- Above this, a canary skips its trial of the plan, which would be a noticeable pause.
 local LARGE_HEAP_KIB = 4096
 
 ---@class skyloom.reload.Job
 ---@field edits skyloom.reload.Edit[] from the first plan on
 ---@field old skyloom.reload.Rehearsal
 ---@field new skyloom.reload.Rehearsal
----@field twins? skyloom.reload.Twins from the first plan on
+---@field sides? skyloom.reload.Sides from the first plan on
 ---@field sources table<string, true> of all the game's files in this service
 ---@field kept table<string, table<string, function>> what `Plan` keeps from one reload to the next, by path
 ---@field private edited table<string, string> bytecode by path
@@ -36,7 +36,7 @@ function Job.create(edited, outlines, kept)
 	for index, row in ipairs(rows) do
 		local path, name, bytecode = table.unpack(row)
 		-- A game's own loader comes first, and reads the service's file with `loadfile`.
-		if has_loader and index > 1 and name == "=file" and path:find(code.beginnings():match "%s(%S+)", 1, true) then
+		if has_loader and index > 1 and name == "=file" and path:find(code.launch_info():match "%s(%S+)", 1, true) then
 			name, has_loader = "=service", false
 		end
 		if code.is_ours(path) then
@@ -81,17 +81,17 @@ function Job:rehearse()
 	self.new:run_service(self.uses, self.edited, lends_globals)
 
 	-- A library that only the new files write to needs an old side too, on which nothing is written.
-	for stand_in, name in pairs(self.new.stand_ins.names) do
-		self.old.stand_ins:get(self.new.stand_ins.real[stand_in], name, "skip", { ["*"] = "skip" })
+	for stub, name in pairs(self.new.stubs.names) do
+		self.old.stubs:get(self.new.stubs.real[stub], name, "skip", { ["*"] = "skip" })
 	end
 	self.sources = {}
 	for _, use in ipairs(self.uses) do self.sources["@" .. use.path] = true end
 	for source in pairs(self.old.sources) do self.sources[source] = true end
 end
 
----Raises if the new files fail where the old ones did not, or if the old ones give nothing to compare an edit with.
+---Raises if the new files fail where the old ones did not, or if the old ones leave nothing to compare an edit with.
 ---@private
-function Job:judge_failures()
+function Job:check_failures()
 	for path, failure in pairs(self.new.failures) do
 		if not self.old.failures[path] then error(failure, 0) end
 	end
@@ -114,18 +114,17 @@ function Job:judge_failures()
 	end
 end
 
----Raises if the edit gives our library something that it would refuse. What it refuses in the old files too is only a
----rehearsal's stand-in.
+---Raises if the edit passes Skyloom options that it would reject. If the old ones fail too, a stub is the cause.
 ---@private
-function Job:judge_options()
+function Job:check_options()
 	for _, name in ipairs(self.ours) do
 		local check = type(package.loaded[name]) == "table" and rawget(package.loaded[name], "__check_reload")
 		if check and pcall(check, self.old.loaded) then check(self.new.loaded) end
 	end
-	for _, call in ipairs(self.new.stand_ins.calls) do
-		local complaint = policy.check(call)
-		for _, old in ipairs(complaint and self.old.stand_ins.calls or {}) do
-			if old.name == call.name and not policy.check(old) then error(call.place .. ": " .. complaint, 0) end
+	for _, call in ipairs(self.new.stubs.calls) do
+		local problem = policy.check(call)
+		for _, old in ipairs(problem and self.old.stubs.calls or {}) do
+			if old.name == call.name and not policy.check(old) then error(call.place .. ": " .. problem, 0) end
 		end
 	end
 end
@@ -136,7 +135,7 @@ local function restart_collector()
 	collectgarbage("step", -math.ceil(collectgarbage "count"))
 end
 
----Finalizers must not run in the middle, since they are the program's code.
+---Stops the collector meanwhile, since finalizers are the program's code and could change the state.
 ---@private
 ---@param body fun(plan: skyloom.reload.Plan)
 ---@return skyloom.reload.Plan
@@ -152,18 +151,18 @@ function Job:with_plan(body)
 end
 
 ---Raises if the reload cannot be done.
----@param role? "dry"|"scout" these make a plan even if nothing is known that could stand in its way
+---@param role? "dry"|"canary" these make a plan even if no obstacle is suspected
 ---@return skyloom.reload.Report?
 function Job:prepare(role)
-	local is_thorough = role == "dry" or role == "scout" and collectgarbage "count" < LARGE_HEAP_KIB
+	local is_thorough = role == "dry" or role == "canary" and collectgarbage "count" < LARGE_HEAP_KIB
 	self:rehearse()
-	self:judge_failures()
-	self:judge_options()
+	self:check_failures()
+	self:check_options()
 	if role then self:read_edits() end
-	if not is_thorough and not self.new.stand_ins:are_results_in_use() then return nil end
+	if not is_thorough and not self.new.stubs:are_results_in_use() then return nil end
 	return self:with_plan(function(plan)
 		if plan.obstacle then error(plan.obstacle, 0) end
-		plan:foresee()
+		plan:preview()
 	end).report
 end
 
@@ -176,7 +175,7 @@ function Job:path_of(module)
 end
 
 ---@return string[] paths that were tried for files that the service does not have
-function Job:sought() return self.new and self.new.sought or {} end
+function Job:tried() return self.new and self.new.tried or {} end
 
 ---Our modules' hooks run at each reload, a game module's when its file has changed, and the global one last.
 ---@private

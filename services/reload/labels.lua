@@ -47,13 +47,13 @@ end
 local describe
 
 ---@param holder string
----@param key string as `describe` gave it
+---@param key string a result of `describe`
 ---@return string
 local function indexed(holder, key)
 	return key:find '^"' and field(holder, key:sub(2, -2)) or ("%s[%s]"):format(holder, key)
 end
 
----What a register holds before the instruction at `before`, as source text; "" if that is not simple.
+---The source text of what a register holds before the instruction at `before`, or "" if that is not simple.
 ---@param prototype skyloom.reload.Prototype
 ---@param register integer
 ---@param before integer
@@ -79,7 +79,7 @@ function describe(prototype, register, before)
 	return ""
 end
 
----The place in which the closure that is made at `pc` is stored, if it is.
+---The variable or field in which the closure that is made at `pc` is stored, if any.
 ---@param prototype skyloom.reload.Prototype
 ---@param register integer
 ---@param pc integer
@@ -123,12 +123,12 @@ end
 ---Sets `label`, `kind` and each upvalue's `variable`, in all of a file's prototypes.
 ---@param main skyloom.reload.Prototype
 return function(main)
-	local keys, namesakes = {}, {}
+	local keys, name_counts = {}, {}
 
 	local function key_of(variable)
 		if not keys[variable] then
-			namesakes[variable.name] = (namesakes[variable.name] or 0) + 1
-			keys[variable] = variable.name .. "#" .. namesakes[variable.name]
+			name_counts[variable.name] = (name_counts[variable.name] or 0) + 1
+			keys[variable] = variable.name .. "#" .. name_counts[variable.name]
 		end
 		return keys[variable]
 	end

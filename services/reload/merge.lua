@@ -1,5 +1,5 @@
--- Decides each value three ways. What the edit has not changed stays. What it has changed is taken, unless the program
--- has changed it too.
+-- A three-way merge of the old files' values, the new files' and the live ones. An edited value is written to the live
+-- service, unless the program has changed it too. All others stay.
 local Graph = require "skyloom.internal.reload.graph"
 local Pairing = require "skyloom.internal.reload.pairing"
 local heap = require "skyloom.internal.reload.heap"
@@ -15,7 +15,7 @@ local LONGEST_TEXT_SHOWN = 40
 
 ---@class skyloom.reload.Merge
 ---@field writes skyloom.reload.Write[]
----@field private twins skyloom.reload.Twins
+---@field private sides skyloom.reload.Sides
 ---@field private report skyloom.reload.Report
 local Merge = {}
 Merge.__index = Merge
@@ -37,33 +37,33 @@ end
 
 local function set_metatable(object, _, metatable) debug.setmetatable(object, metatable) end
 
----Whether the edit has left this value alone. What is inside a table is another matter.
+---Whether the edit has left this value alone. A table's contents are not compared.
 ---@return boolean
 function Merge:is_unedited(old, new)
 	if not IS_OBJECT[type(old)] then return is_equal(old, new) end
-	local twins = self.twins
+	local sides = self.sides
 	if new == nil then return false end
-	return rawequal(twins.to_new.twins[old], new) or rawequal(twins.old.real[old] or old, twins.new.real[new] or new)
+	return rawequal(sides.to_new.twins[old], new) or rawequal(sides.old.real[old] or old, sides.new.real[new] or new)
 end
 
 ---Whether the program has left this value alone.
 ---@param old any
 ---@param live any
----@param visited? table<table, true> if given, also all that is inside it and that the new files do not have
+---@param visited? table<table, true> if given, it also compares the contents of tables that the new files lack
 ---@return boolean
 function Merge:is_untouched(old, live, visited)
 	if not IS_OBJECT[type(old)] then return is_equal(old, live) end
-	local twins = self.twins
-	if rawequal(twins.old.real[old] or old, live) then return true end
-	if live == nil or not rawequal(twins.to_live.twins[old], live) then return false end
-	if not visited or type(old) ~= "table" or visited[old] or twins.to_new.twins[old] or twins.old.unknowns[old] then
+	local sides = self.sides
+	if rawequal(sides.old.real[old] or old, live) then return true end
+	if live == nil or not rawequal(sides.to_live.twins[old], live) then return false end
+	if not visited or type(old) ~= "table" or visited[old] or sides.to_new.twins[old] or sides.old.unknowns[old] then
 		return true
 	end
 	visited[old] = true
 	local count = 0
 	for key, value in next, old do
 		count = count + 1
-		if not self:is_untouched(value, rawget(live, twins.to_live.twins[key] or key), visited) then return false end
+		if not self:is_untouched(value, rawget(live, sides.to_live.twins[key] or key), visited) then return false end
 	end
 	for _ in next, live do count = count - 1 end
 	return count == 0
@@ -74,14 +74,14 @@ end
 ---@param key any
 ---@param write skyloom.reload.Write
 function Merge:value(old, live, parent, key, write)
-	local twins, new = self.twins, write.value
-	local name = twins.to_live:name(parent, key)
+	local sides, new = self.sides, write.value
+	local name = sides.to_live:name(parent, key)
 	if self:is_untouched(old, live, {}) then
 		self.writes[#self.writes + 1] = write
-		if rawequal(twins.old.real[parent], package.loaded) and old == nil then return end
+		if rawequal(sides.old.real[parent], package.loaded) and old == nil then return end
 		if old == nil or new == nil then return self.report:change("%s is %s", name, old == nil and "new" or "gone") end
 		self.report:change("%s: %s -> %s", name, show(old), show(new))
-	elseif not (is_equal(new, live) or live ~= nil and rawequal(twins:live_twin(new), live)) then
+	elseif not (is_equal(new, live) or live ~= nil and rawequal(sides:live_twin(new), live)) then
 		local text = "%s stays %s: the program has changed it, and so has the file, from %s to %s"
 		self.report:note(text, name, show(live), show(old), show(new))
 	end
@@ -90,20 +90,20 @@ end
 ---A value that is computed from the result of a skipped call cannot be computed again.
 ---@private
 function Merge:check_formula(old, new, parent, key)
-	local before, after = self.twins.old.unknowns[old], self.twins.new.unknowns[new]
+	local before, after = self.sides.old.unknowns[old], self.sides.new.unknowns[new]
 	if before and after and before.text ~= after.text and not rawequal(after.call.result, new) then
 		local text = "%s stays as it is: it comes from %s, which is not called again"
-		self.report:note(text, self.twins.to_live:name(parent, key), after.call.name)
+		self.report:note(text, self.sides.to_live:name(parent, key), after.call.name)
 	end
 end
 
 ---An edit to the making of a userdata, such as an LPeg pattern, leaves no difference that could be seen.
 ---@private
 function Merge:check_userdata(old, new, parent, key)
-	if type(old) ~= "userdata" or rawequal(old, new) or self.twins.old.real[old] then return end
-	local name = self.twins.to_live:name(parent, key)
-	local path = self.twins.job:path_of(name:match '^require%("(.-)"%)') or name:match "^(.-): "
-	for _, edit in ipairs(self.twins.job.edits) do
+	if type(old) ~= "userdata" or rawequal(old, new) or self.sides.old.real[old] then return end
+	local name = self.sides.to_live:name(parent, key)
+	local path = self.sides.job:path_of(name:match '^require%("(.-)"%)') or name:match "^(.-): "
+	for _, edit in ipairs(self.sides.job.edits) do
 		if edit.path == path and edit.has_changed(edit.new.main) then
 			self.report:note("%s stays as it is, even if the edit was to it: a userdata cannot be compared", name)
 		end
@@ -131,7 +131,7 @@ local function have_rows_moved(old, live, same)
 	return false
 end
 
----The items of a list depend on each other's places, so if both sides have changed it, it stays whole.
+---The items of a list depend on each other's positions, so if both sides have changed it, none is merged.
 ---@private
 ---@return integer length of the part that stays
 function Merge:disputed_list(old, new, live)
@@ -139,11 +139,11 @@ function Merge:disputed_list(old, new, live)
 	local is_edited = old_length ~= new_length
 	local is_touched = old_length ~= rawlen(live)
 	if not (is_edited or is_touched) then return 0 end
-	local same = self.twins.old.same_keys[old] or {}
+	local same = self.sides.old.same_keys[old] or {}
 	is_touched = is_touched or have_rows_moved(old, live, same)
 	for index = 1, old_length do
 		local item = rawget(old, index)
-		-- It is a table by numbers, such as ids, and no list.
+		-- A hole means a map with integer keys, such as ids, and not a list.
 		if item == nil then return 0 end
 		if not same[index] then
 			is_edited = is_edited or not self:is_unedited(item, rawget(new, index))
@@ -152,7 +152,7 @@ function Merge:disputed_list(old, new, live)
 	end
 	local has_only_grown = old_length == new_length and rawlen(live) > old_length
 	if not (is_edited and is_touched) or has_only_grown then return 0 end
-	local name = self.twins.to_live:name(old, 1):gsub("%[1%]$", "")
+	local name = self.sides.to_live:name(old, 1):gsub("%[1%]$", "")
 	self.report:note("the list %s stays as it is: the program has changed it, and so has the file", name)
 	return math.max(old_length, new_length)
 end
@@ -162,31 +162,31 @@ end
 ---@param new table
 ---@param live table
 function Merge:table(old, new, live)
-	local twins = self.twins
-	local to_new, to_live, is_stand_in = twins.to_new, twins.to_live, twins.job.old.stand_ins.names[old]
-	local old_seen, new_seen = twins.old.seen, twins.new.seen
-	local disputed = is_stand_in and 0 or self:disputed_list(old, new, live)
+	local sides = self.sides
+	local to_new, to_live, is_stub = sides.to_new, sides.to_live, sides.job.old.stubs.names[old]
+	local old_seen, new_seen = sides.old.seen, sides.new.seen
+	local disputed = is_stub and 0 or self:disputed_list(old, new, live)
 
 	local function field(key, live_key, before, after)
 		if live_key == nil or math.type(key) == "integer" and key >= 1 and key <= disputed then return end
 		local current = rawget(live, live_key)
-		-- A stand-in holds only what the files have written over the library's own.
-		if is_stand_in and after == nil then return end
-		if is_stand_in and before == nil then before = current end
+		-- A stub holds only what the files have written over the library's own.
+		if is_stub and after == nil then return end
+		if is_stub and before == nil then before = current end
 		self:value(before, current, old, key, { set = rawset, holder = live, key = live_key, value = after })
 	end
 
 	for key, before in next, old do
 		local new_key, live_key = key, key
 		if old_seen[key] then
-			new_key = to_new.twins[key] or twins.job.new.stand_ins.of[twins.old.real[key] or old]
-			live_key = twins.old.real[key] or to_live.twins[key]
+			new_key = to_new.twins[key] or sides.job.new.stubs.of[sides.old.real[key] or old]
+			live_key = sides.old.real[key] or to_live.twins[key]
 		end
 		local after = rawget(new, new_key)
 		local is_plainly_same = rawequal(before, after) and type(before) ~= "number"
 		if not (is_plainly_same or self:is_unedited(before, after)) then
 			field(key, live_key, before, after)
-		elseif twins.old.unknowns[before] then
+		elseif sides.old.unknowns[before] then
 			self:check_formula(before, after, old, key)
 		elseif not is_plainly_same then
 			self:check_userdata(before, after, old, key)
@@ -195,14 +195,14 @@ function Merge:table(old, new, live)
 	for key, after in next, new do
 		local old_key, live_key = key, key
 		if new_seen[key] then
-			old_key = to_new.origins[key] or twins.job.old.stand_ins.of[twins.new.real[key] or new]
-			live_key = twins:live_twin(key) or key
+			old_key = to_new.origins[key] or sides.job.old.stubs.of[sides.new.real[key] or new]
+			live_key = sides:live_twin(key) or key
 		end
 		if rawget(old, old_key) == nil then field(key, live_key, nil, after) end
 	end
 
 	local before, after = debug.getmetatable(old), debug.getmetatable(new)
-	if not is_stand_in and not self:is_unedited(before, after) then
+	if not is_stub and not self:is_unedited(before, after) then
 		local write = { set = set_metatable, holder = live, value = after }
 		self:value(before, debug.getmetatable(live), old, Pairing.METATABLE, write)
 	end
@@ -223,16 +223,16 @@ function Merge:cell(old, new, live)
 	self:value(before, select(2, debug.getupvalue(live.closure, live.index)), old.closure, name, write)
 end
 
----Whether the edit has changed something in this value that has no live twin to take the change.
+---Whether the edit has changed a part of this value that has no live twin, so that the change cannot be applied.
 ---@param visited table<table, true>
 ---@return boolean
 function Merge:is_lost(old, new, visited)
-	local twins = self.twins
+	local sides = self.sides
 	if not self:is_unedited(old, new) then return true end
-	if type(old) ~= "table" or visited[old] or twins.to_live.twins[old] ~= nil or not twins.old.seen[old] then
+	if type(old) ~= "table" or visited[old] or sides.to_live.twins[old] ~= nil or not sides.old.seen[old] then
 		return false
 	end
-	if twins.old.unedited[old] then return false end
+	if sides.old.unedited[old] then return false end
 	visited[old] = true
 	for key, value in next, old do
 		if not IS_OBJECT[type(key)] and self:is_lost(value, rawget(new, key), visited) then return true end
@@ -244,18 +244,18 @@ function Merge:is_lost(old, new, visited)
 end
 
 ---It changes nothing yet.
----@param twins skyloom.reload.Twins
+---@param sides skyloom.reload.Sides
 ---@param report skyloom.reload.Report
 ---@return skyloom.reload.Merge
-function Merge.plan(twins, report)
-	local self = setmetatable({ twins = twins, report = report, writes = {} }, Merge)
-	for old, new in pairs(twins.to_new.twins) do
-		local live = twins.to_live.twins[old]
-		local is_merged = type(old) == "table" and not (twins.old.unknowns[old] or twins.old.unedited[old])
+function Merge.plan(sides, report)
+	local self = setmetatable({ sides = sides, report = report, writes = {} }, Merge)
+	for old, new in pairs(sides.to_new.twins) do
+		local live = sides.to_live.twins[old]
+		local is_merged = type(old) == "table" and not (sides.old.unknowns[old] or sides.old.unedited[old])
 		if is_merged and type(live) == "table" then self:table(old, new, live) end
 	end
-	for id, pair in pairs(twins.to_new.cells) do
-		local live = twins.to_live.cells[id]
+	for id, pair in pairs(sides.to_new.cells) do
+		local live = sides.to_live.cells[id]
 		if live then self:cell(pair.from, pair.to, live.to) end
 	end
 	return self

@@ -1,6 +1,6 @@
--- Finds, for each object and upvalue that the old files made in their rehearsal, its twin in another graph: the new
--- files' rehearsal, or the live service. Twins are reached by the same names. Where an object has several names that
--- lead to different candidates, one that looks the same wins.
+-- Finds the *twin* of each object and upvalue of the old files' rehearsal: the object that replays its part in another
+-- graph, which is the new files' rehearsal or the live service. Sides are reached by the same names. If several names
+-- lead to different candidates, one with the same content wins.
 local Graph = require "skyloom.internal.reload.graph"
 
 local IS_OBJECT = Graph.IS_OBJECT
@@ -99,7 +99,7 @@ function Pairing:look_alike(from, to)
 	return true
 end
 
----The same name leads to these two.
+---Proposes two objects that the same name leads to as twins.
 ---@param from any
 ---@param to any
 ---@param parent any
@@ -125,7 +125,7 @@ end
 
 ---@param row table
 ---@return string
-local function plain_fields(row)
+function Pairing.plain_fields(row)
 	local fields = {}
 	for key, value in next, row do
 		if not IS_OBJECT[type(key)] and not IS_OBJECT[type(value)] then fields[#fields + 1] = ("%s=%s"):format(key, value) end
@@ -134,22 +134,21 @@ local function plain_fields(row)
 	return table.concat(fields, " ")
 end
 
-Pairing.plain_fields = plain_fields
-
 ---Pairs the rows of two lists that have only moved.
 ---@private
 ---@param from table
 ---@param to table
----@param strays integer[] places in `from`
-function Pairing:offer_moved_rows(from, to, strays)
+---@param unpaired integer[] places in `from`
+function Pairing:offer_moved_rows(from, to, unpaired)
 	local rows = {}
 	for index = 1, rawlen(to) do
 		local row = rawget(to, index)
-		if type(row) == "table" and self.origins[row] == nil and self.to:has(row) then rows[plain_fields(row)] = row end
+		local is_free = type(row) == "table" and self.origins[row] == nil and self.to:has(row)
+		if is_free then rows[Pairing.plain_fields(row)] = row end
 	end
-	for _, index in ipairs(strays) do
+	for _, index in ipairs(unpaired) do
 		local row = rawget(from, index)
-		local other = rows[plain_fields(row)]
+		local other = rows[Pairing.plain_fields(row)]
 		if self:are_free(row, other) and self:look_alike(row, other) then self:join(row, other, from, index) end
 	end
 end
@@ -158,19 +157,19 @@ end
 ---@param from table
 ---@param to table
 function Pairing:enter_table(from, to)
-	local seen, real, strays = self.from.seen, self.from.real, nil
+	local seen, real, unpaired = self.from.seen, self.from.real, nil
 	if self.rules.on_entering then self.rules.on_entering(from, to) end
 	if self.from.unedited[from] then return end
 	for key, value in next, from do
 		if seen[value] and not real[value] then
 			self:offer(value, rawget(to, self.twins[key] or self.from.real[key] or key), from, key)
 			if type(value) == "table" and self.twins[value] == nil and math.type(key) == "integer" then
-				strays = strays or {}
-				strays[#strays + 1] = key
+				unpaired = unpaired or {}
+				unpaired[#unpaired + 1] = key
 			end
 		end
 	end
-	if strays then self:offer_moved_rows(from, to, strays) end
+	if unpaired then self:offer_moved_rows(from, to, unpaired) end
 	self:offer(debug.getmetatable(from), debug.getmetatable(to), from, METATABLE)
 end
 
@@ -213,8 +212,8 @@ function Pairing:offer_lone_closures()
 	self:spread()
 end
 
----The table that holds the most twins of what `from` holds, under the same keys. It finds those that no name leads
----to, such as a table of options that a library keeps.
+---The table that holds the most twins of `from`'s fields, under the same keys. This finds a table that no name leads
+---to, such as options that a library keeps.
 ---@private
 ---@param from table
 ---@return table?

@@ -5,7 +5,7 @@ local Edit = require "skyloom.internal.reload.edit"
 local Graph = require "skyloom.internal.reload.graph"
 local Merge = require "skyloom.internal.reload.merge"
 local Report = require "skyloom.internal.reload.report"
-local Twins = require "skyloom.internal.reload.twins"
+local Sides = require "skyloom.internal.reload.sides"
 local logger = require "skyloom.internal.api.logger"
 
 local ADVICE = "move that into a function, or into the hook __reload"
@@ -14,9 +14,9 @@ local ADVICE = "move that into a function, or into the hook __reload"
 ---@field report skyloom.reload.Report
 ---@field private calls skyloom.reload.Call[] those that the edit has added
 ---@field obstacle? string why it should not be applied
----@field private awaited table<skyloom.reload.Call, boolean> once it is applied, whether a call's result has a place
+---@field private awaited table<skyloom.reload.Call, boolean> after `apply`, whether the service holds each result
 ---@field private job skyloom.reload.Job
----@field private twins skyloom.reload.Twins
+---@field private sides skyloom.reload.Sides
 ---@field private merge skyloom.reload.Merge
 ---@field private closures skyloom.reload.Closures
 ---@field private kept table<string, table<string, skyloom.reload.Cell>>
@@ -33,7 +33,7 @@ function Plan:compare_calls(call, old)
 			self.report:note("%s: the call to %s has changed, and is not made again", call.place, call.name)
 		end
 		local body = type(argument) == "table" and rawget(argument, "on_start") or argument
-		local prototype = self.twins.new_prototypes[self.twins.new.dumps[body]]
+		local prototype = self.sides.new_prototypes[self.sides.new.dumps[body]]
 		local runs_once = call.name == "skynet.init" or call.is_never_made
 		if runs_once and prototype and Edit.has_changed(prototype) then
 			self.report:note("%s: the function given to %s has changed, and does not run again", call.place, call.name)
@@ -43,8 +43,8 @@ end
 
 ---@private
 function Plan:choose_calls()
-	local report, twins = self.report, self.twins.calls
-	for _, call in ipairs(self.job.new.stand_ins.calls) do
+	local report, twins = self.report, self.sides.calls
+	for _, call in ipairs(self.job.new.stubs.calls) do
 		if twins[call] then
 			self:compare_calls(call, twins[call])
 		elseif not call.callee or call.is_never_made then
@@ -56,7 +56,7 @@ function Plan:choose_calls()
 			report:change("%s: the new call to %s is made", call.place, call.name)
 		end
 	end
-	for _, call in ipairs(self.job.old.stand_ins.calls) do
+	for _, call in ipairs(self.job.old.stubs.calls) do
 		if not twins[call] then report:note("%s: the call to %s is gone, and its effect stays", call.place, call.name) end
 	end
 	for path, old in pairs(self.job.old.apart) do
@@ -70,11 +70,11 @@ end
 ---Nothing that becomes live may be the result of a call that was skipped and will not be made.
 ---@private
 function Plan:check_unknowns()
-	local twins, queue, seen = self.twins, {}, {}
+	local sides, queue, seen = self.sides, {}, {}
 	local function visit(value)
-		if twins.new.seen[value] and not seen[value] then seen[value], queue[#queue + 1] = true, value end
+		if sides.new.seen[value] and not seen[value] then seen[value], queue[#queue + 1] = true, value end
 	end
-	local function is_live_cell(id) return twins:live_cell(id) end
+	local function is_live_cell(id) return sides:live_cell(id) end
 
 	for _, write in ipairs(self.merge.writes) do visit(write.value) end
 	for _, cell in ipairs(self.closures.borrowed) do visit((select(2, debug.getupvalue(cell.closure, cell.index)))) end
@@ -88,8 +88,8 @@ function Plan:check_unknowns()
 		visit(closure)
 	end
 	for _, object in ipairs(queue) do
-		if is_replacement[object] or twins:live_twin(object) == nil then
-			local call = twins.new.unknowns[object] and not is_made[object] and twins.new.unknowns[object].call
+		if is_replacement[object] or sides:live_twin(object) == nil then
+			local call = sides.new.unknowns[object] and not is_made[object] and sides.new.unknowns[object].call
 			if call then
 				local text = "%s: the new code needs the result of %s, which the service has not kept (%s)"
 				self.obstacle = text:format(call.place, call.name, ADVICE)
@@ -103,11 +103,11 @@ end
 ---@private
 ---@param edit skyloom.reload.Edit
 function Plan:keep_variables(edit)
-	local twins, kept, declared = self.twins, {}, edit.new.declared
-	local variables = twins.variables[edit]
+	local sides, kept, declared = self.sides, {}, edit.new.declared
+	local variables = sides.variables[edit]
 	for key, live in pairs(variables.live) do
 		local old, name = variables.old[key], key:match "^[^#]*"
-		local is_used = old and twins.to_new.cells[debug.upvalueid(old.closure, old.index)]
+		local is_used = old and sides.to_new.cells[debug.upvalueid(old.closure, old.index)]
 		if live and not is_used and variables.new[key] == nil and key ~= "_ENV" then
 			local _, value = debug.getupvalue(live.closure, live.index)
 			local before = old and select(2, debug.getupvalue(old.closure, old.index))
@@ -120,7 +120,7 @@ function Plan:keep_variables(edit)
 		end
 	end
 	for key, new in pairs(variables.new) do
-		kept[key] = new and twins:live_cell(debug.upvalueid(new.closure, new.index)) or nil
+		kept[key] = new and sides:live_cell(debug.upvalueid(new.closure, new.index)) or nil
 	end
 	self.kept[edit.path] = kept
 end
@@ -129,11 +129,11 @@ end
 ---@return skyloom.reload.Plan
 function Plan.new(job)
 	local live, report = Graph.live(job.sources), Report.new()
-	local twins = job.twins or Twins.of_rehearsals(job, live)
-	job.twins = twins
-	twins:pair_with_live(live)
-	local self = setmetatable({ job = job, twins = twins, report = report, calls = {}, kept = {} }, Plan)
-	self.merge, self.closures = Merge.plan(twins, report), Closures.plan(twins, report)
+	local sides = job.sides or Sides.of_rehearsals(job, live)
+	job.sides = sides
+	sides:pair_with_live(live)
+	local self = setmetatable({ job = job, sides = sides, report = report, calls = {}, kept = {} }, Plan)
+	self.merge, self.closures = Merge.plan(sides, report), Closures.plan(sides, report)
 	self:choose_calls()
 	self:check_unknowns()
 	for _, edit in ipairs(job.edits) do self:keep_variables(edit) end
@@ -141,15 +141,15 @@ function Plan.new(job)
 end
 
 ---Adds to the report what can be known without applying the plan.
-function Plan:foresee() self.closures:report_old_code(self.twins.live, self.report, false) end
+function Plan:preview() self.closures:report_old_code(self.sides.live, self.report, false) end
 
 ---@param cell skyloom.reload.Cell
----@return function keeper whose one upvalue is that variable
+---@return function anchor whose one upvalue keeps that variable alive
 local function keep(cell)
 	local variable = nil
-	local function keeper() return variable end
-	debug.upvaluejoin(keeper, 1, cell.closure, cell.index)
-	return keeper
+	local function anchor() return variable end
+	debug.upvaluejoin(anchor, 1, cell.closure, cell.index)
+	return anchor
 end
 
 ---@private
@@ -159,18 +159,18 @@ end
 function Plan:swap(swaps, written)
 	local arguments = {}
 	for index, call in ipairs(self.calls) do arguments[index] = call.arguments end
-	return Graph.live(self.job.sources, swaps, arguments, written, written and self.twins.live)
+	return Graph.live(self.job.sources, swaps, arguments, written, written and self.sides.live)
 end
 
 function Plan:apply()
-	local twins, replacements = self.twins, self.closures.replacements
+	local sides, replacements = self.sides, self.closures.replacements
 	for path, cells in pairs(self.kept) do
 		self.job.kept[path] = {}
 		for key, cell in pairs(cells) do self.job.kept[path][key] = keep(cell) end
 	end
-	for closure in pairs(twins.new.dumps) do
+	for closure in pairs(sides.new.dumps) do
 		for index in Graph.upvalues(closure) do
-			local cell = twins:live_cell(debug.upvalueid(closure, index))
+			local cell = sides:live_cell(debug.upvalueid(closure, index))
 			if cell then debug.upvaluejoin(closure, index, cell.closure, cell.index) end
 		end
 	end
@@ -180,10 +180,10 @@ function Plan:apply()
 		written[write.holder] = true
 	end
 
-	-- What has just become live still refers to the rehearsal's copies. The same walk puts the live ones in their place.
+	-- What has just become live still refers to the rehearsal's copies. The same walk swaps in the live ones.
 	local swaps = {}
-	for object in pairs(twins.new.seen) do
-		local live = twins:live_twin(object)
+	for object in pairs(sides.new.seen) do
+		local live = sides:live_twin(object)
 		if live ~= nil then live = replacements[live] or live end
 		if not rawequal(live, object) then swaps[object] = live end
 	end
@@ -195,10 +195,10 @@ function Plan:apply()
 	self.closures:report_old_code(live, self.report, true)
 end
 
----Lets go of the live heap.
-function Plan:close() self.twins.live.census:close() end
+---Releases the live objects that the map keeps alive.
+function Plan:close() self.sides.live.map:close() end
 
----Makes the calls that the edit has added, and puts each result where the rehearsal has put its stand-in. It may wait.
+---Makes the calls that the edit has added, and replaces each call's unknown value with its result. It may wait.
 function Plan:make_calls()
 	for _, call in ipairs(self.calls) do
 		local ok, result = pcall(call.callee, table.unpack(call.arguments, 1, call.arguments.n))
@@ -206,7 +206,7 @@ function Plan:make_calls()
 		if self.awaited[call] then
 			local swaps = {}
 			if ok and result ~= nil then swaps[call.result] = result else swaps[call.result] = swaps end
-			self:swap(swaps).census:close()
+			self:swap(swaps).map:close()
 		end
 	end
 end

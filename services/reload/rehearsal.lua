@@ -1,6 +1,6 @@
--- Runs the top levels of a service's files again, apart from the live service and with no effect on the node. It has
--- its own globals and its own copy of each of the game's modules, so what it ends with is what the files alone say.
-local StandIns = require "skyloom.internal.reload.stand_ins"
+-- Runs the top levels of a service's files again in a sandbox, with no effect on the node. It has its own globals and
+-- its own copy of each of the game's modules, so its values are those that the files alone produce.
+local Stubs = require "skyloom.internal.reload.stubs"
 local code = require "skyloom.internal.loading.code"
 local logger = require "skyloom.internal.api.logger"
 
@@ -17,15 +17,15 @@ local LIBRARIES = { "string", "table", "math", "utf8", "coroutine", "os", "io", 
 ---@field listed_as? string its name in the code cache
 
 ---@class skyloom.reload.Rehearsal
----@field stand_ins skyloom.reload.StandIns
+---@field stubs skyloom.reload.Stubs
 ---@field globals table
 ---@field loaded table its `package.loaded`
 ---@field package table
 ---@field strings table the metatable of its strings
----@field apart table<string, { environment: table, result: any }> files that were run by `dofile` after the start
+---@field apart table<string, { environment: table, result: any }> files run by `dofile` after the start, by path
 ---@field failures table<string, string> by path
 ---@field added skyloom.reload.Use[] files that the service has not loaded
----@field sought string[] the paths that were tried for those
+---@field tried string[] the paths that were tried for those
 ---@field sources table<string, true>
 ---@field finalized table[] the tables that have a `__gc`
 ---@field bodies table<any, function> of the coroutines
@@ -54,7 +54,7 @@ end
 ---@return function
 function Rehearsal:load(path, name, environment)
 	if not self.bytecodes[path] then
-		table.insert(self.sought, path)
+		table.insert(self.tried, path)
 		self.bytecodes[path] = code.compile(path)
 		table.insert(self.added, { path = path, name = name, bytecode = self.bytecodes[path] })
 	end
@@ -63,7 +63,7 @@ function Rehearsal:load(path, name, environment)
 	return chunk
 end
 
----Raises if the file does, and notes that.
+---Records the file's error, if it raises one, and raises it again.
 ---@private
 ---@param path string
 ---@param chunk function
@@ -78,7 +78,7 @@ function Rehearsal:run_file(path, chunk, ...)
 	end, ...))
 	self.running = outer
 	if outcome[1] then return table.unpack(outcome, 2, outcome.n) end
-	-- A lack of memory or of stack does not get through the handler.
+	-- An out-of-memory error or a stack overflow bypasses the handler.
 	self.failures[path] = self.failures[path] or path .. ": " .. tostring(outcome[2])
 	error(outcome[2], 0)
 end
@@ -88,11 +88,11 @@ end
 ---@param name string
 ---@return any
 function Rehearsal:require_live(name)
-	debug.setmetatable("", self.stand_ins.real[self.strings])
+	debug.setmetatable("", self.stubs.real[self.strings])
 	local ok, module = pcall(require, name)
 	debug.setmetatable("", self.strings)
 	if ok then return module end
-	for path in tostring(module):gmatch "no file '(.-%.lua)'" do table.insert(self.sought, path) end
+	for path in tostring(module):gmatch "no file '(.-%.lua)'" do table.insert(self.tried, path) end
 	error(module, 0)
 end
 
@@ -111,8 +111,9 @@ function Rehearsal:require(name)
 		---@cast path string
 		module = self:run_file(path, self:load(path, name), name, path)
 	else
-		local is_ours = path ~= nil and code.is_ours(path)
-		module = self.stand_ins:module(package.loaded[name] or self:require_live(name), name, is_ours)
+		-- The name counts too, since not every native module has a .d.lua file.
+		local is_ours = path and code.is_ours(path) or name:find "^sky[nl]" ~= nil
+		module = self.stubs:module(package.loaded[name] or self:require_live(name), name, is_ours)
 	end
 	if module ~= nil then loaded[name] = module end
 	if loaded[name] == nil then loaded[name] = true end
@@ -121,12 +122,12 @@ end
 
 ---@private
 function Rehearsal:add_globals()
-	local globals, stand_ins = self.globals, self.stand_ins
+	local globals, stubs = self.globals, self.stubs
 	for name in PLAIN_GLOBALS:gmatch "%S+" do globals[name] = rawget(_G, name) end
 	for _, name in ipairs { "print", "warn", "collectgarbage" } do
-		globals[name] = stand_ins:get(_G[name], name, "skip")
+		globals[name] = stubs:get(_G[name], name, "skip")
 	end
-	for _, name in ipairs(LIBRARIES) do globals[name] = stand_ins:module(package.loaded[name], name, true) end
+	for _, name in ipairs(LIBRARIES) do globals[name] = stubs:module(package.loaded[name], name, true) end
 	globals._G, globals.package = globals, self.package
 	for name, value in pairs(globals) do self.loaded[name] = type(value) == "table" and value or nil end
 
@@ -150,14 +151,14 @@ function Rehearsal:add_globals()
 		if type(metatable) == "table" and rawget(metatable, "__gc") then table.insert(self.finalized, object) end
 		return setmetatable(object, metatable)
 	end
-	for name, body in pairs(own) do globals[name] = stand_ins:add(body, _G[name]) end
+	for name, body in pairs(own) do globals[name] = stubs:add(body, _G[name]) end
 
-	stand_ins:override(globals.io, "open", function(path, mode)
+	stubs:override(globals.io, "open", function(path, mode)
 		if (mode or "r"):find "^rb?$" then return io.open(path, mode) end
-		return stand_ins:skip("io.open", "skip", io.open, path, mode)
+		return stubs:skip("io.open", "skip", io.open, path, mode)
 	end)
 	for _, name in ipairs { "create", "wrap" } do
-		stand_ins:override(globals.coroutine, name, function(body)
+		stubs:override(globals.coroutine, name, function(body)
 			local made = coroutine[name](body)
 			self.bodies[made] = body
 			return made
@@ -172,51 +173,51 @@ end
 ---@return skyloom.reload.Rehearsal
 function Rehearsal.new(uses, edited, tape)
 	local self = setmetatable({ uses = {}, bytecodes = {}, has_run = {}, running = "", sources = {} }, Rehearsal)
-	self.apart, self.failures, self.added, self.sought, self.finalized, self.bodies = {}, {}, {}, {}, {}, {}
+	self.apart, self.failures, self.added, self.tried, self.finalized, self.bodies = {}, {}, {}, {}, {}, {}
 	for _, use in ipairs(uses) do self.uses[use.name], self.bytecodes[use.path] = use, use.bytecode end
 	for path, bytecode in pairs(edited) do self.bytecodes[path] = bytecode end
 
-	local stand_ins, _, path, cpath = StandIns.new(tape, function() return self:locate() end), code.beginnings()
-	self.stand_ins, self.globals, self.loaded = stand_ins, stand_ins:add({}, _G), stand_ins:add({}, package.loaded)
-	self.package = stand_ins:add({ path = path, cpath = cpath, loaded = self.loaded }, package)
-	self.package.preload = stand_ins:add({}, package.preload)
+	local stubs, _, path, cpath = Stubs.new(tape, function() return self:locate() end), code.launch_info()
+	self.stubs, self.globals, self.loaded = stubs, stubs:add({}, _G), stubs:add({}, package.loaded)
+	self.package = stubs:add({ path = path, cpath = cpath, loaded = self.loaded }, package)
+	self.package.preload = stubs:add({}, package.preload)
 	self.package.searchers = { table.unpack(package.searchers) }
 	for _, name in ipairs { "config", "searchpath", "loadlib" } do self.package[name] = package[name] end
-	self.strings = stand_ins:add({}, debug.getmetatable "")
+	self.strings = stubs:add({}, debug.getmetatable "")
 	for key, value in pairs(debug.getmetatable "") do self.strings[key] = value end
 	self:add_globals()
 	return self
 end
 
----Calls `body` under the rehearsal's strings and its limit on instructions.
+---Calls `body` with the rehearsal's string metatable and its limit on instructions.
 ---@private
 ---@param body function
-function Rehearsal:stage(body)
+function Rehearsal:sandbox(body)
 	local thread, spent = coroutine.create(body), 0
 	local function count()
 		spent = spent + INSTRUCTIONS_PER_HOOK
 		if spent < MOST_INSTRUCTIONS then return end
-		-- From now on each instruction of the game's raises, since pcall would swallow one error.
+		-- Make every further instruction of the game's raise, since pcall would swallow a single error.
 		debug.sethook(thread, count, "", 1)
 		if self.sources[debug.getinfo(2, "S").source] then error("the top level does not end", 2) end
 	end
 	debug.sethook(thread, count, "", INSTRUCTIONS_PER_HOOK)
 	debug.setmetatable("", self.strings)
 	local ok, failure = coroutine.resume(thread)
-	debug.setmetatable("", self.stand_ins.real[self.strings])
+	debug.setmetatable("", self.stubs.real[self.strings])
 	debug.sethook(thread)
 	if not ok then error(failure, 0) end
 	if coroutine.status(thread) ~= "dead" then error(self.running .. ": the top level yields", 0) end
 end
 
----Runs one file with globals of its own. Its calls are not kept, since nothing says how often it has run.
+---Runs one file with its own globals. Its calls are not recorded, since it is unknown how often it has run.
 ---@private
 ---@param path string
 function Rehearsal:run_apart(path, ...)
-	local calls, environment = #self.stand_ins.calls, setmetatable({}, { __index = self.globals })
+	local calls, environment = #self.stubs.calls, setmetatable({}, { __index = self.globals })
 	local ok, result = pcall(self.run_file, self, path, self:load(path, "=file", environment), ...)
 	self.apart[path] = { environment = environment, result = ok and result or nil }
-	for index = #self.stand_ins.calls, calls + 1, -1 do self.stand_ins.calls[index] = nil end
+	for index = #self.stubs.calls, calls + 1, -1 do self.stubs.calls[index] = nil end
 end
 
 ---Runs a data file, and raises if that fails.
@@ -224,7 +225,7 @@ end
 ---@param arguments table
 ---@return any result, table globals
 function Rehearsal:run_data(path, arguments)
-	self:stage(function() self:run_apart(path, table.unpack(arguments, 1, arguments.n)) end)
+	self:sandbox(function() self:run_apart(path, table.unpack(arguments, 1, arguments.n)) end)
 	if self.failures[path] then error(self.failures[path], 0) end
 	return self.apart[path].result, self.apart[path].environment
 end
@@ -235,15 +236,15 @@ end
 ---@param lends_globals boolean those modules also see the globals that the live service has set since
 function Rehearsal:run_service(uses, changed, lends_globals)
 	local words = {}
-	for word in code.beginnings():gmatch "%S+" do words[#words + 1] = word end
-	self:stage(function()
+	for word in code.launch_info():gmatch "%S+" do words[#words + 1] = word end
+	self:sandbox(function()
 		for _, role in ipairs { { "=preload", 2 }, { "=service", 3 } } do
 			local use = self.uses[role[1]]
 			if use then pcall(self.run_file, self, use.path, self:load(use.path, use.name), table.unpack(words, role[2])) end
 		end
 		for name, value in next, lends_globals and _G or {} do
 			if rawget(self.globals, name) == nil then
-				rawset(self.globals, name, self.stand_ins:get(value, tostring(name), "skip"))
+				rawset(self.globals, name, self.stubs:get(value, tostring(name), "skip"))
 			end
 		end
 		for _, use in ipairs(uses) do

@@ -1,4 +1,4 @@
--- What one service tells of a reload.
+-- One service's report of a reload.
 local MOST_LINES = 100
 
 ---@class skyloom.reload.Lines

@@ -1,5 +1,5 @@
--- A service's part in a reload, which the control service leads through the debug protocol. This alone stays loaded
--- afterwards.
+-- A service's part in a reload. The control service calls these steps through the debug protocol, which keeps this
+-- module alive after the others are unloaded.
 local skynet = require "skynet"
 local code = require "skyloom.internal.loading.code"
 local files = require "skyloom.internal.reload.files"
@@ -10,22 +10,22 @@ local KIBIBYTES_BEFORE_COLLECTING = 1024
 
 local steps = {}
 
----@class skyloom.reload.Turn
+---@class skyloom.reload.Attempt
 ---@field id integer
 ---@field job? skyloom.reload.Job once it is prepared. While it runs, only its coroutine may hold it: see `Graph.live`
----@field limit? integer the service's own, on its memory, while that is lifted
+---@field limit? integer the service's memory limit, while that is lifted
 ---@field report? table
 ---@field waiter? thread
 
----@type skyloom.reload.Turn?
-local turn
+---@type skyloom.reload.Attempt?
+local current
 local kept = {}
 
----@param over? skyloom.reload.Turn
-local function release(over)
-	if not (over and over.limit) then return end
-	local limit = over.limit
-	over.job, over.limit = nil, nil
+---@param attempt? skyloom.reload.Attempt
+local function release(attempt)
+	if not (attempt and attempt.limit) then return end
+	local limit = attempt.limit
+	attempt.job, attempt.limit = nil, nil
 	if collectgarbage "isrunning" then collectgarbage() end
 	code.swap_memory_limit(limit)
 end
@@ -33,26 +33,26 @@ end
 ---@param id integer
 ---@param edited table<string, string> bytecode by path
 ---@param outlines table<integer, string>
----@param role? "dry"|"scout"
----@return table? report, string? refusal, string[]? sought
+---@param role? "dry"|"canary"
+---@return table? report, string? refusal, string[]? tried
 function steps.prepare(id, edited, outlines, role)
-	release(turn)
+	release(current)
 	local mine = { id = id, limit = code.swap_memory_limit() }
-	turn = mine
+	current = mine
 	collectgarbage("step", -KIBIBYTES_BEFORE_COLLECTING)
 	local job = require("skyloom.internal.reload.job").create(edited, outlines, kept)
 	code.set_reloading(true)
 	local ok, report = pcall(job.prepare, job, role)
 	code.set_reloading(false)
 	files.unload()
-	if ok and turn == mine then
+	if ok and current == mine then
 		mine.job = job
 		return report and report:plain() or {}
 	end
-	return nil, logger.describe(report), job:sought()
+	return nil, logger.describe(report), job:tried()
 end
 
----@param mine skyloom.reload.Turn
+---@param mine skyloom.reload.Attempt
 ---@return table report
 local function commit(mine)
 	local job = mine.job --[[@as skyloom.reload.Job]]
@@ -67,7 +67,7 @@ end
 function steps.commit(id, shared)
 	local sharetable = package.loaded["skynet.sharetable"]
 	if sharetable then sharetable.update(table.unpack(shared)) end
-	local mine = turn
+	local mine = current
 	if not (mine and mine.id == id and mine.job) then return end
 	mine.report = commit(mine)
 	release(mine)
@@ -79,14 +79,14 @@ end
 ---@param is_committed boolean
 ---@return table? report
 function steps.close(id, is_committed)
-	local mine = turn
+	local mine = current
 	if not mine or mine.id ~= id then return nil end
 	if is_committed and not mine.report then
 		mine.waiter = coroutine.running()
 		skynet.wait()
 	end
 	release(mine)
-	if turn == mine then turn = nil end
+	if current == mine then current = nil end
 	return mine.report
 end
 

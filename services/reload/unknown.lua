@@ -1,4 +1,4 @@
--- What a call gives in a rehearsal when it is not made. Any operation on such a value gives another.
+-- The *unknown* value that a skipped call returns in a rehearsal. Any operation on one returns another.
 
 ---@class skyloom.reload.Origin
 ---@field text string the expression that it stands for

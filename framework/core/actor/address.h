@@ -7,7 +7,7 @@
 
 namespace skyloom {
 
-/// Names one service of a node. The top byte is the node's `harbor`; the rest counts up, and wraps past those in use.
+/// Identifies a service. The top byte is the node's `harbor`. The rest counts up, and wraps around those in use.
 enum class Address : std::uint32_t { none = 0 };
 
 /// Ties a reply to its request. The caller picks it; 0 asks for no reply.
@@ -19,7 +19,7 @@ struct Caller {
     Session session = 0;
 };
 
-/// Gives the form ":0000002a".
+/// Formats it as ":0000002a".
 std::string to_text(Address address);
 
 /// Reads a colon and hexadecimal digits.

@@ -10,9 +10,9 @@ namespace skyloom {
 
 using MessageQueue = IntrusiveQueue<Message>;
 
-/// One service's FIFO, and the flag that keeps the service on one worker at a time: whoever is told `woke` must have
-/// the service scheduled, and the worker that then runs it is the reader until `rest` returns true.
-/// A mailbox is used again for later services, so senders say whom they mean.
+/// One service's message queue, and the flag that keeps the service on one worker at a time. A caller that gets `woke`
+/// must schedule the service. The worker that then runs it is the only reader until `go_idle` returns true. Mailboxes
+/// are reused for later services, so senders pass the address that they expect.
 class Mailbox {
 public:
     enum class Outcome { refused, queued, woke };
@@ -39,12 +39,12 @@ public:
 
     std::size_t length() const {
         const std::lock_guard lock(lock_);
-        return arrived_.size() + in_hand_count_.load(std::memory_order_relaxed);
+        return arrived_.size() + batch_size_.load(std::memory_order_relaxed);
     }
 
     // The reader only.
 
-    /// Whoever opens it has it scheduled.
+    /// The caller must schedule the service.
     void open(Address address, MessagePtr first) {
         const std::lock_guard lock(lock_);
         owner_.store(address, std::memory_order_relaxed);
@@ -52,29 +52,29 @@ public:
         awake_ = true;
     }
 
-    /// Takes all that has arrived into hand, and says how many messages are there.
+    /// Moves the messages that have arrived into the reader's batch, and returns the batch's size.
     std::size_t collect() {
         const std::lock_guard lock(lock_);
-        in_hand_.append(arrived_);
-        return count_in_hand();
+        batch_.append(arrived_);
+        return count_batch();
     }
 
-    /// The next of those in hand, or null.
+    /// The next message of the batch, or null.
     MessagePtr pop() {
-        MessagePtr message(in_hand_.pop());
-        count_in_hand();
+        MessagePtr message(batch_.pop());
+        count_batch();
         return message;
     }
 
     void push_front(MessageQueue& messages) {
-        messages.append(in_hand_);
-        in_hand_.append(messages);
-        count_in_hand();
+        messages.append(batch_);
+        batch_.append(messages);
+        count_batch();
     }
 
     /// False if there is more to do: a message, or the end of the service.
-    bool rest() {
-        if (!in_hand_.empty()) return false;
+    bool go_idle() {
+        if (!batch_.empty()) return false;
         const std::lock_guard lock(lock_);
         awake_ = !arrived_.empty() || owner() == Address::none;
         return !awake_;
@@ -83,17 +83,17 @@ public:
 private:
     Outcome wake() { return std::exchange(awake_, true) ? Outcome::queued : Outcome::woke; }
 
-    std::size_t count_in_hand() {
-        in_hand_count_.store(in_hand_.size(), std::memory_order_relaxed);
-        return in_hand_.size();
+    std::size_t count_batch() {
+        batch_size_.store(batch_.size(), std::memory_order_relaxed);
+        return batch_.size();
     }
 
     mutable SpinLock lock_;
     bool awake_ = false;
     std::atomic<Address> owner_ = Address::none;
     MessageQueue arrived_;
-    MessageQueue in_hand_;
-    std::atomic<std::size_t> in_hand_count_ = 0;
+    MessageQueue batch_;
+    std::atomic<std::size_t> batch_size_ = 0;
 };
 
 }  // namespace skyloom

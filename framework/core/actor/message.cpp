@@ -22,7 +22,7 @@ OwnedBytes copy_bytes(std::string_view bytes) {
 }
 
 void DeleteMessage::operator()(Message* message) const noexcept {
-    if (message->data_ != message->own_room()) std::free(message->data_);
+    if (message->data_ != message->inline_data()) std::free(message->data_);
     message->~Message();
     std::free(message);
 }
@@ -37,7 +37,7 @@ MessagePtr Message::allocate(MessageType type, Address source, Session session, 
     message->session = session;
     message->type = type;
     message->awaited = asks_for_reply(type, session);
-    message->data_ = message->own_room();
+    message->data_ = message->inline_data();
     message->data_[size] = '\0';
     message->size_ = size;
     return message;
@@ -58,8 +58,8 @@ MessagePtr Message::adopt(MessageType type, Address source, Session session, Own
 }
 
 OwnedBytes Message::take_bytes() {
-    OwnedBytes block = data_ == own_room() ? copy_bytes(bytes()) : OwnedBytes(data_);
-    data_ = own_room();
+    OwnedBytes block = data_ == inline_data() ? copy_bytes(bytes()) : OwnedBytes(data_);
+    data_ = inline_data();
     size_ = 0;
     return block;
 }

@@ -29,7 +29,7 @@ enum class MessageType : std::uint16_t {
     last = 259,
 };
 
-/// Rides on a message and is destroyed with it, which tells the sender that the message has been handled.
+/// Attached to a message and destroyed with it, which tells the sender that the message has been handled.
 class Receipt {
 public:
     virtual ~Receipt() = default;
@@ -58,12 +58,12 @@ class Message : public QueueLink<Message> {
 public:
     static constexpr std::size_t max_size = std::size_t{1} << 31;
 
-    /// With room for `size` bytes, which the caller writes through `data()`. Throws past `max_size`.
+    /// The caller writes the `size` bytes through `data()`. Throws above `max_size`.
     static MessagePtr allocate(MessageType type, Address source, Session session, std::size_t size);
     static MessagePtr copy(MessageType type, Address source, Session session, std::string_view bytes = {});
     static MessagePtr adopt(MessageType type, Address source, Session session, OwnedBytes bytes, std::size_t size);
 
-    /// Not replies, nor `client` and `socket` messages, whose session names a connection.
+    /// False for replies, and for `client` and `socket` messages, whose session names a connection.
     static bool asks_for_reply(MessageType type, Session session) {
         return session != 0 && type != MessageType::response && type != MessageType::error &&
                type != MessageType::client && type != MessageType::socket;
@@ -73,7 +73,7 @@ public:
     std::string_view bytes() const { return {data_, size_}; }
     Caller caller() const { return {source, awaited ? session : 0}; }
 
-    /// Gives the payload as a block of its own, and leaves the message empty.
+    /// Returns the payload as a separate block, and leaves the message empty.
     OwnedBytes take_bytes();
 
     Address source = Address::none;
@@ -86,7 +86,7 @@ public:
 private:
     friend DeleteMessage;
     Message() = default;
-    char* own_room() { return reinterpret_cast<char*>(this + 1); }
+    char* inline_data() { return reinterpret_cast<char*>(this + 1); }
 
     char* data_ = nullptr;
     std::size_t size_ = 0;

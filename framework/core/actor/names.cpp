@@ -8,7 +8,7 @@ namespace skyloom {
 
 bool Names::add(std::string_view name, Address owner) {
     const std::lock_guard lock(mutex_);
-    // `Node::kill` closes the mailbox before it comes for this lock, so no name is left on a service that has ended.
+    // `Node::kill` closes the mailbox before it takes this lock, so no name is left on a service that has ended.
     if (!node_.is_alive(owner) || find_living(name) != Address::none) return false;
     owners_.insert_or_assign(std::string(name), owner);
     by_owner_[owner].emplace_back(name);
@@ -68,7 +68,7 @@ void Names::remove_all(Address owner) {
 void Names::report_overdue() {
     const std::lock_guard lock(mutex_);
     for (auto& [name, waiting] : waiting_) {
-        if (waiting.reported || node_.clock().now() - waiting.since < patience) continue;
+        if (waiting.reported || node_.clock().now() - waiting.since < warn_after) continue;
         waiting.reported = true;
         node_.log(waiting.messages.front()->source,
                   fmt::format(R"({} message(s) wait for the name "{}", which no service has registered)",

@@ -21,7 +21,7 @@ class Node;
 class Names {
 public:
     /// A message that has waited this long for its name is logged.
-    static constexpr Milliseconds patience{3000};
+    static constexpr Milliseconds warn_after{3000};
 
     explicit Names(Node& node) : node_(node) {}
 
@@ -30,9 +30,8 @@ public:
     /// `Address::none` if nobody has it.
     Address find(std::string_view name) const;
 
-    /// Sends to the name's owner and gives its address. If there is none, a message for a name with a leading dot, or
-    /// whose owner has ended, is left with the caller, who gets nothing. For any other name it waits, and the caller
-    /// gets `Address::none`.
+    /// Sends to the name's owner and returns its address. If the name has never had an owner and has no leading dot,
+    /// queues the message and returns `Address::none`. Otherwise returns nothing, and leaves `message` as it is.
     std::optional<Address> post(std::string_view name, MessagePtr& message);
 
     /// Fails the calls of `caller` that wait for the name.

@@ -64,8 +64,8 @@ bool Node::kill(Address address) {
 bool Node::is_alive(Address address) const {
     const ServiceSlot* slot = registry_->find(address);
     if (address != Address::none && slot != nullptr && slot->mailbox.owner() == address) return true;
-    const RemoteRouter* elsewhere = registry_->elsewhere();
-    return elsewhere != nullptr && elsewhere->has(address);
+    const RemoteRouter* router = registry_->remote_router();
+    return router != nullptr && router->has(address);
 }
 
 bool Node::post(Address to, MessagePtr& message) {
@@ -82,8 +82,8 @@ bool Node::post(Address to, MessageQueue& messages) {
     const auto outcome = slot != nullptr ? slot->mailbox.push(to, messages) : Mailbox::Outcome::refused;
     if (outcome == Mailbox::Outcome::woke) executor_.schedule(*slot);
     if (outcome != Mailbox::Outcome::refused) return true;
-    RemoteRouter* elsewhere = registry_->elsewhere();
-    return elsewhere != nullptr && elsewhere->post(to, messages);
+    RemoteRouter* router = registry_->remote_router();
+    return router != nullptr && router->post(to, messages);
 }
 
 bool Node::reply(Address source, Caller caller, std::string_view bytes) {
@@ -122,7 +122,7 @@ bool Node::take_freed_memory() {
     const std::size_t payloads = freed_payloads_.exchange(0);
     most_freed_payloads_ = std::max(most_freed_payloads_, payloads);
     if (payloads < most_freed_payloads_ / 8) freed_memory_ += std::exchange(most_freed_payloads_, 0);
-    // What was freed a little at a time has been used again by now, so the count starts afresh either way.
+    // Memory that was freed slowly has been reused by now, so the count restarts either way.
     return freed_memory_.exchange(0) >= worth_releasing;
 }
 
@@ -194,9 +194,9 @@ bool Node::close() {
         return addresses;
     };
     // Waits for as long as services keep ending, so that a large node has the time that it needs.
-    const auto wait_until_left = [this](std::size_t wanted, Nanoseconds patience) {
+    const auto wait_until_left = [this](std::size_t wanted, Nanoseconds timeout) {
         for (std::size_t before = registry_->size();; before = registry_->size()) {
-            if (executor_.run_until([&] { return registry_->size() <= wanted; }, patience)) return true;
+            if (executor_.run_until([&] { return registry_->size() <= wanted; }, timeout)) return true;
             if (registry_->size() == before) return false;
         }
     };

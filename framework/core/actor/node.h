@@ -39,8 +39,8 @@ public:
 
     /// Only before the first launch.
     void add_kind(std::string kind, ServiceFactory factory);
-    /// Makes a service, such as kind "snlua" with arguments "main". It starts in a turn of its own, and then tells
-    /// `starter`. Throws if the kind is unknown or refuses, or once the node is closing.
+    /// Makes a service, such as kind "snlua" with arguments "main". It starts in a turn of its own, and then replies to
+    /// `starter`. Throws if the kind is unknown or its factory throws, or once the node is closing.
     Address launch(std::string_view kind, std::string_view arguments, Caller starter = {});
     /// The same for a service that the caller has made. `label` is what operators see.
     Address launch(std::unique_ptr<Service> service, std::string label, Caller starter = {});
@@ -65,14 +65,14 @@ public:
     void log(Address source, std::string_view line, LogLevel level = LogLevel::info);
     void log(Address source, std::string_view line, std::unique_ptr<LogDetails> details);
 
-    /// At that stage of a shutdown, `service` gets a `shutdown` request. Within a stage the last to ask goes first,
-    /// and each is awaited. If one fails, or the key `shutdown_timeout` passes, the exit status is 1.
+    /// At that stage of a shutdown, `service` gets a `shutdown` request. A stage asks its services one at a time, last
+    /// registered first. If one fails, or takes longer than `shutdown_timeout`, the exit status is 1.
     void stop_at(ShutdownStage stage, Address service);
     /// Goes through the stages, and then finishes with `status`. Further calls do nothing.
     void shut_down(int status = 0);
     bool is_shutting_down() const { return shutting_down_; }
     Milliseconds shutdown_timeout() const { return shutdown_timeout_; }
-    /// Skips the stages. The first status stands.
+    /// Ends without the stages. Only the first call counts.
     void finish(int status);
     /// Set once the node has finished.
     std::optional<int> exit_status() const;
@@ -88,15 +88,14 @@ public:
     // Internal: for executors, and for the code that reports on services.
     Registry& registry() const { return *registry_; }
     Alarms& alarms() const { return *alarms_; }
-    /// One that the watchdog has reported and that is still on the same message, or `Address::none`.
+    /// A service that the watchdog has reported and that is still on the same message, or `Address::none`.
     Address stuck_service() const { return stuck_service_; }
     void set_stuck_service(Address service) { stuck_service_ = service; }
-    /// Not for each message: the count is shared. Once it adds up, the workers give memory back to the system.
+    /// Counts toward a release of memory to the system. The counter is shared, so do not call it for each message.
     void note_freed_memory(std::size_t bytes) { freed_memory_ += bytes; }
-    /// The same for the payloads of messages. They count once their flow has ebbed: until then the memory is used
-    /// again.
+    /// The same for payloads. They count only after traffic has dropped, since until then the memory is reused.
     void note_freed_payloads(std::size_t bytes) { freed_payloads_ += bytes; }
-    /// Once a second, from one thread.
+    /// Whether a release is worthwhile. One thread calls it once a second.
     bool take_freed_memory();
 
 private:

@@ -37,7 +37,7 @@ std::string_view PackReader::string() {
 
 std::string_view PackReader::skip() {
     const char* start = at_;
-    // For each open table, the values that must come before its next key or its end.
+    // For each open table, how many values come before its next key or its end.
     std::vector<std::int64_t> owed;
     do {
         const PackedValue value = next();

@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <string_view>
 
 #include "framework/core/actor/message.h"
@@ -110,8 +109,8 @@ struct PackedValue {
     std::string_view string;
 };
 
-/// Reads packed values from bytes that outlive it, and throws an `Error` at damage. It has no destructor, so it may
-/// be live when Lua raises. One thread.
+/// Reads packed values from bytes that outlive it, and throws an `Error` if they are malformed. It has no destructor,
+/// so it may be live when Lua raises. One thread.
 class PackReader {
 public:
     explicit PackReader(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
@@ -141,7 +140,7 @@ public:
     std::int64_t integer();
     std::string_view string();
 
-    /// Passes over one whole value, a table's contents included, and gives its bytes.
+    /// Skips one whole value, including a table's contents, and returns its bytes.
     std::string_view skip();
 
 private:

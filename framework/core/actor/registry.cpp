@@ -41,7 +41,7 @@ ServiceSlot& Registry::add(std::unique_ptr<Service> service, std::string label, 
     return slot;
 }
 
-// Addresses that differ in their low bits still differ when one more bit is looked at.
+// No collision is possible: addresses that differ in their low bits still differ with one more bit.
 void Registry::grow() {
     const Table& old = tables_.back();
     Table& table = tables_.emplace_back(old.size() * 2);
@@ -60,10 +60,7 @@ void Registry::remove(ServiceSlot& slot) {
 }
 
 Registry::WorkByKind::iterator Registry::kind_of(const ServiceSlot& slot) {
-    constexpr std::string_view lua_host = "snlua ";
-    std::string_view kind = slot.label();
-    if (kind.starts_with(lua_host)) kind.remove_prefix(lua_host.size());
-    kind = kind.substr(0, kind.find_first_of(" \t\r\n\f\v"));
+    const std::string_view kind = slot.kind();
     if (const auto found = work_of_ended_.find(kind); found != work_of_ended_.end()) return found;
     return work_of_ended_.try_emplace(std::string(work_of_ended_.size() < most_service_kinds ? kind : "(other)")).first;
 }

@@ -12,24 +12,24 @@
 
 namespace skyloom {
 
-/// Finds a service's slot by its address. Only births and deaths take the lock. Any thread.
+/// Finds a service's slot by its address, without a lock. Any thread.
 class Registry {
 public:
     static constexpr unsigned harbor_shift = 24;
 
     Registry(Node& node, std::uint8_t harbor);
 
-    /// The slot that the address had or has, or null. Its mailbox knows whether it is still that service's.
+    /// The address's slot, or null. The slot may have been reused: its mailbox knows the present owner.
     ServiceSlot* find(Address address) const {
         const Table& table = *table_.load(std::memory_order_acquire);
         return table[static_cast<std::uint32_t>(address) & (table.size() - 1)].load(std::memory_order_acquire);
     }
 
-    /// Null on a node that stands alone. Once set, it must stay until the node has closed.
-    RemoteRouter* elsewhere() const { return remote_router_.load(std::memory_order_acquire); }
-    void set_remote_router(RemoteRouter& elsewhere) { remote_router_ = &elsewhere; }
+    /// Null outside a cluster. Once set, the router must live until the node has closed.
+    RemoteRouter* remote_router() const { return remote_router_.load(std::memory_order_acquire); }
+    void set_remote_router(RemoteRouter& router) { remote_router_ = &router; }
 
-    /// Gives the service an address. The caller has the slot scheduled. Throws when full or closed.
+    /// Assigns an address. The caller must schedule the slot. Throws when full or closed.
     ServiceSlot& add(std::unique_ptr<Service> service, std::string label, Caller starter);
     /// Once the slot's service is destroyed.
     void remove(ServiceSlot& slot);
@@ -37,7 +37,7 @@ public:
     void close();
     bool closed() const { return closed_; }
 
-    /// Counts the services that have ended but are not yet destroyed, too.
+    /// Includes the services that have ended but are not yet destroyed.
     std::size_t size() const;
     /// Both hold the lock while they visit, and visit the services that `size` counts.
     void for_each(const std::function<void(ServiceSlot&)>& visit) const;
@@ -49,8 +49,7 @@ public:
     };
     using WorkByKind = std::map<std::string, Work, std::less<>>;
 
-    /// What all services have done, ended ones included. A kind is a Lua service's file, or a C++ service's name, with
-    /// no arguments, since those may come from a client. Kinds past the 200th count as "(other)".
+    /// The totals of all services, including ended ones, by `ServiceSlot::kind`. Kinds past the 200th are "(other)".
     WorkByKind work_by_kind();
 
 private:

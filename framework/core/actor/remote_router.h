@@ -4,8 +4,8 @@
 
 namespace skyloom {
 
-/// Stands for services outside the node. It is asked only about addresses that no service here has, so a message
-/// between two local services never meets it. Any thread.
+/// Reaches services on other nodes. It is asked only about addresses that no local service has, so local messages do
+/// not pay for it. Any thread.
 class RemoteRouter {
 public:
     virtual ~RemoteRouter() = default;

@@ -11,8 +11,8 @@ namespace skyloom {
 class Node;
 class ServiceSlot;
 
-/// The base of every service, whether it is written in C++ or hosts Lua. The node calls it on one thread at a time,
-/// and its other members are for use inside those calls: the constructor has no node or address yet.
+/// The base of every service, in C++ or Lua. The node calls it in *turns*: batches of messages, on one thread at a
+/// time. Use its other members only inside those calls: the constructor has no node or address yet.
 class Service {
 public:
     Service() = default;
@@ -31,7 +31,7 @@ public:
     /// The last call, once the service has exited or been killed: it fails the requests that it still holds.
     virtual void stop() {}
 
-    /// Called in a signal handler, in the middle of a turn, when the watchdog or an operator wants its attention.
+    /// Called from a signal handler during a turn, when the watchdog or an operator inspects or interrupts it.
     virtual void on_probe() noexcept {}
 
     Node& node() const { return *node_; }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t notable_turn_bytes = std::size_t{16} << 10U;
 
-/// A message was written on another core, and fetching it takes as long as handling one.
+/// A message was written on another core, and the cache misses take as long as handling it.
 void prefetch(const Message* message) {
     constexpr std::uintptr_t line = 64;
     for (std::uintptr_t at = 0; at < 3 * line; at += line) {
@@ -25,13 +25,13 @@ void prefetch(const Message* message) {
     }
 }
 
-/// Ends a turn that has no weight, so that services with backlogs cannot keep every worker from the others.
+/// Limits the time of a turn that has no weight, so that services with backlogs cannot starve the others.
 class TurnLimit {
 public:
     /// Reading the clock costs half as much as a cheap message, so it is done less often as the turn goes on.
     bool is_reached_after(std::size_t messages) const {
-        const bool looks = messages < 16 ? std::has_single_bit(messages) : messages % 16 == 0;
-        return looks && std::chrono::steady_clock::now() > end_;
+        const bool reads_clock = messages < 16 ? std::has_single_bit(messages) : messages % 16 == 0;
+        return reads_clock && std::chrono::steady_clock::now() > end_;
     }
 
 private:
@@ -62,8 +62,14 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     wants_message_log.set(false);
     interrupted_message.set(UINT64_MAX);
     overload_ = first_overload;
-    beat_ends_ = {};
+    tick_base_ends_ = {};
     mailbox.open(address, std::move(start));
+}
+
+std::string_view ServiceSlot::kind() const {
+    constexpr std::string_view lua_host = "snlua ";
+    const std::string_view name = std::string_view(label_).substr(label_.starts_with(lua_host) ? lua_host.size() : 0);
+    return name.substr(0, name.find_first_of(" \t\r\n\f\v"));
 }
 
 void ServiceSlot::run_turn(std::optional<int> weight) {
@@ -94,7 +100,7 @@ ServiceSlot::Turn ServiceSlot::end_turn() {
     if (overload_ != first_overload && mailbox.length() == 0) {
         note_freed(std::exchange(overload_, first_overload) * sizeof(Message));
     }
-    return mailbox.rest() ? Turn::resting : Turn::more_to_do;
+    return mailbox.go_idle() ? Turn::idle : Turn::more_to_do;
 }
 
 void ServiceSlot::deliver(MessagePtr& message) {
@@ -135,8 +141,9 @@ TimerId ServiceSlot::set_timer(Milliseconds delay, Session session) {
 
 TimerId ServiceSlot::set_tick(Milliseconds delay, Session session) {
     if (delay <= Milliseconds::zero()) return set_timer(delay, session);
-    if (const Nanoseconds now = node_.clock().now(); now >= beat_ends_) beat_ = std::chrono::ceil<Milliseconds>(now);
-    return add_timer(beat_, delay, session);
+    if (const Nanoseconds now = node_.clock().now(); now >= tick_base_ends_)
+        tick_base_ = std::chrono::ceil<Milliseconds>(now);
+    return add_timer(tick_base_, delay, session);
 }
 
 TimerId ServiceSlot::add_timer(Milliseconds from, Milliseconds delay, Session session) {
@@ -147,8 +154,8 @@ TimerId ServiceSlot::add_timer(Milliseconds from, Milliseconds delay, Session se
     return timer;
 }
 
-// Only the timers that were due when the alarm joined the mailbox take its place there. Later ones must not overtake
-// the messages behind it, or a busy service would see a time-out ahead of a reply that came in time.
+// Only the timers that were due when the alarm was queued take its place in the mailbox. Later ones must not overtake
+// queued messages, or a busy service would see a time-out before a reply that came in time.
 void ServiceSlot::expire_timers(Milliseconds rung_at) {
     MessageQueue due;
     Milliseconds last_due{};
@@ -159,8 +166,8 @@ void ServiceSlot::expire_timers(Milliseconds rung_at) {
         }
     }
     if (!due.empty()) {
-        beat_ = std::max(beat_, last_due);
-        beat_ends_ = last_due + hundredth - (node_.clock().started_at() + last_due).time_since_epoch() % hundredth;
+        tick_base_ = std::max(tick_base_, last_due);
+        tick_base_ends_ = last_due + hundredth - (node_.clock().started_at() + last_due).time_since_epoch() % hundredth;
     }
     mailbox.push_front(due);
     if (alarm_ <= rung_at) alarm_ = Alarms::never;

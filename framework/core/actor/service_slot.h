@@ -13,7 +13,7 @@ namespace skyloom {
 
 class MessageLog;
 
-/// A figure that one thread at a time changes, and any may read.
+/// A value that one thread at a time changes, and any may read.
 template <typename T>
 class Gauge {
 public:
@@ -25,12 +25,11 @@ private:
     std::atomic<T> value_{};
 };
 
-/// All that the node keeps for one service, and the code that runs its turns. A slot is never freed while its node
-/// lives, only used again, so a sender needs no reference to it. The mailbox's reader only, unless a member says so.
+/// A service's state in the node, and the code that runs its turns. Slots are reused but never freed while the node
+/// lives, so senders need no reference count. Only the mailbox's reader may call it, unless a member says otherwise.
 class alignas(64) ServiceSlot : public QueueLink<ServiceSlot> {
 public:
-    /// What a turn leaves behind.
-    enum class Turn { resting, more_to_do, ended };
+    enum class Turn { idle, more_to_do, ended };
 
     static constexpr Milliseconds hundredth{10};
 
@@ -42,12 +41,12 @@ public:
     /// Handles a batch: one message for weight -1, else the mailbox's length >> weight, and at least one.
     /// With no weight it is the whole mailbox, or as much as a short time allows. The caller then calls `end_turn`.
     void run_turn(std::optional<int> weight);
-    /// After `resting` or `ended` the slot is no longer the caller's.
+    /// After `idle` or `ended`, the caller must not touch the slot.
     Turn end_turn();
 
     TimerId set_timer(Milliseconds delay, Session session);
-    /// The same, but while the hundredth of a second in which a timer came due lasts, the delay counts from that
-    /// deadline. So a loop of them keeps its rate, and none is early by a clock that shows hundredths.
+    /// The same, but within the hundredth of a second in which a timer came due, the delay counts from that timer's
+    /// deadline. So a loop of timers does not drift, and none is early by a clock that shows hundredths.
     TimerId set_tick(Milliseconds delay, Session session);
     bool cancel_timer(const TimerId& timer) { return timers_.cancel(timer); }
 
@@ -65,16 +64,16 @@ public:
     Gauge<std::uint64_t> messages;
     Gauge<Nanoseconds> cpu_time;
     Gauge<std::size_t> memory;
-    /// Its last timed turn was long, so whatever waits behind its next one should go to another worker.
+    /// Its last timed turn was long, so work that is queued after its next turn should go to another worker.
     Gauge<bool> slow;
     /// Set by the watchdog.
     Gauge<bool> endless;
     /// It reports on the node or ends it, so it runs even while every worker is stuck.
     Gauge<bool> vital;
-    /// The messages up to this count were in hand or waiting when the node began to shut down.
+    /// How many messages it had received, handled or not, when the shutdown began.
     Gauge<std::uint64_t> last_before_shutdown;
     Gauge<bool> wants_message_log;
-    /// An operator wants the handler of the message with this count ended.
+    /// When `messages` equals this, the running handler is to be interrupted.
     Gauge<std::uint64_t> interrupted_message;
     /// On the steady clock; kept only with `profile`.
     Gauge<Nanoseconds> turn_began;
@@ -82,6 +81,8 @@ public:
     /// Any thread, while the registry holds the slot.
     const std::string& label() const { return label_; }
     Address address() const { return address_.get(); }
+    /// A Lua service's file or a C++ service's name, without the arguments, which may be secret or from a client.
+    std::string_view kind() const;
 
 private:
     static constexpr std::size_t first_overload = 1024;
@@ -102,11 +103,10 @@ private:
     std::size_t overload_ = first_overload;
     Node& node_;
     Milliseconds alarm_ = Alarms::never;
-    /// What `set_tick` counts from. It never goes back, so ticks of one length fire in the order in which they were
-    /// set.
-    Milliseconds beat_{};
+    /// What `set_tick` counts from. It never goes back, so ticks of equal length fire in the order they were set.
+    Milliseconds tick_base_{};
     /// The end of the hundredth in which a timer last came due.
-    Nanoseconds beat_ends_{};
+    Nanoseconds tick_base_ends_{};
     TimerQueue timers_;
     std::string label_;
 };

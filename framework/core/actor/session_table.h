@@ -7,9 +7,8 @@
 
 namespace skyloom {
 
-/// What a service is waiting for, by session. A session's low bits are its place in the table, and a number whose
-/// place is taken is skipped. So a look-up never probes, and when the numbers wrap none that waits is given again.
-/// One thread at a time.
+/// What a service is waiting for, by session. A session's low bits index the table, and a number whose entry is taken
+/// is skipped. So look-ups never probe, and no session in use is reissued when the numbers wrap. One thread at a time.
 template <typename T>
 class SessionTable {
 public:
@@ -53,7 +52,7 @@ public:
     std::size_t size() const { return count_; }
     std::size_t capacity() const { return entries_.size(); }
 
-    /// Gives back the room of a peak, as far as the sessions that still wait keep places of their own.
+    /// Shrinks the table after a peak, as far as the remaining sessions do not collide.
     void shrink() {
         while (entries_.size() > first_size && count_ * 4 < entries_.size() && resize(entries_.size() / 2)) {
         }

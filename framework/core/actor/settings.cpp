@@ -31,7 +31,7 @@ std::int64_t Settings::integer(std::string_view key, std::int64_t otherwise, std
     const auto value = find(key);
     if (!value) return otherwise;
     std::string_view digits = *value;
-    // A config that divides, as in `thread = cores / 2`, gives a float.
+    // A config that divides, as in `thread = cores / 2`, yields a float.
     if (digits.ends_with(".0")) digits.remove_suffix(2);
     std::int64_t number = 0;
     const char* end = digits.data() + digits.size();

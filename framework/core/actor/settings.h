@@ -16,7 +16,7 @@ namespace skyloom {
 /// What a config file sets. Every value is text.
 struct Config {
     std::map<std::string, std::string, std::less<>> values;
-    /// Where the file is, and so what our own keys' paths are relative to.
+    /// The file's folder. The paths in Skyloom's own keys are relative to it.
     std::filesystem::path folder = ".";
     NodeState state;
 };

@@ -17,7 +17,7 @@ void Shutdown::receive(MessagePtr& message) {
         note_failure(message->bytes());
     } else if (message->source == Address::none) {
         note_failure(fmt::format(R"(no answer in {} s (the config key "shutdown_timeout" gives it longer))",
-                                 std::chrono::duration<double>(patience_).count()));
+                                 std::chrono::duration<double>(timeout_).count()));
     }
     ask_next();
 }
@@ -28,7 +28,7 @@ void Shutdown::ask_next() {
         asked_ = *service;
         if (send(asked_, MessageType::shutdown, session_, {})) {
             // The reply and the timer share a session, so whichever comes second is ignored.
-            set_timer(patience_, session_);
+            set_timer(timeout_, session_);
             return;
         }
     }

@@ -7,15 +7,15 @@
 
 namespace skyloom {
 
-/// Has a shutdown, begun or not, end with `status` in place of 0. The first that is not 0 stands. Any thread.
+/// Makes a present or future shutdown exit with `status` instead of 0. The first failure wins. Any thread.
 void fail_shutdown(Node& node, int status = 1);
 
 /// Asks services to finish their work, one after another, and then finishes the node.
 class Shutdown final : public Service {
 public:
-    /// `next` gives each service in its turn. Each has `patience` to reply.
-    Shutdown(std::function<std::optional<Address>()> next, Milliseconds patience, int status)
-        : next_(std::move(next)), patience_(patience), status_(status) {}
+    /// `next` returns the next service to ask. Each has `timeout` to reply.
+    Shutdown(std::function<std::optional<Address>()> next, Milliseconds timeout, int status)
+        : next_(std::move(next)), timeout_(timeout), status_(status) {}
 
     void start(Caller starter) override;
     void receive(MessagePtr& message) override;
@@ -25,7 +25,7 @@ private:
     void note_failure(std::string_view reason);
 
     std::function<std::optional<Address>()> next_;
-    Milliseconds patience_;
+    Milliseconds timeout_;
     int status_;
     Address asked_ = Address::none;
     Session session_ = 0;

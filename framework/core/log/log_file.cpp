@@ -20,7 +20,7 @@ LogFile::LogFile(std::string path, Rotation rotation) : path_(std::move(path)), 
 bool LogFile::write(std::string_view lines) {
     if (file_ && rotation_.bytes > 0) rotate_before(lines.size());
     std::FILE* file = file_ ? file_.get() : stdout;
-    // The stream's buffer may hold half a line from a service's `print`, so the log goes round it, under its lock.
+    // The stream's buffer may hold half a line from a service's `print`, so bypass the buffer but take its lock.
     flockfile(file);
     while (!lines.empty()) {
         const ssize_t size = ::write(fileno(file), lines.data(), lines.size());

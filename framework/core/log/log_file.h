@@ -21,8 +21,8 @@ public:
     /// An empty path means the standard output. Throws if the file cannot be opened.
     LogFile(std::string path, Rotation rotation);
 
-    /// False if not all was written; when a file begins to fail, the standard error stream is told why.
-    /// It may block. A file is rotated only between two calls.
+    /// False if not all was written. The first of a run of failures is reported on the standard error stream. It may
+    /// block. A file is rotated only between calls.
     bool write(std::string_view lines);
     /// For when another program has moved the file.
     void reopen();

@@ -5,7 +5,7 @@
 namespace skyloom {
 
 /// An error is a fault in the game or the node, and fails a case of `skyloom test`. A warning is trouble that the node
-/// is made to ride out, such as an outage or an overload.
+/// is built to survive, such as an outage or an overload.
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
 
 }  // namespace skyloom

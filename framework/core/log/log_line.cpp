@@ -16,8 +16,8 @@ struct Control {
     unsigned point = 0;
 };
 
-/// The character that `text` starts with, if it breaks a line, steers a terminal or reverses what follows it.
-/// Bytes that are not UTF-8 do none of that, and may be text in another encoding.
+/// The first character of `text`, if it breaks a line, controls a terminal or reverses the text's direction. Bytes that
+/// are not UTF-8 do none of that, and may be text in another encoding.
 Control control_at_start(std::string_view text) {
     const auto byte = [text](std::size_t at) -> unsigned {
         return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U;

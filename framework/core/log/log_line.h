@@ -10,7 +10,7 @@
 
 namespace skyloom {
 
-/// Rides on the `text` message of a line, whose bytes are all that a log service written for Skynet sees.
+/// Attached to a line's `text` message. A log service written for Skynet sees only the message's bytes.
 struct LogDetails final : Receipt {
     explicit LogDetails(LogLevel given) : level(given) {}
 
@@ -20,7 +20,7 @@ struct LogDetails final : Receipt {
     std::string fields;
 };
 
-/// One entry of the log. Its views are into the message that brought it.
+/// One entry of the log. Its views point into the message that carried it.
 struct LogLine {
     WallTime time;
     Address source = Address::none;
@@ -37,8 +37,8 @@ std::string_view name_of(LogLevel level);
 /// A `text` message with no details, as any service may send, is a line of level `info`.
 LogLine read_log_line(const Message& message, WallTime time);
 
-/// Text that can neither start another entry nor steer a terminal. Its later lines are indented, but for the heading
-/// of a traceback, and other control characters are escaped.
+/// Returns text that cannot forge an entry or control a terminal. Continuation lines are indented, except for the
+/// heading of a traceback, and other control characters are escaped.
 std::string as_log_text(std::string_view text);
 
 void append_as_text(std::string& out, const LogLine& line, bool with_time);

@@ -9,7 +9,7 @@ namespace skyloom {
 namespace {
 
 constexpr std::size_t most_kinds = 200;
-constexpr std::size_t most_shares = 2000;
+constexpr std::size_t most_tallies = 2000;
 constexpr std::size_t longest_kept_line = 8192;
 
 std::int64_t allowance_of(LogLevel level) { return level >= LogLevel::warn ? 20 : 10'000; }
@@ -40,15 +40,15 @@ bool LogRepeats::admits(const LogLine& line) {
     const std::uint64_t key = shape + static_cast<std::uint64_t>(line.level);
     if (!is_trouble && std::exchange(last_key_, key) != key) return true;
     Kind& kind = find_or_add(key, line.level);
-    const auto [place, is_new] = kind.shares.try_emplace(line.source);
-    Share& share = place->second;
-    share.serial = ++last_serial_;
-    share.time = line.time;
-    share.text = line.text.substr(0, longest_kept_line);
-    ++share.total;
+    const auto [place, is_new] = kind.tallies.try_emplace(line.source);
+    Tally& tally = place->second;
+    tally.serial = ++last_serial_;
+    tally.time = line.time;
+    tally.text = line.text.substr(0, longest_kept_line);
+    ++tally.total;
     kind.source = line.source;
     ++kind.total;
-    if (is_new && ++shares_ > most_shares) forget_shares();
+    if (is_new && ++tallies_ > most_tallies) evict_tallies();
     if (!folds_) return true;
     is_counting_ = true;
     if (kind.allowance == 0) return ++kind.folded, false;
@@ -60,35 +60,35 @@ LogRepeats::Kind& LogRepeats::find_or_add(std::uint64_t key, LogLevel level) {
         kinds_.splice(kinds_.begin(), kinds_, found->second);
         return kinds_.front();
     }
-    if (kinds_.size() == most_kinds) forget_a_kind();
+    if (kinds_.size() == most_kinds) evict_kind();
     kinds_.push_front({.key = key, .id = ++last_serial_, .level = level, .allowance = allowance_of(level)});
     by_key_.emplace(key, kinds_.begin());
     return kinds_.front();
 }
 
-// The oldest, but no warning or error while there is a plain line to forget.
-void LogRepeats::forget_a_kind() {
+// Evicts the oldest debug or info kind, or else the oldest of all.
+void LogRepeats::evict_kind() {
     const auto plain =
         std::find_if(kinds_.rbegin(), kinds_.rend(), [](const Kind& kind) { return kind.level < LogLevel::warn; });
     const auto kind = std::prev(plain != kinds_.rend() ? plain.base() : kinds_.end());
     by_key_.erase(kind->key);
-    shares_ -= kind->shares.size();
+    tallies_ -= kind->tallies.size();
     if (kind->folded > 0) unreported_.push_back(flood_of(*kind));
     kinds_.erase(kind);
 }
 
-// From the kind that has the most, so that a crowd with one fault takes nothing from the other services. Its older
+// Evicts from the kind with the most services, so that one widespread fault does not displace the others. The older
 // half goes at once, or each new service would cost a search.
-void LogRepeats::forget_shares() {
-    auto& shares = std::max_element(kinds_.begin(), kinds_.end(), [](const Kind& one, const Kind& other) {
-                       return one.shares.size() < other.shares.size();
-                   })->shares;
+void LogRepeats::evict_tallies() {
+    auto& tallies = std::max_element(kinds_.begin(), kinds_.end(), [](const Kind& one, const Kind& other) {
+                        return one.tallies.size() < other.tallies.size();
+                    })->tallies;
     std::vector<std::int64_t> serials;
-    serials.reserve(shares.size());
-    for (const auto& [source, share] : shares) serials.push_back(share.serial);
+    serials.reserve(tallies.size());
+    for (const auto& [source, tally] : tallies) serials.push_back(tally.serial);
     const auto median = serials.begin() + std::ssize(serials) / 2;
     std::nth_element(serials.begin(), median, serials.end());
-    shares_ -= std::erase_if(shares, [&](const auto& entry) { return entry.second.serial < *median; });
+    tallies_ -= std::erase_if(tallies, [&](const auto& entry) { return entry.second.serial < *median; });
 }
 
 std::vector<LogRepeats::Flood> LogRepeats::end_period() {

@@ -8,33 +8,32 @@
 
 namespace skyloom {
 
-/// Remembers the latest kinds of warning and error, and says when one has become a flood. Lines are of one kind if
-/// they differ only in their numbers, whichever services log them. Any other line is a flood only if it comes over and
-/// over, unchanged. One thread.
+/// Remembers the latest kinds of warning and error, and folds a flood of one kind into a count. Lines are of one kind
+/// if they differ only in their numbers, whichever services log them. A debug or info line is a flood only if it is
+/// repeated unchanged. One thread.
 class LogRepeats {
 public:
     static constexpr std::chrono::seconds period{5};
 
     /// What one service has logged of a kind.
-    struct Share {
+    struct Tally {
         /// Counts the lines of all kinds, and so orders them.
         std::int64_t serial = 0;
-        /// Of its latest line.
         WallTime time;
         std::string text;
         std::int64_t total = 0;
     };
 
     struct Kind {
-        const Share& latest() const { return shares.at(source); }
+        const Tally& latest() const { return tallies.at(source); }
 
         std::uint64_t key = 0;
-        /// Unlike that of any other kind, present or past.
+        /// Unique, even among evicted kinds.
         std::int64_t id = 0;
         LogLevel level = LogLevel::info;
-        /// Of its latest line.
+        /// The service that logged its latest line.
         Address source = Address::none;
-        std::unordered_map<Address, Share> shares;
+        std::unordered_map<Address, Tally> tallies;
         std::int64_t total = 0;
         /// How many more lines this period lets through.
         std::int64_t allowance = 0;
@@ -54,7 +53,7 @@ public:
     bool admits(const LogLine& line);
     /// Whether `end_period` has anything to do.
     bool is_counting() const { return is_counting_; }
-    /// Gives the kinds that have had lines folded. Those stay folded for the next period.
+    /// Returns the kinds that have had lines folded. Those stay folded for the next period.
     std::vector<Flood> end_period();
 
     /// The latest first.
@@ -62,17 +61,17 @@ public:
 
 private:
     Kind& find_or_add(std::uint64_t key, LogLevel level);
-    void forget_a_kind();
-    void forget_shares();
+    void evict_kind();
+    void evict_tallies();
 
     bool folds_;
     bool is_counting_ = false;
     std::uint64_t last_key_ = 0;
     std::int64_t last_serial_ = 0;
-    std::size_t shares_ = 0;
+    std::size_t tallies_ = 0;
     std::list<Kind> kinds_;
     std::unordered_map<std::uint64_t, std::list<Kind>::iterator> by_key_;
-    /// Pushed out of `kinds_` before their folded lines were reported.
+    /// Evicted from `kinds_` before their folded lines were reported.
     std::vector<Flood> unreported_;
 };
 

@@ -60,7 +60,7 @@ void Logger::receive(MessagePtr& message) {
     }
     if (repeats_.is_counting() && !std::exchange(is_folding_, true)) set_timer(LogRepeats::period, folding);
     if (is_gathering_ || unwritten_.empty()) return;
-    // A lone line goes out at once. Those close behind it share one write, and one waking of the writer.
+    // A single line is written at once. Lines that follow closely share one write, and one wake-up of the writer.
     hand_over();
     is_gathering_ = true;
     set_timer(Milliseconds(5), gathering);
@@ -76,13 +76,13 @@ void Logger::answer_recent(Caller caller, Address only) const {
     std::int64_t place = 0;
     for (const LogRepeats::Kind& kind : repeats_.kinds()) {
         const Address source = only != Address::none ? only : kind.source;
-        if (kind.level < LogLevel::warn || !kind.shares.contains(source)) continue;
-        const LogRepeats::Share& share = kind.shares.at(source);
+        if (kind.level < LogLevel::warn || !kind.tallies.contains(source)) continue;
+        const LogRepeats::Tally& tally = kind.tallies.at(source);
         writer.integer(++place).begin_table().string("level").string(name_of(kind.level));
-        writer.string("id").integer(kind.id).string("time").integer(share.time.time_since_epoch() / Milliseconds(1));
-        writer.string("service").string(to_text(source)).string("text").string(share.text);
-        writer.string("services").integer(static_cast<std::int64_t>(kind.shares.size()));
-        writer.string("count").integer(only != Address::none ? share.total : kind.total).end_table();
+        writer.string("id").integer(kind.id).string("time").integer(tally.time.time_since_epoch() / Milliseconds(1));
+        writer.string("service").string(to_text(source)).string("text").string(tally.text);
+        writer.string("services").integer(static_cast<std::int64_t>(kind.tallies.size()));
+        writer.string("count").integer(only != Address::none ? tally.total : kind.total).end_table();
     }
     reply(caller, writer.end_table().bytes());
 }
@@ -119,7 +119,7 @@ void Logger::report_floods() {
 void Logger::report_losses() {
     const std::int64_t lost = lost_lines_;
     if (lost == reported_losses_) return;
-    // The note may be lost in its turn, and is not a line to count.
+    // The note may be lost too, but must not count as a lost line.
     --unwritten_lines_;
     const std::string text = fmt::format("the log has lost {} lines so far: its output was stuck or full", lost);
     reported_losses_ = lost;

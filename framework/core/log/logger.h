@@ -15,8 +15,8 @@ namespace skyloom {
 class Settings;
 
 /// The service that writes `text` messages to the standard output or to a file, on a thread of its own.
-/// A `system` message has it open the file again, after the file was rotated. Its one `lua` command, "recent",
-/// gives its counts and the latest warnings and errors: those of one service, if an address follows.
+/// A `system` message makes it reopen the file after a rotation. Its one `lua` command, "recent", returns its counts
+/// and the latest warnings and errors: those of one service, if an address follows.
 class Logger final : public Service {
 public:
     /// An empty path means the standard output. Throws if the file cannot be opened, or on a bad setting.
@@ -38,7 +38,7 @@ private:
 
     bool is_json_;
     bool shows_time_;
-    /// The writer's, once it runs.
+    /// Only `writer_` may use it after the start.
     LogFile file_;
     LogRepeats repeats_;
     std::array<std::int64_t, 4> lines_by_level_{};

@@ -10,8 +10,8 @@ namespace skyloom {
 /// Small blocks that this thread has just freed, for callers that know a block's size when they free it.
 ///
 /// Services move between workers, so most of what a Lua state frees was allocated by another thread. The allocator
-/// would send such a block home with an atomic operation, and hand out a cold one in its place. Here the block that the
-/// collector has just touched is the next to be used.
+/// would return such a block to that thread with an atomic operation, and hand out a cold one. This cache instead
+/// reuses the block that the collector has just touched.
 class BlockCache {
 public:
     static BlockCache& of_this_thread() {
@@ -22,21 +22,21 @@ public:
     /// Null if there is no memory. `size` is not zero.
     void* allocate(std::size_t size) noexcept {
         if (size > largest) return std::malloc(size);
-        Shelf& shelf = shelves_[shelf_of(size)];
-        void* block = shelf.top;
+        Bin& bin = bins_[bin_of(size)];
+        void* block = bin.top;
         if (block == nullptr) return std::malloc(rounded(size));
-        std::memcpy(&shelf.top, block, sizeof block);
-        shelf.bytes -= rounded(size);
+        std::memcpy(&bin.top, block, sizeof block);
+        bin.bytes -= rounded(size);
         return block;
     }
 
     /// `block` came from any thread's cache, with this size.
     void free(void* block, std::size_t size) noexcept {
-        if (size > largest || shelves_[shelf_of(size)].bytes >= shelf_room) return std::free(block);
-        Shelf& shelf = shelves_[shelf_of(size)];
-        std::memcpy(block, &shelf.top, sizeof block);
-        shelf.top = block;
-        shelf.bytes += rounded(size);
+        if (size > largest || bins_[bin_of(size)].bytes >= bin_limit) return std::free(block);
+        Bin& bin = bins_[bin_of(size)];
+        std::memcpy(block, &bin.top, sizeof block);
+        bin.top = block;
+        bin.bytes += rounded(size);
     }
 
     /// Null if there is no memory, and `block` then stays as it was.
@@ -49,36 +49,36 @@ public:
         return moved;
     }
 
-    /// Gives all to the allocator. A thread does so before it ends.
+    /// Frees all cached blocks. A thread must call it before it ends.
     void clear() noexcept {
-        for (Shelf& shelf : shelves_) {
-            while (void* block = shelf.top) {
-                std::memcpy(&shelf.top, block, sizeof block);
+        for (Bin& bin : bins_) {
+            while (void* block = bin.top) {
+                std::memcpy(&bin.top, block, sizeof block);
                 std::free(block);
             }
-            shelf.bytes = 0;
+            bin.bytes = 0;
         }
     }
 
 private:
     static constexpr std::size_t step = 16;
-    static constexpr std::size_t shelf_count = 16;
-    static constexpr std::size_t shelf_room = std::size_t{32} << 10;
+    static constexpr std::size_t bin_count = 16;
+    static constexpr std::size_t bin_limit = std::size_t{32} << 10;
 #ifdef SKYLOOM_MIMALLOC
-    static constexpr std::size_t largest = step * shelf_count;
+    static constexpr std::size_t largest = step * bin_count;
 #else
     static constexpr std::size_t largest = 0;  // A sanitizer must see every free.
 #endif
 
-    struct Shelf {
+    struct Bin {
         void* top = nullptr;
         std::size_t bytes = 0;
     };
 
-    static std::size_t shelf_of(std::size_t size) { return (size - 1) / step; }
-    static std::size_t rounded(std::size_t size) { return (shelf_of(size) + 1) * step; }
+    static std::size_t bin_of(std::size_t size) { return (size - 1) / step; }
+    static std::size_t rounded(std::size_t size) { return (bin_of(size) + 1) * step; }
 
-    std::array<Shelf, shelf_count> shelves_{};
+    std::array<Bin, bin_count> bins_{};
 };
 
 }  // namespace skyloom

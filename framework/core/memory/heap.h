@@ -2,8 +2,8 @@
 
 namespace skyloom {
 
-/// Gives the system back the memory that this thread allocated and that has been freed since, by any thread.
-/// It walks the thread's whole heap, so it is for after a peak.
+/// Returns to the system the memory that this thread allocated and any thread has freed since. It walks the thread's
+/// whole heap, so call it only after a peak.
 void release_free_memory();
 
 /// The allocator keeps freed pages for the next allocation near them, which after a peak may never come. While one of

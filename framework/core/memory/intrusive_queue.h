@@ -5,7 +5,7 @@
 
 namespace skyloom {
 
-/// The base of whatever can stand in an `IntrusiveQueue`, in one at a time.
+/// The base of an `IntrusiveQueue`'s items. An item can be in one queue at a time.
 template <typename T>
 struct QueueLink {
     T* next_in_queue = nullptr;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 #include <set>
 
 #include "framework/core/actor/address.h"
@@ -11,8 +10,8 @@ namespace skyloom {
 
 class Node;
 
-/// The earliest deadline of each service that has timers. The timers themselves stay with their service, which comes
-/// here only when its earliest one moves forward or has rung. Any thread.
+/// The earliest deadline of each service that has timers. The timers themselves stay in the service, which updates this
+/// only when its first deadline becomes earlier or has passed. Any thread.
 class Alarms {
 public:
     static constexpr Milliseconds never = Milliseconds::max();

@@ -16,7 +16,7 @@ public:
 
     /// The time since the start. It never goes back.
     virtual Nanoseconds now() const = 0;
-    /// The time of day that it was at the start.
+    /// The time of day at the start.
     virtual WallTime started_at() const = 0;
     /// The time of day. It jumps when the system's clock is set, so it measures no duration.
     virtual WallTime wall_time() const { return started_at() + now(); }

@@ -23,7 +23,7 @@ public:
     virtual void post(std::function<void()> job) = 0;
 };
 
-/// Decides on which thread, and when, a node's services, alarms and jobs run. Any thread, but for start and stop.
+/// Decides on which thread, and when, a node's services, alarms and jobs run. Any thread, except start and stop.
 class Executor {
 public:
     virtual ~Executor() = default;
@@ -44,7 +44,7 @@ public:
     virtual void stop() = 0;
     virtual void schedule(ServiceSlot& slot) = 0;
     virtual void schedule(ReadyQueue& slots) = 0;
-    /// The earliest alarm has moved forward.
+    /// The first alarm has become earlier.
     virtual void alarms_changed() = 0;
 };
 

@@ -10,7 +10,7 @@ thread_local FlushScope* innermost_scope = nullptr;
 
 }  // namespace
 
-// It may wait in several scopes at once, so that one thread's output is never held up by another's long turn.
+// It may be listed in several scopes at once, so that one thread's long turn never delays another's output.
 void Flushable::flush_soon() {
     FlushScope* scope = innermost_scope;
     if (scope == nullptr) {

@@ -16,7 +16,7 @@ public:
     /// Sends what has been gathered. Two threads may call it at once.
     virtual void flush() noexcept = 0;
 
-    /// Has `flush` called once when this thread's scope next flushes, or now if the thread has none.
+    /// Calls `flush` once when this thread's scope next flushes, or at once if the thread has none.
     void flush_soon();
 
 private:

@@ -1,6 +1,5 @@
 #include "framework/core/scheduler/idle_workers.h"
 
-#include <algorithm>
 #include <ctime>
 
 namespace skyloom {
@@ -17,9 +16,9 @@ timespec monotonic_time_in(Nanoseconds delay) {
 
 }  // namespace
 
-void IdleWorkers::sleep(Bed& bed, bool searching, const std::function<bool()>& has_work) {
+void IdleWorkers::sleep(Sleeper& sleeper, bool searching, const std::function<bool()>& has_work) {
     std::unique_lock lock(mutex_);
-    asleep_.push_back(&bed);
+    asleep_.push_back(&sleeper);
     ++sleepers_;
     if (searching) --searching_;
     const bool watches = !watched_ && asleep_.size() < workers_;
@@ -27,18 +26,18 @@ void IdleWorkers::sleep(Bed& bed, bool searching, const std::function<bool()>& h
     const bool stopping = stopping_;
     lock.unlock();
 
-    // Waking early, for a signal or for a ring that was meant for an earlier sleep, only costs a search.
+    // An early wake-up, by a signal or by a post that was meant for an earlier sleep, only costs a search.
     if (!stopping && !has_work()) {
         if (watches) {
             const timespec deadline = monotonic_time_in(watch_interval);
-            sem_clockwait(&bed.bell_, CLOCK_MONOTONIC, &deadline);
+            sem_clockwait(&sleeper.wakeup_, CLOCK_MONOTONIC, &deadline);
         } else {
-            sem_wait(&bed.bell_);
+            sem_wait(&sleeper.wakeup_);
         }
     }
 
     lock.lock();
-    if (std::erase(asleep_, &bed) > 0) {
+    if (std::erase(asleep_, &sleeper) > 0) {
         ++searching_;
         --sleepers_;
     }
@@ -49,18 +48,18 @@ void IdleWorkers::wake_one() {
     std::unique_lock lock(mutex_);
     if (asleep_.empty() || searching_ > 0) return;
     // The last to fall asleep has the warmest cache.
-    Bed* bed = asleep_.back();
+    Sleeper* sleeper = asleep_.back();
     asleep_.pop_back();
     ++searching_;
     --sleepers_;
     lock.unlock();
-    sem_post(&bed->bell_);
+    sem_post(&sleeper->wakeup_);
 }
 
-void IdleWorkers::wake_all(bool for_good) {
+void IdleWorkers::wake_all(bool is_final) {
     const std::lock_guard lock(mutex_);
-    stopping_ = stopping_ || for_good;
-    for (Bed* bed : asleep_) sem_post(&bed->bell_);
+    stopping_ = stopping_ || is_final;
+    for (Sleeper* sleeper : asleep_) sem_post(&sleeper->wakeup_);
 }
 
 }  // namespace skyloom

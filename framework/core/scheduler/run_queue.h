@@ -9,7 +9,7 @@
 
 namespace skyloom {
 
-/// Services that wait for a worker. Looking at it takes no lock. Any thread.
+/// Services that wait for a worker. Reading its size takes no lock. Any thread.
 class RunQueue {
 public:
     std::size_t size() const { return size_.load(); }
@@ -19,7 +19,7 @@ public:
         change([&] { slots_.push(slot); });
     }
 
-    /// Sequentially consistent with the sleepers' count, which the caller looks at next.
+    /// The store is sequentially consistent, because the caller next reads the count of sleeping workers.
     void append_from_outside(ReadyQueue& slots) {
         const std::lock_guard lock(lock_);
         slots_.append(slots);
@@ -53,7 +53,7 @@ public:
         if (!empty()) change([&] { into.append(slots_); });
     }
 
-    /// The older half, but no more than can be walked without keeping the owner waiting.
+    /// Takes the older half, up to a limit that keeps the lock short for the queue's owner.
     void take_half(ReadyQueue& into) {
         constexpr std::size_t most = 128;
         if (empty()) return;

@@ -10,7 +10,7 @@ namespace skyloom {
 
 class ServiceSlot;
 
-/// Tells other threads whose turn one thread is running, and lets them probe that service on it. Any thread.
+/// Tells other threads which service a thread is running, and lets them probe that service. Any thread.
 class RunningTurn {
 public:
     /// The thread that runs the turns calls it before its first.

@@ -18,13 +18,13 @@ namespace {
 
 using std::chrono::microseconds;
 
-/// How long a chain of run-next turns may keep a worker from its queues.
+/// How long services that message each other may run back to back before the worker turns to its queues.
 constexpr Nanoseconds slice = microseconds(50);
-/// A turn that takes longer is slow, and a worker that has been silent for longer is stuck: others take its work.
+/// A longer turn marks its service slow. A worker with no progress for this long is stuck, and others steal its work.
 constexpr Nanoseconds long_turn = microseconds(150);
-/// A worker that has been silent for longer than the system's time slices is probably not just waiting for a core.
+/// Longer than the kernel's time slices: a worker that is stuck for this long is probably not just waiting for a core.
 constexpr Nanoseconds long_absence = Milliseconds(20);
-/// Without `profile`, the clock is read once in this many turns, until a long one has to be told from the others.
+/// Without `profile`, only every eighth turn reads the clock. After a long interval, the next 32 do, to find the cause.
 constexpr int turns_per_reading = 8;
 constexpr int careful_turns = 32;
 /// Once every worker has been stuck for this long, the standbys step in.
@@ -38,7 +38,7 @@ std::size_t count_cores() {
     return static_cast<std::size_t>(std::max(CPU_COUNT(&cores), 1));
 }
 
-/// Empty if the config gives none.
+/// Empty if the config sets none.
 std::vector<int> read_weights(const Settings& settings) {
     const std::optional<std::string> given = settings.find("weights");
     if (!given) return {};
@@ -70,7 +70,7 @@ struct alignas(64) Scheduler::Worker {
     std::atomic<ServiceSlot*> next = nullptr;
     RunningTurn turn;
     std::atomic<bool> should_release_memory = false;
-    /// Already past while it runs a slow service, and zero while it sleeps.
+    /// When it counts as stuck unless it makes progress. In the past during a slow turn, and zero while it sleeps.
     std::atomic<Nanoseconds> stuck_at{};
     RunQueue queue;
 
@@ -85,7 +85,7 @@ struct alignas(64) Scheduler::Worker {
     Nanoseconds slice_end{};
     std::size_t last_peer = 0;
 
-    IdleWorkers::Bed bed;
+    IdleWorkers::Sleeper sleeper;
     std::thread thread;
 };
 
@@ -130,7 +130,7 @@ bool Scheduler::schedule_here(ServiceSlot& slot) {
     if (worker == nullptr || worker->scheduler != this) return false;
     if (ServiceSlot* displaced = worker->next.exchange(&slot)) worker->queue.push(*displaced);
     if (worker->in_slow_turn) {
-        idle_.recruit();
+        idle_.request_worker();
     } else {
         idle_.ensure_watch();
     }
@@ -140,9 +140,9 @@ bool Scheduler::schedule_here(ServiceSlot& slot) {
 void Scheduler::schedule_from_outside(ReadyQueue& slots) {
     outside_.append_from_outside(slots);
     const Nanoseconds now = real_time();
-    // Either way the work is safe: a worker that is on its way to sleep looks at the queue once more.
+    // The work cannot be missed either way: a worker that is going to sleep checks the queue once more.
     if (std::all_of(workers_.begin(), workers_.end(), [&](const auto& worker) { return worker->is_stuck(now); })) {
-        idle_.recruit();
+        idle_.request_worker();
     } else {
         idle_.ensure_watch();
     }
@@ -168,15 +168,15 @@ void Scheduler::work(Worker& worker) {
         if (slot == nullptr) slot = search(worker);
         if (slot == nullptr) {
             worker.stuck_at.store({}, std::memory_order_relaxed);
-            idle_.sleep(worker.bed, std::exchange(searching, true), has_work);
+            idle_.sleep(worker.sleeper, std::exchange(searching, true), has_work);
             worker.slice_end = Nanoseconds::max();
             continue;
         }
         if (std::exchange(searching, false)) {
-            // Senders that saw this worker searching have woken nobody.
+            // Senders wake nobody while a worker is searching, so this worker must do it for them.
             idle_.stop_searching();
             if (has_work()) {
-                idle_.recruit();
+                idle_.request_worker();
             } else if (idle_.others_awake()) {
                 idle_.ensure_watch();
             }
@@ -192,7 +192,7 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
     if (slow) {
         if (std::exchange(worker.untimed_turns, 0) > 0) worker.now = real_time();
         worker.stuck_at.store(worker.now - long_turn, std::memory_order_relaxed);
-        if (!worker.queue.empty() || !outside_.empty()) idle_.recruit();
+        if (!worker.queue.empty() || !outside_.empty()) idle_.request_worker();
     } else if (!worker.queue.empty()) {
         idle_.ensure_watch();
     }
@@ -227,7 +227,7 @@ ServiceSlot* Scheduler::take_own(Worker& worker) {
     return slot != nullptr ? slot : worker.queue.pop();
 }
 
-// Whatever has been kept waiting goes ahead of the chain that has had the last slice.
+// Queued services go ahead of `next`, whose chain of messages has had the last slice.
 void Scheduler::start_slice(Worker& worker) {
     worker.slice_end = worker.now + slice;
     ReadyQueue waiting;
@@ -242,17 +242,17 @@ void Scheduler::start_slice(Worker& worker) {
         peer.queue.take_half(waiting);
         if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
     }
-    // The oldest runs at once. Behind a long turn here the peer would take it back, and so on without end.
-    ServiceSlot* rescued = waiting.pop();
+    // The oldest stolen service runs at once. If it waited for a long turn here, the peer would keep stealing it back.
+    ServiceSlot* stolen = waiting.pop();
     outside_.take_all(waiting);
-    if (rescued == nullptr && waiting.empty() && worker.queue.empty()) return;
-    if (ServiceSlot* next = worker.next.exchange(rescued)) waiting.push(*next);
+    if (stolen == nullptr && waiting.empty() && worker.queue.empty()) return;
+    if (ServiceSlot* next = worker.next.exchange(stolen)) waiting.push(*next);
     worker.queue.append(waiting);
-    if (worker.queue.size() > (rescued != nullptr ? 0 : 1)) idle_.recruit();
+    if (worker.queue.size() > (stolen != nullptr ? 0 : 1)) idle_.request_worker();
 }
 
 Scheduler::Worker& Scheduler::next_awake_peer(Worker& worker) {
-    for (std::size_t looks = workers_.size(); looks > 0; --looks) {
+    for (std::size_t left = workers_.size(); left > 0; --left) {
         worker.last_peer = worker.last_peer + 1 == workers_.size() ? 0 : worker.last_peer + 1;
         Worker& peer = *workers_[worker.last_peer];
         if (&peer != &worker && peer.stuck_at.load(std::memory_order_relaxed) != Nanoseconds::zero()) return peer;
@@ -260,8 +260,8 @@ Scheduler::Worker& Scheduler::next_awake_peer(Worker& worker) {
     return worker;
 }
 
-// More workers than cores help only while handlers block or compute at length. Otherwise they take turns, and one
-// that loses its core holds up the service that it was running.
+// Whether enough other workers are active to fill the cores. Extra workers help only while handlers block or run long.
+// Otherwise they compete for the cores, and one that is preempted holds up the service that it was running.
 bool Scheduler::is_spare(const Worker& worker, Nanoseconds now) const {
     if (workers_.size() <= cores_) return false;
     std::size_t cores_in_use = 0;
@@ -314,10 +314,10 @@ bool Scheduler::is_stalled() const {
                        [&](const auto& worker) { return worker->turn.slot() != nullptr && worker->is_stuck(since); });
 }
 
-void Scheduler::relieve(bool is_shutting_down) {
+void Scheduler::use_standbys(bool is_shutting_down) {
     if (!is_stalled()) return;
-    vital_standby_.call();
-    if (is_shutting_down) shutdown_standby_.call();
+    vital_standby_.activate();
+    if (is_shutting_down) shutdown_standby_.activate();
 }
 
 ServiceSlot* Scheduler::take_waiting(Standby::Runs runs) {

@@ -12,8 +12,8 @@ namespace skyloom {
 
 class Settings;
 
-/// The worker threads. Each has a queue of its own, and a place for the service that was messaged last, which runs
-/// next while its cache is warm. Other threads use one shared queue. Any thread.
+/// The worker threads. Each has its own queue, and a `next` slot for the service that it messaged last, which runs next
+/// while the cache is warm. Idle workers steal work. Other threads use one shared queue. Any thread.
 class Scheduler {
 public:
     /// Starts the workers. Throws on a bad `thread`, `weights` or `profile`.
@@ -30,12 +30,12 @@ public:
 
     /// Whether every worker has been in one turn for a second.
     bool is_stalled() const;
-    /// If so, has a standby run the vital services, and in a shutdown has a second one run all the others.
-    void relieve(bool is_shutting_down);
+    /// If so, starts a standby for the vital services, and during a shutdown a second one for all the others.
+    void use_standbys(bool is_shutting_down);
     /// For a standby: takes a service out of whichever queue it waits in. Null if there is none.
     ServiceSlot* take_waiting(Standby::Runs runs);
 
-    /// Has each worker give its heap's free memory back to the system.
+    /// Makes each worker return its heap's free memory to the system.
     void release_memory();
 
     /// Ends the threads, after the turns that they are running.

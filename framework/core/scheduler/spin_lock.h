@@ -16,10 +16,10 @@ public:
 
 private:
     void wait() const noexcept {
-        constexpr int patience = 1000;
-        for (int looks = 0; held_.load(std::memory_order_relaxed); ++looks) {
-            // By now the holder has lost its core, and may need ours.
-            if (looks > patience) std::this_thread::yield();
+        constexpr int most_spins = 1000;
+        for (int spins = 0; held_.load(std::memory_order_relaxed); ++spins) {
+            // The holder has probably been preempted, and may need this core.
+            if (spins > most_spins) std::this_thread::yield();
         }
     }
 

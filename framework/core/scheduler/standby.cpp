@@ -5,8 +5,8 @@
 
 namespace skyloom {
 
-void Standby::call() {
-    if (thread_ && !is_called_.exchange(true)) thread_->post([this] { work(); });
+void Standby::activate() {
+    if (thread_ && !is_active_.exchange(true)) thread_->post([this] { work(); });
 }
 
 // It polls, so that scheduling a service costs nothing more while all is well.
@@ -27,7 +27,7 @@ void Standby::work() {
         scheduler_.schedule_from_outside(again);
     }
     BlockCache::of_this_thread().clear();
-    is_called_ = false;
+    is_active_ = false;
 }
 
 }  // namespace skyloom

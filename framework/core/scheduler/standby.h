@@ -17,9 +17,9 @@ public:
 
     Standby(Scheduler& scheduler, Runs runs) : scheduler_(scheduler), runs_(runs) {}
 
-    /// Has it work until a worker is free again.
-    void call();
-    /// Ends the thread, once a worker is free. No `call` may follow.
+    /// Makes it run services until a worker is free again.
+    void activate();
+    /// Ends the thread, once a worker is free. No `activate` may follow.
     void stop() { thread_.reset(); }
 
     RunningTurn turn;
@@ -29,7 +29,7 @@ private:
 
     Scheduler& scheduler_;
     Runs runs_;
-    std::atomic<bool> is_called_ = false;
+    std::atomic<bool> is_active_ = false;
     std::optional<JobThreads> thread_{std::in_place, "standby", 1};
 };
 

@@ -31,7 +31,7 @@ ServiceSlot* SteppedExecutor::take_ready() {
     const std::lock_guard lock(mutex_);
     if (ready_.empty()) return nullptr;
     const std::size_t choices = ready_.size() + (jobs_.empty() ? 0 : 1);
-    const std::size_t chosen = dice_ && choices > 1 ? (*dice_)() % choices : 0;
+    const std::size_t chosen = random_ && choices > 1 ? (*random_)() % choices : 0;
     if (chosen == ready_.size()) return nullptr;
     ServiceSlot* slot = std::exchange(ready_[chosen], ready_.front());
     ready_.pop_front();

@@ -9,14 +9,14 @@
 
 namespace skyloom {
 
-/// Runs a node on the caller's thread, in an order that repeats, and moves its virtual clock only when nothing else
-/// can happen. One thread steps it; any may post to its node.
+/// Runs a node on the caller's thread in a repeatable order, and advances its virtual clock only when nothing else can
+/// happen. One thread steps it; any may post to its node.
 class SteppedExecutor final : public Executor {
 public:
     explicit SteppedExecutor(VirtualClock& clock) : clock_(clock) {}
 
-    /// From now on the seed decides which of the ready services, or the next job, goes first. Else they take turns.
-    void shuffle(std::uint32_t seed) { dice_.emplace(seed); }
+    /// Makes the seed decide which ready service or job goes first. By default they run in the order of arrival.
+    void shuffle(std::uint32_t seed) { random_.emplace(seed); }
     /// Makes the Lua handler that is running raise. For a signal handler on the thread that steps.
     void interrupt() noexcept;
 
@@ -43,7 +43,7 @@ private:
         std::function<void()> run;
     };
 
-    /// Null if it is a job's turn, or nobody's.
+    /// Null if a job goes next, or no service is ready.
     ServiceSlot* take_ready();
     bool run_job(const Queue* only_from);
 
@@ -51,7 +51,7 @@ private:
     Node* node_ = nullptr;
     std::mutex mutex_;
     std::deque<ServiceSlot*> ready_;
-    std::optional<std::mt19937> dice_;
+    std::optional<std::mt19937> random_;
     std::atomic<ServiceSlot*> running_ = nullptr;
     std::deque<Job> jobs_;
 };

@@ -1,16 +1,21 @@
 #include "framework/core/scheduler/threaded_executor.h"
 
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "framework/core/actor/names.h"
 #include "framework/core/actor/node.h"
 #include "framework/core/scheduler/job_threads.h"
 #include "framework/core/scheduler/scheduler.h"
-#include "framework/core/scheduler/timekeeper.h"
 #include "framework/core/scheduler/wake_batch.h"
+#include "framework/core/scheduler/watchdog.h"
 
 namespace skyloom {
 
 ThreadedExecutor::ThreadedExecutor() = default;
 
-ThreadedExecutor::~ThreadedExecutor() = default;
+ThreadedExecutor::~ThreadedExecutor() { stop(); }
 
 std::unique_ptr<JobQueue> ThreadedExecutor::make_job_queue(std::string name, int threads) {
     return std::make_unique<JobThreads>(name, threads);
@@ -31,12 +36,18 @@ bool ThreadedExecutor::is_stalled() const { return scheduler_->is_stalled(); }
 
 void ThreadedExecutor::start(Node& node) {
     scheduler_ = std::make_unique<Scheduler>(node.settings());
-    timekeeper_ = std::make_unique<Timekeeper>(node, *scheduler_);
+    timekeeper_ = std::thread([this, &node, watchdog = Watchdog(node)]() mutable { keep_time(node, watchdog); });
 }
 
-// The scheduler itself stays: a socket or job thread may still be on its way out of `schedule`.
+// The scheduler is not destroyed: a socket or job thread may still be returning from `schedule`.
 void ThreadedExecutor::stop() {
-    timekeeper_.reset();
+    if (!timekeeper_.joinable()) return;
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    changed_.notify_one();
+    timekeeper_.join();
     scheduler_->stop();
 }
 
@@ -49,6 +60,38 @@ void ThreadedExecutor::schedule(ServiceSlot& slot) {
 
 void ThreadedExecutor::schedule(ReadyQueue& slots) { scheduler_->schedule_from_outside(slots); }
 
-void ThreadedExecutor::alarms_changed() { timekeeper_->alarms_changed(); }
+void ThreadedExecutor::alarms_changed() {
+    {
+        const std::lock_guard lock(mutex_);
+        has_changed_ = true;
+    }
+    changed_.notify_one();
+}
+
+void ThreadedExecutor::keep_time(Node& node, Watchdog& watchdog) {
+    pthread_setname_np(pthread_self(), "timekeeper");
+    const auto now = [&] { return std::chrono::floor<Milliseconds>(node.clock().now()); };
+    constexpr std::chrono::seconds upkeep_interval(1);
+    Milliseconds next_check = now() + watchdog.interval();
+    Milliseconds next_upkeep = now() + upkeep_interval;
+    while (true) {
+        node.alarms().ring();
+        if (now() >= next_check) {
+            watchdog.check(scheduler_->running());
+            scheduler_->use_standbys(node.is_shutting_down());
+            next_check = now() + watchdog.interval();
+        }
+        if (now() >= next_upkeep) {
+            node.names().report_overdue();
+            if (node.take_freed_memory()) scheduler_->release_memory();
+            next_upkeep = now() + upkeep_interval;
+        }
+        const Nanoseconds pause = std::min({node.alarms().earliest(), next_check, next_upkeep}) - node.clock().now();
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, pause, [this] { return has_changed_ || stopping_; });
+        if (stopping_) return;
+        has_changed_ = false;
+    }
+}
 
 }  // namespace skyloom

@@ -1,16 +1,19 @@
 #pragma once
 
+#include <condition_variable>
 #include <memory>
+#include <mutex>
+#include <thread>
 
 #include "framework/core/scheduler/executor.h"
 
 namespace skyloom {
 
 class Scheduler;
-class Timekeeper;
+class Watchdog;
 
-/// Runs a node on worker threads, as its keys `thread`, `weights` and `profile` say, with one more thread for
-/// alarms and the watchdog. Any thread.
+/// Runs a node on worker threads, as its keys `thread`, `weights` and `profile` say. One more thread, the timekeeper,
+/// rings the alarms, runs the watchdog, and has free memory released. Any thread.
 class ThreadedExecutor final : public Executor {
 public:
     ThreadedExecutor();
@@ -27,8 +30,14 @@ public:
     void alarms_changed() override;
 
 private:
+    void keep_time(Node& node, Watchdog& watchdog);
+
     std::unique_ptr<Scheduler> scheduler_;
-    std::unique_ptr<Timekeeper> timekeeper_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    bool has_changed_ = false;
+    bool stopping_ = false;
+    std::thread timekeeper_;
 };
 
 }  // namespace skyloom

@@ -26,20 +26,20 @@ Watchdog::Watchdog(Node& node)
       interval_(std::min<Milliseconds>(limit_ / 5, seconds(1))),
       limit_for_backlog_(std::max<Milliseconds>(node.shutdown_timeout() / 6, endless_after)) {}
 
-void Watchdog::look(const std::vector<ServiceSlot*>& running) {
-    sightings_.resize(running.size());
+void Watchdog::check(const std::vector<ServiceSlot*>& running) {
+    samples_.resize(running.size());
     const bool is_shutting_down = node_.is_shutting_down();
     Address stuck = Address::none;
     for (std::size_t worker = 0; worker < running.size(); ++worker) {
-        Sighting& last = sightings_[worker];
+        Sample& last = samples_[worker];
         const ServiceSlot* slot = running[worker];
-        const Sighting now = slot != nullptr ? Sighting{slot->address(), slot->messages.get()} : Sighting{};
+        const Sample now = slot != nullptr ? Sample{slot->address(), slot->messages.get()} : Sample{};
         if (slot == nullptr || now.service != last.service || now.message != last.message) {
             last = now;
             continue;
         }
         last.seen_for += interval_;
-        if (slot->interrupted_message.get() == excused) last.interrupted_at = last.seen_for;
+        if (slot->interrupted_message.get() == exempt) last.interrupted_at = last.seen_for;
         if (last.seen_for >= endless_after) stuck = last.service;
         const Milliseconds limit = is_shutting_down ? std::min(limit_, limit_in_shutdown(*slot)) : limit_;
         if (last.seen_for - last.interrupted_at >= limit) {
@@ -49,14 +49,14 @@ void Watchdog::look(const std::vector<ServiceSlot*>& running) {
         } else if (node_.is_alive(last.service)) {
             continue;
         }
-        // A service that has been killed cannot end, or fail its callers, until its handler is made to.
+        // A service that has been killed cannot end, or fail its callers, until its handler is interrupted.
         node_.executor().probe(last.service);
     }
     node_.set_stuck_service(stuck);
     if (is_shutting_down) interval_ = std::min(interval_, Milliseconds(100));
 }
 
-// A hook that the shutdown has started may have honest work to do. Half of the time is kept for the saves after it.
+// A shutdown hook may need long, so it gets half of the timeout. The other half is for the saves after it.
 Milliseconds Watchdog::limit_in_shutdown(const ServiceSlot& slot) const {
     Milliseconds limit = node_.shutdown_timeout() / 2;
     if (interrupted_in_shutdown_.contains(slot.address())) limit = std::min<Milliseconds>(limit, seconds(1));
@@ -64,37 +64,37 @@ Milliseconds Watchdog::limit_in_shutdown(const ServiceSlot& slot) const {
     return limit;
 }
 
-void Watchdog::report(Sighting& sighting) {
-    sighting.next_report *= 2;
+void Watchdog::report(Sample& sample) {
+    sample.next_report *= 2;
     std::string label;
-    node_.registry().with(sighting.service, [&](ServiceSlot& found) {
+    node_.registry().with(sample.service, [&](ServiceSlot& found) {
         found.endless.set(true);
         label = found.label();
     });
-    node_.log(sighting.service,
+    node_.log(sample.service,
               fmt::format("{} may be in an endless loop: it has been on one message for {} s", label,
-                          sighting.seen_for / seconds(1)),
+                          sample.seen_for / seconds(1)),
               LogLevel::warn);
 }
 
-void Watchdog::interrupt(Sighting& sighting) {
-    sighting.interrupted_at = sighting.seen_for;
+void Watchdog::interrupt(Sample& sample) {
+    sample.interrupted_at = sample.seen_for;
     std::string_view cause = R"(the config key "handler_timeout")";
     if (node_.is_shutting_down()) {
         cause = "the node is shutting down";
         // What the handler has half done is about to be saved.
         fail_shutdown(node_);
-        interrupted_in_shutdown_.insert(sighting.service);
+        interrupted_in_shutdown_.insert(sample.service);
         limit_for_backlog_ = std::max(limit_for_backlog_ / 2, Milliseconds(200));
     }
     std::string label;
-    node_.registry().with(sighting.service, [&](ServiceSlot& found) {
-        found.interrupted_message.set(sighting.message);
+    node_.registry().with(sample.service, [&](ServiceSlot& found) {
+        found.interrupted_message.set(sample.message);
         label = found.label();
     });
-    node_.log(sighting.service,
+    node_.log(sample.service,
               fmt::format("{} is interrupted: it has been on one message for {} s ({})", label,
-                          Seconds(sighting.seen_for).count(), cause),
+                          Seconds(sample.seen_for).count(), cause),
               LogLevel::warn);
 }
 

@@ -12,13 +12,12 @@ namespace skyloom {
 class Node;
 class ServiceSlot;
 
-/// Notices a worker that stays in one handler, logs whose it is, and has that service say where it is. Past the key
-/// `handler_timeout`, or when it holds up a shutdown, it has the handler interrupted. It counts its own looks, so a
-/// pause of the whole process is not held against a handler. One thread.
+/// Logs a handler that runs for too long, with its stack. It interrupts one that exceeds `handler_timeout` or holds up
+/// a shutdown. It measures time by counting checks, so a pause of the whole process is not counted. One thread.
 class Watchdog {
 public:
     /// While a slot's `interrupted_message` is this, its time does not count toward an interrupt.
-    static constexpr std::uint64_t excused = UINT64_MAX - 1;
+    static constexpr std::uint64_t exempt = UINT64_MAX - 1;
 
     /// Throws on a bad setting.
     explicit Watchdog(Node& node);
@@ -26,12 +25,12 @@ public:
     Milliseconds interval() const { return interval_; }
 
     /// Call it once each `interval`, with what each worker is running.
-    void look(const std::vector<ServiceSlot*>& running);
+    void check(const std::vector<ServiceSlot*>& running);
 
 private:
     static constexpr std::chrono::seconds endless_after{5};
 
-    struct Sighting {
+    struct Sample {
         Address service = Address::none;
         std::uint64_t message = 0;
         Milliseconds seen_for{};
@@ -40,15 +39,14 @@ private:
     };
 
     Milliseconds limit_in_shutdown(const ServiceSlot& slot) const;
-    void report(Sighting& sighting);
-    void interrupt(Sighting& sighting);
+    void report(Sample& sample);
+    void interrupt(Sample& sample);
 
     Node& node_;
     Milliseconds limit_;
     Milliseconds interval_;
-    std::vector<Sighting> sightings_;
-    /// What a message from before the shutdown may take. It halves with each interrupt, since a crowd of services may
-    /// share one fault.
+    std::vector<Sample> samples_;
+    /// The limit for a message from before the shutdown. Each interrupt halves it, since many may share one fault.
     Milliseconds limit_for_backlog_;
     std::set<Address> interrupted_in_shutdown_;
 };

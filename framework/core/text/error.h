@@ -17,7 +17,7 @@ public:
         : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-/// The system's words for an `errno`.
+/// The system's text for an `errno`.
 inline std::string describe_error(int error) { return std::generic_category().message(error); }
 
 }  // namespace skyloom

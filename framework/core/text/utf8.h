@@ -5,10 +5,10 @@
 
 namespace skyloom {
 
-/// Overlong forms, surrogates and what lies past U+10FFFF are not.
+/// False for overlong forms, surrogates and values past U+10FFFF.
 bool is_utf8(std::string_view text);
 
-/// With U+FFFD in the place of each byte that is no part of a valid character.
+/// Replaces each byte that is not part of a valid character with U+FFFD.
 std::string as_utf8(std::string_view text);
 
 inline bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }

@@ -1,4 +1,4 @@
-// The native parts of the `skynet` module, by topic, and the internal modules on which its Lua parts stand.
+// The native parts of the `skynet` module, by topic, and the internal modules that its Lua parts use.
 #pragma once
 
 #include <lua.hpp>
@@ -32,7 +32,7 @@ Functions node_state();
 /// It can raise.
 void install_protocols(lua_State* L);
 
-/// `skynet.pack` and `skynet.unpack`, by which a protocol that uses them is known and served without a detour.
+/// `skynet.pack` and `skynet.unpack`. A protocol that uses these is recognized, and skips the call through Lua.
 int pack_values(lua_State* L);
 int unpack_values(lua_State* L);
 

@@ -1,5 +1,5 @@
-// `coroutine.resume` and `coroutine.wrap` that know the dispatcher. When a program's own coroutine calls or sleeps,
-// the coroutines that resumed it wait with it, and the watchdog can see into it.
+// `coroutine.resume` and `coroutine.wrap` that work with the dispatcher. When a program's own coroutine calls or
+// sleeps, the coroutines that resumed it wait too, and the watchdog can inspect it.
 #include <array>
 
 #include "framework/lua/api/api.h"
@@ -10,11 +10,11 @@ namespace skyloom::lua::api {
 
 namespace {
 
-/// How the outcome is given. While either runs, the coroutine is at index 1.
+/// Whether results are returned as by `resume` or as by `wrap`. In both, the coroutine is at index 1.
 enum Style : lua_KContext { as_resume, as_wrap };
 
 /// The error is on top.
-int give_error(lua_State* L, Style style) {
+int return_error(lua_State* L, Style style) {
     if (style == as_resume) {
         lua_pushboolean(L, 0);
         lua_insert(L, -2);
@@ -30,7 +30,7 @@ int give_error(lua_State* L, Style style) {
 
 int refuse(lua_State* L, Style style, const char* reason) {
     lua_pushstring(L, reason);
-    return give_error(L, style);
+    return return_error(L, style);
 }
 
 int run(lua_State* L, Style style, int arguments);
@@ -40,13 +40,13 @@ int run_again(lua_State* L, int /*status*/, lua_KContext style) { return run(L, 
 int run(lua_State* L, Style style, int arguments) {
     lua_State* coroutine = lua_tothread(L, 1);
     Dispatcher& dispatcher = Dispatcher::of(L);
-    Task* task = dispatcher.can_suspend(L) ? dispatcher.current() : &dispatcher.stand_in;
+    Task* task = dispatcher.can_suspend(L) ? dispatcher.current() : &dispatcher.foreign_task;
     task_of(coroutine) = task;
     dispatcher.running.store(coroutine, std::memory_order_relaxed);
     int results = 0;
     const int status = dispatcher.run(coroutine, L, arguments, &results);
     const bool waits = status == LUA_YIELD && task->is_suspended();
-    task_of(coroutine) = waits ? &dispatcher.blocked_stand_in : &dispatcher.stand_in;
+    task_of(coroutine) = waits ? &dispatcher.blocked_foreign_task : &dispatcher.foreign_task;
     const bool failed = status != LUA_OK && status != LUA_YIELD;
     if (failed && style == as_wrap && lua_status(coroutine) == status) lua_resetthread(coroutine);
     dispatcher.running.store(L, std::memory_order_relaxed);
@@ -55,7 +55,7 @@ int run(lua_State* L, Style style, int arguments) {
     if (waits) return lua_yieldk(L, 0, style, run_again);
     if (failed) {
         lua_xmove(coroutine, L, 1);
-        return give_error(L, style);
+        return return_error(L, style);
     }
     if (lua_checkstack(L, results + 1) == 0) {
         lua_pop(coroutine, results);
@@ -70,7 +70,8 @@ int begin(lua_State* L, Style style) {
     lua_State* coroutine = lua_tothread(L, 1);
     const Dispatcher& dispatcher = Dispatcher::of(L);
     const Task* task = task_of(coroutine);
-    if (task == &dispatcher.blocked_stand_in || (task->thread == coroutine && task->state != Task::State::running)) {
+    if (task == &dispatcher.blocked_foreign_task ||
+        (task->thread == coroutine && task->state != Task::State::running)) {
         return refuse(L, style, "cannot resume a coroutine that the service itself resumes: use skynet.wakeup");
     }
     lua_Debug frame;
@@ -105,7 +106,7 @@ int wrap(lua_State* L) {
 
 int is_blocked(lua_State* L) {
     luaL_checktype(L, 1, LUA_TTHREAD);
-    return push(L, task_of(lua_tothread(L, 1)) == &Dispatcher::of(L).blocked_stand_in);
+    return push(L, task_of(lua_tothread(L, 1)) == &Dispatcher::of(L).blocked_foreign_task);
 }
 
 /// The dispatcher's coroutine within which this code runs, or nothing.

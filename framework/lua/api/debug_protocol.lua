@@ -10,15 +10,15 @@ local protocol = {}
 ---@type function?
 local describe
 
--- Those who wait to hear of this service's end.
+-- The services that wait to hear of this service's end.
 ---@type { holder: any, request: userdata }[]
 local links = {}
 
--- Each of these answers with what it returns.
+-- The dispatch function replies with what these return.
 ---@type table<string, function>
 local queries = {}
 
--- These answer for themselves. Programs add to them through `skynet.debug`.
+-- These send their own replies. Programs add to them through `skynet.debug`.
 ---@type table<string, function>
 protocol.commands = {}
 

@@ -1,6 +1,6 @@
 -- The parts of `skynet` that show, trace and end a service's coroutines.
 local skynet = require "skynet"
-local tasks = require "skyloom.internal.api.scheduling"
+local scheduling = require "skyloom.internal.api.scheduling"
 
 local STARTING_COROUTINE = 2
 local SESSIONS_SHOWN = 9
@@ -24,11 +24,11 @@ end
 ---@return (integer|string)?
 function inspection.task(what)
 	if what == "init" then
-		local starting = tasks.init_lists()[STARTING_COROUTINE]
+		local starting = scheduling.init_lists()[STARTING_COROUTINE]
 		return starting and describe(starting)
 	end
-	if what == nil then return tasks.count() end
-	local waiting = tasks.list()
+	if what == nil then return scheduling.count() end
+	local waiting = scheduling.list()
 	if type(what) == "number" then return waiting[what] and describe(waiting[what]) or "No session" end
 	for session, task in pairs(waiting) do
 		if type(what) == "table" then what[("%s session: %d"):format(task, session)] = describe(task) end
@@ -39,7 +39,7 @@ end
 ---@return table<string, string>
 function inspection.uniqtask()
 	local sessions_at = {}
-	for session, task in pairs(tasks.list()) do
+	for session, task in pairs(scheduling.list()) do
 		local place = describe(task)
 		sessions_at[place] = sessions_at[place] or {}
 		table.insert(sessions_at[place], session)
@@ -56,8 +56,8 @@ end
 ---@param thread thread|string a coroutine, or a pattern that its `tostring` matches
 ---@return thread?
 function inspection.killthread(thread)
-	if type(thread) == "thread" then return tasks.kill(thread) and thread or nil end
-	for _, task in pairs(tasks.list()) do
+	if type(thread) == "thread" then return scheduling.kill(thread) and thread or nil end
+	for _, task in pairs(scheduling.list()) do
 		if type(task) == "thread" and tostring(task):find(thread) then return inspection.killthread(task) end
 	end
 end

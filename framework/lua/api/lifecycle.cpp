@@ -1,7 +1,6 @@
 // A service's start and end, and the start of others.
 #include <array>
 
-#include "framework/core/actor/service_slot.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
@@ -12,11 +11,11 @@ namespace skyloom::lua::api {
 
 namespace {
 
-// `kept_init_lists` holds, by coroutine, the init functions of the module that it is loading. Under these keys it
-// holds those that wait for the start, or false once they have run, and the coroutine of the start while that runs.
+// `kept_init_lists` maps a coroutine to the init functions of the module that it is loading. It also has these keys:
+// the init functions that wait for the start (false once they have run), and the start's coroutine while it runs.
 constexpr lua_Integer before_start = 1;
 constexpr lua_Integer starting_coroutine = 2;
-/// It stays for good: a reload may need a local of the file that no other function uses.
+/// It is never removed: a reload may need a local of the file that no other function uses.
 constexpr lua_Integer start_function = 3;
 
 int add_init(lua_State* L) {
@@ -113,7 +112,7 @@ Yield exit(lua_State* L) {
     dispatcher.service().exit();
     dispatcher.halt();
     if (!dispatcher.can_suspend(L)) throw Error("the service has exited");
-    // As one that waits, it has its request failed and its variables closed with all the others.
+    // Marked as waiting, the task has its request failed and its variables closed with the other waiting tasks.
     dispatcher.begin_wait(*dispatcher.current(), Task::State::exited);
     return {never_continue};
 }
@@ -148,7 +147,7 @@ void set_memory_limit(std::size_t bytes, lua_State* L) {
     luaL_Buffer buffer;
     luaL_buffinitsize(L, &buffer, LUAL_BUFFERSIZE + 1);
     luaL_pushresult(&buffer);
-    // Lua before 5.4.8 makes this message where no protection stands, so it must be there to be found.
+    // Lua before 5.4.8 creates this string outside any protected call, so it must exist before memory runs out.
     lua_pushboolean(L, 1);
     lua_setfield(L, LUA_REGISTRYINDEX, "error in error handling");
     Host::of(L).vm().set_limit(bytes > 0 ? bytes : Vm::unlimited);

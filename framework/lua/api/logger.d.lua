@@ -1,7 +1,6 @@
 ---@meta skyloom.internal.api.logger
--- Lines with a level. `warn` and `error` take what `skynet.error` does, but show what a table holds. A traceback
--- keeps its lines. An error is a fault in the game or the node, and fails a case of `skyloom test`. A warning is
--- trouble that the node is made to ride out.
+-- Logs with a level: see framework/core/log/log_level.h. `warn` and `error` take what `skynet.error` does, but show
+-- what a table holds. A traceback keeps its lines.
 
 local logger = {}
 

@@ -38,19 +38,19 @@ Pushed local_name(std::string_view name, Service& service, lua_State* L) {
     return {owner != Address::none ? push(L, owner) : 0};
 }
 
-/// In whole seconds, as the system's clock had it then.
+/// The system's time at the start, in whole seconds.
 seconds first_start_time(const Clock& clock) {
     return std::chrono::floor<seconds>(clock.started_at().time_since_epoch());
 }
 
-/// It moves with each step of the system's clock, so that `now` still adds up with it to the time of day.
+/// It follows each jump of the system's clock, so that `starttime + now / 100` stays the time of day.
 std::int64_t start_time(Service& service) {
     const Clock& clock = service.node().clock();
     const WallTime unstepped = clock.started_at() + clock.now();
     return (first_start_time(clock) + std::chrono::round<seconds>(clock.wall_time() - unstepped)).count();
 }
 
-/// Counted from the whole second of the start. No step moves it.
+/// Counted from the whole second of the start. A jump of the system's clock does not move it.
 std::int64_t now(Service& service) {
     const Clock& clock = service.node().clock();
     return (clock.started_at().time_since_epoch() - first_start_time(clock) + clock.now()) / Milliseconds(10);
@@ -60,7 +60,7 @@ double time(Service& service) {
     const Clock& clock = service.node().clock();
     const WallTime unstepped = clock.started_at() + clock.now();
     const WallTime wall = clock.wall_time();
-    // Until there is a step it agrees with `now` to the hundredth, though two clocks are never read at one instant.
+    // Two clocks are never read at one instant, so use that of `now` until the system's has jumped.
     const WallTime chosen = std::chrono::abs(wall - unstepped) < Milliseconds(10) ? unstepped : wall;
     const seconds start = first_start_time(clock);
     const std::int64_t hundredths =

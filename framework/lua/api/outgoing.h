@@ -11,7 +11,7 @@ namespace skyloom::lua::api {
 
 struct Protocol {
     MessageType type;
-    /// If not, its table has taken the place of its name on the stack.
+    /// If false, the protocol's table has replaced its name on the stack.
     bool is_lua;
 };
 
@@ -38,10 +38,10 @@ MessagePtr message_of_payload(lua_State* L, int index, MessageType type, Address
 /// A message of the values from `first` up, by the pack function on top of the stack. It can raise.
 MessagePtr message_by_pack_function(lua_State* L, int first, MessageType type, Address source);
 
-/// Takes the request in hand, which is to get no answer, and gives a value that fails it when the service ends.
+/// Takes over the current request, and returns a value that fails it when the service ends.
 int hold_to_the_end(lua_State* L);
 
-/// Gives the address that it went to, `Address::none` if it waits for a name, and nothing if it was refused.
+/// Returns as `Names::post` does.
 inline std::optional<Address> post(Host& host, const Target& target, MessagePtr& message) {
     if (target.address == Address::none) return host.name_cache().post(host.node(), target.name, message);
     return host.node().post(target.address, message) ? std::optional(target.address) : std::nullopt;

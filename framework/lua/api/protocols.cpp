@@ -1,4 +1,4 @@
-// The table of protocols, the hooks around it, and the ways to get between it and the mailbox.
+// The table of protocols, its hooks, and the functions that let a program intercept messages.
 #include <array>
 
 #include "framework/core/actor/names.h"
@@ -28,10 +28,8 @@ void add_built_in(lua_State* L, const char* name, MessageType type, std::span<co
         lua_pushcfunction(L, function.func);
         lua_setfield(L, -2, function.name);
     }
-    lua_pushstring(L, name);
-    lua_setfield(L, -2, "name");
-    push(L, type);
-    lua_setfield(L, -2, "id");
+    set_field(L, "name", name);
+    set_field(L, "id", type);
     lua_pushvalue(L, -1);
     lua_setfield(L, -3, name);
     lua_rawseti(L, -2, static_cast<lua_Integer>(type));
@@ -99,10 +97,10 @@ int replace_hook(lua_State* L) {
 void dispatch_message(MessageType type, lua_State* L) {
     const std::string_view bytes = view_payload(L, 2);
     const Caller caller{static_cast<Address>(luaL_checkinteger(L, 5)), static_cast<Session>(luaL_checkinteger(L, 4))};
-    const Message* in_hand = message_in_hand(L);
-    const bool is_in_hand =
-        in_hand != nullptr && in_hand->source == caller.address && in_hand->session == caller.session;
-    const bool awaited = is_in_hand ? in_hand->awaited : Message::asks_for_reply(type, caller.session);
+    const Message* current = message_in_hand(L);
+    const bool is_current =
+        current != nullptr && current->source == caller.address && current->session == caller.session;
+    const bool awaited = is_current ? current->awaited : Message::asks_for_reply(type, caller.session);
     lua_State* main = Host::of(L).vm().main();
     if (lua_checkstack(main, LUA_MINSTACK) == 0) throw std::bad_alloc();
     try {

@@ -94,7 +94,7 @@ Pushed make_response(lua_State* L) {
         lua_settop(L, 1);
         auto* held = new (lua_newuserdatauv(L, sizeof(Request), 0)) Request;
         if (luaL_getmetatable(L, held_request_type) == LUA_TNIL) {
-            // It is registered only once it is whole, since making it may run out of memory halfway.
+            // It is registered only when complete, since making it may run out of memory halfway.
             static constexpr auto metamethods = std::to_array<luaL_Reg>({{"__gc", bind<drop_held_request>}});
             lua_pop(L, 1);
             push_module(L, metamethods);
@@ -115,7 +115,7 @@ Pushed make_response(lua_State* L) {
     return {1};
 }
 
-// It does not count as held: that would have the collector run each second, to find it if it were dropped.
+// It is not counted as held, since held requests make the collector run each second to find dropped ones.
 Pushed make_unanswerable(lua_State* L) {
     lua_settop(L, 0);
     make_response(L);

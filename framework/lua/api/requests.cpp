@@ -49,22 +49,22 @@ Pushed redirect_as(lua_State* L, MessageType type) {
         given_source != Address::none ? given_source : host.address(),
         makes_session ? dispatcher.new_session() : static_cast<Session>(luaL_checkinteger(L, session_argument))};
 
-    // Passing on the request in hand, or answering it by hand, settles it.
+    // Forwarding the current request, or answering it directly, means that no reply is owed.
     Request* request = dispatcher.current() != nullptr ? &dispatcher.current()->request : nullptr;
     const bool is_reply = type == MessageType::response || type == MessageType::error;
-    const bool is_in_hand = request != nullptr && request->owed && request->caller.session == caller.session &&
+    const bool is_current = request != nullptr && request->owed && request->caller.session == caller.session &&
                             request->caller.address == (is_reply ? target.address : caller.address);
 
     MessagePtr message = message_of_payload(L, payload_argument, type, caller.address);
     message->session = caller.session;
-    message->awaited = Message::asks_for_reply(type, caller.session) || (!is_reply && (is_in_hand || makes_session));
+    message->awaited = Message::asks_for_reply(type, caller.session) || (!is_reply && (is_current || makes_session));
     const bool awaited = message->awaited;
-    // A gate passes a client's credit on with its packet, so that a flood waits for the agent too.
-    Message* in_hand = host.message_in_hand();
-    if (type == MessageType::client && in_hand != nullptr) message->receipt = std::move(in_hand->receipt);
+    // The receipt, the client's flow-control credit, goes with the packet, so that a flood waits for the agent too.
+    Message* current = host.message_in_hand();
+    if (type == MessageType::client && current != nullptr) message->receipt = std::move(current->receipt);
     const Pushed result = send_message(L, host, target, std::move(message));
-    if (result.count > 0 && is_in_hand) request->owed = false;
-    const bool nobody_will_answer = result.count == 0 && awaited && !is_in_hand && caller.address != host.address();
+    if (result.count > 0 && is_current) request->owed = false;
+    const bool nobody_will_answer = result.count == 0 && awaited && !is_current && caller.address != host.address();
     if (nobody_will_answer && !host.runtime().allows_late_replies()) {
         host.fail(caller, "it was redirected to the invalid address " + target.text());
     }
@@ -78,14 +78,10 @@ Pushed redirect_by_id(lua_State* L) {
     return redirect_as(L, static_cast<MessageType>(Parameter<std::uint8_t>::read(L, index)));
 }
 
-/// The name that a service was started by, if it lives, and its address. Its arguments may be secrets.
+/// A service's name, if it is alive, and its address.
 std::string identify(const Node& node, Address address) {
     std::string name;
-    node.registry().with(address, [&](const ServiceSlot& slot) {
-        std::string_view label = slot.label();
-        if (constexpr std::string_view kind = "snlua "; label.starts_with(kind)) label.remove_prefix(kind.size());
-        name = fmt::format("{} ", label.substr(0, label.find(' ')));
-    });
+    node.registry().with(address, [&](const ServiceSlot& slot) { name = fmt::format("{} ", slot.kind()); });
     return name + to_text(address);
 }
 
@@ -150,7 +146,7 @@ Yield call(lua_State* L) {
     return {continue_with_protocol};
 }
 
-/// `call` with the "lua" protocol. It is native so that an error shows the line of the game's that called.
+/// `call` with the "lua" protocol. It is native so that an error points at the calling line in the game.
 int call_command(lua_State* L) {
     luaL_checkany(L, target_argument);
     push_kept(L, kept_lua_name);

@@ -16,7 +16,7 @@ namespace {
 
 using State = Task::State;
 
-/// Skynet counts hundredths of a second; a fraction of one gives milliseconds.
+/// Skynet counts hundredths of a second. A fraction is rounded to milliseconds.
 Milliseconds from_hundredths(double hundredths) {
     constexpr double longest = 1e15;
     if (!(hundredths > 0)) return {};
@@ -56,7 +56,7 @@ Pushed start_timer(double hundredths, lua_State* L) {
     return push_thread(L, task);
 }
 
-/// Runs a function once the node's clock shows `nanoseconds`, and gives its coroutine.
+/// Runs a function once the node's clock reaches `nanoseconds`, and returns its coroutine.
 Pushed start_at(std::int64_t nanoseconds, lua_State* L) {
     check_callable(L, 2);
     lua_settop(L, 2);
@@ -140,20 +140,20 @@ int wakeup(lua_State* L) {
     return push(L, true);
 }
 
-/// Gives each waiting session's coroutine, or "BREAK" where the wait was given up.
-/// A timer that is left out has no coroutine made for it, and is listed like a wait that was given up.
+/// Returns the coroutine of each waiting session, or "BREAK" where the wait was cancelled. With `without_timers`, a
+/// timer that has no coroutine yet is listed as "BREAK" too.
 Pushed list_tasks(bool without_timers, lua_State* L) {
     Dispatcher& dispatcher = Dispatcher::of(L);
     if (!without_timers) {
         std::vector<Session> timers;
         dispatcher.sessions().for_each([&](Session session, const Task* task) {
-            if (task == &dispatcher.timer_stand_in) timers.push_back(session);
+            if (task == &dispatcher.timer_task) timers.push_back(session);
         });
         for (const Session session : timers) dispatcher.make_timer_task(L, session);
     }
     lua_newtable(L);
     lua_pushliteral(L, "BREAK");
-    // No step of the collector, and so no finalizer that adds a session, runs while a table grows.
+    // Growing a table runs no collector step, so no finalizer can add a session during the loop.
     dispatcher.sessions().for_each([L](Session session, const Task* task) {
         if (task != nullptr && task->thread != nullptr && lua_checkstack(task->thread, 1) != 0) {
             push_thread(L, *task);
@@ -166,7 +166,7 @@ Pushed list_tasks(bool without_timers, lua_State* L) {
     return {1};
 }
 
-/// The argument is a coroutine of `list_tasks`. Gives how it waits, whom it has called, and whose request it handles.
+/// Takes a coroutine from `list_tasks`. Returns how it waits, its callee, and its caller.
 std::tuple<std::string_view, Address, Address> describe_task(lua_State* L) {
     luaL_checktype(L, 1, LUA_TTHREAD);
     const Task& task = *task_of(lua_tothread(L, 1));
@@ -182,7 +182,7 @@ std::size_t count_tasks(lua_State* L) {
     return count;
 }
 
-// The token is first on the stack of the coroutine that waits, and that one is first on the stack of its resumer.
+// The token is at index 1 of the waiting coroutine, and each nested coroutine is at index 1 of its resumer.
 void forget_token(lua_State* L, const Task& task) {
     push_kept(L, kept_sleepers);
     lua_State* holder = task.thread;
@@ -199,7 +199,7 @@ void forget_token(lua_State* L, const Task& task) {
         }
         holder = lua_tothread(L, -2);
         lua_pop(L, 2);
-        if (holder != nullptr && task_of(holder) != &task.dispatcher->blocked_stand_in) return;
+        if (holder != nullptr && task_of(holder) != &task.dispatcher->blocked_foreign_task) return;
     }
 }
 

@@ -1,6 +1,6 @@
 -- `skynet.request`: several calls at once, taken in the order of their answers.
 local skynet = require "skynet"
-local tasks = require "skyloom.internal.api.scheduling"
+local scheduling = require "skyloom.internal.api.scheduling"
 
 ---@class skynet.Requests
 ---@field [integer] table each an address, a protocol and arguments, with `n` if there are nils among them
@@ -23,7 +23,7 @@ end
 function Requests:close()
 	for helper in pairs(self.helpers or {}) do
 		self.helpers[helper] = nil
-		tasks.kill(helper)
+		scheduling.kill(helper)
 	end
 end
 

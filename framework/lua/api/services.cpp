@@ -56,7 +56,7 @@ void interrupt(Address address, Service& service) {
     service.node().executor().probe(address);
 }
 
-/// Reads the node's own figures, so it needs no answer from a service that is stuck.
+/// Reads the node's own counters, so it needs no answer from a service that is stuck.
 Pushed list(lua_State* L, Service& service) {
     struct Row {
         Address address;
@@ -77,19 +77,15 @@ Pushed list(lua_State* L, Service& service) {
                         std::chrono::duration<double>(slot.cpu_time.get()).count(), slot.memory.get(), turn.count()});
     });
     protect(L, [&] {
-        const auto set = [L](const char* key, const auto& value) {
-            push(L, value);
-            lua_setfield(L, -2, key);
-        };
         lua_newtable(L);
         for (const Row& row : rows) {
             lua_newtable(L);
-            set("label", row.label);
-            set("mailbox", row.mailbox);
-            set("messages", row.messages);
-            set("cpu", row.cpu);
-            set("turn", row.turn);
-            set("memory", row.memory);
+            set_field(L, "label", row.label);
+            set_field(L, "mailbox", row.mailbox);
+            set_field(L, "messages", row.messages);
+            set_field(L, "cpu", row.cpu);
+            set_field(L, "turn", row.turn);
+            set_field(L, "memory", row.memory);
             lua_rawseti(L, -2, static_cast<lua_Integer>(row.address));
         }
     });
@@ -103,10 +99,8 @@ Pushed work_by_kind(lua_State* L, Service& service) {
         for (const auto& [kind, work] : kinds) {
             push(L, kind);
             lua_newtable(L);
-            push(L, std::chrono::duration<double>(work.cpu_time).count());
-            lua_setfield(L, -2, "cpu");
-            push(L, work.messages);
-            lua_setfield(L, -2, "messages");
+            set_field(L, "cpu", std::chrono::duration<double>(work.cpu_time).count());
+            set_field(L, "messages", work.messages);
             lua_rawset(L, -3);
         }
     });

@@ -1,6 +1,5 @@
-// The table `skynet` starts empty and takes each field when it is first read: most services use a handful of its
-// eighty, and each costs memory and start-up time in every service.
-#include <algorithm>
+// The table `skynet` starts empty and gets each field when it is first read: most services use a handful of its eighty,
+// and each costs memory and start-up time in every service.
 #include <array>
 #include <string_view>
 

@@ -1,14 +1,14 @@
 -- The coroutines of this service that wait, for the dashboard.
-local tasks = require "skyloom.internal.api.scheduling"
+local scheduling = require "skyloom.internal.api.scheduling"
 
 local MOST_GROUPS = 100
 
 ---@return { count: integer, kind: string, callee: integer, caller: integer, stack: string }[] the largest group first
 return function()
 	local groups, by_key = {}, {}
-	for _, task in pairs(tasks.list(true)) do
+	for _, task in pairs(scheduling.list(true)) do
 		if type(task) == "thread" then
-			local kind, callee, caller = tasks.describe(task)
+			local kind, callee, caller = scheduling.describe(task)
 			local stack = debug.traceback(task):gsub("^stack traceback:\n?\t?", ""):gsub("\n\t", "\n")
 			local key = ("%s %d %d %s"):format(kind, callee, caller, stack)
 			if not by_key[key] then

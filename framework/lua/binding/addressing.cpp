@@ -14,7 +14,7 @@ Target read_target(lua_State* L, int index) {
     if (type == LUA_TSTRING) {
         const std::string_view name = view(L, index);
         if (const auto address = parse_address(name)) return {*address, name};
-        // A service's arguments are strings, and programs send to the numbers among them as they are.
+        // A service's arguments are strings, and programs use numeric ones as addresses without converting them.
         const bool starts_with_digit = !name.empty() && name.front() >= '0' && name.front() <= '9';
         if (!starts_with_digit || lua_tointeger(L, index) == 0) return {Address::none, name};
     } else if (type != LUA_TNUMBER) {

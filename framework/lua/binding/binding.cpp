@@ -44,7 +44,7 @@ void check_key_remains(lua_State* L, int table, int key) {
 namespace detail {
 
 void push_exception(lua_State* L) noexcept {
-    // A function that throws does not yield, so the wait that it may have begun is off.
+    // A function that throws does not yield, so cancel the wait that it may have begun.
     if (Task* task = task_of(L); task->is_suspended()) task->dispatcher->cancel_wait(*task);
     const char* text = "an unknown C++ exception";
     try {
@@ -57,7 +57,7 @@ void push_exception(lua_State* L) noexcept {
         text = error.what();
     } catch (...) {  // NOLINT(bugprone-empty-catch): `text` says so
     }
-    // The frame is being left, so its values can make room. If the push fails, its own error takes the place.
+    // The frame is being left, so its values can be dropped. If the push fails, that error is raised instead.
     lua_settop(L, 0);
     lua_pushcfunction(L, [](lua_State* inner) {
         luaL_where(inner, 2);

@@ -35,7 +35,7 @@ struct Pushed {
     int count;
 };
 
-/// A result: the coroutine waits for the reply that `expect_reply` promised. The reply's packed values become the
+/// A result: the coroutine waits for the reply that `expect_reply` prepared. The reply's packed values become the
 /// function's results, and a failure raises.
 struct AwaitReply {};
 
@@ -56,8 +56,8 @@ struct Context {
 /// The service that `L` belongs to. A parameter of type `Service&` gets it too.
 Service& service_of(lua_State* L);
 
-/// Gives the address and session to which a job or another service must reply. Throws if `L` cannot suspend.
-/// The bound function then returns `AwaitReply`, or throws, which takes the promise back.
+/// Returns the address and session to which a job or another service must reply. Throws if `L` cannot suspend. The
+/// bound function must then return `AwaitReply`, or throw, which cancels the wait.
 Caller expect_reply(lua_State* L);
 
 /// The message being dispatched, for a protocol's `unpack` or a handler that has not yet suspended; else null.
@@ -74,7 +74,7 @@ void push_module(lua_State* L, std::span<const luaL_Reg> functions, void* contex
 /// A continuation for `lua_callk` that returns the whole stack.
 inline int return_stack(lua_State* L, int /*status*/, lua_KContext /*context*/) { return lua_gettop(L); }
 
-/// Pushes what `pairs` gives for the table at `index` when it has no metatable.
+/// Pushes what `pairs` returns for the table at `index` when it has no metatable.
 int push_raw_pairs(lua_State* L, int index);
 
 /// For a walk with `lua_next` during which a `__pairs` has run. Throws if that has taken the key at `key` out of the
@@ -88,16 +88,16 @@ inline std::string_view view(lua_State* L, int index) {
     return {bytes, size};
 }
 
-// The types that a bound function can return. Each can raise, and gives the number of values that it pushed.
+// The types that a bound function can return. Each can raise, and returns how many values it pushed.
 inline int push(lua_State* L, std::string_view text) { return lua_pushlstring(L, text.data(), text.size()), 1; }
 inline int push(lua_State* L, double value) { return lua_pushnumber(L, value), 1; }
 inline int push(lua_State* /*L*/, Pushed pushed) { return pushed.count; }
 int push(lua_State* L, std::same_as<bool> auto value) { return lua_pushboolean(L, value), 1; }
 
 template <typename T>
-concept Whole = (std::is_integral_v<T> && !std::same_as<T, bool>) || std::is_enum_v<T>;
+concept IntegerLike = (std::is_integral_v<T> && !std::same_as<T, bool>) || std::is_enum_v<T>;
 
-int push(lua_State* L, Whole auto value) { return lua_pushinteger(L, static_cast<lua_Integer>(value)), 1; }
+int push(lua_State* L, IntegerLike auto value) { return lua_pushinteger(L, static_cast<lua_Integer>(value)), 1; }
 
 template <typename... T>
 int push(lua_State* L, const std::tuple<T...>& values);
@@ -112,6 +112,12 @@ int push(lua_State* L, const std::tuple<T...>& values) {
     int count = 0;
     std::apply([&](const T&... each) { ((count += push(L, each)), ...); }, values);
     return count;
+}
+
+/// Sets a field of the table on top of the stack. It can raise.
+void set_field(lua_State* L, const char* key, const auto& value) {
+    push(L, value);
+    lua_setfield(L, -2, key);
 }
 
 /// Reads a parameter of type `T` from the argument at `index`, and moves `index` past it. Specialize it for more.
@@ -131,7 +137,7 @@ struct Parameter {
             const char* bytes = luaL_checklstring(L, index++, &size);
             return {bytes, size};
         } else {
-            static_assert(Whole<T>);
+            static_assert(IntegerLike<T>);
             const lua_Integer value = luaL_checkinteger(L, index);
             luaL_argcheck(L, static_cast<lua_Integer>(static_cast<T>(value)) == value, index, "out of range");
             ++index;

@@ -1,4 +1,4 @@
-// Payloads as Skynet's API hands them about: a string, or a pointer and a size.
+// Payloads as Skynet's API passes them: a string, or a pointer and a size.
 #pragma once
 
 #include <lua.hpp>
@@ -11,7 +11,7 @@ namespace skyloom::lua {
 /// Views the payload at `index`, which stays with its owner. Nil is empty. Throws on anything else.
 std::string_view view_payload(lua_State* L, int index);
 
-/// Takes over the block at `index`. Null if the payload is a string, or is the message in hand, which is the node's.
+/// Takes ownership of the block at `index`. Null for a string, or for the current message, which the node owns.
 OwnedBytes take_payload(lua_State* L, int index);
 
 /// Pushes a pointer to a copy of `bytes`, and its size. Lua code must pass the pointer on, or trash it.

@@ -43,7 +43,7 @@ private:
         writer_.end_table();
     }
 
-    /// Leaves the metatable below it.
+    /// On true, the metatable is left below the metamethod.
     bool push_pairs_metamethod(int index) {
         if (lua_getmetatable(L_, index) == 0) return false;
         push_kept(L_, kept_pairs_name);

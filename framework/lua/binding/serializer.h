@@ -14,7 +14,7 @@ constexpr int max_pack_depth = 128;
 /// destructors may be live around it.
 void pack(lua_State* L, int first, int last, PackWriter& writer);
 
-/// Pushes the values in `bytes` and gives their number. It throws on damage, and can raise.
+/// Pushes the values in `bytes` and returns their count. It throws on malformed bytes, and can raise.
 int unpack(lua_State* L, std::string_view bytes);
 
 }  // namespace skyloom::lua

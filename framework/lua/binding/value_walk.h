@@ -5,7 +5,7 @@
 
 namespace skyloom::lua {
 
-/// Gives the number at `index` to `writer.integer` or `writer.real`, by its subtype.
+/// Passes the number at `index` to `writer.integer` or `writer.real`.
 template <typename Writer>
 [[gnu::always_inline]] inline void write_number(lua_State* L, int index, Writer& writer) {
     if (lua_isinteger(L, index) != 0) {
@@ -15,7 +15,7 @@ template <typename Writer>
     }
 }
 
-/// If the table on top has `__pairs`, replaces it with a plain table of what that gives, and returns true.
+/// If the table on top has `__pairs`, replaces it with a plain table of those pairs, and returns true.
 /// It runs the game's code, so it can raise. It needs six free slots.
 inline bool expand_pairs(lua_State* L) {
     const int iterator = lua_gettop(L);

@@ -11,7 +11,7 @@ Task& CoroutinePool::make(lua_State* L) {
     Task* task = nullptr;
     protect(L, [&] {
         task = new (lua_newuserdatauv(L, sizeof(Task), 1)) Task;
-        task->dispatcher = stand_in_.dispatcher;
+        task->dispatcher = foreign_task_.dispatcher;
         task->thread = lua_newthread(L);
         lua_setiuservalue(L, -2, 1);
         push_kept(L, kept_coroutines);
@@ -24,7 +24,7 @@ Task& CoroutinePool::make(lua_State* L) {
 }
 
 void CoroutinePool::discard(lua_State* L, Task& task) {
-    task_of(task.thread) = &stand_in_;
+    task_of(task.thread) = &foreign_task_;
     push_kept(L, kept_coroutines);
     lua_pushnil(L);
     lua_rawsetp(L, -2, &task);

@@ -7,13 +7,13 @@
 
 namespace skyloom::lua {
 
-/// Makes a service's tasks, keeps them from the collector, and uses them again. That service's turns only.
+/// Makes a service's tasks, keeps them from the collector, and reuses them. That service's turns only.
 class CoroutinePool {
 public:
-    /// So many are kept however long they go unused.
+    /// This many are kept even if they go unused.
     static constexpr std::size_t reserve = 16;
 
-    explicit CoroutinePool(Task& stand_in) : stand_in_(stand_in) {}
+    explicit CoroutinePool(Task& foreign_task) : foreign_task_(foreign_task) {}
 
     /// A task with an empty stack. Throws `Raised`, with the error on `L`, when out of memory.
     Task& take(lua_State* L) {
@@ -42,7 +42,7 @@ public:
 private:
     Task& make(lua_State* L);
 
-    Task& stand_in_;
+    Task& foreign_task_;
     Task* spare_ = nullptr;
     std::size_t spare_count_ = 0;
     std::size_t fewest_spare_ = 0;

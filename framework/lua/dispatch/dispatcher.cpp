@@ -18,7 +18,7 @@ namespace {
 
 void drop_receipt(Task& task) { delete std::exchange(task.receipt, nullptr); }
 
-/// A thread that has failed gives its own error back, which has been reported, unless a `__close` raises another.
+/// Resetting a failed thread returns its own error again, which is already logged, unless a `__close` raises another.
 void close_variables(lua_State* thread, const Service& service) {
     const bool had_failed = lua_status(thread) > LUA_YIELD;
     const void* reported = had_failed ? lua_topointer(thread, -1) : nullptr;
@@ -32,15 +32,15 @@ void close_variables(lua_State* thread, const Service& service) {
 }  // namespace
 
 Dispatcher::Dispatcher(Host& host, Service& service, Vm& vm)
-    : host_(host), service_(service), vm_(vm), pool_(stand_in) {
-    stand_in.dispatcher = this;
-    blocked_stand_in.dispatcher = this;
+    : host_(host), service_(service), vm_(vm), pool_(foreign_task) {
+    foreign_task.dispatcher = this;
+    blocked_foreign_task.dispatcher = this;
 }
 
 Dispatcher::~Dispatcher() = default;
 
 void Dispatcher::attach(lua_State* L) {
-    // Taking the places through `luaL_ref` keeps it from giving them to a C module.
+    // Reserves the registry's `Kept` indexes, so that `luaL_ref` never gives them to a C module.
     do {
         lua_pushboolean(L, 0);
     } while (luaL_ref(L, LUA_REGISTRYINDEX) < kept_end - 1);
@@ -89,7 +89,7 @@ void Dispatcher::take_reply(const Delivery& delivery) {
     }
     Task* task = *entry;
     if (failed && task != nullptr && task->state != State::calling) return;
-    if (task == &timer_stand_in) task = &make_timer_task(vm_.main(), delivery.caller.session);
+    if (task == &timer_task) task = &make_timer_task(vm_.main(), delivery.caller.session);
     sessions_.remove(delivery.caller.session);
     if (task == nullptr) return;
     if (tracer_) tracer_->note(*task, "resume");
@@ -182,7 +182,7 @@ void Dispatcher::report_failure(Task& task, int status) {
     pool_.discard(vm_.main(), task);
 }
 
-// Its to-be-closed variables run now, and must not find a request to answer or a way to suspend.
+// Runs the task's `__close` handlers, which must not be able to reply or to suspend.
 void Dispatcher::close(Task& task) {
     drop_receipt(task);
     task.request = {};
@@ -221,13 +221,13 @@ void Dispatcher::start_after(Task& task, Milliseconds delay) {
 }
 
 void Dispatcher::call_after(lua_State* L, Milliseconds delay) {
-    // Storing the function can raise, so the session is first taken as one whose wait was given up.
+    // Storing the function can raise, so the session is first added as a cancelled wait.
     const Session session = sessions_.add(nullptr);
     set_timer(delay, session);
     push_kept(L, kept_timers);
     lua_pushvalue(L, -2);
     lua_rawseti(L, -2, session);
-    *sessions_.find(session) = &timer_stand_in;
+    *sessions_.find(session) = &timer_task;
 }
 
 Task& Dispatcher::make_timer_task(lua_State* L, Session session) {
@@ -316,7 +316,7 @@ void Dispatcher::abandon_all(std::string_view reason, bool close_coroutines) {
     halt();
     std::vector<Session> waiting;
     sessions_.for_each([&](Session session, Task* task) {
-        if (task == nullptr || task == &timer_stand_in) return;
+        if (task == nullptr || task == &timer_task) return;
         drop_receipt(*task);
         if (std::exchange(task->request.owed, false)) service_.fail(task->request.caller, reason);
         if (close_coroutines) waiting.push_back(session);
@@ -329,9 +329,9 @@ void Dispatcher::abandon_all(std::string_view reason, bool close_coroutines) {
 
 bool Dispatcher::trim() {
     lua_State* L = vm_.main();
-    const bool sessions_have_ebbed =
+    const bool few_sessions_left =
         sessions_.capacity() > trimmed_sessions_ && sessions_.size() < sessions_.capacity() / 16;
-    if (pool_.trim(L) < many && !sessions_have_ebbed) return false;
+    if (pool_.trim(L) < many && !few_sessions_left) return false;
     sessions_.shrink();
     trimmed_sessions_ = std::max(sessions_.capacity(), many);
     protect(L, [L] {

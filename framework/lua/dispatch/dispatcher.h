@@ -51,10 +51,10 @@ public:
     const Delivery& delivery() const { return *delivery_; }
     Cause cause() const { return cause_; }
 
-    /// A task that will run the function, and the arguments, at `first` and above on `L`, which it takes.
+    /// Moves a function and its arguments, at `first` and above on `L`, into a new task.
     Task& make_task(lua_State* L, int first);
     void fork(Task& task);
-    /// A delay of whole hundredths keeps the beat, as programs that count ticks need. Any other is never early.
+    /// A delay in whole hundredths does not drift (see `ServiceSlot::set_tick`). Any other is never early.
     TimerId set_timer(Milliseconds delay, Session session);
     void start_after(Task& task, Milliseconds delay);
     /// The same for the function on top of `L`, which gets a coroutine only when it is due. It can raise.
@@ -63,7 +63,7 @@ public:
     Task& make_timer_task(lua_State* L, Session session);
     /// Ends a task that is suspended or has not started, and fails its caller. False for any other.
     bool kill(Task& task);
-    /// Has the call on which a task waits fail at once, and drops its reply. False if it waits on none.
+    /// Fails the call that a task waits for, and drops its reply. False if the task is not in a call.
     bool fail_call(Task& task, std::string_view reason);
 
     bool can_suspend(lua_State* L) const { return task_of(L) == current_ && lua_isyieldable(L) != 0; }
@@ -79,7 +79,7 @@ public:
         task.state = state;
         return task.session;
     }
-    /// Takes that back, when it will not yield after all.
+    /// Undoes `begin_wait`, for a task that will not yield after all.
     void cancel_wait(Task& task);
     Session new_session() { return sessions_.next(); }
     const SessionTable<Task*>& sessions() const { return sessions_; }
@@ -96,7 +96,7 @@ public:
     /// Fails every request that is still owed an answer, and may close the suspended coroutines.
     void abandon_all(std::string_view reason, bool close_coroutines);
 
-    /// Lets go of what a peak has left behind and nothing has used since the last call. True if that was much.
+    /// Frees what has gone unused since the last call. True if that was much.
     bool trim();
     bool has_surplus() const { return pool_.has_surplus() || sessions_.capacity() > trimmed_sessions_; }
 
@@ -115,11 +115,11 @@ public:
 
     /// The thread whose code is running, for a signal handler to hook. Null between messages.
     std::atomic<lua_State*> running = nullptr;
-    /// The task of threads that are none of ours, and of those among them that wait inside one of ours.
-    Task stand_in;
-    Task blocked_stand_in;
+    /// What `task_of` returns for a thread that the program made. The second is for one that waits inside a task.
+    Task foreign_task;
+    Task blocked_foreign_task;
     /// The task of each session whose function waits in `kept_timers`.
-    Task timer_stand_in;
+    Task timer_task;
 
 private:
     static constexpr std::size_t many = 1024;
@@ -143,13 +143,13 @@ private:
     Host& host_;
     Service& service_;
     Vm& vm_;
-    /// A null task is a wait that was given up, whose reply is dropped.
+    /// A null task is a cancelled wait, whose reply is dropped.
     SessionTable<Task*> sessions_;
     std::size_t trimmed_sessions_ = many;
     CoroutinePool pool_;
     std::unique_ptr<Tracer> tracer_;
     std::unique_ptr<Stopwatches> stopwatches_;
-    /// The tokens are in the Lua table `kept_wakeups`, after the first of these and up to the second.
+    /// The queued tokens are `kept_wakeups[wakeups_done_ + 1]` to `kept_wakeups[wakeups_queued_]`.
     lua_Integer wakeups_done_ = 0;
     lua_Integer wakeups_queued_ = 0;
     IntrusiveQueue<Task> forks_;

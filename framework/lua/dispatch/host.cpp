@@ -21,12 +21,12 @@ std::string pop_error(lua_State* L) {
     return text;
 }
 
-void log_whereabouts(lua_State* L, Service& service) {
+void log_stack(lua_State* L, Service& service) {
     luaL_traceback(L, L, "the handler is here:", 0);
     service.log(view(L, -1), LogLevel::warn);
 }
 
-/// Whether a function of the game's runs at one of the first `levels` of the stack.
+/// Whether one of the first `levels` of the stack is in the game's code.
 bool runs_games_code(lua_State* L, const Library& library, int levels) {
     lua_Debug frame{};
     for (int level = 0; level < levels && lua_getstack(L, level, &frame) != 0; ++level) {
@@ -42,7 +42,7 @@ void Host::start(Caller starter) {
     starter_ = starter;
     vm_.open();
     lua_State* L = vm_.main();
-    task_of(L) = &dispatcher_.stand_in;
+    task_of(L) = &dispatcher_.foreign_task;
     dispatcher_.running.store(L, std::memory_order_relaxed);
     lua_pushcfunction(L, add_traceback);
     lua_pushcfunction(L, run_service_file);
@@ -77,7 +77,7 @@ void Host::fail_start(std::string_view traceback) {
         return dispatcher_.halt();
     }
     log(fmt::format("{} failed to start: {}", slot().label(), traceback), LogLevel::error);
-    // It is gone before its starter hears, so that a second try finds its names free.
+    // Exit before the starter is told, so that a second try finds the service's names free.
     exit();
     dispatcher_.halt();
     fail(std::exchange(starter_, {}), fmt::format("{} failed to start: {}", slot().label(), reason_in(traceback)));
@@ -86,8 +86,8 @@ void Host::fail_start(std::string_view traceback) {
 void Host::receive(MessagePtr& message) {
     lua_State* L = vm_.main();
     dispatcher_.running.store(L, std::memory_order_relaxed);
-    in_hand_ = message.get();
-    const bool more_is_in_hand = message->next_in_queue != nullptr;
+    message_ = message.get();
+    const bool has_more = message->next_in_queue != nullptr;
     const std::size_t size = message->bytes().size();
     try {
         if (message->session == Housekeeper::session && message->type == MessageType::response) {
@@ -100,7 +100,7 @@ void Host::receive(MessagePtr& message) {
         } else {
             run_callback(*message);
         }
-        housekeeper_.after_message(size, more_is_in_hand);
+        housekeeper_.after_message(size, has_more);
     } catch (const Raised&) {
         housekeeper_.after_work();
         leave_lua();
@@ -111,7 +111,7 @@ void Host::receive(MessagePtr& message) {
 }
 
 void Host::leave_lua() {
-    in_hand_ = nullptr;
+    message_ = nullptr;
     is_interrupting_ = false;
     dispatcher_.running.store(nullptr, std::memory_order_relaxed);
     slot().set_memory(vm_.memory());
@@ -126,7 +126,7 @@ void Host::run_callback(Message& message) {
     lua_State* L = vm_.main();
     std::string_view bytes = message.bytes();
     if (route_ == Route::keeping_callback) {
-        // An empty message gets no block: nobody would free that of a timer's expiry.
+        // An empty message gets no block, since programs do not free the payload of a timer's response.
         bytes = {bytes.empty() ? nullptr : message.take_bytes().release(), bytes.size()};
     }
     lua_pushcfunction(L, add_traceback);
@@ -153,7 +153,7 @@ void Host::stop() {
     for (const Caller caller : unanswerable_) fail(caller, reason);
 }
 
-// No hook stands while nobody is asking: a count hook halves Lua's speed.
+// The hook is set only on demand, since a count hook halves Lua's speed.
 void Host::on_probe() noexcept {
     lua_State* L = dispatcher_.running.load(std::memory_order_relaxed);
     if (L == nullptr || lua_gethook(L) == on_hook) return;
@@ -187,9 +187,9 @@ int Host::raise_interrupt(lua_State* L) const {
     return lua_error(L);
 }
 
-// Each instruction of the game's raises, since its pcall would swallow one error. Ours run on, within reason: they
-// release locks, answer the client and go on to the player's next command.
-bool Host::strikes(lua_State* L) {
+// Every instruction of the game's raises, since its pcall would swallow a single error. Skyloom's Lua runs on, up to a
+// limit, because it releases locks, answers the client and starts the player's next command.
+bool Host::should_raise(lua_State* L) {
     constexpr int most_spared = 100'000;
     const Library& library = runtime_.library();
     if (!node().is_alive(address()) || runs_games_code(L, library, 1) || ++spared_instructions_ > most_spared) {
@@ -203,18 +203,18 @@ bool Host::strikes(lua_State* L) {
 void Host::on_hook(lua_State* L, lua_Debug* /*event*/) {
     Host& host = of(L);
     if (host.is_interrupted()) {
-        if (!host.strikes(L)) return;
+        if (!host.should_raise(L)) return;
         // If the game catches the first error, the traceback of the last no longer shows the loop.
         if (!std::exchange(host.is_interrupting_, true)) {
             host.interrupt_is_exit_ = false;
-            bind<log_whereabouts>(L);
+            bind<log_stack>(L);
         }
         host.raise_interrupt(L);
     }
     lua_sethook(L, host.displaced_hook_.function, host.displaced_hook_.mask, host.displaced_hook_.count);
     if (Sampler::take_sample(L) || !host.slot().endless.get()) return;
     const int top = lua_gettop(L);
-    bind<log_whereabouts>(L);
+    bind<log_stack>(L);
     lua_settop(L, top);
 }
 

@@ -31,13 +31,13 @@ public:
     Vm& vm() { return vm_; }
     Housekeeper& housekeeper() { return housekeeper_; }
     NameCache& name_cache() { return name_cache_; }
-    Message* message_in_hand() const { return in_hand_; }
+    Message* message_in_hand() const { return message_; }
 
     /// What `package.path` starts as.
     const std::string& package_path() const;
     void require_first_from(const std::string& folder);
 
-    /// The file has arranged for `finish_start` to be called, so its end is not yet the end of the start.
+    /// The file has arranged for `finish_start` to be called, so the start does not end when the file returns.
     void defer_start() { start_is_deferred_ = true; }
     void finish_start();
     void fail_start(std::string_view traceback);
@@ -49,7 +49,7 @@ public:
     /// A request that nothing can answer any more, which must wait until the service ends.
     void fail_at_end(Caller caller) { unanswerable_.push_back(caller); }
 
-    /// Has `L` raise at once if the running handler is being interrupted.
+    /// Makes `L` raise at once if the running handler is being interrupted.
     void pass_on_interrupt(lua_State* L);
     /// The handler has ended, so what else runs for the same message is left alone.
     void end_interrupt();
@@ -72,17 +72,17 @@ private:
     void leave_lua();
     bool is_interrupted() const;
     /// In the hook, during an interrupt: whether this instruction raises.
-    bool strikes(lua_State* L);
+    bool should_raise(lua_State* L);
     int raise_interrupt(lua_State* L) const;
     static void on_hook(lua_State* L, lua_Debug* event);
 
-    Message* in_hand_ = nullptr;
+    Message* message_ = nullptr;
     Route route_ = Route::dispatcher;
     bool start_is_deferred_ = false;
     bool has_exited_ = false;
     bool is_interrupting_ = false;
     bool interrupt_is_exit_ = false;
-    /// Instructions of our own Lua that the present interrupt has let run.
+    /// How many instructions of Skyloom's Lua have run during the present interrupt.
     int spared_instructions_ = 0;
     Vm vm_;
     Dispatcher dispatcher_;
@@ -94,7 +94,7 @@ private:
     /// Empty unless it differs from the node's.
     std::string own_package_path_;
     std::vector<Caller> unanswerable_;
-    /// The program's own hook, while ours has its place.
+    /// The program's own hook, while `on_hook` replaces it.
     struct {
         lua_Hook function = nullptr;
         int mask = 0;

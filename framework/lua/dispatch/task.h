@@ -17,7 +17,7 @@ struct Request {
     bool exists = false;
     /// `ret` and `response` may still take it.
     bool open = false;
-    /// The caller must be failed if the coroutine ends as things stand.
+    /// If the coroutine ended now, the caller would have to be failed.
     bool owed = false;
 };
 
@@ -43,7 +43,7 @@ struct Task : QueueLink<Task> {
     State state = State::pooled;
     /// It sleeps or waits with its own thread as the token, which needs no entry in the table of sleepers.
     bool is_own_token = false;
-    /// It was killed while it stood in the fork queue.
+    /// It was killed while in the fork queue.
     bool cancelled = false;
     Request request;
     Session session = 0;
@@ -53,8 +53,8 @@ struct Task : QueueLink<Task> {
     Receipt* receipt = nullptr;
 };
 
-/// Every thread has a task in its extra space, and so a way to its dispatcher. A thread that is none of the
-/// dispatcher's has a stand-in, or the task on whose behalf it is running.
+/// Every thread's extra space points to a task, and so to its dispatcher. For a thread that the program made, it is
+/// `Dispatcher::foreign_task`, or the task inside which the thread is running.
 inline Task*& task_of(lua_State* L) { return *static_cast<Task**>(lua_getextraspace(L)); }
 
 }  // namespace skyloom::lua

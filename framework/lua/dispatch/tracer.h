@@ -20,7 +20,7 @@ public:
     /// Gives the task a new tag, unless its protocol forbids tracing.
     void begin(const Task& task, std::string_view note);
     std::optional<std::string_view> tag_of(const Task& task) const;
-    /// True traces every request of that type, false none, and nothing those that come with a tag.
+    /// True traces every request of that type, false none, and no value only those that come with a tag.
     void force(MessageType type, std::optional<bool> on);
 
     /// The next request from `source` carries on the trace `tag`.

@@ -71,8 +71,8 @@ Pushed loaded(Service& service, lua_State* L) {
     });
 }
 
-Pushed behind(lua_State* L) {
-    return push_rows(L, cache_of(L).behind(read_files(L)),
+Pushed outdated(lua_State* L) {
+    return push_rows(L, cache_of(L).outdated(read_files(L)),
                      [](const auto& use) { return std::tuple<Address, std::string_view>(use.first, use.second); });
 }
 
@@ -101,7 +101,7 @@ std::optional<std::string> find_module(std::string_view name, std::string_view p
 
 bool is_ours(std::string_view path, lua_State* L) { return Host::of(L).runtime().library().is_ours(path); }
 
-std::tuple<std::string_view, std::string_view, std::string_view> beginnings(Service& service, lua_State* L) {
+std::tuple<std::string_view, std::string_view, std::string_view> launch_info(Service& service, lua_State* L) {
     const Host& host = Host::of(L);
     return {service.slot().label(), host.package_path(), host.runtime().library().package_cpath()};
 }
@@ -112,7 +112,7 @@ std::size_t swap_memory_limit(std::optional<lua_Integer> bytes, lua_State* L) {
 
 void set_reloading(bool is_reloading, Service& service, lua_State* L) {
     Host::of(L).is_reloading = is_reloading;
-    service.slot().interrupted_message.set(is_reloading ? Watchdog::excused : UINT64_MAX);
+    service.slot().interrupted_message.set(is_reloading ? Watchdog::exempt : UINT64_MAX);
 }
 
 }  // namespace
@@ -125,12 +125,12 @@ api::Functions api::code() {
         {"paths", bind<paths>},
         {"latest", bind<latest>},
         {"loaded", bind<loaded>},
-        {"behind", bind<behind>},
+        {"outdated", bind<outdated>},
         {"publish", bind<publish>},
         {"adopt", bind<adopt>},
         {"find_module", bind<find_module>},
         {"is_ours", bind<is_ours>},
-        {"beginnings", bind<beginnings>},
+        {"launch_info", bind<launch_info>},
         {"set_reloading", bind<set_reloading>},
         {"swap_memory_limit", bind<swap_memory_limit>},
     });

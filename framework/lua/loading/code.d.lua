@@ -1,9 +1,9 @@
 ---@meta skyloom.internal.loading.code
--- framework/lua/loading/code.cpp. Files, and their versions in the code cache.
+-- Files, and their versions in the code cache.
 
 local code = {}
 
----Reads the file as it is now, past the cache. Raises at a syntax error.
+---Reads the file from disk, bypassing the cache. Raises at a syntax error.
 ---@param path string
 ---@return string bytecode
 function code.compile(path) end
@@ -28,10 +28,9 @@ function code.loaded() end
 
 ---@param files table<string, string> bytecode by path
 ---@return [integer, string][] rows with each service that has other bytecode for one of them, and that path
-function code.behind(files) end
+function code.outdated(files) end
 
----Makes `files` what is loaded from now on, and sends each service a debug message. Until all are sent, whoever calls
----`adopt` waits.
+---Makes `files` the versions to load, and sends each service a debug message. `adopt` blocks until all are sent.
 ---@param files table<string, string>
 ---@param services integer[]
 ---@param payload string
@@ -54,7 +53,7 @@ function code.find_module(name, package_path) end
 function code.is_ours(path) end
 
 ---@return string label, string package_path, string package_cpath as they were when this service started
-function code.beginnings() end
+function code.launch_info() end
 
 ---While it is set, the service is not interrupted.
 ---@param is_reloading boolean

@@ -49,7 +49,7 @@ std::string CodeCache::dump(lua_State* L) {
     return bytecode;
 }
 
-// A trusted version stays what others load, whatever has been read meanwhile.
+// A trusted version stays in the cache, even if the file has been read again since.
 std::shared_ptr<const Version> CodeCache::store(const std::string& path, std::string_view bytecode, bool trusts) {
     const auto found = files_.find(path);
     const bool is_new = found == files_.end();
@@ -103,7 +103,7 @@ std::vector<CodeCache::Use> CodeCache::used_by(Address service) const {
     return found != uses_.end() ? found->second : std::vector<Use>();
 }
 
-std::vector<std::pair<Address, std::string>> CodeCache::behind(const Files& files) const {
+std::vector<std::pair<Address, std::string>> CodeCache::outdated(const Files& files) const {
     const std::lock_guard lock(mutex_);
     std::unordered_map<const Version*, bool> is_outdated;
     std::vector<std::pair<Address, std::string>> found;
@@ -131,11 +131,7 @@ void CodeCache::publish(const Files& files, const std::function<void()>& announc
 
 void CodeCache::adopt(Address service, const std::string& path, std::string_view name, std::string_view bytecode) {
     const std::lock_guard lock(mutex_);
-    if (bytecode.empty()) {
-        std::erase_if(uses_[service], [&](const Use& use) { return use.name == name && use.version->path == path; });
-    } else {
-        note(service, store(path, bytecode, true), name);
-    }
+    note(service, store(path, bytecode, true), name);
 }
 
 }  // namespace skyloom::lua

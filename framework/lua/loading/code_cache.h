@@ -41,12 +41,12 @@ public:
     /// Bytecode by path.
     using Files = std::map<std::string, std::string, std::less<>>;
 
-    /// As `luaL_loadfilex`: pushes the function or an error, and gives the status. It throws but does not raise.
+    /// As `luaL_loadfilex`: pushes the function or an error, and returns the status. It throws but does not raise.
     int load(lua_State* L, const std::string& path, std::string_view name, const char* kinds = nullptr);
     /// The bytecode of the function on top of the stack.
     static std::string dump(lua_State* L);
 
-    /// Has each file read again when it is next loaded.
+    /// Each file is read again when it is next loaded.
     void clear();
     /// The service has ended.
     void forget(Address service);
@@ -58,10 +58,10 @@ public:
     /// In the order of loading.
     std::vector<Use> used_by(Address service) const;
     /// Each service that has loaded one of `files` with other bytecode, and that file's path.
-    std::vector<std::pair<Address, std::string>> behind(const Files& files) const;
-    /// Makes `files` what is loaded from now on. Nothing is loaded or adopted until `announce` has returned.
+    std::vector<std::pair<Address, std::string>> outdated(const Files& files) const;
+    /// Makes `files` the versions to load. Nothing is loaded or adopted until `announce` has returned.
     void publish(const Files& files, const std::function<void()>& announce);
-    /// The service now runs this bytecode. If that is empty, it no longer uses the file.
+    /// Records that the service runs this bytecode.
     void adopt(Address service, const std::string& path, std::string_view name, std::string_view bytecode);
 
 private:

@@ -6,8 +6,7 @@
 
 namespace skyloom::lua {
 
-/// Runs a config file, which is a Lua program, and gives the globals that it sets. Throws if it fails.
-/// `home` holds our `lualib/`.
+/// Runs a config file, which is Lua, and returns its globals. Throws if it fails. `home` holds our `framework/lua/`.
 Config read_config(const std::filesystem::path& file, const std::filesystem::path& home);
 
 }  // namespace skyloom::lua

@@ -32,7 +32,7 @@ local function next_piece(text, at)
 end
 
 ---@param text string
----@return string escapes that give these bytes inside quotes of either kind
+---@return string escapes for these bytes, valid inside quotes of either kind
 local function escaped(text)
 	return (text:gsub(".", function(byte) return ("\\%03d"):format(byte:byte()) end))
 end

@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view our_prefix = "skyloom.";
 constexpr std::string_view internal_prefix = "skyloom.internal.";
 
-/// The names that modules had before Skynet 1.0. One file of ours answers for all.
+/// The names that modules had before Skynet 1.0. old_name.lua serves them all.
 constexpr auto old_names = std::to_array<std::string_view>(
     {"cluster", "crypt", "datacenter", "dns", "memory", "mongo", "mqueue", "multicast", "mysql", "netpack", "profile",
      "redis", "sharedata", "sharemap", "snax", "socket", "socketchannel", "socketdriver", "stm"});
@@ -51,7 +51,7 @@ bool is_skynets(const File& file) {
            lua::exists(folder.parent_path() / "lualib" / "skynet.lua");
 }
 
-/// The file's place in the lualib of a Skynet checkout, such as "skynet/queue", whatever name a pattern has given it.
+/// The file's path within the lualib of a Skynet checkout, such as "skynet/queue", whatever name it was found by.
 std::optional<std::string> place_in_checkout(const File& file) {
     std::error_code ignored;
     const fs::path path = fs::canonical(file.path, ignored);
@@ -169,7 +169,7 @@ std::optional<File> Library::find_module(std::string_view name, std::string_view
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
         if (ours) return ours;
-        // Left to Lua, a part of Skynet that we lack would be sought in a checkout's skynet.so, which cannot load here.
+        // Lua would look for a Skynet module that we lack in a checkout's skynet.so, which cannot load here.
         const bool is_skynets_name = name.starts_with("skynet.") || name.starts_with("snax.");
         return is_skynets_name ? find_internal("loading.missing_module") : first_of(LUA_PATH_DEFAULT, file_name);
     });

@@ -23,9 +23,9 @@ class Library {
 public:
     struct File {
         std::string path;
-        /// The entry of the search path that gave it, such as "./service/?.lua".
+        /// The entry of the search path that matched, such as "./service/?.lua".
         std::string pattern;
-        /// The path as another search path can hold it.
+        /// The path in a form that a search path can hold: see `SearchFolder`.
         std::string path_in_pattern;
     };
 
@@ -33,17 +33,17 @@ public:
 
     /// Throws, with the places that were tried, if there is none.
     File find_service(std::string_view name) const;
-    /// A search path on which a loader of the game's finds what `find_service` would.
+    /// A search path on which the game's own loader finds what `find_service` would.
     std::string service_path_for(std::string_view name) const;
     std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
     /// The .d.lua file that describes one of our native modules.
     std::optional<File> find_types(std::string_view name) const;
-    /// The places of the game's where `find_module` looks, in the form of `require`'s message.
+    /// The game's paths that `find_module` tries, in the form of `require`'s message.
     std::string places_tried(std::string_view name, std::string_view package_path) const;
     /// The module of a service in C++. Throws if there is none.
     std::string find_native_service(std::string_view name) const;
 
-    /// Has `require(name)` load the module `wrapper` in place of the C module of that name. Before the first launch.
+    /// Makes `require(name)` load the module `wrapper` instead of the C module of that name. Before the first launch.
     void wrap_c_module(std::string name, std::string wrapper) {
         wrappers_.emplace(std::move(name), std::move(wrapper));
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/binding/payload.h"
@@ -30,24 +29,19 @@ void load_or_throw(lua_State* L, const std::string& path, std::string_view name)
     if (Host::of(L).runtime().code_cache().load(L, path, name) != LUA_OK) throw Raised();
 }
 
-void set_string_field(lua_State* L, const char* key, std::string_view value) {
-    push(L, value);
-    lua_setfield(L, -2, key);
-}
-
 /// Sets the globals and paths that tell the service where it is, and pushes its file's function.
 Pushed load_service(std::string_view name, lua_State* L) {
     const Library& library = Host::of(L).runtime().library();
     const Library::File file = library.find_service(name);
-    // A service with a folder of its own, as "?/init.lua" gives it, can require the files beside it.
+    // A service with its own folder, as with "?/init.lua", can require the files beside it.
     const bool has_own_folder = file.pattern.find('?', file.pattern.rfind('/') + 1) == std::string::npos;
     const std::string& place = has_own_folder ? file.path_in_pattern : file.pattern;
     const std::string folder = place.substr(0, place.rfind('/') + 1);
     if (has_own_folder) Host::of(L).require_first_from(folder);
     protect(L, [&] {
         lua_pushglobaltable(L);
-        set_string_field(L, "SERVICE_NAME", name);
-        if (!folder.empty()) set_string_field(L, "SERVICE_PATH", folder);
+        set_field(L, "SERVICE_NAME", name);
+        if (!folder.empty()) set_field(L, "SERVICE_PATH", folder);
         lua_settop(L, 0);
     });
     load_or_throw(L, file.path, CodeCache::as_service);
@@ -59,16 +53,16 @@ Pushed load_preload(lua_State* L) {
     return {1};
 }
 
-/// Sets the globals that Skynet gives a loader, and pushes the function of the game's own.
+/// Sets the globals that Skynet sets for a loader, and pushes the game's loader.
 Pushed load_games_loader(std::string_view name, lua_State* L) {
     const Library& library = Host::of(L).runtime().library();
     const std::string service_path = library.service_path_for(name);
     protect(L, [&] {
         lua_pushglobaltable(L);
-        set_string_field(L, "LUA_SERVICE", service_path);
-        set_string_field(L, "LUA_PATH", library.package_path());
-        set_string_field(L, "LUA_CPATH", library.package_cpath());
-        if (library.preload()) set_string_field(L, "LUA_PRELOAD", *library.preload());
+        set_field(L, "LUA_SERVICE", service_path);
+        set_field(L, "LUA_PATH", library.package_path());
+        set_field(L, "LUA_CPATH", library.package_cpath());
+        if (library.preload()) set_field(L, "LUA_PRELOAD", *library.preload());
         lua_settop(L, 0);
     });
     load_or_throw(L, *library.loader(), CodeCache::as_file);
@@ -94,7 +88,7 @@ int run_service_file(lua_State* L) {
     lua_pushcfunction(L, has_loader ? bind<load_games_loader> : bind<load_service>);
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
-    // Little of what is made at the start is garbage. A negative step puts the first collection off by so many KiB.
+    // Little of what the start makes is garbage. A negative step delays the first collection by that many KiB.
     constexpr int grace = 16;
     lua_gc(L, LUA_GCRESTART);
     lua_gc(L, LUA_GCSTEP, -grace);

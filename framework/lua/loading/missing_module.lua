@@ -1,4 +1,4 @@
--- Loaded under the name of any `skynet.*` or `snax.*` module that no file answers for. It says what to do instead.
+-- Loaded for any `skynet.*` or `snax.*` module that has no file. It says what to do instead.
 local name = ...
 
 local FROM_SKYNET = 'put the lualib/ of a Skynet checkout on "lua_path", whose file works here'

@@ -37,7 +37,7 @@ Pushed find_opener(std::string_view name, std::string_view package_path, lua_Sta
     }
     const std::string text = file ? file->path : host.runtime().library().places_tried(name, package_path);
     protect(L, [&] {
-        // What comes next may be a C module, which can count on any library's being open.
+        // A C module may be loaded next, and may expect every library to be open.
         if (!file) open_libraries(L, all_libraries);
         push(L, text);
     });

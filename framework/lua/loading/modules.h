@@ -4,7 +4,7 @@
 
 namespace skyloom::lua {
 
-/// Has `require`, `loadfile` and `dofile` use the node's library and code cache, and lets a module that is required
+/// Makes `require`, `loadfile` and `dofile` use the node's library and code cache, and lets a module that is required
 /// in a coroutine suspend. It can raise.
 void install_module_loading(lua_State* L);
 

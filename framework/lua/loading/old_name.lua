@@ -1,4 +1,4 @@
--- Loaded under each name that a module had before Skynet 1.0. framework/lua/loading/library.cpp lists them.
+-- Loaded under each name that a module had before Skynet 1.0. library.cpp lists them.
 local name = ...
 local DRIVERS = { mongo = true, mysql = true, redis = true }
 

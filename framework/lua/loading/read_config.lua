@@ -1,6 +1,5 @@
--- Runs a config file, with the files that it includes, and returns its globals as strings, and then the
--- config fields of `NodeState`.
--- It runs before there is a node, and so before there are paths for `require`.
+-- Runs a config file and those that it includes. Returns its globals as strings, then the config fields of `NodeState`.
+-- It runs before there is a node, and so cannot use `require`.
 local expand_variables = dofile(debug.getinfo(1, "S").source:match "^@(.*/)" .. "config_variables.lua")
 
 local MAX_DEPTH = 32

@@ -1,6 +1,5 @@
 #include "framework/lua/loading/runtime.h"
 
-#include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/loading/library.h"

@@ -27,8 +27,8 @@ public:
     Runtime(Node& node, const std::filesystem::path& home);
     ~Runtime();
 
-    /// `require(name)` gives a table of `functions`, whose `Context` parameters get `context`. Both must outlive
-    /// the node's services. The array has no closing null entry.
+    /// `require(name)` returns a table of `functions`, whose `Context` parameters get `context`. Both must outlive the
+    /// node's services. The array has no closing null entry.
     void add_module(std::string name, std::span<const luaL_Reg> functions, void* context = nullptr);
     const NativeModule* find_module(std::string_view name) const;
 

@@ -7,15 +7,15 @@
 
 namespace skyloom::lua {
 
-/// A folder as a search path can name it. Such a path has no escape for "?" and ";", so a folder with either is
-/// reached through a descriptor, which serves Lua's own searchers too. Any thread.
+/// A folder's name for use in a search path. Such a path has no escape for "?" and ";", so a folder with either is
+/// named through a file descriptor, which works for Lua's own searchers too. Any thread.
 class SearchFolder {
 public:
     /// Throws if the folder needs a descriptor and cannot be opened.
     explicit SearchFolder(const std::string& path);
 
     const std::string& in_pattern() const { return alias_; }
-    /// The path that people know for a file that was found, whether in this folder or not.
+    /// Turns the path of a file that was found back into the real one, if it is in this folder.
     std::string shown(std::string found) const;
 
 private:

@@ -7,9 +7,9 @@ namespace skyloom::lua {
 
 namespace {
 
-// Lua 5.4.4's generational collector sets no new pace after a full cycle that it was asked for, and would rest until
-// the heap had grown back by all that was freed. A step sets the pace.
-void resume_pace(lua_State* L) { lua_gc(L, LUA_GCSTEP, 0); }
+// After a full cycle on request, Lua 5.4.4's generational collector keeps its old threshold, and would not run until
+// the heap had grown back by all that was freed. A step resets the threshold.
+void reset_threshold(lua_State* L) { lua_gc(L, LUA_GCSTEP, 0); }
 
 }  // namespace
 
@@ -28,16 +28,16 @@ void Housekeeper::tidy() {
         largest_message_ = 0;
         cycles_owed_ = 0;
     } else if (cycles_owed_ > 0) {
-        go_on_with_cycle();
+        step_cycle();
     } else {
         collect(pools_have_shrunk);
     }
     if (vm_.memory() < before) service_.node().note_freed_payloads(before - vm_.memory());
     dispatcher_.drain();
-    if (cycles_owed_ > 0 || has_chores()) set_timer();
+    if (cycles_owed_ > 0 || has_work()) set_timer();
 }
 
-// A full collection takes time in proportion to the heap, so a large one waits for as many quiet seconds.
+// A full collection takes time in proportion to the heap, so it waits for one quiet second for each 4 MiB.
 void Housekeeper::collect(bool pools_have_shrunk) {
     constexpr std::size_t cheap_heap = std::size_t{2} << 20U;
     constexpr std::size_t heap_per_quiet_second = std::size_t{4} << 20U;
@@ -51,39 +51,39 @@ void Housekeeper::collect(bool pools_have_shrunk) {
     if (vm_.memory() < cheap_heap + 4 * large_garbage) {
         may_have_dropped_ = false;
         lua_gc(vm_.main(), LUA_GCCOLLECT);
-        resume_pace(vm_.main());
+        reset_threshold(vm_.main());
     } else if (pools_have_shrunk || quiet_seconds_ * heap_per_quiet_second >= vm_.memory()) {
         // A cycle that is under way may have marked what has been dropped since, so it takes two.
         cycles_owed_ = std::exchange(may_have_dropped_, false) ? 2 : 0;
         quiet_seconds_ = 0;
-        go_on_with_cycle();
+        step_cycle();
     } else {
         // The generational collector takes the young objects.
         lua_gc(vm_.main(), LUA_GCSTEP, 0);
     }
 }
 
-// A service that has chosen the incremental collector wants no pause. Going back to the other is a full cycle.
-void Housekeeper::go_on_with_cycle() {
+// The incremental collector is stepped, to avoid a pause. Switching back to the generational one runs a full cycle.
+void Housekeeper::step_cycle() {
     lua_State* L = vm_.main();
     if (lua_gc(L, LUA_GCINC, 0, 0, 0) == LUA_GCGEN) {
         lua_gc(L, LUA_GCGEN, 0, 0);
-        resume_pace(L);
+        reset_threshold(L);
         cycles_owed_ = 0;
     } else if (cycles_owed_ > 0) {
         cycles_owed_ -= lua_gc(L, LUA_GCSTEP, 0);
     }
 }
 
-// Among many small services, each is out of the cache by its next turn. Sweeping a burst's garbage then takes several
-// times as long as it does now.
-void Housekeeper::collect_after_burst(bool more_is_in_hand) {
+// Collects a burst's garbage while it is still in the CPU's cache. Among many small services it is evicted by the next
+// turn, and sweeping then takes several times as long.
+void Housekeeper::collect_after_burst(bool has_more) {
     constexpr std::uint32_t long_burst = 8;
     constexpr std::size_t small_heap = std::size_t{256} << 10U;
     constexpr std::size_t least_garbage = 1024;
     const std::size_t memory = vm_.memory();
     if (burst_length_++ == 0) memory_before_burst_ = memory;
-    if (more_is_in_hand || std::exchange(burst_length_, 0) < long_burst) return;
+    if (has_more || std::exchange(burst_length_, 0) < long_burst) return;
     if (memory > small_heap || memory < memory_before_burst_ + least_garbage) return;
     lua_State* L = vm_.main();
     if (!service_.node().is_alive(service_.address()) || lua_gc(L, LUA_GCISRUNNING) == 0) return;

@@ -1,4 +1,4 @@
-// All that reaches past Lua's API, into its own structures. A test fails if one of these fields has moved.
+// All access to Lua's private structures. A test fails if one of these fields has moved.
 #pragma once
 
 #include <cstddef>
@@ -20,16 +20,15 @@ inline bool results_are_ignored(lua_State* L) {
     return wanted == 0;
 }
 
-/// What tells whether two Lua functions have the same code: `LClosure::p`, which comes after three words in every 5.4
-/// release.
+/// Identifies a Lua function's code. It reads `LClosure::p`, which comes after three words in every 5.4 release.
 inline void* prototype_of(lua_State* L, int index) {
     void* prototype = nullptr;
     std::memcpy(&prototype, static_cast<const char*>(lua_topointer(L, index)) + 3 * sizeof(void*), sizeof prototype);
     return prototype;
 }
 
-/// Before `lua_resetthread`. Until 5.4.8 that leaves the handler of a waiting `xpcall` in force, though `__close`
-/// functions overwrite its slot, so an error in one calls whatever lies there. It clears `lua_State::errfunc`.
+/// Call it before `lua_resetthread`, which until 5.4.8 keeps the handler of a waiting `xpcall` although `__close`
+/// functions overwrite its slot, so that an error in one calls whatever lies there. It clears `lua_State::errfunc`.
 inline void forget_message_handler([[maybe_unused]] lua_State* thread) {
 #if LUA_VERSION_RELEASE_NUM >= 50404 && LUA_VERSION_RELEASE_NUM < 50408
     constexpr std::size_t offset = 21 * sizeof(void*);

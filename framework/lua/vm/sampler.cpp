@@ -17,8 +17,8 @@ constexpr std::size_t most_stacks = 10'000;
 constexpr std::size_t most_digests = 10'000;
 constexpr int deepest_sample = 100;
 
-/// Probes a service for a while, and answers with the number of probes and the stacks that they met. Its thread is
-/// no worker, since all of those may be busy.
+/// Probes a service for a while, and replies with the number of probes and the stacks that they found. It has its own
+/// thread, since all workers may be busy.
 class Recorder final : public Service {
 public:
     Recorder(Sampler& sampler, Address target, Milliseconds length)
@@ -41,7 +41,7 @@ private:
         for (; node().is_alive(address()) && node().is_alive(target_) && std::chrono::steady_clock::now() < end;
              ++probes) {
             node().executor().probe(target_);
-            // An even pace could keep step with a timer of the game's, and always miss its work or always meet it.
+            // A fixed interval could align with a timer of the game's, and always miss its work or always hit it.
             std::this_thread::sleep_for(std::chrono::microseconds(500 + probes * 617 % 1000));
         }
         PackWriter writer;

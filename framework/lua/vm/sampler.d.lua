@@ -1,10 +1,8 @@
 ---@meta skyloom.internal.vm.sampler
--- framework/lua/vm/sampler.cpp
 
 local sampler = {}
 
----Waits for that long. A stack is its frames, innermost first, as "name\tsource\tline\tdigest\n", with the
----`code.digest` of the function's dump.
+---Samples for that long. sampler.h describes the stacks; a frame's digest is `code.digest` of the function's dump.
 ---@param service integer
 ---@param milliseconds integer
 ---@return integer probes

@@ -13,7 +13,7 @@ namespace skyloom::lua {
 class Runtime;
 
 /// The sampling profiler. While it records a service, a thread probes that service about once a millisecond, and the
-/// hook that a probe arms notes the Lua stack. So nothing is in a service's way at any other time. Any thread.
+/// hook that a probe sets records the Lua stack. At other times it costs nothing. Any thread.
 class Sampler {
 public:
     /// Each stack is its frames, innermost first, as "name\tsource\tline\tdigest\n". The digest is that of the

@@ -25,16 +25,16 @@ constexpr auto deferred = std::to_array<luaL_Reg>({
 
 static_assert(all_libraries == (1U << deferred.size()) - 1);
 
-// `kept_libraries` holds the stand-ins in the order above, and after them the libraries that have been opened.
-lua_Integer stand_in_key(std::size_t library) { return static_cast<lua_Integer>(library) + 1; }
-lua_Integer opened_key(std::size_t library) { return stand_in_key(library + deferred.size()); }
+// `kept_libraries` holds the proxies in the order above, and after them the libraries that have been opened.
+lua_Integer proxy_key(std::size_t library) { return static_cast<lua_Integer>(library) + 1; }
+lua_Integer opened_key(std::size_t library) { return proxy_key(library + deferred.size()); }
 
-/// In the table on top, which it pops. The program may have put something else there.
-void replace_stand_in(lua_State* L, const char* name, int stand_in, int library) {
+/// Replaces the proxy in the table on top, unless the program has put something else there, and pops the table.
+void replace_proxy(lua_State* L, const char* name, int proxy, int library) {
     lua_pushstring(L, name);
     lua_pushvalue(L, -1);
     lua_rawget(L, -3);
-    if (lua_rawequal(L, -1, stand_in) != 0) {
+    if (lua_rawequal(L, -1, proxy) != 0) {
         lua_copy(L, library, -1);
         lua_rawset(L, -3);
     }
@@ -44,23 +44,23 @@ void replace_stand_in(lua_State* L, const char* name, int stand_in, int library)
 void open_library(lua_State* L, std::size_t index) {
     const int top = lua_gettop(L);
     push_kept(L, kept_libraries);
-    lua_rawgeti(L, top + 1, stand_in_key(index));
+    lua_rawgeti(L, top + 1, proxy_key(index));
     lua_pushcfunction(L, deferred.at(index).func);
     lua_call(L, 0, 1);
     lua_pushvalue(L, -1);
     lua_rawseti(L, top + 1, opened_key(index));
     lua_pushglobaltable(L);
-    replace_stand_in(L, deferred.at(index).name, top + 2, top + 3);
+    replace_proxy(L, deferred.at(index).name, top + 2, top + 3);
     lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-    replace_stand_in(L, deferred.at(index).name, top + 2, top + 3);
+    replace_proxy(L, deferred.at(index).name, top + 2, top + 3);
     lua_settop(L, top);
 }
 
-/// Puts the real library in the place of the first argument, which is its stand-in.
-void resolve_stand_in(lua_State* L) {
+/// Replaces the first argument, a proxy, with its real library.
+void resolve_proxy(lua_State* L) {
     push_kept(L, kept_libraries);
     for (std::size_t index = 0; index < deferred.size(); ++index) {
-        lua_rawgeti(L, -1, stand_in_key(index));
+        lua_rawgeti(L, -1, proxy_key(index));
         const bool is_it = lua_rawequal(L, 1, -1) != 0;
         lua_pop(L, 1);
         if (!is_it) continue;
@@ -75,20 +75,20 @@ void resolve_stand_in(lua_State* L) {
 
 int read_through(lua_State* L) {
     lua_settop(L, 2);
-    resolve_stand_in(L);
+    resolve_proxy(L);
     lua_gettable(L, 1);
     return 1;
 }
 
 int write_through(lua_State* L) {
     lua_settop(L, 3);
-    resolve_stand_in(L);
+    resolve_proxy(L);
     lua_settable(L, 1);
     return 0;
 }
 
 int iterate_through(lua_State* L) {
-    resolve_stand_in(L);
+    resolve_proxy(L);
     return push_raw_pairs(L, 1);
 }
 
@@ -144,7 +144,7 @@ void install_standard_library(lua_State* L) {
             lua_pushvalue(L, -1);
             lua_setfield(L, table, deferred.at(index).name);
         }
-        lua_rawseti(L, -3, stand_in_key(index));
+        lua_rawseti(L, -3, proxy_key(index));
     }
     lua_pop(L, 1);
     set_kept(L, kept_libraries);

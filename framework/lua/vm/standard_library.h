@@ -1,6 +1,5 @@
 // Opening all of Lua's libraries is half the cost of starting a service, and few services use them all. So each but
-// `string` is opened just before the first file that names it is run. Until then a stand-in has its
-// place, for code that gets there without naming it.
+// `string` is opened just before the first file that names it runs. Until then, a proxy opens it on first use.
 #pragma once
 
 #include <cstdint>

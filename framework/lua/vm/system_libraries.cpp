@@ -20,7 +20,7 @@ std::tuple<lua_Integer, lua_Integer> draw_seed() {
     return {seed[0], seed[1]};
 }
 
-/// Lua's own function, the second upvalue, runs in this frame so that its errors keep the name. The first is its state.
+/// Calls Lua's own function (upvalue 2) in this frame, so that its errors keep the name. Upvalue 1 is its state.
 int seed_random(lua_State* L) {
     if (lua_isnone(L, 1)) bind<draw_seed>(L);
     return lua_tocfunction(L, lua_upvalueindex(2))(L);

@@ -1,11 +1,11 @@
-// Lua's `math` and `os`, mended where they take a process to hold one Lua state.
+// Lua's `math` and `os`, corrected where they assume one Lua state for each process.
 #pragma once
 
 #include <lua.hpp>
 
 namespace skyloom::lua {
 
-/// Seeded from the system, as is `randomseed()`. Lua takes the second and the state's address, which states share.
+/// Seeds from the system, as does `randomseed()`. Lua's seed, the time and the state's address, repeats across states.
 int open_math(lua_State* L);
 
 /// Its `exit` shuts the node down in order, and ends the handler that called it.

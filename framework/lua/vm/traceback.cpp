@@ -117,7 +117,7 @@ Failure describe_failure(lua_State* L, lua_State* coroutine, int status) {
             push_error_text(L, -1);
             luaL_traceback(L, coroutine, lua_tostring(L, -1), 0);
         });
-    } catch (const Raised&) {  // NOLINT(bugprone-empty-catch): the second error is then the best that can be told
+    } catch (const Raised&) {  // NOLINT(bugprone-empty-catch): the second error is reported instead
     }
     std::string text(error_text(L));
     lua_settop(L, top);

@@ -58,7 +58,7 @@ void* Vm::allocate(void* self, void* block, std::size_t old_size, std::size_t si
     return result;
 }
 
-// A warning comes in pieces. One of a single piece that starts with "@" is an order, such as "@on".
+// A warning comes in pieces. A single piece that starts with "@" is a control message, such as "@on".
 void Vm::log_warning(void* self, const char* piece, int continues) noexcept {
     Vm& vm = *static_cast<Vm*>(self);
     if (vm.warning_text_.empty() && continues == 0 && *piece == '@') return;

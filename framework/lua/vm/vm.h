@@ -35,7 +35,7 @@ inline void set_kept(lua_State* L, Kept which) { lua_rawseti(L, LUA_REGISTRYINDE
 /// Replaces a kept table with a copy, since Lua never shrinks one that only loses entries. It can raise.
 void compact_kept(lua_State* L, Kept table);
 
-/// A Lua state that counts its memory, warns its service's log as that doubles, and holds it under a limit.
+/// A Lua state that counts its memory, logs a warning each time that doubles, and keeps it under a limit.
 /// Lua's warnings, such as that of an error in a finalizer, go to the log too. That service's turns only.
 class Vm {
 public:
@@ -54,7 +54,7 @@ public:
     lua_State* main() const { return main_; }
     std::size_t memory() const { return memory_; }
 
-    /// Gives the limit that it replaces.
+    /// Returns the previous limit.
     std::size_t set_limit(std::size_t bytes);
 
 private:

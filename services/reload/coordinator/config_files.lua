@@ -12,7 +12,7 @@ end
 
 local config_files = {}
 
----@param paths string[] gains theirs
+---@param paths string[] gains the paths of the config files
 function config_files.add_paths(paths)
 	for path in pairs(texts) do paths[#paths + 1] = path end
 end

@@ -1,4 +1,4 @@
--- Leads a reload. Every service that uses a changed file prepares; only if all can, all commit.
+-- Coordinates a reload in two phases. Every service that uses a changed file prepares; only if all can, all commit.
 local skynet = require "skynet"
 local code = require "skyloom.internal.loading.code"
 local config_files = require "skyloom.internal.reload.coordinator.config_files"
@@ -6,14 +6,14 @@ local files = require "skyloom.internal.reload.files"
 local function_names = require "skyloom.internal.reload.coordinator.function_names"
 local outline = require "skyloom.internal.reload.outline"
 local services = require "skyloom.internal.api.services"
-local shared = require "skyloom.internal.reload.coordinator.shared_tables"
+local shared_tables = require "skyloom.internal.reload.coordinator.shared_tables"
 local Summary = require "skyloom.internal.reload.coordinator.summary"
 
 local STEPS = "skyloom.internal.reload.steps"
--- A service that starts during a round may load the old code, and is taken by the next.
-local MOST_ROUNDS = 3
-local SCOUTS_PER_FILE = 2
-local STRIPPED = [[bytecode calls closures edit graph job merge pairing plan policy rehearsal report stand_ins twins
+-- A service that starts during a pass may load the old code, and is reloaded by the next pass.
+local MOST_PASSES = 3
+local CANARIES_PER_FILE = 2
+local STRIPPED = [[bytecode calls closures edit graph job merge pairing plan policy rehearsal report sides stubs
 	unknown]]
 
 local reload = { PATIENCE = 10 }
@@ -28,15 +28,15 @@ local reload = { PATIENCE = 10 }
 ---@field text string
 ---@field is_idle? boolean no file had changed
 ---@field is_refused? boolean some service has not taken the change
----@field is_busy? boolean that was for want of an answer
----@field sought string[] paths at which a new or mended file could make it succeed
+---@field is_busy? boolean because it did not answer
+---@field tried string[] paths at which a new or corrected file could make it succeed
 
-local in_turn = require "skynet.queue"()
+local lock = require "skynet.queue"()
 local last_id = 0
 
 ---@return string[]
 function reload.paths()
-	local paths = shared.paths()
+	local paths = shared_tables.paths()
 	config_files.add_paths(paths)
 	for _, row in ipairs(code.paths()) do
 		if not code.is_ours(row[1]) then paths[#paths + 1] = row[1] end
@@ -70,7 +70,7 @@ end
 
 local is_stripped = false
 
----Every service loads these for each reload, and half of that work would be their debug information.
+---Every service loads these modules for each reload, and debug information would be half of that work.
 local function strip_our_steps()
 	if is_stripped then return end
 	local stripped = {}
@@ -93,7 +93,7 @@ local function ask_all(arguments, seconds)
 	return answers
 end
 
----A service that has neither version makes its own outline, and it is for that service to complain of one that fails.
+---A service that runs neither version makes its own outline. If making one fails, the service reports that.
 ---@param path string
 ---@param edited string
 ---@return table<integer, string> outlines of the old and the new version, by the digest of their bytecode
@@ -107,23 +107,23 @@ local function outlines_of(path, edited)
 	return outlines
 end
 
----A few services go ahead, so that a top level which never ends does not hold every worker up a thousand times.
+---A few services, the canaries, go first, so that a top level that never ends does not block the workers for each.
 ---@param edits table<integer, table<string, string>> each service's files
 ---@param is_dry? boolean
 ---@return table<integer, table>[] waves of steps by address
 local function waves_of(edits, is_dry)
-	local scouts, rest, counts, outlines_by_path = {}, {}, {}, {}
+	local canaries, rest, counts, outlines_by_path = {}, {}, {}, {}
 	for address, edited in pairs(edits) do
 		local wave, outlines = rest, {}
 		for path, bytecode in pairs(edited) do
 			counts[path] = (counts[path] or 0) + 1
-			if counts[path] <= SCOUTS_PER_FILE then wave = scouts end
+			if counts[path] <= CANARIES_PER_FILE then wave = canaries end
 			outlines_by_path[path] = outlines_by_path[path] or outlines_of(path, bytecode)
 			for digest, packed in pairs(outlines_by_path[path]) do outlines[digest] = packed end
 		end
-		wave[address] = { "prepare", last_id, edited, outlines, is_dry and "dry" or wave == scouts and "scout" or nil }
+		wave[address] = { "prepare", last_id, edited, outlines, is_dry and "dry" or wave == canaries and "canary" or nil }
 	end
-	return { scouts, rest }
+	return { canaries, rest }
 end
 
 ---@param edits table<integer, table<string, string>> loses the services that have ended
@@ -144,7 +144,7 @@ local function prepare(edits, request, summary)
 				summary:add("refusals", ("a service has not answered within %s s"):format(request.seconds), address)
 			elseif not (answer and answer[1]) then
 				summary:add("refusals", answer and answer[2] or "a service has failed to prepare: see the log", address)
-				for _, path in ipairs(answer and answer[3] or {}) do table.insert(summary.sought, path) end
+				for _, path in ipairs(answer and answer[3] or {}) do table.insert(summary.tried, path) end
 			else
 				reports[address] = answer[1]
 			end
@@ -159,11 +159,11 @@ end
 ---@param request skyloom.reload.Request
 ---@param summary skyloom.reload.Summary
 local function commit(compiled, edits, tables, request, summary)
-	local names, readers = shared.publish(tables)
+	local names, readers = shared_tables.publish(tables)
 	local told, steps = {}, {}
 	for address in pairs(edits) do readers[address] = true end
 	for address in pairs(readers) do told[#told + 1], steps[address] = address, { "close", last_id, true } end
-	-- No service can run new code until each has this message, so whatever new code sends arrives behind it.
+	-- No service can run new code until each has this message, so whatever new code sends arrives after it.
 	code.publish(compiled, told, skynet.packstring("SKYLOOM", STEPS, "commit", last_id, names))
 	local answers = ask_all(steps, request.seconds)
 	for address in pairs(edits) do
@@ -180,10 +180,10 @@ end
 ---@param request skyloom.reload.Request
 ---@param summary skyloom.reload.Summary
 ---@return boolean committed
-local function run_round(compiled, tables, request, summary)
+local function run_pass(compiled, tables, request, summary)
 	last_id = last_id + 1
 	local edits = {}
-	for _, row in ipairs(code.behind(compiled)) do
+	for _, row in ipairs(code.outdated(compiled)) do
 		local address, path = row[1], row[2]
 		edits[address] = edits[address] or {}
 		edits[address][path], summary.paths[path] = compiled[path], true
@@ -208,21 +208,21 @@ end
 local function run(request)
 	local summary = Summary.new(request.is_dry)
 	local compiled = compile(request, summary)
-	local tables = shared.stage(request.only, summary)
+	local tables = shared_tables.prepare(request.only, summary)
 	if #summary.refusals > 0 then return summary:outcome() end
 	config_files.note_edits(request.only, summary)
 	for path, bytecode in pairs(compiled) do
 		if bytecode ~= code.latest(path) then summary.paths[path] = true end
 	end
-	summary.is_applied = run_round(compiled, tables, request, summary)
-	for _ = 2, summary.is_applied and MOST_ROUNDS or 0 do
-		if #code.behind(compiled) == 0 or not run_round(compiled, {}, request, summary) then break end
+	summary.is_applied = run_pass(compiled, tables, request, summary)
+	for _ = 2, summary.is_applied and MOST_PASSES or 0 do
+		if #code.outdated(compiled) == 0 or not run_pass(compiled, {}, request, summary) then break end
 	end
 	return summary:outcome()
 end
 
 ---@param request skyloom.reload.Request
 ---@return skyloom.reload.Outcome
-function reload.run(request) return in_turn(run, request) end
+function reload.run(request) return lock(run, request) end
 
 return reload

@@ -9,11 +9,11 @@ local store = require "skyloom.internal.skynet.shared.store"
 local TRIAL = "reload:trial"
 
 ---@class skyloom.reload.SharedUpdate
----@field key string the face and the name
+---@field key string such as "sharedata:items"
 ---@field origin skyloom.internal.SharedOrigin
 ---@field content table
 
-local shared = {}
+local shared_tables = {}
 
 ---@param key string
 ---@return table?
@@ -35,7 +35,7 @@ local function origins()
 end
 
 ---@return string[]
-function shared.paths()
+function shared_tables.paths()
 	local paths = {}
 	for _, origin in pairs(origins()) do paths[#paths + 1] = origin.path end
 	return paths
@@ -84,7 +84,7 @@ local function read_again(key, origin, summary)
 		summary:add("notes", ("the shared table %q stays as it is: it holds more than what %s gives"):format(name, path))
 		return nil
 	end
-	-- The store refuses what it cannot hold, and that must be known before anything changes.
+	-- A trial publication shows, before anything changes, whether the store can hold the content.
 	local ok, failure = pcall(store.publish, TRIAL, true, content)
 	store.publish(TRIAL, true, nil)
 	if not ok then error(("%s: %s"):format(path, failure), 0) end
@@ -97,7 +97,7 @@ end
 ---@param only? table<string, true>
 ---@param summary skyloom.reload.Summary
 ---@return skyloom.reload.SharedUpdate[]
-function shared.stage(only, summary)
+function shared_tables.prepare(only, summary)
 	local updates = {}
 	for key, origin in pairs(origins()) do
 		if not only or only[origin.path] then
@@ -114,20 +114,20 @@ function shared.stage(only, summary)
 	return updates
 end
 
----Readers of `sharedata` and `datasheet` follow by themselves. Those of `sharetable` must be told.
+---Readers of `sharedata` and `datasheet` see new content by themselves. Those of `sharetable` must be told.
 ---@param updates skyloom.reload.SharedUpdate[]
 ---@return string[] names, table<integer, true> readers
-function shared.publish(updates)
+function shared_tables.publish(updates)
 	local names, readers = {}, {}
 	for _, update in ipairs(updates) do
 		store.publish(update.key, true, update.content)
 		store.publish(Tables.ORIGIN_PREFIX .. update.key, true, update.origin)
 		names[#names + 1] = update.key:match "^sharetable:(.*)"
 	end
-	for _, row in ipairs(#names > 0 and code.behind { [code.find_module("skynet.sharetable", "")] = "" } or {}) do
+	for _, row in ipairs(#names > 0 and code.outdated { [code.find_module("skynet.sharetable", "")] = "" } or {}) do
 		readers[row[1]] = true
 	end
 	return names, readers
 end
 
-return shared
+return shared_tables

@@ -1,6 +1,8 @@
--- Makes one text of what all the services have reported of a reload.
+-- Combines the reports of all the services into one text.
 local skynet = require "skynet"
 local services = require "skyloom.internal.api.services"
+local sorted_keys = require "skyloom.internal.kit.sorted_keys"
+local time = require "skyloom.internal.kit.time"
 
 local MOST_LINES = { refusals = 20, failures = 20, notes = 200, changes = 30 }
 local PREFIXES = { refusals = "", failures = "error: ", notes = "note: ", changes = "" }
@@ -9,23 +11,23 @@ local MOST_NAMES = 3
 ---@class skyloom.reload.Summary
 ---@field paths table<string, true>
 ---@field services table<integer, true>
----@field sought string[]
+---@field tried string[]
 ---@field is_applied? boolean
 ---@field is_busy? boolean
 ---@field refusals string[]
 ---@field private lists table<string, string[]>
----@field private tellers table<string, integer[]> the services that have reported each line
+---@field private reporters table<string, integer[]> the services that have reported each line
 ---@field private left_out table<string, integer>
 ---@field private is_dry? boolean
----@field private began integer
+---@field private began number
 local Summary = {}
 Summary.__index = Summary
 
 ---@param is_dry? boolean
 ---@return skyloom.reload.Summary
 function Summary.new(is_dry)
-	local self = { paths = {}, services = {}, sought = {}, tellers = {}, left_out = {}, is_dry = is_dry, refusals = {} }
-	self.lists, self.began = { refusals = self.refusals, failures = {}, notes = {}, changes = {} }, skynet.hpc()
+	local self = { paths = {}, services = {}, tried = {}, reporters = {}, left_out = {}, is_dry = is_dry, refusals = {} }
+	self.lists, self.began = { refusals = self.refusals, failures = {}, notes = {}, changes = {} }, time.now()
 	return setmetatable(self, Summary)
 end
 
@@ -33,11 +35,11 @@ end
 ---@param line string
 ---@param address? integer
 function Summary:add(kind, line, address)
-	if not self.tellers[line] then
-		self.tellers[line] = {}
+	if not self.reporters[line] then
+		self.reporters[line] = {}
 		table.insert(self.lists[kind], line)
 	end
-	if address then table.insert(self.tellers[line], address) end
+	if address then table.insert(self.reporters[line], address) end
 end
 
 ---@param report table<string, skyloom.reload.Lines>
@@ -59,15 +61,13 @@ end
 ---@private
 ---@return string
 function Summary:headline()
-	local paths, count = {}, 0
-	for path in pairs(self.paths) do paths[#paths + 1] = path end
+	local paths, count = sorted_keys(self.paths), 0
 	for _ in pairs(self.services) do count = count + 1 end
-	table.sort(paths)
 	if #self.refusals > 0 and not self.is_applied then return "reload failed, and nothing has changed" end
 	if #paths == 0 then return self.lists.notes[1] and "nothing to reload" or "nothing to reload: no file has changed" end
 	local what = ("%s in %d service%s"):format(some_of(paths), count, count == 1 and "" or "s")
 	if self.is_dry then return "would reload " .. what end
-	local text = ("reloaded %s (%d ms)"):format(what, (skynet.hpc() - self.began) // 1000000)
+	local text = ("reloaded %s (%d ms)"):format(what, math.floor((time.now() - self.began) * 1000))
 	return #self.refusals > 0 and text .. ", but not in some that started meanwhile" or text
 end
 
@@ -80,7 +80,7 @@ function Summary:outcome()
 		table.sort(list)
 		for index = 1, math.min(#list, MOST_LINES[kind]) do
 			local names = {}
-			for place, address in ipairs(kind ~= "changes" and self.tellers[list[index]] or {}) do
+			for place, address in ipairs(kind ~= "changes" and self.reporters[list[index]] or {}) do
 				running = running or services.list()
 				local label = running[address] and running[address].label:match "^snlua (%S+)" or "ended"
 				names[place] = label .. " " .. skynet.address(address)
@@ -91,7 +91,7 @@ function Summary:outcome()
 		local more = math.max(#list - MOST_LINES[kind], 0) + (self.left_out[kind] or 0)
 		if more > 0 then lines[#lines + 1] = ("  and %d more %s"):format(more, kind) end
 	end
-	-- Paths are shown as the game's own folder sees them.
+	-- Paths are shown relative to the game's folder.
 	local folder = services.config_folder():gsub("/%.?$", ""):gsub("%p", "%%%0")
 	local text = table.concat(lines, "\n"):gsub("%f[%S]" .. folder .. "/", "")
 	return {
@@ -100,7 +100,7 @@ function Summary:outcome()
 		is_idle = #lines == 1 and next(self.paths) == nil,
 		is_refused = #self.refusals > 0,
 		is_busy = self.is_busy,
-		sought = self.sought,
+		tried = self.tried,
 	}
 end
 

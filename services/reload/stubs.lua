@@ -1,4 +1,4 @@
--- What a rehearsal gets in place of the live modules and functions that it must not change or call.
+-- The stubs that a rehearsal gets in place of live modules and functions, which it must not change or call.
 local make_unknowns = require "skyloom.internal.reload.unknown"
 local policy = require "skyloom.internal.reload.policy"
 
@@ -14,18 +14,18 @@ local policy = require "skyloom.internal.reload.policy"
 ---@field place string
 ---@field is_used? boolean something was computed from its result
 
----@class skyloom.reload.StandIns
----@field real table<any, any> what each stand-in stands for
+---@class skyloom.reload.Stubs
+---@field real table<any, any> the original of each stub
 ---@field of table<any, any> the reverse
----@field names table<table, string> for the stand-ins of tables, which hold only what the rehearsal writes to them
+---@field names table<table, string> for the stubs of tables, which hold only what the rehearsal writes to them
 ---@field unknowns table<table, skyloom.reload.Origin>
 ---@field calls skyloom.reload.Call[]
 ---@field private tape table<string, table>
----@field private plays table<string, integer>
+---@field private replays table<string, integer>
 ---@field private locate fun(): string, string
 ---@field private unknown function
-local StandIns = {}
-StandIns.__index = StandIns
+local Stubs = {}
+Stubs.__index = Stubs
 
 ---The values as text, with only the type of those that have no text of their own.
 ---@param values table
@@ -40,29 +40,29 @@ local function words_of(values)
 	return table.concat(words, ", ")
 end
 
----@param tape table<string, table> shared with the rehearsal of the other version
----@param locate fun(): string, string gives the running file, and the file and line of the call
----@return skyloom.reload.StandIns
-function StandIns.new(tape, locate)
-	local self = { real = {}, of = {}, names = {}, unknowns = {}, calls = {}, tape = tape, plays = {}, locate = locate }
+---@param tape table<string, table> the results of "tape" calls, shared with the other version's rehearsal
+---@param locate fun(): string, string returns the running file, and the file and line of the call
+---@return skyloom.reload.Stubs
+function Stubs.new(tape, locate)
+	local self = { real = {}, of = {}, names = {}, unknowns = {}, calls = {}, tape = tape, replays = {}, locate = locate }
 	self.unknown = make_unknowns(self.unknowns, function(name, ...) return self:skip(name, "skip", nil, ...) end)
-	return setmetatable(self, StandIns)
+	return setmetatable(self, Stubs)
 end
 
 ---@generic T
----@param stand_in T
+---@param stub T
 ---@param real any
 ---@return T
-function StandIns:add(stand_in, real)
-	self.real[stand_in], self.of[real] = real, stand_in
-	return stand_in
+function Stubs:add(stub, real)
+	self.real[stub], self.of[real] = real, stub
+	return stub
 end
 
 ---@param name string
 ---@param rule string
 ---@param callee? function
 ---@return table unknown
-function StandIns:skip(name, rule, callee, ...)
+function Stubs:skip(name, rule, callee, ...)
 	local call = { name = name, rule = rule, callee = callee, arguments = table.pack(...) }
 	call.path, call.place = self.locate()
 	call.words, call.is_never_made = words_of(call.arguments), rule == "once" or rule == "check"
@@ -71,9 +71,9 @@ function StandIns:skip(name, rule, callee, ...)
 	return call.result
 end
 
----Whether the rehearsal has used or kept the result of any skipped call. The collector finds that out most cheaply.
+---Whether the rehearsal has used or kept the result of any skipped call. A collection is the cheapest way to tell.
 ---@return boolean
-function StandIns:are_results_in_use()
+function Stubs:are_results_in_use()
 	local results, origins = setmetatable({}, { __mode = "v" }), {}
 	for _, call in ipairs(self.calls) do
 		if call.is_used then return true end
@@ -94,12 +94,12 @@ end
 ---@private
 ---@param name string
 ---@param callee function
-function StandIns:play(name, callee, ...)
+function Stubs:replay(name, callee, ...)
 	-- A date in a table is converted, not read from the clock.
 	if type((...)) == "table" then return callee(...) end
 	local call = ("%s %s(%s)"):format(self.locate(), name, words_of(table.pack(...)))
-	self.plays[call] = (self.plays[call] or 0) + 1
-	local key = call .. self.plays[call]
+	self.replays[call] = (self.replays[call] or 0) + 1
+	local key = call .. self.replays[call]
 	local answer = self.tape[key] or table.pack(callee(...))
 	self.tape[key] = answer
 	if type(answer[1]) ~= "table" then return table.unpack(answer, 1, answer.n) end
@@ -113,11 +113,11 @@ end
 ---@param rule string of the policy, or "native", which runs C functions and skips the others
 ---@param rules? table<string, string> for a table's fields
 ---@return any
-function StandIns:get(real, name, rule, rules)
+function Stubs:get(real, name, rule, rules)
 	if self.of[real] then return self.of[real] end
 	if type(real) == "function" then
 		if rule == "run" or rule == "native" and debug.getinfo(real, "S").what == "C" then return real end
-		if rule == "tape" then return self:add(function(...) return self:play(name, real, ...) end, real) end
+		if rule == "tape" then return self:add(function(...) return self:replay(name, real, ...) end, real) end
 		return self:add(function(...) return self:skip(name, rule, real, ...) end, real)
 	end
 	local is_guarded = rules and type(real) == "table" or rule == "skip" and (type(real) == "table" or io.type(real))
@@ -126,12 +126,12 @@ function StandIns:get(real, name, rule, rules)
 	rules = rules or { ["*"] = rule }
 	local fields = setmetatable({}, {
 		__index = function(known, key)
-			-- No method of a string may be used here, since those are found in this way too.
+			-- No string method may be used here, since those are looked up through this function too.
 			known[key] = self:get(real[key], name .. "." .. tostring(key), rules[key] or rules["*"])
 			return rawget(known, key)
 		end,
 	})
-	local stand_in = setmetatable({}, {
+	local stub = setmetatable({}, {
 		__index = fields,
 		__len = function() return #real end,
 		__call = function(_, ...) return self:skip(name, "skip", real, ...) end,
@@ -142,15 +142,15 @@ function StandIns:get(real, name, rule, rules)
 			return next, all
 		end,
 	})
-	self.names[stand_in] = name
-	return self:add(stand_in, real)
+	self.names[stub] = name
+	return self:add(stub, real)
 end
 
 ---@param real any a loaded module, or one of Lua's libraries
 ---@param name string
 ---@param is_ours boolean
 ---@return any
-function StandIns:module(real, name, is_ours)
+function Stubs:module(real, name, is_ours)
 	if self.of[real] then return self.of[real] end
 	-- A module may have several names.
 	for alias, module in pairs(policy.of(name) and {} or package.loaded) do
@@ -160,12 +160,12 @@ function StandIns:module(real, name, is_ours)
 	return self:get(real, name, rules["*"], rules)
 end
 
----Has a function of a library's stand-in run `body`.
----@param stand_in table
+---Makes a function of a library's stub run `body`.
+---@param stub table
 ---@param key string
 ---@param body function
-function StandIns:override(stand_in, key, body)
-	getmetatable(stand_in).__index[key] = self:add(body, self.real[stand_in][key])
+function Stubs:override(stub, key, body)
+	getmetatable(stub).__index[key] = self:add(body, self.real[stub][key])
 end
 
-return StandIns
+return Stubs

@@ -7,29 +7,27 @@
 #include <utility>
 #include <vector>
 
-namespace skyloom::lua {
+namespace skyloom::reload {
 
-/// Which objects a walk of a Lua heap has met, numbered from 0 in that order, and which of them hold which. Its
+/// The objects that a walk of a Lua heap has found, numbered from 0 in that order, and the references between them. Its
 /// service's turns only.
-class Census {
+class HeapMap {
 public:
     using Number = std::uint32_t;
 
-    struct Link {
+    struct Edge {
         Number to : 31;
         /// It is a table's value, and not a key, a metatable, an upvalue or the like.
         Number is_field : 1;
     };
 
     struct Entry {
-        std::uint32_t first_link = 0;
-        std::uint32_t links = 0;
-        /// It is a table, and its links tell all that it holds.
+        std::uint32_t first_edge = 0;
+        std::uint32_t edges = 0;
+        /// It is a table, and its edges are up to date.
         bool is_known_table = false;
-        /// By the latest walk.
-        bool is_reached = false;
+        bool is_reached = false;  ///< By the latest walk.
         bool is_replaced = false;
-        /// See `find_private_data`.
         bool is_private = false;
     };
 
@@ -38,7 +36,7 @@ public:
         return found == numbers_.end() ? std::nullopt : std::optional(found->second);
     }
 
-    /// Gives the object's number, and whether it is new.
+    /// Returns the object's number, and whether it is new.
     std::pair<Number, bool> add(const void* object) {
         const auto [place, is_new] = numbers_.try_emplace(object, static_cast<Number>(entries_.size()));
         if (is_new) entries_.emplace_back();
@@ -66,39 +64,39 @@ public:
         return number;
     }
 
-    /// Drops the object's links. The calls to `link` that follow give it new ones.
+    /// Drops the object's edges. The calls to `add_edge` that follow replace them.
     void enter(Number holder, bool is_table) {
         Entry& entry = entries_[holder];
-        entry.first_link = static_cast<std::uint32_t>(links_.size());
-        entry.links = 0;
+        entry.first_edge = static_cast<std::uint32_t>(edges_.size());
+        entry.edges = 0;
         entry.is_known_table = is_table;
     }
 
-    void link(Number holder, Number to, bool is_field) {
-        links_.push_back({to & most_objects, is_field ? 1U : 0U});
-        ++entries_[holder].links;
+    void add_edge(Number holder, Number to, bool is_field) {
+        edges_.push_back({to & most_objects, is_field ? 1U : 0U});
+        ++entries_[holder].edges;
     }
 
-    /// Reaches what a table held at the last walk, which saves reading it. False if it has to be read.
+    /// Follows a table's edges from the last walk, which saves reading it. False if it has to be read.
     bool retrace(Number number) {
         if (!entries_[number].is_known_table) return false;
-        for (const Link link : links_of(number)) {
-            if (entries_[link.to].is_replaced) return false;
+        for (const Edge edge : edges_of(number)) {
+            if (entries_[edge.to].is_replaced) return false;
         }
-        for (const Link link : links_of(number)) reach(link.to);
+        for (const Edge edge : edges_of(number)) reach(edge.to);
         return true;
     }
 
-    /// After a first walk, marks the tables that have one holder and no metatable, and hold no object but fields of
-    /// that same kind.
+    /// After a first walk, marks the *private* tables: those with one holder and no metatable, whose only objects are
+    /// fields that are private too.
     void find_private_data() {
         std::vector<std::uint32_t> holders(entries_.size());
-        for (const Link link : links_) ++holders[link.to];
-        // What has one holder was met after it.
+        for (const Edge edge : edges_) ++holders[edge.to];
+        // An object with one holder has a higher number than that holder, so a backward pass is enough.
         for (auto number = static_cast<Number>(entries_.size()); number-- > 0;) {
             bool is_private = entries_[number].is_known_table && holders[number] == 1;
-            for (const Link link : links_of(number)) {
-                is_private = is_private && link.is_field != 0 && entries_[link.to].is_private;
+            for (const Edge edge : edges_of(number)) {
+                is_private = is_private && edge.is_field != 0 && entries_[edge.to].is_private;
             }
             entries_[number].is_private = is_private;
         }
@@ -113,15 +111,15 @@ public:
 private:
     static constexpr Number most_objects = INT32_MAX;
 
-    std::span<const Link> links_of(Number number) const {
-        return std::span(links_).subspan(entries_[number].first_link, entries_[number].links);
+    std::span<const Edge> edges_of(Number number) const {
+        return std::span(edges_).subspan(entries_[number].first_edge, entries_[number].edges);
     }
 
     void index_holders() {
         const auto each_field = [&](auto visit) {
             for (Number holder = 0; holder < entries_.size(); ++holder) {
-                for (const Link link : links_of(holder)) {
-                    if (link.is_field != 0) visit(holder, link.to);
+                for (const Edge edge : edges_of(holder)) {
+                    if (edge.is_field != 0) visit(holder, edge.to);
                 }
             }
         };
@@ -135,11 +133,11 @@ private:
 
     boost::unordered_flat_map<const void*, Number> numbers_;
     std::vector<Entry> entries_;
-    std::vector<Link> links_;
+    std::vector<Edge> edges_;
     std::vector<Number> waiting_;
-    /// The links the other way round, made when they are first asked for.
+    /// The reverse edges, built on first use.
     std::vector<std::uint32_t> first_holder_;
     std::vector<Number> holders_;
 };
 
-}  // namespace skyloom::lua
+}  // namespace skyloom::reload
