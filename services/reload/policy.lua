@@ -28,11 +28,10 @@ local policy = {}
 ---@return table<string, string>|false rules by function; false if the module declares none
 function policy.of(module)
 	if known[module] ~= nil then return known[module] end
-	local path = code.find_module(module, package.path)
-	local file <close> = path and code.is_ours(path) and assert(io.open(path)) or nil
+	local path = code.find_module(module, "")
 	---@type table<string, string>|false
 	local rules = false
-	for rule, names in string.gmatch(file and "\n" .. file:read "a" or "", "\n%-%-!reload (%a+)([^\n]*)") do
+	for rule, names in string.gmatch(path and code.directives(path) or "", "!reload (%a+)([^\n]*)") do
 		rules = rules or { ["*"] = "skip" }
 		for name in string.gmatch(names, "%S+") do rules[name] = rule end
 	end

@@ -101,6 +101,10 @@ std::optional<std::string> find_module(std::string_view name, std::string_view p
 
 bool is_ours(std::string_view path, lua_State* L) { return Host::of(L).runtime().library().is_ours(path); }
 
+std::string directives(std::string_view path, lua_State* L) {
+    return Host::of(L).runtime().library().directives_in(std::string(path));
+}
+
 std::tuple<std::string_view, std::string_view, std::string_view> launch_info(Service& service, lua_State* L) {
     const Host& host = Host::of(L);
     return {service.slot().label(), host.package_path(), host.runtime().library().package_cpath()};
@@ -130,6 +134,7 @@ api::Functions api::code() {
         {"adopt", bind<adopt>},
         {"find_module", bind<find_module>},
         {"is_ours", bind<is_ours>},
+        {"directives", bind<directives>},
         {"launch_info", bind<launch_info>},
         {"set_reloading", bind<set_reloading>},
         {"swap_memory_limit", bind<swap_memory_limit>},

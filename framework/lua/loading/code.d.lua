@@ -52,6 +52,10 @@ function code.find_module(name, package_path) end
 ---@return boolean
 function code.is_ours(path) end
 
+---@param path string
+---@return string lines those that start with "--!", if the file is Skyloom's
+function code.directives(path) end
+
 ---@return string label, string package_path, string package_cpath as they were when this service started
 function code.launch_info() end
 

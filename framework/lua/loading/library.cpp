@@ -1,7 +1,7 @@
 #include "framework/lua/loading/library.h"
 
 #include <algorithm>
-#include <array>
+#include <fstream>
 #include <lua.hpp>
 #include <vector>
 
@@ -201,6 +201,19 @@ std::optional<File> Library::remembered(const std::string& key,
 
 bool Library::is_ours(std::string_view path) const {
     return std::ranges::any_of(our_folders_, [&](const std::string& folder) { return path.starts_with(folder); });
+}
+
+std::string Library::directives_in(const std::string& path) const {
+    if (!is_ours(path)) return {};
+    const std::lock_guard lock(mutex_);
+    if (const auto known = directives_.find(path); known != directives_.end()) return known->second;
+    std::ifstream file(path);
+    if (!file) throw Error("cannot read {}: {}", path, describe_error(errno));
+    std::string& lines = directives_[path];
+    for (std::string line; std::getline(file, line);) {
+        if (line.starts_with("--!")) lines += line + '\n';
+    }
+    return lines;
 }
 
 void Library::forget() const {

@@ -52,6 +52,8 @@ public:
 
     /// Whether the file is one of Skyloom's modules or services.
     bool is_ours(std::string_view path) const;
+    /// The lines that start with "--!" in such a file, which is read once. Empty for any other file.
+    std::string directives_in(const std::string& path) const;
 
     const std::string& package_path() const { return package_path_; }
     const std::string& package_cpath() const { return package_cpath_; }
@@ -83,6 +85,7 @@ private:
     std::optional<std::string> loader_;
     mutable std::mutex mutex_;
     mutable std::unordered_map<std::string, File> found_;
+    mutable std::unordered_map<std::string, std::string> directives_;
 };
 
 }  // namespace skyloom::lua

@@ -43,7 +43,7 @@ end)
 
 case("each_declaration_names_a_rule_and_functions_that_its_module_has", function()
 	local home = assert(code.find_module("skynet", "")):match "^(.*)/lualib/"
-	local command = "cd '%s' && grep -r --include='*.lua' '^ *--!' lualib services framework"
+	local command = "cd '%s' && grep -r --include='*.lua' '^[[:space:]]*--!' lualib services framework"
 	local found <close> = assert(io.popen(command:format(home)))
 	-- These add functions to `skynet`.
 	require "skynet.manager"
