@@ -1,13 +1,13 @@
--- A game's own figures, for the admin port's /metrics. They belong to the node: every service that declares a name
--- adds to the same figure. Nothing here waits.
+-- A game's own metrics, for the admin port's /metrics. They belong to the node: every service that declares a name
+-- adds to the same metric. Nothing here waits.
 local skynet = require "skynet"
 local check_options = require "skyloom.internal.kit.options"
 local series = require "skyloom.internal.kit.series"
 
-local MOST_SERIES, MOST_BUCKETS = 2000, 50
+local MAX_SERIES, MAX_BUCKETS = 2000, 50
 local OTHER = "other"
 local ESCAPES = { ["\\"] = "\\\\", ['"'] = '\\"', ["\n"] = "\\n" }
-local SECONDS = { 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10 }
+local DEFAULT_BUCKETS = { 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10 }
 
 local metrics = {}
 
@@ -15,7 +15,7 @@ local metrics = {}
 
 ---@class skyloom.MetricOptions
 ---@field help string what it measures
----@field labels? table<string, (string|integer)[]> the values of each label. Any other is counted as "other"
+---@field labels? table<string, (string|integer)[]> the values of each label. Any other value counts as "other"
 
 ---@class skyloom.HistogramOptions: skyloom.MetricOptions
 ---@field buckets? number[] upper bounds, rising; by default, seconds from 0.001 to 10
@@ -23,7 +23,7 @@ local metrics = {}
 ---@class skyloom.Metric
 ---@field package name string
 ---@field package labels { name: string, texts: table<any, string> }[] `texts` has each value as Prometheus reads it
----@field package found table<string, lightuserdata>
+---@field package series table<string, lightuserdata>
 
 ---@param metric skyloom.Metric
 ---@param given? skyloom.Labels
@@ -34,8 +34,8 @@ local function series_of(metric, given)
 		local text = label.texts[given and given[label.name]] or label.texts[OTHER]
 		key = index == 1 and text or key .. "," .. text
 	end
-	local found = metric.found[key] or series.find(metric.name, key)
-	metric.found[key] = found
+	local found = metric.series[key] or series.find(metric.name, key)
+	metric.series[key] = found
 	return found
 end
 
@@ -93,7 +93,7 @@ end
 
 ---@param kind string
 ---@param name any
----@return string? complaint
+---@return string? problem
 local function check_name(kind, name)
 	if not is_name(name) then return ('a name is in lower case, as in "game_digs_total", not "%s"'):format(name) end
 	if name:find "^skyloom_" or name:find "^process_" then return ('the start of "%s" is Skyloom\'s'):format(name) end
@@ -107,7 +107,7 @@ local function check_name(kind, name)
 end
 
 ---@param declared table<string, (string|integer)[]>
----@return table[]? labels, string? complaint
+---@return table[]? labels, string? problem
 local function read_labels(declared)
 	local labels, combinations = {}, 1
 	for name, values in pairs(declared) do
@@ -122,7 +122,7 @@ local function read_labels(declared)
 			texts[value] = ('%s="%s"'):format(name, (tostring(value):gsub('[\\"\n]', ESCAPES)))
 		end
 		labels[#labels + 1], combinations = { name = name, texts = texts }, combinations * (#values + 1)
-		if combinations > MOST_SERIES then return nil, ("the labels make over %d series"):format(MOST_SERIES) end
+		if combinations > MAX_SERIES then return nil, ("the labels make over %d series"):format(MAX_SERIES) end
 	end
 	table.sort(labels, function(one, other) return one.name < other.name end)
 	return labels
@@ -138,7 +138,7 @@ local function read_buckets(buckets)
 		end
 		bounds[index] = bound + 0.0
 	end
-	return #bounds > 0 and #bounds <= MOST_BUCKETS and bounds or nil
+	return #bounds > 0 and #bounds <= MAX_BUCKETS and bounds or nil
 end
 
 ---@param kind string
@@ -146,24 +146,24 @@ end
 ---@param options skyloom.HistogramOptions|skyloom.MetricOptions
 ---@return any metric
 local function declare(kind, name, options)
-	local labels, complaint = read_labels(options.labels or {})
-	local bounds = kind ~= "histogram" and {} or read_buckets(options.buckets or SECONDS)
-	complaint = check_name(kind, name) or complaint
-	if not bounds then complaint = ('"buckets" lists 1 to %d numbers, rising'):format(MOST_BUCKETS) end
+	local labels, problem = read_labels(options.labels or {})
+	local bounds = kind ~= "histogram" and {} or read_buckets(options.buckets or DEFAULT_BUCKETS)
+	problem = check_name(kind, name) or problem
+	if not bounds then problem = ('"buckets" lists 1 to %d numbers, rising'):format(MAX_BUCKETS) end
 	if not (options.help and options.help:find "%S" and utf8.len(options.help)) then
-		complaint = complaint or '"help" must say what it measures'
+		problem = problem or '"help" must say what it measures'
 	end
-	if complaint or not labels or not bounds then error(("metrics.%s: %s"):format(kind, complaint), 3) end
+	if problem or not labels or not bounds then error(("metrics.%s: %s"):format(kind, problem), 3) end
 
 	local names = {}
 	for index, label in ipairs(labels) do names[index] = label.name end
 	series.declare(name, kind, options.help, table.concat(names, ","), skynet.packstring(table.unpack(bounds)))
-	local metric = { name = name, labels = labels, found = {} }
+	local metric = { name = name, labels = labels, series = {} }
 	if #labels == 0 then series_of(metric) end
 	return metric
 end
 
----A figure that only goes up.
+---A metric that only goes up.
 ---@param name string it ends in "_total"
 ---@param options skyloom.MetricOptions
 ---@return skyloom.Counter
@@ -172,7 +172,7 @@ function metrics.counter(name, options)
 	return setmetatable(declare("counter", name, options), Counter)
 end
 
----A figure that goes up and down.
+---A metric that goes up and down.
 ---@param name string
 ---@param options skyloom.MetricOptions
 ---@return skyloom.Gauge

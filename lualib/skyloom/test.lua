@@ -6,11 +6,12 @@ end
 local check_options = require "skyloom.internal.kit.options"
 local clock = require "skyloom.internal.testing.test.clock"
 local compare = require "skyloom.internal.testing.test.compare"
+local expect = require "skyloom.internal.kit.expect"
+local fake_client = require "skyloom.internal.testing.test.fake_client"
 local logger = require "skyloom.internal.api.logger"
-local nanoseconds = require("skyloom.internal.kit.time").to_nanoseconds
-local new_client = require "skyloom.internal.testing.test.client"
+local runner = require "skyloom.internal.testing.test.runner"
 local suite = require "skyloom.internal.testing.test.suite"
-local trial = require "skyloom.internal.testing.test.trial"
+local to_nanoseconds = require("skyloom.internal.kit.time").to_nanoseconds
 
 local YEAR_2100 = 4102444800
 
@@ -19,41 +20,37 @@ local test = {}
 ---@param name string
 ---@param body fun() it runs in a service, and may wait
 function test.case(name, body)
-	if type(name) ~= "string" or name == "" or type(body) ~= "function" then
-		error("test.case takes a name and a function", 2)
-	end
-	if suite.has_loaded then error("test.case belongs at the top level of a file, not inside a case", 2) end
+	expect(type(name) == "string" and name ~= "" and type(body) == "function", "test.case takes a name and a function")
+	expect(not suite.has_loaded, "test.case belongs at the top level of a file, not inside a case")
 	table.insert(suite.cases, { name = name, body = body })
 end
 
----A fake client on the game's gateway, logged in as a new guest.
+---Returns a fake client on the game's gateway, logged in as a new guest.
 ---@param options? { guest?: boolean } with `guest = false` it is only connected
 ---@return skyloom.TestClient
 function test.client(options)
-	check_options("test.client", options or {}, { guest = "boolean" })
-	return new_client(not options or options.guest ~= false)
+	check_options("test.fake_client", options or {}, { guest = "boolean" })
+	return fake_client(not options or options.guest ~= false)
 end
 
 ---Lets virtual time pass. Every timer on the way fires.
 ---@param seconds number
 function test.advance(seconds)
-	nanoseconds("test.advance", seconds, 0)
+	to_nanoseconds("test.advance", seconds, 0)
 	clock.advance(seconds)
 end
 
----Sets the date that `os.time` and `skynet.time` give. No time passes, so no timer fires.
+---Sets the date that `os.time` and `skynet.time` return. No time passes, so no timer fires.
 ---@param time integer seconds since 1970
 function test.set_time(time)
 	if type(time) ~= "number" or not (time >= 0 and time <= YEAR_2100) or time % 1 ~= 0 then
 		error("test.set_time takes whole seconds since 1970, up to the year 2100, not " .. compare.show(time), 2)
 	end
-	trial.set_time(time)
+	runner.set_time(time)
 end
 
 ---Returns once every message has been handled. No time passes.
-function test.settle()
-	trial.settle()
-end
+function test.settle() runner.settle() end
 
 ---Tables are compared by content.
 ---@param actual any
@@ -89,11 +86,11 @@ end
 
 ---`body` must raise. Services may log that error too.
 ---@param body fun()
----@param text? string what the error must hold
+---@param text? string what the error must contain
 ---@return any error
 function test.raises(body, text)
-	if type(body) ~= "function" then error("test.raises takes a function first, not a " .. type(body), 2) end
-	trial.settle()
+	expect(type(body) == "function", "test.raises takes a function first, not a %s", type(body))
+	runner.settle()
 	local before = suite.count_errors()
 	local ok, failure = pcall(body)
 	local expected = text and "an error with " .. compare.show(text) or "an error"
@@ -101,25 +98,25 @@ function test.raises(body, text)
 	if not logger.describe(failure):find(text or "", 1, true) then
 		error(compare.report("another error was raised", expected, logger.describe(failure)), 0)
 	end
-	trial.settle()
-	suite.excuse(text or "", before)
+	runner.settle()
+	suite.allow_errors(text or "", before)
 	return failure
 end
 
----Lets time pass until `condition` gives a true value, and returns that.
+---Lets time pass until `condition` returns a true value, and returns that.
 ---@param condition fun(): any
 ---@param seconds? number 60 by default
 ---@return any
 function test.eventually(condition, seconds)
 	seconds = seconds or 60
-	nanoseconds("test.eventually", seconds, 0)
+	to_nanoseconds("test.eventually", seconds, 0)
 	return clock.await(condition, seconds) or error(("the condition did not hold within %s s"):format(seconds), 0)
 end
 
----An error that a service logs fails the case, unless it holds this text. One such must be logged.
+---An error that a service logs fails the case, unless it contains this text. One such error must be logged.
 ---@param text string
 function test.expect_error(text)
-	if type(text) ~= "string" then error("test.expect_error takes a string, not a " .. type(text), 2) end
+	expect(type(text) == "string", "test.expect_error takes a string, not a %s", type(text))
 	local caller = debug.getinfo(2, "Sl")
 	table.insert(suite.expected_errors, { text = text, place = caller.short_src .. ":" .. caller.currentline })
 end

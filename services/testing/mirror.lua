@@ -1,4 +1,4 @@
--- A client's copy of its room's state, for clients that are written in Lua.
+-- A client's copy of its room's state.
 
 ---@class skyloom.Mirror
 ---@field id string
@@ -9,32 +9,32 @@
 ---@field state table
 ---@field entities table<integer, skyloom.Entity> by id, those in view
 
-local Mirror = {}
+local mirror = {}
 
----@param mirror? skyloom.Mirror
+---@param room? skyloom.Mirror
 ---@param frame table the data of a `sys.state`
----@return skyloom.Mirror? mirror the same one, unless the frame is the snapshot of another room
-function Mirror.follow(mirror, frame)
+---@return skyloom.Mirror? room the same one, unless the frame is the snapshot of another room
+function mirror.apply(room, frame)
 	if frame.room then
-		mirror = mirror and mirror.id == frame.room.id and mirror or frame.room
-		mirror.entities = {}
+		room = room and room.id == frame.room.id and room or frame.room
+		room.entities = {}
 	end
-	if not mirror then return nil end
-	mirror.tick = frame.tick
+	if not room then return nil end
+	room.tick = frame.tick
 	for key, fields in pairs(frame.whole or {}) do
 		local id = math.tointeger(key) --[[@as integer]]
-		if id == 0 then mirror.state = fields else fields.id, mirror.entities[id] = id, fields end
+		if id == 0 then room.state = fields else fields.id, room.entities[id] = id, fields end
 	end
 	for key, fields in pairs(frame.change or {}) do
-		local target = key == "0" and mirror.state or mirror.entities[math.tointeger(key)]
+		local target = key == "0" and room.state or room.entities[math.tointeger(key)]
 		for name, value in pairs(fields) do
 			target[name] = value
 		end
 	end
 	for _, id in ipairs(frame.gone or {}) do
-		mirror.entities[id] = nil
+		room.entities[id] = nil
 	end
-	return mirror
+	return room
 end
 
-return Mirror
+return mirror

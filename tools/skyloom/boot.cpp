@@ -12,18 +12,18 @@ namespace skyloom {
 
 namespace {
 
-/// The bootstrap fails because a service that it started has, and its own place in the chain of calls is no help.
+/// The bootstrap fails because a service that it started has failed, so its own part of the error is left out.
 std::string_view without_first_caller(std::string_view failure) {
-    constexpr std::string_view link = "call failed: ";
-    const std::size_t place = failure.find(link);
-    return place == std::string_view::npos ? failure : failure.substr(place + link.size());
+    constexpr std::string_view separator = "call failed: ";
+    const std::size_t position = failure.find(separator);
+    return position == std::string_view::npos ? failure : failure.substr(position + separator.size());
 }
 
 }  // namespace
 
 void Boot::start(Caller /*starter*/) {
     Settings& settings = node().settings();
-    // Programs read these back, and count on their having values.
+    // Programs read these back, and expect them to be set.
     settings.add("harbor", "0");
     settings.add("bootstrap", "snlua bootstrap");
     settings.add("logservice", "logger");

@@ -1,10 +1,6 @@
 #include "tools/skyloom/commands.h"
 
-#include <cstdio>
-
 #include "framework/core/actor/packed.h"
-#include "framework/core/actor/service.h"
-#include "framework/core/log/log_line.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/loading/config_file.h"
 #include "tools/skyloom/server.h"
@@ -13,15 +9,7 @@ namespace skyloom {
 
 namespace {
 
-class CommandLog final : public Service {
-public:
-    void receive(MessagePtr& message) override {
-        if (message->type != MessageType::text || message->bytes().starts_with("LAUNCH ")) return;
-        std::fputs(fmt::format("{}\n", as_log_text(message->bytes())).c_str(), stderr);
-    }
-};
-
-Config overridden(Config config, const std::vector<std::string>& overrides) {
+Config with_overrides(Config config, const std::vector<std::string>& overrides) {
     for (const std::string& pair : overrides) {
         const std::size_t equals = pair.find('=');
         if (equals == 0 || equals == std::string::npos) throw Error(R"(--set takes KEY=VALUE, not "{}")", pair);
@@ -32,24 +20,22 @@ Config overridden(Config config, const std::vector<std::string>& overrides) {
 
 }  // namespace
 
-Config Invocation::read_config() const { return overridden(lua::read_config(config_file, home), overrides); }
+Config Invocation::read_config() const { return with_overrides(lua::read_config(config_file, home), overrides); }
 
-int run_game(const Invocation& typed) { return run_server(typed.read_config(), typed.home, typed.config_file); }
+int run_game(const Invocation& cli) { return run_server(cli.read_config(), cli.home, cli.config_file); }
 
 CommandBody lua_command(std::string name, Needs needs) {
-    return [name = std::move(name), needs](const Invocation& typed) {
-        Config config = needs == Needs::config ? typed.read_config() : overridden({}, typed.overrides);
+    return [name = std::move(name), needs](const Invocation& cli) {
+        Config config = needs == Needs::config ? cli.read_config() : with_overrides({}, cli.overrides);
         for (const char* key : {"admin", "daemon", "logger", "preload", "watch", "handler_timeout"})
             config.values.erase(key);
         PackWriter arguments;
-        for (const auto& [key, value] : typed.arguments) arguments.string(key).string(value);
+        for (const auto& [key, value] : cli.arguments) arguments.string(key).string(value);
         config.state.command_arguments = arguments.bytes();
         config.values["bootstrap"] = "snlua skyloom.command " + name;
         config.values["logservice"] = "skyloom.stderr";
-        return run_server(std::move(config), typed.home);
+        return run_server(std::move(config), cli.home);
     };
 }
-
-std::unique_ptr<Service> make_command_log() { return std::make_unique<CommandLog>(); }
 
 }  // namespace skyloom

@@ -1,17 +1,15 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <vector>
 
 #include "framework/core/actor/settings.h"
 
 namespace skyloom {
 
-class Service;
 struct Invocation;
 
-/// Carries out a command, and gives the exit status. It throws to refuse.
+/// Runs a command, and returns the exit status. It throws to report an error.
 using CommandBody = std::function<int(const Invocation&)>;
 
 /// What was typed on the command line.
@@ -28,7 +26,7 @@ struct Invocation {
     Config read_config() const;
 };
 
-int run_game(const Invocation& typed);
+int run_game(const Invocation& cli);
 
 enum class Needs { nothing, config };
 
@@ -36,8 +34,5 @@ enum class Needs { nothing, config };
 /// node that does not start the game, and gets the arguments as a table of strings. It returns the exit status, or
 /// nothing for 0. An error that it raises is shown after "skyloom: ", and the status is 1.
 CommandBody lua_command(std::string name, Needs needs = Needs::config);
-
-/// The log service of such a node: lines go to the standard error stream, and launches are left out.
-std::unique_ptr<Service> make_command_log();
 
 }  // namespace skyloom

@@ -1,14 +1,14 @@
-// The commands that talk to a running node. It is the one that runs the config, or the one at the argument "control".
+// The commands that talk to a running node: the one that runs the config, or the one at the socket in "control".
 #pragma once
 
 #include "tools/skyloom/commands.h"
 
 namespace skyloom {
 
-/// Has the node carry out its control command `name` with the typed arguments, and prints the answer.
+/// Runs the node's control command `name` with the invocation's arguments, and prints the reply.
 CommandBody control_command(std::string name);
 
 /// Sends each piece of Lua on the standard input to the service that the argument "service" names.
-int run_console(const Invocation& typed);
+int run_console(const Invocation& cli);
 
 }  // namespace skyloom

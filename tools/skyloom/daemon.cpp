@@ -18,10 +18,10 @@ namespace {
 
 [[noreturn]] void wait_for_start(pid_t child, int from_child) {
     // Some games never leave their start function, and that must not hold up the script that launched them.
-    constexpr int patience_ms = 5000;
-    pollfd news{.fd = from_child, .events = POLLIN};
+    constexpr int timeout_ms = 5000;
+    pollfd readable{.fd = from_child, .events = POLLIN};
     char started = 0;
-    if (poll(&news, 1, patience_ms) == 0 || read(from_child, &started, 1) == 1) std::_Exit(0);
+    if (poll(&readable, 1, timeout_ms) == 0 || read(from_child, &started, 1) == 1) std::_Exit(0);
     int status = 0;
     waitpid(child, &status, 0);
     std::_Exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
@@ -50,9 +50,9 @@ Daemon::Daemon(std::string pid_file) : pid_file_(std::move(pid_file)) {
 Daemon::~Daemon() { unlink(pid_file_.c_str()); }
 
 void Daemon::report_started() const {
-    const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    close(nowhere);
+    const int null_device = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null_device, stream);
+    close(null_device);
     send(to_parent_, "!", 1, MSG_NOSIGNAL);
 }
 

@@ -14,7 +14,7 @@ public:
     Daemon& operator=(const Daemon&) = delete;
     ~Daemon();
 
-    /// Lets go of the terminal. Any thread.
+    /// Detaches from the terminal, and lets the typed command return. Any thread.
     void report_started() const;
 
 private:

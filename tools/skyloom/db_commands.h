@@ -5,8 +5,8 @@
 
 namespace skyloom {
 
-int back_up_database(const Invocation& typed);
-int copy_database(const Invocation& typed);
-int show_player(const Invocation& typed);
+int back_up_database(const Invocation& cli);
+int copy_database(const Invocation& cli);
+int show_player(const Invocation& cli);
 
 }  // namespace skyloom

@@ -30,7 +30,7 @@ void write_editor_settings(const fs::path& folder, const fs::path& home) {
     if (!file.flush()) throw Error("cannot write {}", (folder / ".luarc.json").string());
 }
 
-std::string for_the_shell(const std::string& word) {
+std::string shell_quoted(const std::string& word) {
     if (word.find_first_of(" \t\n!\"#$&'()*;<>?[\\]`{|}~") == std::string::npos) return word;
     std::string quoted = "'";
     for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
@@ -39,18 +39,18 @@ std::string for_the_shell(const std::string& word) {
 
 }  // namespace
 
-int make_game(const Invocation& typed) {
-    const fs::path folder = typed.arguments.at("name");
+int make_game(const Invocation& cli) {
+    const fs::path folder = cli.arguments.at("name");
     std::error_code error;
     if (fs::exists(folder, error) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
         throw Error("{} exists, and is not an empty folder: choose another name", folder.string());
     }
     fs::create_directories(folder, error);
-    if (!error) fs::copy(typed.home / "templates/game", folder, fs::copy_options::recursive, error);
+    if (!error) fs::copy(cli.home / "templates/game", folder, fs::copy_options::recursive, error);
     if (error) throw Error(R"(cannot make the game in "{}": {})", folder.string(), error.message());
-    write_editor_settings(folder, typed.home);
+    write_editor_settings(folder, cli.home);
     fmt::print("Made a game in {}. Next:\n\n  cd {}\n  skyloom test\n  skyloom run --watch\n", folder.string(),
-               for_the_shell(folder.string()));
+               shell_quoted(folder.string()));
     return 0;
 }
 

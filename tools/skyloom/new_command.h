@@ -5,6 +5,6 @@
 namespace skyloom {
 
 /// `skyloom new`: copies `templates/game` to the folder in the argument "name", which must be absent or empty.
-int make_game(const Invocation& typed);
+int make_game(const Invocation& cli);
 
 }  // namespace skyloom

@@ -17,15 +17,15 @@ namespace {
 // programs that a game starts with `os.execute` would inherit the block.
 std::array<int, 2> signal_pipe{};
 
-void pass_on(int signal) {
+void forward_signal(int signal) {
     const int saved = errno;
     const auto byte = static_cast<char>(signal);
     [[maybe_unused]] const auto written = write(signal_pipe[1], &byte, 1);
     errno = saved;
 }
 
-void serve(Node& node) {
-    // A terminal and a wrapper script may each pass on the one key press.
+void handle_signals(Node& node) {
+    // A terminal and a wrapper script may both forward the same key press.
     constexpr std::chrono::seconds same_press(1);
     std::optional<Nanoseconds> stopping_since;
     char signal = 0;
@@ -47,14 +47,14 @@ void serve(Node& node) {
 
 Signals::Signals(Node& node) {
     if (pipe2(signal_pipe.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", describe_error(errno));
-    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, pass_on);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, forward_signal);
     // The write fails instead, and a file at its size limit is then like a full disk.
     for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-    thread_ = std::thread([&node] { serve(node); });
+    thread_ = std::thread([&node] { handle_signals(node); });
 }
 
 Signals::~Signals() {
-    pass_on(0);
+    forward_signal(0);
     thread_.join();
 }
 

@@ -6,8 +6,8 @@ namespace skyloom {
 
 class Node;
 
-/// While it lives, SIGTERM and SIGINT shut the node down, a repeated Ctrl-C ends it at once, and SIGHUP has its log
-/// file opened again. A process has one at most.
+/// While it lives, SIGTERM and SIGINT shut the node down, a repeated Ctrl-C ends it at once, and SIGHUP reopens its
+/// log file. A process has one at most.
 class Signals {
 public:
     explicit Signals(Node& node);

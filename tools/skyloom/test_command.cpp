@@ -2,17 +2,20 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <set>
 #include <sstream>
 
 #include "framework/core/text/error.h"
-#include "tools/skyloom/test_case.h"
+#include "services/features.h"
+#include "services/testing/test/repeatable_order.h"
+#include "services/testing/test/runner.h"
+#include "tools/skyloom/boot.h"
 
 namespace skyloom {
 
@@ -21,9 +24,9 @@ namespace {
 namespace fs = std::filesystem;
 using Verdict = CaseOutcome::Verdict;
 
-std::string argument(const Invocation& typed, const std::string& key, const std::string& otherwise) {
-    const auto found = typed.arguments.find(key);
-    return found != typed.arguments.end() ? found->second : otherwise;
+std::string argument(const Invocation& cli, const std::string& key, const std::string& fallback) {
+    const auto found = cli.arguments.find(key);
+    return found != cli.arguments.end() ? found->second : fallback;
 }
 
 std::vector<std::string> lines_of(const std::string& text) {
@@ -58,8 +61,37 @@ std::set<std::string> find_tests(const std::vector<std::string>& paths, const fs
     return files;
 }
 
+/// For the signal handler.
+std::atomic<CaseRunner*> current_runner = nullptr;
+
+void on_alarm(int /*signal*/) {
+    current_runner.load()->time_out();
+    // If that does not end the case, as when it is stuck in a C function, a second alarm kills the process.
+    constexpr unsigned grace_seconds = 5;
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(grace_seconds);
+}
+
+/// The body of a case's process.
+void run_case(const CaseOptions& options, CaseOutcome& outcome) {
+    CaseRunner runner(options, outcome);
+    current_runner = &runner;
+    std::signal(SIGALRM, on_alarm);
+    const auto micros = std::chrono::round<std::chrono::microseconds>(options.timeout).count();
+    const itimerval timer{.it_interval = {}, .it_value = {.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+
+    Features features(runner.node, options.home, net::Network::Kind::memory);
+    RepeatableOrder repeatable_order(features.runtime(), options.seed);
+    runner.add_module(features.runtime());
+    runner.node.launch(std::make_unique<Boot>([&] { runner.launch_case(); }), "boot");
+    runner.run();
+    alarm(0);
+    current_runner = nullptr;
+}
+
 /// Each case has a process of its own, so that a crash, `os.exit` or an endless loop fails that case alone.
-CaseOutcome run_apart(const CaseOrder& order) {
+CaseOutcome run_in_child(const CaseOptions& options) {
     void* memory = mmap(nullptr, sizeof(CaseOutcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const pid_t child = memory != MAP_FAILED ? (new (memory) CaseOutcome, fork()) : -1;
     if (child < 0) throw Error("cannot start a process for the test: {}", describe_error(errno));
@@ -67,7 +99,7 @@ CaseOutcome run_apart(const CaseOrder& order) {
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         try {
-            run_case(order, shared);
+            run_case(options, shared);
         } catch (const std::exception& error) {
             std::snprintf(shared.report.data(), shared.report.size(), "%s", error.what());
             shared.verdict = Verdict::failed;
@@ -93,15 +125,16 @@ struct Tally {
 };
 
 /// Each case runs with `repeats` seeds, or until it fails.
-void run_file(CaseOrder order, std::uint32_t repeats, Tally& tally) {
-    const std::uint32_t first_seed = order.seed;
-    for (bool is_first = true; order.first > 0; is_first = false) {
+void run_file(CaseOptions options, std::uint32_t repeats, Tally& tally) {
+    const std::uint32_t first_seed = options.seed;
+    for (bool is_first = true; options.first > 0; is_first = false) {
         const auto began = std::chrono::steady_clock::now();
-        order.seed = first_seed;
-        CaseOutcome outcome = run_apart(order);
-        while (outcome.verdict == Verdict::passed && ++order.seed - first_seed < repeats) outcome = run_apart(order);
+        options.seed = first_seed;
+        CaseOutcome outcome = run_in_child(options);
+        while (outcome.verdict == Verdict::passed && ++options.seed - first_seed < repeats)
+            outcome = run_in_child(options);
         if (outcome.verdict == Verdict::no_case) return;
-        if (is_first) fmt::print("{}\n", order.file);
+        if (is_first) fmt::print("{}\n", options.file);
         const char* name = outcome.name.front() != '\0' ? outcome.name.data() : "(before any case)";
         if (outcome.verdict == Verdict::passed) {
             ++tally.passed;
@@ -109,41 +142,41 @@ void run_file(CaseOrder order, std::uint32_t repeats, Tally& tally) {
             fmt::print("  ok    {} ({} ms)\n", name, time.count());
         } else {
             ++tally.failed;
-            fmt::print("  FAIL  {} (--seed {})\n", name, order.seed);
+            fmt::print("  FAIL  {} (--seed {})\n", name, options.seed);
             for (const std::string& line : lines_of(outcome.report.data())) fmt::print("        {}\n", line);
         }
-        order.first = outcome.next;
+        options.first = outcome.next;
     }
 }
 
 }  // namespace
 
-int run_tests(const Invocation& typed) {
+int run_tests(const Invocation& cli) {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    std::vector<std::string> paths = lines_of(argument(typed, "paths", ""));
+    std::vector<std::string> paths = lines_of(argument(cli, "paths", ""));
     for (const std::string& path : paths) {
         if (!fs::exists(path)) throw Error("there is no file or folder {}", path);
     }
-    Invocation game = typed;
+    Invocation game = cli;
     if (game.config_file.empty()) game.config_file = nearest_config(paths.empty() ? "." : paths.front());
     game.overrides.insert(game.overrides.begin(), {"database=:memory:", "cluster="});
-    CaseOrder order{
+    CaseOptions options{
         .config = game.read_config(),
-        .home = typed.home,
-        .filter = argument(typed, "filter", ""),
-        .seed = static_cast<std::uint32_t>(std::stoul(argument(typed, "seed", "1"))),
-        .timeout = std::chrono::duration<double>(std::stod(argument(typed, "timeout", "60"))),
-        .verbose = typed.arguments.contains("verbose"),
+        .home = cli.home,
+        .filter = argument(cli, "filter", ""),
+        .seed = static_cast<std::uint32_t>(std::stoul(argument(cli, "seed", "1"))),
+        .timeout = std::chrono::duration<double>(std::stod(argument(cli, "timeout", "60"))),
+        .verbose = cli.arguments.contains("verbose"),
     };
-    const auto repeats = static_cast<std::uint32_t>(std::stoul(argument(typed, "repeat", "1")));
-    if (paths.empty()) paths.push_back(order.config.folder);
+    const auto repeats = static_cast<std::uint32_t>(std::stoul(argument(cli, "repeat", "1")));
+    if (paths.empty()) paths.push_back(options.config.folder);
 
     Tally tally;
-    for (const std::string& file : find_tests(paths, game.config_file, order.config.folder)) {
-        order.file = file;
-        run_file(order, repeats, tally);
+    for (const std::string& file : find_tests(paths, game.config_file, options.config.folder)) {
+        options.file = file;
+        run_file(options, repeats, tally);
     }
-    if (tally.passed + tally.failed == 0) throw Error(R"(no case has "{}" in its name)", order.filter);
+    if (tally.passed + tally.failed == 0) throw Error(R"(no case has "{}" in its name)", options.filter);
     fmt::print("\n{} passed, {} failed\n", tally.passed, tally.failed);
     return tally.failed > 0 ? 1 : 0;
 }

@@ -5,7 +5,7 @@
 namespace skyloom {
 
 /// `skyloom test`. Its arguments are "paths", one to a line, "filter", "seed", "repeat", "timeout" and "verbose".
-/// With no `config_file` it looks for one at and above the first path. Call it before the process has another thread.
-int run_tests(const Invocation& typed);
+/// With no `config_file` it looks for one in and above the first path. Call it before the process has another thread.
+int run_tests(const Invocation& cli);
 
 }  // namespace skyloom

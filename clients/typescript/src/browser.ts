@@ -35,7 +35,7 @@ function dial(url: string, events: SocketEvents): Socket {
   return { send: (text) => socket.send(text), close: () => socket.close(), unsentBytes: () => socket.bufferedAmount };
 }
 
-/** One player's link to a Skyloom server. It connects when it is asked to log in. */
+/** One player's client for a Skyloom server. It connects when it is asked to log in. */
 export class Client extends BaseClient {
   /** @param url ws:// or wss://; by default the host and port that the page came from */
   constructor(url: string = location.origin.replace(/^http/, "ws"), options: ClientOptions = {}) {

@@ -2,16 +2,16 @@ import { SkyloomError } from "./error.js";
 import type { Body, Reply } from "./wire.js";
 
 // By default the server keeps 128 replies for a resume, and stops reading, pings included, once 256 KiB of requests
-// wait, each counting as 2 KiB or more. Half of that is on its way at most, which is 64 small calls.
+// wait, each counting as 2 KiB or more. At most half of that is in flight, which is 64 small calls.
 const WINDOW_BYTES = 128 * 1024;
-const LEAST_COST = 2048;
+const MIN_COST = 2048;
 
 const RATE_LIMITED_PAUSE = 250;
 
 interface Call {
   readonly body: Body;
   readonly timer: ReturnType<typeof setTimeout>;
-  /** Given when it is first sent, so that ids rise on the wire. */
+  /** Assigned when it is first sent, so that ids rise on the wire. */
   id?: number;
   resolve(result: unknown): void;
   reject(error: SkyloomError): void;
@@ -19,7 +19,7 @@ interface Call {
 
 type Write = (body: Body, id: number) => void;
 
-const costOf = (call: Call) => Math.max(call.body.bytes, LEAST_COST);
+const costOf = (call: Call) => Math.max(call.body.bytes, MIN_COST);
 
 /** The calls that have no answer yet, in order: first those that were sent, then those that wait. */
 export class Calls {
@@ -35,11 +35,11 @@ export class Calls {
   }
 
   /** Whether a new request would have to wait. */
-  get heldUp(): boolean {
+  get blocked(): boolean {
     return this.#waiting.size > 0 || this.#pause !== undefined;
   }
 
-  /** No reply up to this id is wanted any more. */
+  /** No reply up to this id is still awaited. */
   get settledId(): number {
     const [oldest] = this.#sent.keys();
     return oldest === undefined ? this.#lastId : oldest - 1;
@@ -66,16 +66,16 @@ export class Calls {
     } else if (reply.error.code === "stale_request") {
       call.reject(new SkyloomError("outcome_unknown", `the answer to "${call.body.cmd}" was lost with the connection`));
     } else {
-      // Sent again, it would run behind later calls. So the caller decides, and the rest hold back for a moment.
+      // A retry would run after later calls, so the caller decides. The other calls pause for a moment.
       if (reply.error.code === "rate_limited") this.#holdBack();
       call.reject(new SkyloomError(reply.error.code, reply.error.message));
     }
     this.#flush();
   }
 
-  /** Only the login that a call was sent to knows its id, so only there is it safe to send again. */
-  attach(write: Write, sameLogin: boolean): void {
-    if (!sameLogin) this.#failSent("the login was lost");
+  /** Only the session that received a call knows its id, so a call is resent only to that session. */
+  attach(write: Write, sameSession: boolean): void {
+    if (!sameSession) this.#failSent("the login was lost");
     this.#write = write;
     for (const [id, call] of this.#sent) write(call.body, id);
     this.#flush();

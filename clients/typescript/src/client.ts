@@ -6,8 +6,8 @@ import {
   type ClientOptions,
   checkNumber,
   type Settings,
-  settle,
   type TokenStore,
+  toSettings,
 } from "./options.js";
 import { type EndReason, type Room, Rooms } from "./room.js";
 import { Session, type Status } from "./session.js";
@@ -24,7 +24,7 @@ export class BaseClient {
   readonly #rooms = new Rooms(this);
 
   protected constructor(url: string, dial: Dial, tokens: TokenStore, options: ClientOptions) {
-    this.#settings = settle(options);
+    this.#settings = toSettings(options);
     this.#tokens = options.tokens ?? tokens;
     this.#session = new Session(url, dial, this.#settings, {
       status: (status, reason) => {
@@ -58,7 +58,7 @@ export class BaseClient {
     return this.#rooms.present;
   }
 
-  /** Logs in with the stored token. Gives false if there is none, or the server no longer takes it. */
+  /** Logs in with the stored token. Returns false if there is none, or the server no longer takes it. */
   async resume(): Promise<boolean> {
     const token = this.#tokens.load();
     if (!token) return false;
@@ -90,12 +90,12 @@ export class BaseClient {
     return this.#logIn("sys.login_with", { provider, proof });
   }
 
-  /** Lets the present player use `login` from now on. */
+  /** Lets the current player use `login` from now on. */
   async link(name: string, password: string): Promise<void> {
     await this.call("sys.link", { name, password });
   }
 
-  /** Lets the present player use `loginWith` from now on. */
+  /** Lets the current player use `loginWith` from now on. */
   async linkWith(provider: string, proof: unknown): Promise<void> {
     await this.call("sys.link", { provider, proof });
   }
@@ -105,17 +105,17 @@ export class BaseClient {
     await this.call("sys.change_password", { password, new_password: newPassword });
   }
 
-  /** Ends the login behind the calls made so far, once the player is saved. Even if that fails, it goes offline. */
+  /** Ends the session after the calls made so far, once the player is saved. Even if that fails, it goes offline. */
   logout(): Promise<void> {
     return this.#session.logOut();
   }
 
-  /** Goes offline at once. The server keeps the player for the grace time, and the token stays good. */
+  /** Goes offline at once. The server keeps the player for the grace period, and the token stays valid. */
   close(): void {
     this.#session.end();
   }
 
-  /** Runs a command at most once, behind the calls before it. Gives its result, or throws a `SkyloomError`. */
+  /** Runs a command at most once, after the calls before it. Returns its result, or throws a `SkyloomError`. */
   async call<Result = unknown>(cmd: string, args?: object, options: CallOptions = {}): Promise<Result> {
     const { timeout, maxCalls, maxMessageBytes } = this.#settings;
     if (this.status === "offline" || this.#session.leaving) {
@@ -128,12 +128,12 @@ export class BaseClient {
     return this.#session.calls.add(body, checkNumber("timeout", options.timeout ?? timeout)) as Promise<Result>;
   }
 
-  /** Sends a command that gets no reply and may be lost. Gives false, and drops it, if it cannot go at once. */
+  /** Sends a command that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */
   send(cmd: string, args?: object): boolean {
     return this.#session.sendNow(encode({ cmd, args }, this.#settings.maxMessageBytes));
   }
 
-  /** Handles the pushes of that name. Gives a function that removes the handler. */
+  /** Handles the pushes of that name. Returns a function that removes the handler. */
   on<Data = unknown>(push: string, handler: (data: Data) => void): () => void {
     const handlers = this.#onPush.get(push) ?? new Handlers();
     this.#onPush.set(push, handlers);
@@ -155,7 +155,7 @@ export class BaseClient {
     return this.#rooms.onRoom(handler as (room: unknown) => void);
   }
 
-  /** Runs once for each room that the player is out of, also for one that ended before its state had come. */
+  /** Runs once for each room that the player has left, even one that ended before its state had come. */
   onRoomEnd(handler: (reason: EndReason, message: string | undefined) => void): () => void {
     return this.#rooms.ended.add(handler);
   }

@@ -1,13 +1,13 @@
 import { decode, type Push, type Reply } from "./wire.js";
 
-/** What carries whole messages. */
+/** Carries whole messages. */
 export interface Socket {
   send(text: string): void;
   close(): void;
   unsentBytes(): number;
 }
 
-/** Each comes in a task of its own, so that code which awaits one message has run before the next arrives. */
+/** Each event has a task of its own, so that code which awaits one message has run before the next arrives. */
 export interface SocketEvents {
   open(): void;
   message(text: string): void;
@@ -30,25 +30,25 @@ const BEATS_PER_HEARTBEAT = 4;
 /** One socket, watched for silence. It has no events once it is lost or closed. */
 export class Connection {
   /** Set while the server does something slow, during which it answers no ping. */
-  patient = false;
+  timeoutPaused = false;
 
   readonly #socket: Socket;
   readonly #events: ConnectionEvents;
-  readonly #watch: ReturnType<typeof setInterval>;
+  readonly #timer: ReturnType<typeof setInterval>;
   #state: "opening" | "open" | "closed" = "opening";
   #silentBeats = 0;
-  /** How many times longer than usual it waits for its first message. */
-  #stretch: number;
+  /** Multiplies the timeout until the first message arrives. */
+  #timeoutFactor: number;
 
-  constructor(dial: Dial, heartbeat: number, stretch: number, events: ConnectionEvents) {
-    this.#stretch = stretch;
+  constructor(dial: Dial, heartbeat: number, timeoutFactor: number, events: ConnectionEvents) {
+    this.#timeoutFactor = timeoutFactor;
     this.#events = events;
     this.#socket = dial({
       open: () => this.#open(),
       message: (text) => this.#receive(text),
       close: (why) => this.#lose(why),
     });
-    this.#watch = setInterval(() => this.#beat(), heartbeat / BEATS_PER_HEARTBEAT);
+    this.#timer = setInterval(() => this.#beat(), heartbeat / BEATS_PER_HEARTBEAT);
   }
 
   get unsentBytes(): number {
@@ -62,7 +62,7 @@ export class Connection {
   close(): void {
     if (this.#state === "closed") return;
     this.#state = "closed";
-    clearInterval(this.#watch);
+    clearInterval(this.#timer);
     this.#socket.close();
   }
 
@@ -76,19 +76,19 @@ export class Connection {
   #receive(text: string): void {
     if (this.#state !== "open") return;
     this.#silentBeats = 0;
-    this.#stretch = 1;
+    this.#timeoutFactor = 1;
     const message = decode(text);
     if (!message) this.#lose("the peer does not speak Skyloom's protocol");
     else if ("push" in message) this.#events.push(message);
     else this.#events.reply(message);
   }
 
-  // It counts beats and not time, so a device that has slept still gives the server its time to answer.
+  // Counting beats, not time, means that a device which has slept still gives the server time to answer.
   #beat(): void {
-    if (this.patient) return;
+    if (this.timeoutPaused) return;
     this.#silentBeats += 1;
     if (this.#silentBeats === BEATS_PER_HEARTBEAT + 1) this.#events.silent();
-    if (this.#silentBeats > 2 * BEATS_PER_HEARTBEAT * this.#stretch) this.#lose("the server has gone silent");
+    if (this.#silentBeats > 2 * BEATS_PER_HEARTBEAT * this.#timeoutFactor) this.#lose("the server has gone silent");
   }
 
   #lose(why: string): void {

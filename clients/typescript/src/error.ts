@@ -1,4 +1,4 @@
-/** The codes of the library and of the server, but for "banned", whose message is the game's. */
+/** The codes of the library and of the server, except "banned", whose message is the game's. */
 const BUILT_IN = [
   "not_sent",
   "timed_out",

@@ -5,7 +5,7 @@
 export class Handlers<Arguments extends unknown[]> {
   readonly #handlers = new Set<{ run: (...values: Arguments) => void }>();
 
-  /** Gives a function that removes the handler. It alone is first given each of `missed`. */
+  /** Returns a function that removes the handler. The new handler is first called with each of `missed`. */
   add(run: (...values: Arguments) => void, missed: Arguments[] = []): () => void {
     if (typeof run !== "function") throw new TypeError(`a handler must be a function, not ${String(run)}`);
     const handler = { run };

@@ -1,14 +1,14 @@
 import { Handlers } from "./handlers.js";
 import { type SmoothOptions, TickClock, Track } from "./motion.js";
-import type { Fields, Frame, RoomIntroduction } from "./wire.js";
+import type { Fields, Frame, RoomInfo } from "./wire.js";
 
-/** An entity is the same object from its entering to its leaving. */
+/** An entity is the same object for as long as it is in view. */
 export type Entity<Shape = Fields> = Shape & { readonly id: number };
 
 const STATE_ID = 0;
 /** In ticks. With two, one frame can be a whole tick late and nothing stutters. */
 const DEFAULT_DELAY = 2;
-/** In milliseconds, how far behind `delay` old values are kept. */
+/** In milliseconds, how much longer than `delay` old values are kept. */
 const HISTORY = 1000;
 
 /** The copy of what the player may see of a room. */
@@ -27,7 +27,7 @@ export class Mirror {
   /** Only the fields that `smooth` has been asked for. */
   readonly #tracks = new WeakMap<object, Map<string, Track>>();
 
-  constructor({ tick_rate }: RoomIntroduction) {
+  constructor({ tick_rate }: RoomInfo) {
     this.#tickRate = tick_rate;
     this.#clock = new TickClock(tick_rate);
     this.delay = (DEFAULT_DELAY * 1000) / tick_rate;

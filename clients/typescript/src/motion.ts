@@ -7,10 +7,10 @@ export interface SmoothOptions {
   wrap?: number;
 }
 
-/** How much of a frame's lateness is believed, so that a lasting delay is followed and a hiccup is not. */
+/** The weight of a frame's lateness, so that a lasting delay is followed and a hiccup is not. */
 const DRIFT = 0.05;
 
-/** Tells which of the server's ticks it is now, from when frames have arrived. Times are in milliseconds. */
+/** Estimates the server's current tick from the arrival times of frames. Times are in milliseconds. */
 export class TickClock {
   readonly #period: number;
   /** When tick 0 would have arrived. */
@@ -59,7 +59,7 @@ export class Track {
     while (samples.length > 2 && samples[1].tick <= oldest) samples.shift();
   }
 
-  /** It never guesses past the newest value. */
+  /** It never extrapolates past the newest value. */
   at(tick: number, { snap = Infinity, wrap }: SmoothOptions): number {
     const samples = this.#samples;
     const next = samples.findIndex((sample) => sample.tick > tick);

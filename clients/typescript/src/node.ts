@@ -4,7 +4,7 @@ import { type ClientOptions, tokenInMemory } from "./options.js";
 
 export * from "./exports.js";
 
-/** One player's link to a Skyloom server. It connects when it is asked to log in. */
+/** One player's client for a Skyloom server. It connects when it is asked to log in. */
 export class Client extends BaseClient {
   /** @param url ws://, wss://, tcp:// or tls:// */
   constructor(url: string, options: ClientOptions = {}) {

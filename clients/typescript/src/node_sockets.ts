@@ -38,7 +38,7 @@ function dialStream(url: URL, events: SocketEvents): Socket {
     for (;;) {
       const wanted = length ?? LENGTH_BYTES;
       const bytes: Buffer | null = socket.read(wanted);
-      // At its end a stream gives what it has left, however little.
+      // At its end a stream returns what it has left, however little.
       if (bytes?.length !== wanted) return;
       if (length !== undefined) events.message(bytes.toString());
       length = length === undefined ? bytes.readUInt32BE() : undefined;
@@ -65,7 +65,7 @@ function dialStream(url: URL, events: SocketEvents): Socket {
   };
 }
 
-/** The failure of all of a name's addresses has a code and no message. */
+/** When every address of a host name fails, the error has a code but no message. */
 function describe(error: NodeJS.ErrnoException): string {
   return error.message || String(error.code);
 }

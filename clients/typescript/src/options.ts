@@ -38,7 +38,7 @@ const DEFAULTS: Settings = {
   maxMessageBytes: 256 * 1024,
 };
 
-/** A timer that is set for longer rings at once. */
+/** A timer that is set for longer fires at once. */
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export function checkNumber(name: string, value: unknown): number {
@@ -46,7 +46,7 @@ export function checkNumber(name: string, value: unknown): number {
   throw new TypeError(`the option "${name}" must be a number above 0, not ${String(value)}`);
 }
 
-export function settle({ tokens: _, ...given }: ClientOptions): Settings {
+export function toSettings({ tokens: _, ...given }: ClientOptions): Settings {
   const settings = { ...DEFAULTS };
   for (const [name, value] of Object.entries(given)) {
     if (!(name in DEFAULTS)) {

@@ -3,9 +3,9 @@ import { Handlers } from "./handlers.js";
 import { type Entity, Mirror } from "./mirror.js";
 import type { SmoothOptions } from "./motion.js";
 import type { CallOptions } from "./options.js";
-import type { Departure, Fields, Frame, RoomIntroduction } from "./wire.js";
+import type { Departure, Fields, Frame, RoomInfo } from "./wire.js";
 
-/** "offline" is the client's own: the login that had the seat is over. */
+/** "offline" is the client's own: the session that had the seat is over. */
 export type EndReason = Departure["reason"] | "offline";
 
 /** The room that the player is in. `Shape` describes its entities, and `State` its state. */
@@ -18,12 +18,12 @@ export interface Room<Shape = Fields, State = Fields> {
   readonly tick: number;
   readonly state: State;
   readonly entities: ReadonlyMap<number, Entity<Shape>>;
-  /** The milliseconds by which `smooth` stays behind the server. Two ticks by default. */
+  /** The milliseconds by which `smooth` lags the server. Two ticks by default. */
   delay: number;
 
-  /** Sends an input that gets no reply and may be lost. Gives false, and drops it, if it cannot go at once. */
+  /** Sends an input that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */
   send(input: string, args?: object): boolean;
-  /** Runs an input at most once. Gives its result, or throws a `SkyloomError`. */
+  /** Runs an input at most once. Returns its result, or throws a `SkyloomError`. */
   call<Result = unknown>(input: string, args?: object, options?: CallOptions): Promise<Result>;
   /** A number field of an entity or of `state`, as it is to be drawn now. */
   smooth(target: object, field: string, options?: SmoothOptions): number;
@@ -34,7 +34,7 @@ export interface Room<Shape = Fields, State = Fields> {
   onLeave(handler: (entity: Entity<Shape>) => void): () => void;
   /** Runs after each frame. */
   onUpdate(handler: () => void): () => void;
-  /** Runs once, when the player is in this room no more. The state and the entities stay as they last were. */
+  /** Runs once, when the player has left this room. The state and the entities stay as they last were. */
   onEnd(handler: (reason: EndReason, message: string | undefined) => void): () => void;
 }
 
@@ -43,7 +43,7 @@ interface Sender {
   call<Result>(cmd: string, args?: object, options?: CallOptions): Promise<Result>;
 }
 
-interface Stay {
+interface JoinedRoom {
   room: Room;
   mirror: Mirror;
   ended: Handlers<[EndReason, string | undefined]>;
@@ -53,52 +53,52 @@ interface Stay {
 export class Rooms {
   readonly #sender: Sender;
   readonly #entered = new Handlers<[Room]>();
-  readonly ended: Stay["ended"] = new Handlers();
-  /** The ids of rooms that the next one's snapshot has ended, until the server's own word of that has come. */
-  readonly #overtaken = new Set<string>();
-  #stay: Stay | undefined;
+  readonly ended: JoinedRoom["ended"] = new Handlers();
+  /** The ids of rooms that were replaced by another room's snapshot, until their `sys.left` arrives. */
+  readonly #replaced = new Set<string>();
+  #joined: JoinedRoom | undefined;
 
   constructor(sender: Sender) {
     this.#sender = sender;
   }
 
   get present(): Room | undefined {
-    return this.#stay?.room;
+    return this.#joined?.room;
   }
 
   onRoom(handler: (room: Room) => void): () => void {
-    return this.#entered.add(handler, this.#stay ? [[this.#stay.room]] : []);
+    return this.#entered.add(handler, this.#joined ? [[this.#joined.room]] : []);
   }
 
   takeFrame(frame: Frame): void {
     if (frame.room && frame.room.id !== this.present?.id) {
-      if (this.#stay) this.#overtaken.add(this.#stay.room.id);
+      if (this.#joined) this.#replaced.add(this.#joined.room.id);
       this.end("moved");
-      this.#stay = this.#begin(frame.room);
-      this.#entered.emit(this.#stay.room);
+      this.#joined = this.#begin(frame.room);
+      this.#entered.emit(this.#joined.room);
     }
-    this.#stay?.mirror.apply(frame, performance.now());
+    this.#joined?.mirror.apply(frame, performance.now());
   }
 
   takeDeparture({ room, reason, message }: Departure): void {
-    const hasEnded = this.#overtaken.delete(room);
+    const hasEnded = this.#replaced.delete(room);
     if (room === this.present?.id) this.end(reason, message);
     // A room can end before its first snapshot.
     else if (!hasEnded) this.ended.emit(reason, message);
   }
 
   end(reason: EndReason, message?: string): void {
-    if (reason === "offline") this.#overtaken.clear();
-    if (!this.#stay) return;
-    this.#stay.ended.emit(reason, message);
+    if (reason === "offline") this.#replaced.clear();
+    if (!this.#joined) return;
+    this.#joined.ended.emit(reason, message);
     this.ended.emit(reason, message);
-    this.#stay = undefined;
+    this.#joined = undefined;
   }
 
-  #begin(introduction: RoomIntroduction): Stay {
-    const { id, code, kind, tick_rate } = introduction;
-    const mirror = new Mirror(introduction);
-    const ended: Stay["ended"] = new Handlers();
+  #begin(info: RoomInfo): JoinedRoom {
+    const { id, code, kind, tick_rate } = info;
+    const mirror = new Mirror(info);
+    const ended: JoinedRoom["ended"] = new Handlers();
     const room: Room = {
       id,
       code,

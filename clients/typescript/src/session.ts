@@ -1,12 +1,11 @@
 import { Calls } from "./calls.js";
 import { Connection, type Dial } from "./connection.js";
-import { Entry } from "./entry.js";
 import { SkyloomError } from "./error.js";
+import { LoginAttempt } from "./login_attempt.js";
 import type { Settings } from "./options.js";
 import {
   type Body,
   encode,
-  envelop,
   type Frame,
   LOGOUT,
   PING,
@@ -14,6 +13,7 @@ import {
   type Push,
   type Reply,
   type Welcome,
+  withEnvelope,
 } from "./wire.js";
 
 export type Status = "offline" | "connecting" | "online" | "reconnecting";
@@ -29,7 +29,7 @@ export interface SessionEvents {
 const ACK_DELAY = 1000;
 /** A room holds its state back from a client that leaves many more frames than this unacknowledged. */
 const FRAMES_PER_ACK = 4;
-const MOST_STRETCH = 3;
+const MAX_TIMEOUT_FACTOR = 3;
 
 type Timer = ReturnType<typeof setTimeout> | undefined;
 
@@ -53,10 +53,10 @@ export class Session {
   readonly #events: SessionEvents;
   #connection: Connection | undefined;
   /** Set while connecting or reconnecting. */
-  #entry: Entry | undefined;
+  #attempt: LoginAttempt | undefined;
   #caller: { resolve(welcome: Welcome): void; reject(error: SkyloomError): void } | undefined;
-  /** One for each time that it leaves "offline". */
-  #visit: { over: boolean; reason?: SkyloomError } = { over: true };
+  /** A new one is made each time that the status leaves "offline". */
+  #lifetime: { over: boolean; reason?: SkyloomError } = { over: true };
   #failures = 0;
   #seq = 0;
   /** The last frame of state, and how many have come since the last ack. */
@@ -77,13 +77,13 @@ export class Session {
     if (this.status !== "offline") {
       throw new SkyloomError("not_sent", `the client is ${this.status} already: call logout() or close() first`);
     }
-    const entry = new Entry(cmd, { ...args, protocol: PROTOCOL });
+    const attempt = new LoginAttempt(cmd, { ...args, protocol: PROTOCOL });
     const { timeout } = this.#settings;
-    this.#encode(entry); // throws now what it would throw later
+    this.#encode(attempt); // throws now what it would throw later
     this.#connect();
-    this.#entry = entry;
-    this.#visit = { over: false };
-    this.#deadline = setTimeout(() => this.end(entry.afterTimeout(this.#url, timeout)), timeout);
+    this.#attempt = attempt;
+    this.#lifetime = { over: false };
+    this.#deadline = setTimeout(() => this.end(attempt.afterTimeout(this.#url, timeout)), timeout);
     this.#setStatus("connecting");
     return new Promise((resolve, reject) => {
       this.#caller = { resolve, reject };
@@ -98,7 +98,7 @@ export class Session {
 
   /** Sends a request that gets no reply, unless it would have to wait. */
   sendNow(body: Body): boolean {
-    if (this.status !== "online" || this.leaving || this.calls.heldUp) return false;
+    if (this.status !== "online" || this.leaving || this.calls.blocked) return false;
     if ((this.#connection?.unsentBytes ?? 0) > this.#settings.maxMessageBytes) return false;
     this.#write(body);
     return true;
@@ -110,37 +110,37 @@ export class Session {
     this.#disconnect();
     clearTimeout(this.#retry);
     clearTimeout(this.#deadline);
-    Object.assign(this.#visit, { over: true, reason });
+    Object.assign(this.#lifetime, { over: true, reason });
     this.#setStatus("offline", this.leaving ? undefined : reason);
     this.calls.failAll(why);
-    this.#caller?.reject(reason ?? new SkyloomError(this.#entry?.sent ? "outcome_unknown" : "not_sent", why));
-    this.welcome = this.leaving = this.#entry = this.#caller = undefined;
+    this.#caller?.reject(reason ?? new SkyloomError(this.#attempt?.sent ? "outcome_unknown" : "not_sent", why));
+    this.welcome = this.leaving = this.#attempt = this.#caller = undefined;
     this.#failures = 0;
   }
 
   async #leave(): Promise<void> {
-    const visit = this.#visit;
-    while (!visit.over) {
+    const lifetime = this.#lifetime;
+    while (!lifetime.over) {
       try {
         await this.calls.add(LOGOUT, this.#settings.timeout);
-        if (!visit.over) this.end();
+        if (!lifetime.over) this.end();
       } catch (error) {
-        // If just the answer was lost, the token has gone too, or it is a guest's and has made a new login.
-        if (visit.reason?.code === "bad_token") return;
-        if (!visit.over && (error as SkyloomError).code === "outcome_unknown") continue;
-        if (!visit.over) this.end();
+        // If only the reply was lost, the resume fails with bad_token, or a guest's token starts a new session.
+        if (lifetime.reason?.code === "bad_token") return;
+        if (!lifetime.over && (error as SkyloomError).code === "outcome_unknown") continue;
+        if (!lifetime.over) this.end();
         throw error;
       }
     }
   }
 
   #connect(): void {
-    // The first tries soon give up on a frozen node. Later ones leave time for a server that is only slow.
-    const stretch = Math.min(Math.max(this.#failures, 1), MOST_STRETCH);
-    this.#connection = new Connection(this.#dial, this.#settings.heartbeat, stretch, {
-      open: () => this.#introduce(),
-      push: (push) => this.#takePush(push),
-      reply: (reply) => this.#takeReply(reply),
+    // The first tries give up quickly on a frozen node. Later ones leave time for a server that is only slow.
+    const timeoutFactor = Math.min(Math.max(this.#failures, 1), MAX_TIMEOUT_FACTOR);
+    this.#connection = new Connection(this.#dial, this.#settings.heartbeat, timeoutFactor, {
+      open: () => this.#sendLogin(),
+      push: (push) => this.#handlePush(push),
+      reply: (reply) => this.#handleReply(reply),
       silent: () => this.status === "online" && this.#write(PING, this.calls.nextId()),
       lost: (why) => this.#lose(why),
     });
@@ -153,32 +153,32 @@ export class Session {
     this.#connection = this.#ackDue = this.#frames = undefined;
   }
 
-  #encode({ cmd, args }: Entry): Body {
+  #encode({ cmd, args }: LoginAttempt): Body {
     return encode({ cmd, args }, this.#settings.maxMessageBytes);
   }
 
-  #introduce(): void {
-    if (!this.#entry || !this.#connection) return;
-    this.#entry.sent = true;
-    this.#connection.patient = this.#entry.slow;
-    this.#write(this.#encode(this.#entry), this.calls.nextId());
+  #sendLogin(): void {
+    if (!this.#attempt || !this.#connection) return;
+    this.#attempt.sent = true;
+    this.#connection.timeoutPaused = this.#attempt.slow;
+    this.#write(this.#encode(this.#attempt), this.calls.nextId());
   }
 
-  #takeReply(reply: Reply): void {
-    if (!this.#entry) {
-      this.#oweAck();
+  #handleReply(reply: Reply): void {
+    if (!this.#attempt) {
+      this.#scheduleAck();
       this.calls.answer(reply);
     } else if (reply.ok) {
-      this.#enter(reply.result as Welcome);
+      this.#loggedIn(reply.result as Welcome);
     } else {
-      this.#retryUnless(this.#entry.afterRefusal(new SkyloomError(reply.error.code, reply.error.message)));
+      this.#retryUnless(this.#attempt.afterRefusal(new SkyloomError(reply.error.code, reply.error.message)));
     }
   }
 
-  #takePush({ push, seq, data }: Push): void {
+  #handlePush({ push, seq, data }: Push): void {
     if (typeof seq === "number") {
       this.#seq = seq;
-      this.#oweAck();
+      this.#scheduleAck();
     }
     if (push === "sys.state") this.#countFrame(data as Frame);
     if (push === "sys.kicked") this.end(reasonForKick(data));
@@ -191,27 +191,27 @@ export class Session {
     if (this.#frames.count === FRAMES_PER_ACK) this.#write(PING);
   }
 
-  #enter(welcome: Welcome): void {
-    const sameLogin = welcome.replayed === true;
-    if (this.#connection) this.#connection.patient = false;
-    if (!sameLogin) this.#seq = 0;
+  #loggedIn(welcome: Welcome): void {
+    const sameSession = welcome.replayed === true;
+    if (this.#connection) this.#connection.timeoutPaused = false;
+    if (!sameSession) this.#seq = 0;
     clearTimeout(this.#deadline);
     this.welcome = welcome;
     this.#failures = 0;
-    this.calls.attach((body, id) => this.#write(body, id), sameLogin);
+    this.calls.attach((body, id) => this.#write(body, id), sameSession);
     this.#setStatus("online");
-    if (!sameLogin && !this.leaving) this.#events.login();
+    if (!sameSession && !this.leaving) this.#events.login();
     this.#caller?.resolve(welcome);
-    this.#entry = this.#caller = undefined;
+    this.#attempt = this.#caller = undefined;
   }
 
   #lose(why: string): void {
-    if (!this.#entry) {
+    if (!this.#attempt) {
       const { token, session } = this.welcome as Welcome;
-      this.#entry = new Entry("sys.resume", { token, session, seq: this.#seq, protocol: PROTOCOL });
+      this.#attempt = new LoginAttempt("sys.resume", { token, session, seq: this.#seq, protocol: PROTOCOL });
       this.#setStatus("reconnecting");
     }
-    this.#retryUnless(this.#entry.afterLoss(why));
+    this.#retryUnless(this.#attempt.afterLoss(why));
   }
 
   #retryUnless(failure: SkyloomError | undefined): void {
@@ -225,7 +225,7 @@ export class Session {
     this.#retry = setTimeout(() => this.#connect(), longest * (0.5 + Math.random() / 2));
   }
 
-  #oweAck(): void {
+  #scheduleAck(): void {
     this.#ackDue ??= setTimeout(() => this.#write(PING), ACK_DELAY);
   }
 
@@ -234,7 +234,7 @@ export class Session {
     const ack = owed ? { seq: this.#seq, id: this.calls.settledId, frame: this.#frames?.last } : undefined;
     clearTimeout(this.#ackDue);
     this.#ackDue = this.#frames = undefined;
-    this.#connection?.send(envelop(body, id, ack));
+    this.#connection?.send(withEnvelope(body, id, ack));
   }
 
   #setStatus(status: Status, reason?: SkyloomError): void {

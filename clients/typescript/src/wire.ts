@@ -27,7 +27,7 @@ export interface Ack {
 
 export type Fields = Record<string, unknown>;
 
-export interface RoomIntroduction {
+export interface RoomInfo {
   id: string;
   code: string;
   kind: string;
@@ -38,7 +38,7 @@ export interface RoomIntroduction {
 export interface Frame {
   frame: number;
   tick: number;
-  room?: RoomIntroduction;
+  room?: RoomInfo;
   whole?: Record<string, Fields>;
   change?: Record<string, Fields>;
   gone?: number[];
@@ -88,12 +88,12 @@ export function encode(request: { cmd: string; args?: object }, maxBytes: number
   return { cmd, text, bytes };
 }
 
-export function envelop(body: Body, id?: number, ack?: Ack): string {
+export function withEnvelope(body: Body, id?: number, ack?: Ack): string {
   const head = (id === undefined ? "" : `"id":${id},`) + (ack ? `"ack":${JSON.stringify(ack)},` : "");
   return `{${head}${body.text.slice(1)}`;
 }
 
-/** Gives nothing for text that is no message of the protocol. */
+/** Returns undefined for text that is not a message of the protocol. */
 export function decode(text: string): Push | Reply | undefined {
   try {
     const message = JSON.parse(text);

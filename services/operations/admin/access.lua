@@ -1,30 +1,30 @@
 -- Where the admin port may listen, and whom it answers.
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
-local port = require "skyloom.internal.operations.admin.admin_port"
+local admin_port = require "skyloom.internal.operations.admin.admin_port"
 local secrets = require "skyloom.internal.gateway.secrets"
 
-local SHORTEST_TOKEN = 16
+local MIN_TOKEN_LENGTH = 16
 
 ---@class skyloom.admin.Request
 ---@field headers table<string, string> by name in lower case
 ---@field body string
----@field address string the client's
+---@field address string of the client
 
 local access = {}
 
----@type string? that of the token; comparing digests takes a time that tells nothing about it
+---@type string? of the token; the time that it takes to compare digests reveals nothing about the token
 local digest
 
 ---@param address string "host:port"
 ---@return boolean
 local function is_loopback(address)
-	local ok, host = pcall(port.host_of, address)
+	local ok, host = pcall(admin_port.host_of, address)
 	return ok and host ~= nil and (host == "::1" or host:find "^127%." ~= nil)
 end
 
----Raises at a bad address or token.
----@return string? address nil if the key is not meant for us
+---Raises for a bad address or token.
+---@return string? address nil if there is to be no admin port
 function access.read_address()
 	local address, token = skynet.getenv "admin" or "", skynet.getenv "admin_token"
 	-- A program for Skynet may have a key of that name for a purpose of its own.
@@ -34,13 +34,13 @@ function access.read_address()
 		return nil
 	end
 	if address:find "^:%d+$" then address = "127.0.0.1" .. address end
-	local ok, host = pcall(port.host_of, address)
+	local ok, host = pcall(admin_port.host_of, address)
 	if not (ok and host) then
 		error(('the config key "admin" must be an address such as "127.0.0.1:9090", not "%s"'):format(address), 0)
 	end
-	if token and (#token < SHORTEST_TOKEN or token:find "[^!-~]") then
+	if token and (#token < MIN_TOKEN_LENGTH or token:find "[^!-~]") then
 		local rule = 'the config key "admin_token" must be %d or more ASCII characters, with no space'
-		error(rule:format(SHORTEST_TOKEN) .. " (`openssl rand -hex 24` makes one)", 0)
+		error(rule:format(MIN_TOKEN_LENGTH) .. " (`openssl rand -hex 24` makes one)", 0)
 	end
 	if not token and not is_loopback(address) then
 		error(('the "admin" address %s is not loopback, so it needs the config key "admin_token"'):format(address), 0)
@@ -50,9 +50,9 @@ function access.read_address()
 end
 
 ---@param request skyloom.admin.Request
----@return integer? status nil if the request may go on
----@return string complaint
-function access.refusal(request)
+---@return integer? status nil if the request is allowed
+---@return string message
+function access.check(request)
 	local headers = request.headers
 	local site = headers["sec-fetch-site"]
 	if site and site ~= "same-origin" and site ~= "none" then return 403, "Another site's page may not ask this." end

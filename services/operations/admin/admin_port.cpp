@@ -7,7 +7,6 @@
 #include "framework/core/actor/service_slot.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/binding/binding.h"
-#include "framework/lua/loading/runtime.h"
 #include "net/http/static_files.h"
 #include "net/network.h"
 
@@ -22,7 +21,7 @@ constexpr std::size_t largest_body = std::size_t{64} << 10U;
 constexpr net::Rate input_bytes{std::chrono::microseconds(1), 1'000'000};
 
 /// No page of another site may frame or embed what is served here, and ours loads nothing from elsewhere.
-net::HttpHandler with_page_rules(net::HttpHandler next) {
+net::HttpHandler with_security_headers(net::HttpHandler next) {
     return [next = std::move(next)](net::HttpRequest request, net::HttpResponder responder) {
         next(std::move(request), [responder = std::move(responder)](net::HttpResponse response) {
             response.headers.emplace_back(
@@ -34,14 +33,12 @@ net::HttpHandler with_page_rules(net::HttpHandler next) {
     };
 }
 
-/// Gives the address's host in digits, or nothing if it is a name.
 std::optional<std::string> host_of(std::string_view address) {
     const auto [host, port] = net::split_address(address);
     const auto endpoint = net::Endpoint::parse(host, port);
     return endpoint ? std::optional(endpoint->host()) : std::nullopt;
 }
 
-/// Gives the address with the port that the system chose.
 std::string listen(Self port, Service& service, std::string_view address, std::string_view folder) {
     if (port->server) throw Error("the admin port is open already");
     port->routes.set_limits(most_connections, most_connections);
@@ -50,7 +47,7 @@ std::string listen(Self port, Service& service, std::string_view address, std::s
         .limits = {.input = input_bytes},
         .quota = std::make_shared<net::ConnectionQuota>(most_connections, most_connections / 2),
         .response_timeout = std::chrono::minutes(2),
-        .http = with_page_rules(
+        .http = with_security_headers(
             port->routes.before(service.node(), service.address(), net::static_files(port->network, folder))),
     };
     const auto no_websocket = [](const std::shared_ptr<net::Connection>&, const net::HttpRequest*) { return nullptr; };
@@ -59,8 +56,8 @@ std::string listen(Self port, Service& service, std::string_view address, std::s
     return port->server->endpoint().text();
 }
 
-/// Gives what keeps the node from its work, if anything does. Anyone may ask, so a service's label is no part of it.
-std::optional<std::string> obstruction(Service& service) {
+/// /healthz shows this text without a token, so it must not include a service's label.
+std::optional<std::string> stuck_reason(Service& service) {
     const Node& node = service.node();
     if (const Address stuck = node.stuck_service(); stuck != Address::none) {
         return fmt::format("the service {} does not finish its message", to_text(stuck));
@@ -69,7 +66,7 @@ std::optional<std::string> obstruction(Service& service) {
     return std::nullopt;
 }
 
-/// The same for all cases of a letter. The way over the capital brings both of Greek's small sigmas together.
+/// Going through the upper case maps both of Greek's small sigmas to the same letter.
 std::int64_t fold_case(std::int32_t code_point) {
     const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> unicode(
         newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr), freelocale);
@@ -81,7 +78,7 @@ constexpr std::array functions{
     luaL_Reg{"fold_case", lua::bind<fold_case>},
     luaL_Reg{"host_of", lua::bind<host_of>},
     luaL_Reg{"listen", lua::bind<listen>},
-    luaL_Reg{"obstruction", lua::bind<obstruction>},
+    luaL_Reg{"stuck_reason", lua::bind<stuck_reason>},
 };
 
 }  // namespace

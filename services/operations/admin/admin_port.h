@@ -2,17 +2,13 @@
 
 #include <optional>
 
+#include "framework/lua/loading/runtime.h"
 #include "net/server.h"
 #include "services/gateway/http_routes.h"
 
-namespace skyloom::lua {
-class Runtime;
-}
-
 namespace skyloom::admin {
 
-/// The HTTP port of the service `skyloom.admin`, which alone uses it, as the module
-/// `skyloom.internal.operations.admin.admin_port`.
+/// The HTTP port of the service `skyloom.admin`. Only that service uses it, through the module `admin_port`.
 struct AdminPort {
     AdminPort(net::Network& given_network, lua::Runtime& runtime);
 

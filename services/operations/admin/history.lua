@@ -1,12 +1,12 @@
--- The last quarter of an hour, so that the charts show what happened before anyone looked.
+-- Samples the last 15 minutes, so that the charts show what happened before anyone looked.
 local skynet = require "skynet"
 local json = require "skyloom.json"
+local stats = require "skyloom.internal.operations.admin.stats"
 local timer = require "skyloom.timer"
-local figures = require "skyloom.internal.operations.admin.figures"
 
-local PERIOD, KEPT = 2, 450
+local PERIOD, MAX_POINTS = 2, 450
 
--- `RUN` tells this start of the node from others.
+-- `RUN` identifies this start of the node.
 local history = { RUN = math.floor(skynet.time() * 1000) }
 
 ---@type table[]
@@ -33,14 +33,14 @@ local function tally(families)
 	return by_command, all
 end
 
----Taken to be spread evenly within a bucket, as Prometheus does.
+---Like Prometheus, it assumes that values are spread evenly within a bucket.
 ---@param counts skyloom.admin.Tally
 ---@param bounds number[]
----@param share number
+---@param fraction number
 ---@return number? seconds
-local function quantile(counts, bounds, share)
+local function quantile(counts, bounds, fraction)
 	if counts.calls == 0 then return nil end
-	local left = counts.calls * share
+	local left = counts.calls * fraction
 	for index, bound in ipairs(bounds) do
 		local lower = bounds[index - 1] or 0
 		if left <= counts[index] then return lower + (bound - lower) * left / counts[index] end
@@ -49,9 +49,9 @@ local function quantile(counts, bounds, share)
 	return bounds[#bounds]
 end
 
----@return table[] commands what each has done since the node started
+---@return table[] commands the totals of each since the node started
 local function tally_commands()
-	local families, list = figures.entered(), json.array()
+	local families, list = stats.recorded(), json.array()
 	local bounds = families.skyloom_command_duration_seconds.bounds or {}
 	for name, counts in pairs((tally(families))) do
 		local row = { name = name, calls = counts.calls, failed = counts.failed, refused = counts.refused }
@@ -62,9 +62,9 @@ local function tally_commands()
 	return list
 end
 
----A point is `at` a time of the `uptime`, which no step of the system's clock moves.
----@param run? integer the one that `after` is from
----@param after integer the number of the last point that the asker has
+---A point's `at` is on the scale of `uptime`, which does not move when the system's clock is set.
+---@param run? integer the run that `after` refers to
+---@param after integer the number of the last point that the caller has
 ---@return { run: integer, now: number, uptime: number, points: table[], commands: table[] }
 function history.since(run, after)
 	local list = json.array()
@@ -77,25 +77,25 @@ end
 function history.start()
 	local last = { at = timer.now(), cpu = os.clock(), counts = {} }
 	timer.every(PERIOD, function()
-		local families, process, now = figures.entered(), figures.process(), timer.now()
+		local families, process, now = stats.recorded(), stats.process(), timer.now()
 		local bounds, seconds = families.skyloom_command_duration_seconds.bounds or {}, math.max(now - last.at, 0.001)
 		local _, counts = tally(families)
-		local fresh = {}
-		for key, value in pairs(counts) do fresh[key] = value - (last.counts[key] or 0) end
+		local delta = {}
+		for key, value in pairs(counts) do delta[key] = value - (last.counts[key] or 0) end
 		points[#points + 1] = {
 			run = history.RUN,
 			number = points[1] and points[#points].number + 1 or 1,
 			at = now,
 			seconds = seconds,
 			players = families.skyloom_players.series[""].value,
-			requests = fresh.calls / seconds,
-			failures = fresh.failed / seconds,
-			p50 = quantile(fresh, bounds, 0.5),
-			p99 = quantile(fresh, bounds, 0.99),
+			requests = delta.calls / seconds,
+			failures = delta.failed / seconds,
+			p50 = quantile(delta, bounds, 0.5),
+			p99 = quantile(delta, bounds, 0.99),
 			cpu = (process.cpu - last.cpu) / seconds,
 			memory = process.memory,
 		}
-		if #points > KEPT then table.remove(points, 1) end
+		if #points > MAX_POINTS then table.remove(points, 1) end
 		last = { at = now, cpu = process.cpu, counts = counts }
 	end)
 end

@@ -6,37 +6,32 @@ local json = require "skyloom.json"
 local log = require "skyloom.log"
 local logins = require "skyloom.internal.gateway.logins"
 local node_state = require "skyloom.internal.api.node_state"
+local outcome = require "skyloom.internal.kit.outcome"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.api.services"
 local show = require "skyloom.internal.kit.show"
 local state_part = require "skyloom.internal.players.state_part"
 local storage = require "skyloom.internal.db.storage"
 local values = require "skyloom.internal.wire.values"
-local roster = require "skyloom.internal.operations.admin.roster"
+local inspector = require "skyloom.internal.operations.admin.inspector"
 
 local GATEWAY = "skyloom.gateway"
-local MOST_FOUND = 50
-local LONGEST_QUERY = 256
+local NO_PLAYER = "no player has the id %d"
+local MAX_FOUND = 50
+local MAX_QUERY_BYTES = 256
 
 local players = {}
 
----Without this, a look at the dashboard would make a database for a node that has none.
+---Without this check, opening the dashboard would create a database for a node that has none.
 local function expect_gateway()
 	if not services.resolve(GATEWAY) then error("this node has no gateway, and so no players", 0) end
 end
 
----@param ok boolean
----@return any ... the results
-local function checked(ok, ...)
-	if not ok then error(..., 0) end
-	return ...
-end
-
----On the connection for reports, so that no save waits for it. It gives up sooner than a search does.
+---Runs a query on the connection for reports, so that no save waits for it. It times out sooner than a search.
 ---@param sql string
 ---@return table[] rows
 local function read(sql, ...)
-	return checked(service.within(db_service.timeout(), storage.try, "report", sql, ...))
+	return outcome.unwrap(service.within(db_service.timeout(), storage.try, "report", sql, ...))
 end
 
 ---@param id integer
@@ -53,7 +48,7 @@ local function stored_summary(id)
 end
 
 ---@param ids integer[]
----@param name_part? string adds those who have it in a name
+---@param name_part? string also finds the players whose names contain it
 ---@return table[] rows
 local function stored_summaries(ids, name_part)
 	local rows, seen = json.array(), {}
@@ -62,17 +57,17 @@ local function stored_summaries(ids, name_part)
 	end
 	for _, id in ipairs(ids) do add(id) end
 	if not name_part then return rows end
-	for _, id in ipairs { checked(storage.try("find_names", name_part, MOST_FOUND)) } do add(id) end
+	for _, id in ipairs { outcome.unwrap(storage.try("find_names", name_part, MAX_FOUND)) } do add(id) end
 	return rows
 end
 
----While the database does not answer, those who are logged in here can still be seen and kicked.
+---While the database does not answer, players who are logged in here can still be seen and kicked.
 ---@param ids integer[]
 ---@param name_part? string
 ---@return table[] rows with no `logins` in that case
 local function summaries(ids, name_part)
-	local answered, rows = pcall(stored_summaries, ids, name_part)
-	if not answered then
+	local ok, rows = pcall(stored_summaries, ids, name_part)
+	if not ok then
 		local failure = rows
 		rows = json.array()
 		for _, id in ipairs(ids) do rows[#rows + 1] = logins.agent_of(id) and { id = id } or nil end
@@ -86,13 +81,13 @@ local function summaries(ids, name_part)
 	return rows
 end
 
----@param query string an id, or a part of a name in any case. Empty for those who are logged in
+---@param query string an id, or part of a name in any case; empty lists the players who are logged in
 ---@return table[] rows
 function players.find(query)
 	expect_gateway()
-	if #query > LONGEST_QUERY or query:find "\0" then error("no name is like that", 0) end
+	if #query > MAX_QUERY_BYTES or query:find "\0" then error("no name is like that", 0) end
 	if query ~= "" then return summaries({ query:find "^%d+$" and math.tointeger(tonumber(query)) or nil }, query) end
-	local ids = roster.ask(GATEWAY, "lua", "online", MOST_FOUND)
+	local ids = inspector.call(GATEWAY, "lua", "online", MAX_FOUND)
 	table.sort(ids)
 	return summaries(ids)
 end
@@ -101,14 +96,14 @@ end
 ---@return table row
 local function summary(id)
 	expect_gateway()
-	return summaries({ id })[1] or error(("no player has the id %d"):format(id), 0)
+	return summaries({ id })[1] or error(NO_PLAYER:format(id), 0)
 end
 
 ---@param id integer
 ---@return table? state nil if the player has never been saved
 local function stored_state(id)
 	local row = read("SELECT state FROM skyloom_players WHERE id = ?", id)[1]
-	if not row then error(("no player has the id %d"):format(id), 0) end
+	if not row then error(NO_PLAYER:format(id), 0) end
 	return row.state and values.decode(row.state)
 end
 
@@ -117,8 +112,8 @@ end
 function players.inspect(id)
 	local row, agent = summary(id), logins.agent_of(id)
 	if agent then
-		local answered, state = pcall(roster.ask, agent, "lua", "show", id)
-		row.agent, row.state, row.is_live = agent, answered and state or nil, answered and state ~= nil
+		local ok, state = pcall(inspector.call, agent, "lua", "show", id)
+		row.agent, row.state, row.is_live = agent, ok and state or nil, ok and state ~= nil
 	end
 	if row.logins and not row.state then
 		local state = stored_state(id)
@@ -134,8 +129,8 @@ end
 local function live_part(id, path, from)
 	local agent = logins.agent_of(id)
 	if not agent then return nil end
-	local answered, bytes, found, part = pcall(roster.ask, agent, "lua", "show_part", id, path, from)
-	if answered and bytes then return state_part(values.decode(bytes), path, from) end
+	local ok, bytes, found, part = pcall(inspector.call, agent, "lua", "show_part", id, path, from)
+	if ok and bytes then return state_part(values.decode(bytes), path, from) end
 	if found == false then error(part, 0) end
 	return part
 end
@@ -143,7 +138,7 @@ end
 ---One page of any table or string in a player's state.
 ---@param id integer
 ---@param path any the steps of the entries that lead to it
----@param from integer how many entries or bytes to leave out
+---@param from integer how many entries or bytes to skip
 ---@return table
 function players.state_part(id, path, from)
 	expect_gateway()
@@ -156,63 +151,59 @@ function players.state_part(id, path, from)
 	return part
 end
 
----@alias skyloom.admin.Order { reason: string, seconds: any, by: string }
+---@alias skyloom.admin.ActionArgs { reason: string, seconds: any, by: string }
 
----Logs what has been done.
----@param deed string
+---Logs an action that has succeeded.
+---@param what string
 ---@param id integer
----@param order skyloom.admin.Order
+---@param args skyloom.admin.ActionArgs
 ---@return table row the player afterwards
-local function done(deed, id, order)
-	log.info("the dashboard has " .. deed, { player = id, reason = order.reason, seconds = order.seconds, by = order.by })
-	-- It has been done, whether or not the database answers now.
-	local answered, row = pcall(players.inspect, id)
-	return answered and row or { id = id, status = "offline" }
+local function log_action(what, id, args)
+	log.info("the dashboard has " .. what, { player = id, reason = args.reason, seconds = args.seconds, by = args.by })
+	-- The action has succeeded even if the database does not answer.
+	local ok, row = pcall(players.inspect, id)
+	return ok and row or { id = id, status = "offline" }
 end
 
----For what skyloom.gateway does not tell a game.
+---Calls a gateway directly, for results that the module skyloom.gateway does not return.
 ---@param address integer|string of a node's gateway
----@return any, any
-local function tell(address, ...)
-	local ok, first, second = skynet.call(address, "lua", "run", ...)
-	if not ok then error(first, 0) end
-	return first, second
-end
+---@return any ...
+local function call_gateway(address, ...) return outcome.unwrap(skynet.call(address, "lua", "run", ...)) end
 
 -- Each of these raises if it has changed nothing.
 
 ---@param id integer
----@param order skyloom.admin.Order
+---@param args skyloom.admin.ActionArgs
 ---@return table row
-function players.kick(id, order)
+function players.kick(id, args)
 	expect_gateway()
-	if order.reason:find "\0" then error("the reason must be text", 0) end
+	if args.reason:find "\0" then error("the reason must be text", 0) end
 	local address = not logins.agent_of(id) and require("skyloom.internal.gateway.router").gateway_of(id) or GATEWAY
-	local answered, kicked = pcall(service.within, roster.ANSWER_SECONDS, tell, address, "kick", id, order.reason)
-	if not answered then error(("player %d may or may not have been kicked (%s)"):format(id, kicked), 0) end
-	if kicked then return done("kicked a player", id, order) end
+	local ok, kicked = pcall(service.within, inspector.TIMEOUT, call_gateway, address, "kick", id, args.reason)
+	if not ok then error(("player %d may or may not have been kicked (%s)"):format(id, kicked), 0) end
+	if kicked then return log_action("kicked a player", id, args) end
 	summary(id)
 	error(("player %d is not logged in, so nobody was kicked"):format(id), 0)
 end
 
 ---@param id integer
----@param order skyloom.admin.Order
+---@param args skyloom.admin.ActionArgs
 ---@return table row
-function players.ban(id, order)
+function players.ban(id, args)
 	expect_gateway()
-	if not gateway.ban(id, order.reason, order.seconds) then error(("no player has the id %d"):format(id), 0) end
-	return done("banned a player", id, order)
+	if not gateway.ban(id, args.reason, args.seconds) then error(NO_PLAYER:format(id), 0) end
+	return log_action("banned a player", id, args)
 end
 
 ---@param id integer
----@param order skyloom.admin.Order
+---@param args skyloom.admin.ActionArgs
 ---@return table row
-function players.unban(id, order)
+function players.unban(id, args)
 	expect_gateway()
-	local exists, lifted = tell(GATEWAY, "unban", id)
-	if not exists then error(("no player has the id %d"):format(id), 0) end
+	local exists, lifted = call_gateway(GATEWAY, "unban", id)
+	if not exists then error(NO_PLAYER:format(id), 0) end
 	if not lifted then error(("player %d is not banned, so no ban was lifted"):format(id), 0) end
-	return done("lifted a ban", id, order)
+	return log_action("lifted a ban", id, args)
 end
 
 return players

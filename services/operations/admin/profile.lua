@@ -1,5 +1,5 @@
--- Samples a service, and names the functions that it was found in. Lua knows a function by the name under which it was
--- called, which for a handler says nothing. The bytecode of its file does, whatever has become of the file since.
+-- Samples a service, and names the functions in its stacks. Lua knows a function only by the name used in the call,
+-- which is useless for a handler. So names come from the loaded bytecode, which is right even if the file has changed.
 local control = require "skyloom.internal.kit.control"
 local function_names = require "skyloom.internal.reload.coordinator.function_names"
 local json = require "skyloom.json"
@@ -9,7 +9,7 @@ local services = require "skyloom.internal.api.services"
 
 ---@param address integer
 ---@param path string
----@return skyloom.FunctionNames names none for a file that was loaded past the code cache
+---@return skyloom.FunctionNames names empty for a file that bypassed the code cache
 local function names_in_use(address, path)
 	local bytecode = sampler.bytecode(address, path)
 	if not bytecode then return {} end

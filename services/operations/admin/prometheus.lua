@@ -10,7 +10,7 @@ local prometheus = {}
 ---@param value string
 ---@return string
 function prometheus.label(name, value)
-	return ('%s="%s"'):format(name, (text.valid(value):gsub('[\\"\n]', ESCAPES)))
+	return ('%s="%s"'):format(name, (text.escape(value):gsub('[\\"\n]', ESCAPES)))
 end
 
 ---@param name string

@@ -9,7 +9,7 @@ for index = 1, #list, 2 do arguments[list[index]] = list[index + 1] end
 
 skynet.start(function()
 	skynet.newservice "service_mgr"
-	local ok, outcome = pcall(require(name), arguments)
-	if not ok then io.stderr:write("skyloom: ", tostring(outcome), "\n") end
-	node.shut_down(ok and (outcome or 0) or 1)
+	local ok, result = pcall(require(name), arguments)
+	if not ok then io.stderr:write("skyloom: ", tostring(result), "\n") end
+	node.shut_down(ok and (result or 0) or 1)
 end)

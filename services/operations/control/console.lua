@@ -2,7 +2,7 @@
 local skynet = require "skynet"
 local services = require "skyloom.internal.api.services"
 
-local MOST_CHOICES = 20
+local MAX_CHOICES = 20
 
 local console = {}
 
@@ -35,7 +35,7 @@ function console.find(arguments)
 	if not address then
 		local choices, last = lua_services(wanted)
 		if #choices > 1 then
-			local list = table.concat(choices, "\n  ", 1, math.min(#choices, MOST_CHOICES))
+			local list = table.concat(choices, "\n  ", 1, math.min(#choices, MAX_CHOICES))
 			error(('%d services are called "%s". Choose one by its address:\n  %s'):format(#choices, wanted, list), 0)
 		end
 		address = last or error(('there is no service "%s" (`skyloom console` lists them)'):format(wanted), 0)

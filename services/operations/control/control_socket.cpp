@@ -22,9 +22,9 @@ namespace {
 
 constexpr std::string_view service_name = "skyloom.control";
 constexpr std::size_t longest_request = std::size_t{1} << 20U;
-constexpr timeval client_patience{.tv_sec = 5, .tv_usec = 0};
+constexpr timeval client_timeout{.tv_sec = 5, .tv_usec = 0};
 
-/// A game's folder may be read-only, or serve several nodes, so by default the sockets are in one of the user's.
+/// A game's folder may be read-only, or serve several nodes, so by default the sockets are in a per-user folder.
 fs::path default_folder() { return fmt::format("/tmp/skyloom-{}", geteuid()); }
 
 bool is_private(const fs::path& folder) {
@@ -33,15 +33,15 @@ bool is_private(const fs::path& folder) {
            (found.st_mode & (S_IRWXG | S_IRWXO)) == 0;
 }
 
-/// What a socket's name says of its config: the path as it was typed, which holds when a link in it is turned to a
-/// new release, and the path without links, which holds however it is typed.
-std::array<std::string, 2> marks_of(const fs::path& config_file) {
-    const auto mark = [](const fs::path& path) { return fmt::format("{:016x}", fs::hash_value(path)); };
-    return {mark(fs::absolute(config_file).lexically_normal()), mark(fs::weakly_canonical(config_file))};
+/// A socket's name holds two hashes of its config's path. The path as typed still matches after a symlink in it is
+/// pointed at a new release. The canonical path matches however the path is typed.
+std::array<std::string, 2> path_hashes(const fs::path& config_file) {
+    const auto hash = [](const fs::path& path) { return fmt::format("{:016x}", fs::hash_value(path)); };
+    return {hash(fs::absolute(config_file).lexically_normal()), hash(fs::weakly_canonical(config_file))};
 }
 
 /// Calls `bind` or `connect`. A path that is too long for them goes through a descriptor of its folder. Any other must
-/// not, since those who clean /tmp spare a socket only if they find its path in use.
+/// not, since cleaners of /tmp spare a socket only if they find its path in use.
 bool attach(decltype(connect) call, const Descriptor& socket, const fs::path& path) {
     const Descriptor folder(open(fs::absolute(path).parent_path().c_str(), O_PATH | O_CLOEXEC));
     if (!folder) return false;
@@ -57,7 +57,7 @@ bool attach(decltype(connect) call, const Descriptor& socket, const fs::path& pa
 
 Descriptor make_socket() { return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
-/// A node that was killed has left it behind.
+/// Whether this is a socket that a killed node has left behind.
 bool is_abandoned(const fs::path& path) {
     std::error_code ignored;
     const Descriptor probe = make_socket();
@@ -70,28 +70,28 @@ fs::path make_default_path(const fs::path& config_file) {
         throw Error("{}: {}", folder.string(), describe_error(errno));
     if (!is_private(folder)) throw Error("{} is not a folder of this user's alone", folder.string());
     for (const fs::path& other : fs::directory_iterator(folder)) {
-        // One whose process lives may be about to listen.
+        // A socket whose process is alive may be about to listen.
         const auto process = static_cast<pid_t>(std::strtol(other.filename().c_str(), nullptr, 10));
         if (kill(process, 0) != 0 && is_abandoned(other)) unlink(other.c_str());
     }
-    const auto marks = marks_of(config_file);
-    return folder / fmt::format("{}-{}-{}.sock", getpid(), marks[0], marks[1]);
+    const auto hashes = path_hashes(config_file);
+    return folder / fmt::format("{}-{}-{}.sock", getpid(), hashes[0], hashes[1]);
 }
 
-/// Takes one request to the control service, and its answer back. So a client hears of it if that service fails.
-class Errand final : public Service {
+/// Forwards one request to the control service and sends back the reply, or the error if that service fails.
+class ControlRequest final : public Service {
 public:
-    Errand(std::shared_ptr<Descriptor> connection, std::string request, std::shared_ptr<JobQueue> jobs)
+    ControlRequest(std::shared_ptr<Descriptor> connection, std::string request, std::shared_ptr<JobQueue> jobs)
         : connection_(std::move(connection)), request_(std::move(request)), jobs_(std::move(jobs)) {}
 
     void start(Caller /*starter*/) override {
-        if (!ask()) node().launch("snlua", service_name, {address(), launching});
+        if (!forward()) node().launch("snlua", service_name, {address(), launching});
     }
 
     void receive(MessagePtr& message) override {
-        if (message->type == MessageType::response && message->session == asking) {
+        if (message->type == MessageType::response && message->session == forwarding) {
             answer(message->bytes());
-        } else if (message->type == MessageType::error || (message->type == MessageType::response && !ask())) {
+        } else if (message->type == MessageType::error || (message->type == MessageType::response && !forward())) {
             answer(PackWriter().boolean(false).string(fmt::format("the node failed: {}", message->bytes())).bytes());
         } else {
             fail(message->caller(), "this service answers no requests");
@@ -99,12 +99,12 @@ public:
     }
 
 private:
-    enum Step : Session { launching = 1, asking };
+    enum Step : Session { launching = 1, forwarding };
 
-    bool ask() const { return send(node().names().find(service_name), MessageType::lua, asking, request_); }
+    bool forward() const { return send(node().names().find(service_name), MessageType::lua, forwarding, request_); }
 
     void answer(std::string_view reply) const {
-        jobs_->post([connection = connection_, bytes = std::string(reply)] { send_whole(*connection, bytes); });
+        jobs_->post([connection = connection_, bytes = std::string(reply)] { send_all(*connection, bytes); });
         exit();
     }
 
@@ -122,10 +122,10 @@ ControlSocket::ControlSocket(Node& node, const fs::path& config_file) : node_(no
     try {
         listen(is_default ? make_default_path(config_file) : node.settings().folder() / *chosen);
     } catch (const std::exception& error) {
-        const Error refusal(R"(cannot open the control socket: {} (set another path, or false, in "control"))",
+        const Error failure(R"(cannot open the control socket: {} (set another path, or false, in "control"))",
                             error.what());
-        if (!is_default) throw Error(refusal);
-        node.log(Address::none, refusal.what(), LogLevel::warn);
+        if (!is_default) throw Error(failure);
+        node.log(Address::none, failure.what(), LogLevel::warn);
     }
 }
 
@@ -160,15 +160,15 @@ void ControlSocket::accept_all() {
             continue;
         }
         for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-            setsockopt(connection->get(), SOL_SOCKET, option, &client_patience, sizeof client_patience);
+            setsockopt(connection->get(), SOL_SOCKET, option, &client_timeout, sizeof client_timeout);
         }
-        const auto request = receive_whole(*connection, longest_request);
+        const auto request = receive_all(*connection, longest_request);
         if (!request || request->empty()) continue;
         if (!jobs_) jobs_ = node_.executor().make_job_queue("control", 1);
         try {
-            node_.launch(std::make_unique<Errand>(connection, *request, jobs_), "skyloom.errand");
+            node_.launch(std::make_unique<ControlRequest>(connection, *request, jobs_), "skyloom.errand");
         } catch (const std::exception& error) {
-            send_whole(*connection, PackWriter().boolean(false).string(error.what()).bytes());
+            send_all(*connection, PackWriter().boolean(false).string(error.what()).bytes());
         }
     }
 }
@@ -180,11 +180,11 @@ Descriptor connect_to_node(const Config& config, const fs::path& config_file) {
         if (chosen->second == "false") throw Error(R"(the key "control" is false, so the node has no control socket)");
         paths.push_back(config.folder / chosen->second);
     } else if (is_private(default_folder())) {
-        const auto marks = marks_of(config_file);
+        const auto hashes = path_hashes(config_file);
         for (const fs::path& path : fs::directory_iterator(default_folder())) {
             const std::string name = path.filename();
-            const bool is_its = name.find(marks[0]) != std::string::npos || name.find(marks[1]) != std::string::npos;
-            if (is_its && !is_abandoned(path)) paths.push_back(path);
+            const bool matches = name.find(hashes[0]) != std::string::npos || name.find(hashes[1]) != std::string::npos;
+            if (matches && !is_abandoned(path)) paths.push_back(path);
         }
     }
     if (paths.empty()) throw Error("no node of this user is running {}", config_file.string());
@@ -199,7 +199,7 @@ Descriptor connect_to_node(const Config& config, const fs::path& config_file) {
     throw Error("cannot reach a node at {}: {}", paths.front().string(), describe_error(errno));
 }
 
-void send_whole(const Descriptor& connection, std::string_view bytes) {
+void send_all(const Descriptor& connection, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t sent = send(connection.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
         if (sent < 0 && errno != EINTR) break;
@@ -208,7 +208,7 @@ void send_whole(const Descriptor& connection, std::string_view bytes) {
     shutdown(connection.get(), SHUT_WR);
 }
 
-std::optional<std::string> receive_whole(const Descriptor& connection, std::size_t limit) {
+std::optional<std::string> receive_all(const Descriptor& connection, std::size_t limit) {
     std::string bytes;
     std::array<char, 16384> piece{};
     while (bytes.size() <= limit) {

@@ -1,5 +1,5 @@
 // The control socket. A connection carries one request, which ends when the client stops writing, and one reply.
-// Both are packed values: a command's name and a table of strings; then whether it went well, and its text.
+// Both are packed values: a command's name and a table of strings; then whether it succeeded, and its text.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,7 @@ namespace skyloom {
 /// need be. The file's mode lets in only the node's user. Made and destroyed on the thread that made the node.
 class ControlSocket {
 public:
-    /// Throws if the key names a place that cannot be used. If the default place cannot, that is only logged.
+    /// Throws if the key names a place that cannot be used. At the default place, that is only logged.
     ControlSocket(Node& node, const std::filesystem::path& config_file);
     ~ControlSocket();
 
@@ -35,8 +35,8 @@ private:
 net::Descriptor connect_to_node(const Config& config, const std::filesystem::path& config_file);
 
 /// Sends all of `bytes` and then the end of the stream.
-void send_whole(const net::Descriptor& connection, std::string_view bytes);
-/// Reads to the end of the stream. Gives nothing if that fails, or takes more than `limit` bytes.
-std::optional<std::string> receive_whole(const net::Descriptor& connection, std::size_t limit);
+void send_all(const net::Descriptor& connection, std::string_view bytes);
+/// Reads to the end of the stream. Returns nothing if that fails, or there are more than `limit` bytes.
+std::optional<std::string> receive_all(const net::Descriptor& connection, std::size_t limit);
 
 }  // namespace skyloom

@@ -5,13 +5,12 @@ local node = require "skyloom.internal.kit.node"
 local node_state = require "skyloom.internal.api.node_state"
 local services = require "skyloom.internal.api.services"
 local time = require "skyloom.internal.kit.time"
-local timer = require "skyloom.timer"
 
 local DEFAULT_SECONDS = 300
-local PAUSE = 0.05
+local POLL_SECONDS = 0.05
 
 ---@param name string
----@return integer? players how many still hold that service up
+---@return integer? players how many that service still has
 local function drain(name)
 	local address = services.resolve(name)
 	return address and skynet.call(address, "lua", "drain")
@@ -24,22 +23,22 @@ return function(arguments)
 	if not (seconds and seconds >= 0) then error(("--timeout takes seconds, not %q"):format(arguments.timeout), 0) end
 	if node_state.is_draining() then error("the node is draining already", 0) end
 	node_state.set_draining()
-	local deadline = timer.now() + seconds
+	local deadline = time.now() + seconds
 	log.info("the node is draining", { timeout = seconds })
 
 	drain "skyloom.cluster"
 	local logged_in, seated
 	while true do
 		seated, logged_in = drain "skyloom.rooms" or 0, drain "skyloom.gateway" or 0
-		if logged_in + seated == 0 or timer.now() >= deadline then break end
-		time.sleep(PAUSE)
+		if logged_in + seated == 0 or time.now() >= deadline then break end
+		time.sleep(POLL_SECONDS)
 	end
 
-	-- The answer comes as late as it can, when the players are saved and the game's services have stopped.
-	local stopped, _, asker = {}, skynet.context()
+	-- Reply as late as possible, when the players are saved and the game's services have stopped.
+	local stopped, _, caller = {}, skynet.context()
 	node.on_shutdown("storage", function()
 		skynet.wakeup(stopped)
-		while services.list()[asker] do time.sleep(0.01) end -- it ends when it has passed the answer on
+		while services.list()[caller] do time.sleep(0.01) end -- it exits once it has forwarded the reply
 	end)
 	node.shut_down(0)
 	skynet.wait(stopped)

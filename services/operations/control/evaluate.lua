@@ -4,12 +4,12 @@ local code = require "skyloom.internal.loading.code"
 local heap = require "skyloom.internal.reload.heap"
 local show = require "skyloom.internal.kit.show"
 
-local MOST_INSTRUCTIONS = 500000000
+local MAX_INSTRUCTIONS = 500000000
 
 ---What the console itself has set. It lasts from line to line, and the game does not see it.
 local variables = { skynet = skynet }
 
----The locals that functions use, from the first file that has each name: the service's own, then its modules.
+---Finds the locals that functions capture. Each name is taken from the service's own file, or else from its modules.
 ---@return table<string, skyloom.reload.Cell|false> false where one file has several of that name
 local function find_locals()
 	local order, sources, found = {}, {}, {}
@@ -35,7 +35,7 @@ local function find_locals()
 	return found
 end
 
----@param lines string[] gets what is printed
+---@param lines string[] receives what is printed
 ---@return table
 local function make_globals(lines)
 	local locals
@@ -72,14 +72,14 @@ local function make_globals(lines)
 end
 
 ---@param chunk function
----@return table outcome of `pcall`
+---@return table results packed, as from `pcall`
 local function run(chunk)
 	local thread = coroutine.create(chunk)
 	local function stop()
 		debug.sethook(thread, stop, "", 1)
 		error("stopped, since it has kept the service for too long", 0)
 	end
-	debug.sethook(thread, stop, "", MOST_INSTRUCTIONS)
+	debug.sethook(thread, stop, "", MAX_INSTRUCTIONS)
 	return table.pack(coroutine.resume(thread))
 end
 
@@ -95,15 +95,15 @@ local function evaluate(source)
 		local as_statement
 		chunk, as_statement = load(source, "=console", "t", globals)
 		if not chunk then
-			local goes_on = as_statement --[[@as string]]:find "<eof>$" or as_expression --[[@as string]]:find "<eof>$"
-			return false, as_statement --[[@as string]], goes_on and "unfinished" or nil
+			local is_partial = as_statement --[[@as string]]:find "<eof>$" or as_expression --[[@as string]]:find "<eof>$"
+			return false, as_statement --[[@as string]], is_partial and "unfinished" or nil
 		end
 	end
-	local outcome, shown = run(chunk), {}
-	local as_text = outcome[1] and show or require("skyloom.internal.api.logger").describe
-	for index = 2, outcome.n do shown[index - 1] = as_text(outcome[index]) end
+	local results, shown = run(chunk), {}
+	local as_text = results[1] and show or require("skyloom.internal.api.logger").describe
+	for index = 2, results.n do shown[index - 1] = as_text(results[index]) end
 	if #shown > 0 then lines[#lines + 1] = table.concat(shown, "\t") end
-	return outcome[1], table.concat(lines, "\n")
+	return results[1], table.concat(lines, "\n")
 end
 
 return { run = evaluate }

@@ -2,6 +2,7 @@
 -- control socket, or with the node if that watches its files.
 local skynet = require "skynet"
 local config = require "skyloom.internal.api.config"
+local dispatch = require "skyloom.internal.kit.dispatch"
 local logger = require "skyloom.internal.api.logger"
 local services = require "skyloom.internal.api.services"
 local console = require "skyloom.internal.operations.control.console"
@@ -10,7 +11,7 @@ local reload = require "skyloom.internal.reload.coordinator.run"
 
 local NAME = "skyloom.control"
 
----Each takes a table of strings, and gives whether it succeeded, a text for people, and anything more for programs.
+---Each takes a table of strings, and returns whether it succeeded, a text for people, and any data for programs.
 ---An error that it raises becomes the text.
 ---@type table<string, fun(arguments: table<string, string>): boolean, string, any?>
 local commands = { services = console.list, find = console.find, evaluate = console.evaluate }
@@ -25,25 +26,27 @@ function commands.reload(arguments)
 	if arguments.cluster == "true" then return require "skyloom.internal.operations.control.rollout"(arguments) end
 	local seconds = tonumber(arguments.timeout or reload.PATIENCE)
 	if not (seconds and seconds > 0) then error(("--timeout takes seconds, not %q"):format(arguments.timeout), 0) end
-	local outcome = reload.run { is_dry = arguments.dry_run == "true", seconds = seconds }
-	local tell = outcome.succeeded and skynet.error or logger.warn
-	if arguments.dry_run ~= "true" and not outcome.is_idle then tell(outcome.text) end
-	return outcome.succeeded, outcome.text
+	local result = reload.run { is_dry = arguments.dry_run == "true", seconds = seconds }
+	local log = result.succeeded and skynet.error or logger.warn
+	if arguments.dry_run ~= "true" and not result.is_idle then log(result.text) end
+	return result.succeeded, result.text
 end
 
----@param ran boolean
-local function answer(ran, ...)
-	if ran then return skynet.retpack(...) end
-	skynet.retpack(false, tostring((...)))
+---@param ok boolean
+local function to_reply(ok, ...)
+	if ok then return ... end
+	return false, tostring((...))
 end
 
-skynet.dispatch("lua", function(_, _, name, arguments)
-	if not commands[name] then return answer(false, ("the node has no command %q"):format(name)) end
-	answer(pcall(commands[name], arguments or {}))
+dispatch(function(name)
+	return function(arguments)
+		if not commands[name] then return false, ("the node has no command %q"):format(name) end
+		return to_reply(pcall(commands[name], arguments or {}))
+	end
 end)
 
 skynet.start(function()
-	-- Two requests at once start two of these.
+	-- Two simultaneous requests each start this service, and the second one exits.
 	if not services.add_name(NAME, skynet.self()) then skynet.exit() end
 	if config.flag("watch", false) then skynet.fork((require "skyloom.internal.reload.coordinator.file_watcher")) end
 end)

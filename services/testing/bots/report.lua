@@ -2,7 +2,7 @@
 local sorted_keys = require "skyloom.internal.kit.sorted_keys"
 local tally = require "skyloom.internal.testing.bots.tally"
 
-local MOST_FAILURES_SHOWN = 10
+local MAX_FAILURES = 10
 
 local report = {}
 
@@ -38,7 +38,7 @@ function report.progress(before, now, interval, elapsed)
 		size((now.received.bytes - before.received.bytes) / interval))
 end
 
----The closing figures, in the shape of the JSON.
+---The final figures, in the shape of the JSON.
 ---@param counts skyloom.internal.Tally
 ---@param count integer the bots that were asked for
 ---@param seconds number
@@ -48,8 +48,8 @@ function report.summary(counts, count, seconds, steady)
 	local commands = {}
 	for name, command in pairs(counts.commands) do
 		commands[name] = { calls = command.calls, sent = command.sent, errors = command.errors }
-		for label, share in pairs { p50 = 0.5, p90 = 0.9, p99 = 0.99, max = 1 } do
-			commands[name][label] = tally.percentile(command.latencies, share)
+		for label, fraction in pairs { p50 = 0.5, p90 = 0.9, p99 = 0.99, max = 1 } do
+			commands[name][label] = tally.percentile(command.latencies, fraction)
 		end
 	end
 	local bots = counts.bots
@@ -65,7 +65,7 @@ function report.summary(counts, count, seconds, steady)
 	}
 end
 
----Adds rows whose first and last cells are text, with numbers between them.
+---Adds a table. Its first and last columns hold text, and those between them hold numbers.
 ---@param lines string[]
 ---@param rows any[][]
 local function add_table(lines, rows)
@@ -116,11 +116,11 @@ function report.text(summary)
 		size(summary.received.bytes))
 	local failures, counts = sorted_keys(summary.failures), summary.failures
 	table.sort(failures, function(a, b) return counts[a] > counts[b] or counts[a] == counts[b] and a < b end)
-	for index = 1, math.min(#failures, MOST_FAILURES_SHOWN) do
+	for index = 1, math.min(#failures, MAX_FAILURES) do
 		lines[#lines + 1] = ("%d failed: %s"):format(counts[failures[index]], failures[index])
 	end
-	if #failures > MOST_FAILURES_SHOWN then
-		lines[#lines + 1] = ("and %d other causes, which --json lists"):format(#failures - MOST_FAILURES_SHOWN)
+	if #failures > MAX_FAILURES then
+		lines[#lines + 1] = ("and %d other causes, which --json lists"):format(#failures - MAX_FAILURES)
 	end
 	return table.concat(lines, "\n") .. "\n"
 end

@@ -1,4 +1,4 @@
--- What bots have counted. A tally is tables of numbers and nothing else, so the tallies of services can be added up.
+-- What bots have counted. A tally holds only tables and numbers, so the tallies of services can be added up.
 
 -- Latencies are counted in buckets that are 1% apart.
 local BUCKET_RATIO = 1.01
@@ -45,14 +45,14 @@ end
 
 ---@param self skyloom.internal.Tally
 ---@param name string
----@param nanoseconds? integer nil if no answer came
+---@param seconds? number nil if no reply came
 ---@param code? string the error, if there was one
-function tally.count_call(self, name, nanoseconds, code)
+function tally.count_call(self, name, seconds, code)
 	local command = tally.command(self, name)
 	command.calls = command.calls + 1
 	if code then command.errors[code] = (command.errors[code] or 0) + 1 end
-	if not nanoseconds then return end
-	local bucket = math.ceil(math.log(math.max(nanoseconds, 1)) * BUCKETS_PER_LOG)
+	if not seconds then return end
+	local bucket = math.ceil(math.log(math.max(seconds * 1e9, 1)) * BUCKETS_PER_LOG)
 	command.latencies[bucket] = (command.latencies[bucket] or 0) + 1
 end
 
@@ -76,13 +76,13 @@ function tally.sum(counts)
 end
 
 ---@param latencies table<integer, integer>
----@param share number from 0 to 1
----@return number? milliseconds within which that share of the answers came
-function tally.percentile(latencies, share)
+---@param fraction number from 0 to 1
+---@return number? milliseconds within which that fraction of the replies came
+function tally.percentile(latencies, fraction)
 	local buckets = {}
 	for bucket in pairs(latencies) do buckets[#buckets + 1] = bucket end
 	table.sort(buckets)
-	local left = share * tally.sum(latencies)
+	local left = fraction * tally.sum(latencies)
 	for _, bucket in ipairs(buckets) do
 		left = left - latencies[bucket]
 		if left <= 0 then return math.ceil(BUCKET_RATIO ^ bucket / 1e3) / 1e3 end

@@ -1,6 +1,6 @@
 -- Compares values by content, and shows them as Lua would write them.
 
-local LONGEST, DEEPEST = 1500, 8
+local MAX_LENGTH, MAX_DEPTH = 1500, 8
 
 local compare = {}
 
@@ -22,7 +22,7 @@ local function literal(value, enclosing, depth)
 	end
 	if math.type(value) == "float" and tonumber(tostring(value)) ~= value then return ("%.17g"):format(value) end
 	if type(value) ~= "table" then return tostring(value) end
-	if enclosing[value] or depth > DEEPEST then return "{...}" end
+	if enclosing[value] or depth > MAX_DEPTH then return "{...}" end
 	enclosing[value] = true
 	local items, fields = {}, {}
 	for key, item in pairs(value) do
@@ -43,7 +43,7 @@ end
 ---@return string
 function compare.show(value)
 	local text = literal(value, {}, 1)
-	return #text > LONGEST and text:sub(1, utf8.offset(text, 0, LONGEST) - 1) .. "..." or text
+	return #text > MAX_LENGTH and text:sub(1, utf8.offset(text, 0, MAX_LENGTH) - 1) .. "..." or text
 end
 
 ---@param seen table<table, table<table, true>> the pairs of tables that are being compared, or have been

@@ -4,8 +4,9 @@ local clock = require "skyloom.internal.testing.test.clock"
 local compare = require "skyloom.internal.testing.test.compare"
 local game_frames = require "skyloom.internal.kit.game_frames"
 local suite = require "skyloom.internal.testing.test.suite"
-local trial = require "skyloom.internal.testing.test.trial"
+local runner = require "skyloom.internal.testing.test.runner"
 
+---Returns the failure's text, with the places in the game's code that led to it.
 ---@param failure any
 ---@param thread? thread where it happened, if not here
 ---@return string
@@ -34,7 +35,7 @@ local function find_case(from, filter)
 end
 
 local function run()
-	local file, first, filter = trial.wanted()
+	local file, first, filter = runner.selection()
 	local chunk, problem = loadfile(file)
 	if not chunk then error(problem, 0) end
 	chunk()
@@ -42,23 +43,23 @@ local function run()
 	if not suite.cases[1] then error(file .. " declares no case: use test.case(name, function() ... end)", 0) end
 	local number = find_case(first, filter)
 	if not number then return end
-	trial.begin(suite.cases[number].name, find_case(number + 1, filter) or 0)
+	runner.begin_case(suite.cases[number].name, find_case(number + 1, filter) or 0)
 	suite.cases[number].body()
-	trial.settle()
+	runner.settle()
 	local failure = suite.check_errors()
 	if failure then error(failure, 0) end
 end
 
 skynet.start(function()
-	local runner = skynet.fork(function()
-		trial.settle()
+	local thread = skynet.fork(function()
+		runner.settle()
 		local _, failure = xpcall(run, locate)
-		-- The log gets the time to take in what led to a failure.
-		trial.settle()
-		trial.finish(failure)
+		-- Let the log receive the lines that led to a failure.
+		runner.settle()
+		runner.finish(failure)
 	end)
-	clock.guard(function()
+	clock.on_hang(function()
 		local text = "still waiting here after %d s of virtual time (to let more pass, use test.advance)"
-		trial.finish(locate(text:format(clock.PATIENCE), runner))
+		runner.finish(locate(text:format(clock.HANG_SECONDS), thread))
 	end)
 end)

@@ -1,14 +1,14 @@
--- Runs first in each service under `skyloom test`: the date follows the virtual clock, and chance follows the seed.
+-- Runs first in each service under `skyloom test`: the date follows the virtual clock, and randomness follows the seed.
 local skynet = require "skynet"
 local node_state = require "skyloom.internal.api.node_state"
-local order = require "skyloom.internal.testing.test.repeatable_order"
+local repeatable_order = require "skyloom.internal.testing.test.repeatable_order"
 
-order.follow()
+repeatable_order.track_objects()
 
 local NO_TABLE = "bad argument #1 to '%s' (table expected, got %s)"
 
 local seed = assert(node_state.test_seed())
-local plain = { time = os.time, date = os.date, randomseed = math.randomseed, next = next, pairs = pairs }
+local original = { time = os.time, date = os.date, randomseed = math.randomseed, next = next, pairs = pairs }
 local metatable_of, rawget, type = debug.getmetatable, rawget, type
 
 ---@return integer
@@ -16,33 +16,33 @@ local function now()
 	return skynet.starttime() + skynet.now() // 100
 end
 
-rawset(os, "time", function(date) return date and plain.time(date) or now() end)
-rawset(os, "date", function(format, time) return plain.date(format, time or now()) end)
+rawset(os, "time", function(date) return date and original.time(date) or now() end)
+rawset(os, "date", function(format, time) return original.date(format, time or now()) end)
 
 rawset(math, "randomseed", function(...)
-	if ... == nil then return plain.randomseed(seed, skynet.self()) end
-	return plain.randomseed(...)
+	if ... == nil then return original.randomseed(seed, skynet.self()) end
+	return original.randomseed(...)
 end)
-plain.randomseed(seed, skynet.self())
+original.randomseed(seed, skynet.self())
 
--- What the proxy of a shared table holds, by its metatable, which is new for each version.
+-- The contents of shared tables, by their proxy's metatable, which is new for each version.
 ---@type table<table, table>
 local contents = setmetatable({}, { __mode = "k" })
 
 ---@param subject table
----@return table plain
+---@return table
 local function contents_of(subject)
 	local metatable = metatable_of(subject)
 	if not (metatable and rawget(metatable, "__shared_next")) then return subject end
 	if not contents[metatable] then
 		local copy = {}
-		for key, value in plain.next, subject do copy[key] = value end
+		for key, value in original.next, subject do copy[key] = value end
 		contents[metatable] = copy
 	end
 	return contents[metatable]
 end
 
--- Where a walk through each table has got to, so that a step need not sort the keys again.
+-- The position of the traversal of each table, so that a step need not sort the keys again.
 ---@type table<table, { keys: any[], at: integer }>
 local walks = setmetatable({}, { __mode = "k" })
 
@@ -53,13 +53,13 @@ local function ordered_next(subject, key)
 	if type(subject) ~= "table" then error(NO_TABLE:format("next", type(subject)), 2) end
 	subject = contents_of(subject)
 	if key == nil then
-		walks[subject], key = nil, order.first_key(subject)
+		walks[subject], key = nil, repeatable_order.first_key(subject)
 		if key == nil then return nil end
 		return key, rawget(subject, key)
 	end
 	local walk = walks[subject]
 	if not walk or not rawequal(walk.keys[walk.at], key) then
-		walk = { keys = order.keys_after(subject, key), at = 0 }
+		walk = { keys = repeatable_order.keys_after(subject, key), at = 0 }
 		walks[subject] = walk
 	end
 	for at = walk.at + 1, #walk.keys do
@@ -76,10 +76,10 @@ end
 rawset(_G, "next", ordered_next)
 rawset(_G, "pairs", function(subject)
 	local metatable = metatable_of(subject)
-	if metatable and rawget(metatable, "__pairs") then return plain.pairs(subject) end
+	if metatable and rawget(metatable, "__pairs") then return original.pairs(subject) end
 	if type(subject) ~= "table" then error(NO_TABLE:format("pairs", type(subject)), 2) end
 	return ordered_next, subject, nil
 end)
 
-local games = node_state.test_preload()
-if games then assert(loadfile(games))(...) end
+local game_preload = node_state.test_preload()
+if game_preload then assert(loadfile(game_preload))(...) end

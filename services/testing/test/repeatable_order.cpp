@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "framework/lua/binding/binding.h"
-#include "framework/lua/loading/runtime.h"
 
 namespace skyloom {
 
@@ -13,19 +12,19 @@ namespace {
 using Self = lua::Context<RepeatableOrder>;
 
 /// A type and a rank. Integers come first, so a sequence stays in order.
-using Place = std::pair<int, std::uint64_t>;
+using SortKey = std::pair<int, std::uint64_t>;
 
-Place place_of(const RepeatableOrder& order, lua_State* L, int index) {
+SortKey sort_key(const RepeatableOrder& order, lua_State* L, int index) {
     return {lua_isinteger(L, index) != 0 ? 0 : lua_type(L, index), order.rank(L, index)};
 }
 
-void follow(Self order, lua_State* L) { order->follow(L); }
+void track_objects(Self order, lua_State* L) { order->track_objects(L); }
 
 /// Its arguments are a table and, optionally, the key after which the list starts.
 lua::Pushed keys_after(Self order, lua_State* L) {
     enum { table = 1, after, unsorted };
     struct Key {
-        Place place;
+        SortKey position;
         int number;
     };
     luaL_checktype(L, table, LUA_TTABLE);
@@ -39,12 +38,12 @@ lua::Pushed keys_after(Self order, lua_State* L) {
     const std::span keys(static_cast<Key*>(lua_newuserdatauv(L, sizeof(Key) * count, 0)), count);
     for (int number = 1; number <= count; ++number) {
         lua_rawgeti(L, unsorted, number);
-        keys[number - 1] = {place_of(*order, L, -1), number};
+        keys[number - 1] = {sort_key(*order, L, -1), number};
         lua_pop(L, 1);
     }
-    std::ranges::sort(keys, {}, &Key::place);
+    std::ranges::sort(keys, {}, &Key::position);
     auto key = keys.begin();
-    if (!lua_isnil(L, after)) key = std::ranges::upper_bound(keys, place_of(*order, L, after), {}, &Key::place);
+    if (!lua_isnil(L, after)) key = std::ranges::upper_bound(keys, sort_key(*order, L, after), {}, &Key::position);
     lua_createtable(L, count, 0);
     for (int number = 1; key != keys.end(); ++key, ++number) {
         lua_rawgeti(L, unsorted, key->number);
@@ -58,10 +57,10 @@ lua::Pushed first_key(Self order, lua_State* L) {
     luaL_checktype(L, table, LUA_TTABLE);
     lua_settop(L, table);
     lua_pushnil(L);
-    std::optional<Place> least;
+    std::optional<SortKey> least;
     for (lua_pushnil(L); lua_next(L, table) != 0; lua_pop(L, 1)) {
-        if (const Place place = place_of(*order, L, -2); !least || place < *least) {
-            least = place;
+        if (const SortKey position = sort_key(*order, L, -2); !least || position < *least) {
+            least = position;
             lua_copy(L, -2, first);
         }
     }
@@ -69,7 +68,7 @@ lua::Pushed first_key(Self order, lua_State* L) {
 }
 
 constexpr std::array functions{
-    luaL_Reg{"follow", lua::bind<follow>},
+    luaL_Reg{"track_objects", lua::bind<track_objects>},
     luaL_Reg{"keys_after", lua::bind<keys_after>},
     luaL_Reg{"first_key", lua::bind<first_key>},
 };
@@ -80,30 +79,30 @@ RepeatableOrder::RepeatableOrder(lua::Runtime& runtime, std::uint32_t seed) : se
     runtime.add_module("skyloom.internal.testing.test.repeatable_order", functions, this);
 }
 
-void RepeatableOrder::follow(lua_State* L) {
+void RepeatableOrder::track_objects(lua_State* L) {
     Allocator& allocator = allocators_.emplace_back(Allocator{*this, nullptr, nullptr});
-    allocator.plain = lua_getallocf(L, &allocator.context);
+    allocator.original = lua_getallocf(L, &allocator.context);
     lua_setallocf(L, allocate, &allocator);
 }
 
 void* RepeatableOrder::allocate(void* allocator, void* block, std::size_t old_size, std::size_t size) noexcept {
-    const auto& [order, plain, context] = *static_cast<Allocator*>(allocator);
-    if (size == 0) order.births_.erase(reinterpret_cast<std::uintptr_t>(block));
-    void* result = plain(context, block, old_size, size);
-    // With no block, Lua passes the new object's type in place of the old size.
+    const auto& [order, original, context] = *static_cast<Allocator*>(allocator);
+    if (size == 0) order.serials_.erase(reinterpret_cast<std::uintptr_t>(block));
+    void* result = original(context, block, old_size, size);
+    // With no block, Lua passes the new object's type in position of the old size.
     if (block == nullptr && result != nullptr && old_size >= LUA_TTABLE && old_size <= LUA_TTHREAD) {
-        order.births_[reinterpret_cast<std::uintptr_t>(result)] = ++order.objects_;
+        order.serials_[reinterpret_cast<std::uintptr_t>(result)] = ++order.objects_;
     }
     return result;
 }
 
-std::uint64_t RepeatableOrder::birth_of(const void* object) const {
+std::uint64_t RepeatableOrder::serial_of(const void* object) const {
     // The pointer that Lua gives for a coroutine or a userdata lies a little way into its block.
     constexpr std::uintptr_t longest_header = 128;
     const auto address = reinterpret_cast<std::uintptr_t>(object);
     for (std::uintptr_t back = 0; back <= longest_header; back += alignof(void*)) {
-        const auto found = births_.find(address - back);
-        if (found != births_.end()) return found->second;
+        const auto found = serials_.find(address - back);
+        if (found != serials_.end()) return found->second;
     }
     return address;
 }
@@ -119,7 +118,7 @@ std::uint64_t RepeatableOrder::rank(lua_State* L, int index) const {
             constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
             return (std::hash<std::string_view>()(lua::view(L, index)) ^ (seed_ * odd)) * odd;
         }
-        default: return birth_of(lua_topointer(L, index));
+        default: return serial_of(lua_topointer(L, index));
     }
 }
 

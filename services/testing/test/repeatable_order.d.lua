@@ -2,8 +2,8 @@
 
 local order = {}
 
----From now on, keys that are tables, functions or coroutines stand in the order in which they were made.
-function order.follow() end
+---From this call on, keys that are tables, functions or coroutines are ordered by when they were created.
+function order.track_objects() end
 
 ---@param subject table
 ---@return any key

@@ -1,5 +1,5 @@
 -- What the test file has declared, and which of the errors in the log the running case expects.
-local trial = require "skyloom.internal.testing.test.trial"
+local runner = require "skyloom.internal.testing.test.runner"
 
 local suite = {}
 
@@ -10,16 +10,16 @@ suite.has_loaded = false
 suite.expected_errors = {}
 
 ---@type table<integer, true> by the number of the logged error
-local excused = {}
+local allowed = {}
 
----Each error that a service has logged, after the first `skipped`.
+---Iterates over the errors that services have logged, after the first `skipped`.
 ---@param skipped integer
 ---@return fun(): integer?, string?
 local function logged_errors(skipped)
 	local number = skipped
 	return function()
 		number = number + 1
-		local text = trial.logged_error(number)
+		local text = runner.logged_error(number)
 		return text and number, text
 	end
 end
@@ -31,13 +31,14 @@ function suite.count_errors()
 	return count
 end
 
+---Marks the logged errors that contain `text` as expected.
 ---@param text string
 ---@param skipped integer
----@return boolean found whether a logged error holds the text
-function suite.excuse(text, skipped)
+---@return boolean found
+function suite.allow_errors(text, skipped)
 	local found = false
 	for number, logged in logged_errors(skipped) do
-		if logged:find(text, 1, true) then excused[number], found = true, true end
+		if logged:find(text, 1, true) then allowed[number], found = true, true end
 	end
 	return found
 end
@@ -45,12 +46,12 @@ end
 ---@return string? failure
 function suite.check_errors()
 	for _, expected in ipairs(suite.expected_errors) do
-		if not suite.excuse(expected.text, 0) then
+		if not suite.allow_errors(expected.text, 0) then
 			return ("%s: no service logged an error with %q"):format(expected.place, expected.text)
 		end
 	end
 	for number, logged in logged_errors(0) do
-		if not excused[number] then
+		if not allowed[number] then
 			return "a service logged an error (test.expect_error allows one):\n" .. logged:gsub("\nstack traceback:.*", "")
 		end
 	end

@@ -94,7 +94,7 @@ def test_a_double_click_on_any_other_button_acts_once(skyloom, page):
     assert len(re.findall("the dashboard has", admin.node.log())) == 3
 
     page.click("#ban")
-    shown(page, ".complaint", "It may have done this all the same")
+    shown(page, ".error", "It may have done this all the same")
 
 
 def test_a_button_that_is_at_work_takes_no_more_presses(skyloom, page):

@@ -59,10 +59,10 @@ def test_a_kick_or_an_unban_that_did_nothing_is_not_called_done(skyloom, page):
     visit(page, admin, f"player/{player.id}")
     page.expect("#status", "online")
     player.logout()
-    for button, complaint in ("#kick", "nobody was kicked"), ("#unban", "no ban was lifted"):
+    for button, message in ("#kick", "nobody was kicked"), ("#unban", "no ban was lifted"):
         idle(page)
         page.click(button)
-        shown(page, ".complaint", complaint)
+        shown(page, ".error", message)
         page.expect("#outcome, #status", "", "offline")
     admin.node.stop()
     assert "the dashboard has" not in admin.node.log()

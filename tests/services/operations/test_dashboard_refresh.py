@@ -106,7 +106,7 @@ def test_charts_break_where_the_node_was_away_and_are_filled_in_where_the_page_w
         page.driver.delete_network_conditions()
     wait_until(lambda: sum(strokes(page)) >= drawn + 2, "the points that were missed")
     assert sum(strokes(page)) > noted
-    page.expect(".complaint:not(:empty)")
+    page.expect(".error:not(:empty)")
 
 
 def test_a_step_of_the_clock_takes_nothing_from_the_charts(skyloom, page):

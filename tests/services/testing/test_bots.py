@@ -19,10 +19,10 @@ def game(skyloom):
 def launch(game, body, *options, url=None):
     game.launcher.write("我的 bots/bot.lua", f"\ufeffreturn function(bot)\r\n{body}\r\nend\r\n")
     url = url or f"ws://127.0.0.1:{game.node.port},tcp://127.0.0.1:{game.node.port2}"
-    patient = [] if "--timeout" in options else ["--timeout", "60"]
+    timeout = [] if "--timeout" in options else ["--timeout", "60"]
     endless = [] if "--duration" in options else ["--duration", "600"]
     return game.launcher.run(
-        "bots", "我的 bots/bot.lua", "--url", url, "--json", "out.json", *patient, *endless, *options
+        "bots", "我的 bots/bot.lua", "--url", url, "--json", "out.json", *timeout, *endless, *options
     )
 
 
@@ -146,7 +146,7 @@ def test_ctrl_c_reports_and_a_lost_connection_is_a_failure(game):
 
 
 def test_a_script_can_keep_fields_of_its_own_in_its_bot(game):
-    script = """bot.login, bot.link, bot.calls, bot.seq, bot.ended, bot.waiting = "ada", true, 0, "a", true, true
+    script = """bot.login, bot.connection, bot.calls, bot.seq, bot.ended, bot.waiting = "ada", true, 0, "a", true, true
         bot:call "sys.guest"
         assert(bot:resume() and bot.login == "ada")"""
     figures(game, launch(game.start(), script, "--count", "1"))
@@ -157,8 +157,8 @@ def test_a_message_that_a_bot_cannot_read_is_named_as_the_cause(game):
         server.settimeout(PATIENCE)
         url = f"tcp://127.0.0.1:{server.getsockname()[1]}"
         bots = launch(game, "bot:sleep(600)", "--count", "1", url=url)
-        with server.accept()[0] as link:
-            link.sendall(packet(b"no JSON", 4))
+        with server.accept()[0] as connection:
+            connection.sendall(packet(b"no JSON", 4))
             (cause,) = figures(game, bots, status=1)["failures"]
     assert cause.startswith("cannot follow the server's message: ")
 

@@ -57,7 +57,7 @@ def test_a_bad_config_ends_the_process_and_names_the_cause(skyloom, config, comp
     skyloom.run(skyloom.write("config.lua", config)).expect_refusal(complaint)
 
 
-def test_a_slip_in_a_key_gets_a_warning_and_the_games_own_keys_get_none(skyloom):
+def test_a_typo_in_a_key_gets_a_warning_and_the_games_own_keys_get_none(skyloom):
     skyloom.write("main.lua", HELLO)
     node = skyloom.start("main", databse="a.db", handlerTimeout=5, mode="easy", cluster_size=3, log_level="info")
     node.wait_for_log("hello")

@@ -1,10 +1,10 @@
-// Buttons that do something, once for each time that the operator means it.
+// Buttons whose action runs once, even after a double click or a held key.
 import { element } from "./dom.js";
 
-// The usual time for a double click. It also covers two presses of a key, which the browser does not count.
+// The usual interval of a double click. It also covers two key presses, which the browser does not count as one.
 const REPEAT_MILLISECONDS = 500;
 
-// The second click of a double click may come after the answer to the first, or land on what the first has put there.
+// The second click of a double click may come after the reply to the first, or hit an element that the first created.
 /** @param {MouseEvent | KeyboardEvent} event */
 function dropRepeat(event) {
   const isRepeat = "repeat" in event ? event.repeat && event.key === "Enter" : event.detail > 1;
@@ -16,11 +16,11 @@ addEventListener("click", dropRepeat, true);
 addEventListener("keydown", dropRepeat, true);
 
 /**
- * Gives a function that makes buttons, of which one at a time is at work. They are not `disabled` meanwhile, since that
- * would take the focus away.
- * @param {{ attempt: (step: () => Promise<unknown>) => Promise<void> }} trouble shows a failure
+ * Returns a function that makes buttons, of which only one can run at a time. They are not `disabled` meanwhile, since
+ * that would take the focus away.
+ * @param {{ attempt: (step: () => Promise<unknown>) => Promise<void> }} errors shows a failure
  */
-export function actions(trouble) {
+export function actions(errors) {
   /** @type {HTMLButtonElement[]} */
   const buttons = [];
   /** @type {{ button?: HTMLElement, at: number }} */
@@ -37,7 +37,7 @@ export function actions(trouble) {
       if (button.ariaDisabled || (last.button === button && timeStamp - last.at < REPEAT_MILLISECONDS)) return;
       last = { button, at: timeStamp };
       for (const each of buttons) each.ariaDisabled = "true";
-      await trouble.attempt(step);
+      await errors.attempt(step);
       for (const each of buttons) each.ariaDisabled = null;
     };
     buttons.push(button);

@@ -1,4 +1,4 @@
-// The way to the node.
+// Calls to the node's admin API.
 
 const PROXY_FAILURES = [502, 503, 504];
 
@@ -6,7 +6,7 @@ const form = /** @type {HTMLFormElement} */ (document.querySelector("#token"));
 const field = /** @type {HTMLInputElement} */ (form.querySelector("input"));
 
 /** @type {Promise<void> | undefined} */
-let asking;
+let tokenPrompt;
 
 /** Shows the form until a token has been typed. It is kept for this tab alone. */
 function askForToken() {
@@ -19,14 +19,14 @@ function askForToken() {
       sessionStorage.setItem("token", field.value.trim().replace(/[^!-~]/g, "?"));
       field.value = "";
       form.hidden = true;
-      asking = undefined;
+      tokenPrompt = undefined;
       resolve(undefined);
     };
   });
 }
 
 /** Nothing came back, so it is not known whether the node has the request. */
-class Silence extends Error {}
+class NoReply extends Error {}
 
 /**
  * @param {string} command
@@ -45,59 +45,59 @@ async function post(command, args, token, seconds) {
 }
 
 /**
- * Runs one of services/operations/admin/commands.lua. Throws the node's complaint.
+ * Runs one of services/operations/admin/commands.lua. Throws the node's error.
  * @param {string} command
  * @param {object} [args]
  * @param {number} [seconds] how long to wait
  * @returns {Promise<any>}
  */
-export async function ask(command, args = {}, seconds = 15) {
-  await asking;
+export async function call(command, args = {}, seconds = 15) {
+  await tokenPrompt;
   const token = sessionStorage.getItem("token");
-  const answer = await post(command, args, token, seconds).catch(() => undefined);
-  if (!answer || PROXY_FAILURES.includes(answer.status)) throw new Silence("The node does not answer.");
-  if (answer.status === 401) {
-    if (token === sessionStorage.getItem("token")) asking ??= askForToken();
-    return ask(command, args, seconds);
+  const reply = await post(command, args, token, seconds).catch(() => undefined);
+  if (!reply || PROXY_FAILURES.includes(reply.status)) throw new NoReply("The node does not answer.");
+  if (reply.status === 401) {
+    if (token === sessionStorage.getItem("token")) tokenPrompt ??= askForToken();
+    return call(command, args, seconds);
   }
-  if (answer.status !== 200) throw new Error(answer.text);
-  const { result, error } = JSON.parse(answer.text);
+  if (reply.status !== 200) throw new Error(reply.text);
+  const { result, error } = JSON.parse(reply.text);
   if (error !== undefined) throw new Error(error);
   return result;
 }
 
 /**
- * As `ask`, for a command that changes something.
- * @type {typeof ask}
+ * Like `call`, for a command that changes something.
+ * @type {typeof call}
  */
-export const order = (command, args, seconds) =>
-  ask(command, args, seconds).catch((error) => {
-    throw error instanceof Silence
+export const mutate = (command, args, seconds) =>
+  call(command, args, seconds).catch((error) => {
+    throw error instanceof NoReply
       ? new Error("The node has not answered. It may have done this all the same.")
       : error;
   });
 
 /**
- * Gives an `ask` for a question that changes, such as a search. An answer is dropped if another question has been put.
+ * Returns a `call` for a query that changes, such as a search. The reply to an outdated query is dropped.
  * @param {string} command
  * @param {(result: any) => void} show
  */
 export function latestOnly(command, show) {
   let latest = "";
   return async (/** @type {object} */ args) => {
-    const question = JSON.stringify(args);
-    latest = question;
-    const result = await ask(command, args);
-    if (question === latest) show(result);
+    const query = JSON.stringify(args);
+    latest = query;
+    const result = await call(command, args);
+    if (query === latest) show(result);
   };
 }
 
 /**
- * Runs `step` now, and a second after each run, until `signal` aborts. A hidden tab asks for nothing.
+ * Runs `step` now, and a second after each run, until `signal` aborts. It pauses while the tab is hidden.
  * @param {AbortSignal} signal
  * @param {() => Promise<unknown>} step
  */
-export async function repeat(signal, step) {
+export async function poll(signal, step) {
   while (!signal.aborted) {
     if (!document.hidden) await step();
     await new Promise((resolve) => setTimeout(resolve, 1000));

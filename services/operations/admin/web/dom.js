@@ -1,5 +1,5 @@
-// The pieces of a page. A string always becomes a text node, so nothing from the node can be markup.
-import { repeat } from "./api.js";
+// Helpers that build the page. A string always becomes a text node, so nothing from the node can be markup.
+import { poll } from "./api.js";
 import { address } from "./units.js";
 
 /** @typedef {Node | string | false | undefined} Child */
@@ -11,18 +11,18 @@ import { address } from "./units.js";
  * @param {...Child} children
  */
 export function element(tag, properties = {}, ...children) {
-  const made = document.createElement(tag);
-  Object.assign(made, properties);
-  made.append(...children.flatMap((child) => (child ? [child] : [])));
-  return made;
+  const node = document.createElement(tag);
+  Object.assign(node, properties);
+  node.append(...children.flatMap((child) => (child ? [child] : [])));
+  return node;
 }
 
 /**
- * Text that is the same is left alone, and so stays selected.
+ * Unchanged text is left alone, so that it stays selected.
  * @param {Element} target
  * @param {string} text
  */
-export function write(target, text) {
+export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
@@ -50,16 +50,16 @@ export function serviceLink(service) {
 }
 
 /** A line that shows why the last `attempt` failed. */
-export function complaint() {
-  const line = element("p", { className: "complaint", role: "alert" });
+export function errorLine() {
+  const line = element("p", { className: "error", role: "alert" });
   return Object.assign(line, {
     /** @param {() => Promise<unknown>} step */
     async attempt(step) {
       try {
         await step();
-        write(line, "");
+        setText(line, "");
       } catch (error) {
-        write(line, /** @type {Error} */ (error).message);
+        setText(line, /** @type {Error} */ (error).message);
       }
     },
   });
@@ -72,10 +72,10 @@ export function complaint() {
  * @param {HTMLElement} content
  * @param {() => Promise<unknown>} refresh
  */
-export function live(signal, title, content, refresh) {
-  const trouble = complaint();
-  repeat(signal, () => trouble.attempt(refresh));
-  return section(title, trouble, content);
+export function liveSection(signal, title, content, refresh) {
+  const errors = errorLine();
+  poll(signal, () => errors.attempt(refresh));
+  return section(title, errors, content);
 }
 
 /**

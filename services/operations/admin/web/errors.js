@@ -1,11 +1,11 @@
-// What the log has lately called an error or a warning.
-import { ask } from "./api.js";
-import { element, live, serviceLink } from "./dom.js";
+// The log's recent errors and warnings.
+import { call } from "./api.js";
+import { element, liveSection, serviceLink } from "./dom.js";
 import { table } from "./table.js";
-import { count, moment } from "./units.js";
+import { count, dateTime } from "./units.js";
 
 /** @param {{ text: string }} row */
-function story({ text }) {
+function message({ text }) {
   const [first, ...rest] = text.split("\n");
   if (rest.length === 0) return first;
   return element("details", {}, element("summary", {}, first), element("pre", {}, rest.join("\n")));
@@ -19,19 +19,19 @@ function sources({ service, services }) {
 
 /**
  * @param {AbortSignal} signal
- * @param {{ most?: number, service?: number }} wanted
+ * @param {{ limit?: number, service?: number }} options
  */
-export function recentErrors(signal, { most, service }) {
+export function recentErrors(signal, { limit, service }) {
   const list = table("errors", "None.", (row) => row.id, [
-    { title: "Last", cell: (row) => element("time", {}, moment(row.time)) },
+    { title: "Last", cell: (row) => element("time", {}, dateTime(row.time)) },
     { title: "Level", cell: (row) => row.level, alarming: (row) => row.level === "error" },
     { title: "Service", cell: sources },
     { title: "Times", numeric: true, cell: (row) => count(row.count) },
-    { title: "Text", cell: story },
+    { title: "Text", cell: message },
   ]);
-  return live(signal, "Recent errors and warnings", list, async () => {
-    const rows = await ask("errors", { service });
-    list.show(rows, rows.length, most);
+  return liveSection(signal, "Recent errors and warnings", list, async () => {
+    const rows = await call("errors", { service });
+    list.show(rows, rows.length, limit);
   });
 }
 

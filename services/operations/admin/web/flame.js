@@ -3,8 +3,8 @@ import { element } from "./dom.js";
 import { table } from "./table.js";
 import { percent } from "./units.js";
 
-const NARROWEST = 0.002;
-const MOST_FUNCTIONS = 15;
+const MIN_SHARE = 0.002;
+const MAX_FUNCTIONS = 15;
 
 /**
  * @typedef {{ name: string, place: string }} Site
@@ -46,16 +46,16 @@ function flameGraph(root) {
     const bar = element("button", { title, onclick: () => zoom(frame) }, name);
     bars.set(frame, bar);
     bar.style.setProperty("--hue", `${[...name].reduce((sum, letter) => sum * 7 + letter.charCodeAt(0), 0) % 45 || 0}`);
-    const made = element("div", { className: "frame" }, element("div", { className: "callees" }, ...callees), bar);
-    made.style.width = `${share * 100}%`;
-    return made;
+    const node = element("div", { className: "frame" }, element("div", { className: "callees" }, ...callees), bar);
+    node.style.width = `${share * 100}%`;
+    return node;
   }
 
   /** @param {Frame} focus it gets the whole width */
   function zoom(focus) {
     /** @type {(frame: Frame, share: number) => HTMLElement} */
     const grow = (frame, share) => {
-      const callees = [...frame.children.values()].filter((each) => each.samples >= focus.samples * NARROWEST);
+      const callees = [...frame.children.values()].filter((each) => each.samples >= focus.samples * MIN_SHARE);
       callees.sort((one, other) => other.samples - one.samples);
       const boxes = callees.map((each) => grow(each, each.samples / frame.samples));
       return box(frame, share, boxes);
@@ -86,7 +86,7 @@ function busiest({ functions, stacks }, all) {
     { title: "Itself", numeric: true, cell: (row) => percent(row.own / all) },
     { title: "With callees", numeric: true, cell: (row) => percent(row.total / all) },
   ]);
-  list.show(rows.sort((one, other) => other.own - one.own || other.total - one.total).slice(0, MOST_FUNCTIONS));
+  list.show(rows.sort((one, other) => other.own - one.own || other.total - one.total).slice(0, MAX_FUNCTIONS));
   return list;
 }
 

@@ -1,12 +1,12 @@
 // The pages about the node as a whole.
 import { actions } from "./actions.js";
-import { ask, order, repeat } from "./api.js";
+import { call, mutate, poll } from "./api.js";
 import { chart } from "./chart.js";
-import { complaint, element, live, section, serviceLink } from "./dom.js";
+import { element, errorLine, liveSection, section, serviceLink } from "./dom.js";
 import { recentErrors } from "./errors.js";
 import { serviceTable } from "./services.js";
 import { table } from "./table.js";
-import { bytes, count, duration, moment, percent } from "./units.js";
+import { bytes, count, dateTime, duration, percent } from "./units.js";
 
 const KEPT_SECONDS = 900;
 
@@ -29,7 +29,7 @@ export function overviewPage(signal) {
   ]);
   /** @type {import("./chart.js").Point[]} */
   let points = [];
-  /** @type {{ now: number, at: number } | undefined} the node's clock and the page's, at the latest answer */
+  /** @type {{ now: number, at: number } | undefined} the node's clock and the page's, at the latest reply */
   let clock;
   function draw() {
     if (!clock) return;
@@ -38,23 +38,23 @@ export function overviewPage(signal) {
     for (const each of charts) each.show(points, now);
   }
   async function refresh() {
-    const news = await ask("history", { run: points.at(-1)?.run, after: points.at(-1)?.number });
-    clock = { now: news.now, at: performance.now() };
-    points.push(...news.points);
-    // All are placed anew, since the node's clock may have been set.
-    const start = news.now - news.uptime;
-    for (const point of points) if (point.run === news.run) point.time = start + point.at;
-    points = points.filter((point) => point.run === news.run || point.time < start);
+    const reply = await call("history", { run: points.at(-1)?.run, after: points.at(-1)?.number });
+    clock = { now: reply.now, at: performance.now() };
+    points.push(...reply.points);
+    // Every time is recomputed, since the node's clock may have been set.
+    const start = reply.now - reply.uptime;
+    for (const point of points) if (point.run === reply.run) point.time = start + point.at;
+    points = points.filter((point) => point.run === reply.run || point.time < start);
     draw();
-    commands.show(news.commands);
+    commands.show(reply.commands);
   }
   // Time passes on the charts while the node is silent, too.
-  repeat(signal, async () => draw());
-  const busiest = serviceTable(signal, { most: 8 });
+  poll(signal, async () => draw());
+  const busiest = serviceTable(signal, { limit: 8 });
   return [
-    live(signal, "The last 15 minutes", element("div", { className: "charts" }, ...charts), refresh),
+    liveSection(signal, "The last 15 minutes", element("div", { className: "charts" }, ...charts), refresh),
     section("Services", busiest),
-    recentErrors(signal, { most: 5 }),
+    recentErrors(signal, { limit: 5 }),
     section("Commands since the start", commands),
   ];
 }
@@ -68,8 +68,8 @@ export function roomsPage(signal) {
     { title: "Access", cell: (row) => (row.locked ? "locked" : row.hidden ? "hidden" : "open") },
     { title: "Service", cell: (row) => row.address && serviceLink({ address: row.address }) },
   ]);
-  const refresh = () => ask("rooms").then(({ rows, total }) => list.show(rows, total));
-  return [live(signal, "Rooms", list, refresh)];
+  const refresh = () => call("rooms").then(({ rows, total }) => list.show(rows, total));
+  return [liveSection(signal, "Rooms", list, refresh)];
 }
 
 /** @param {AbortSignal} signal */
@@ -79,27 +79,27 @@ export function nodesPage(signal) {
     { title: "Roles", cell: (row) => row.roles.join(", ") },
     { title: "State", cell: (row) => row.state, alarming: (row) => ["draining", "stuck"].includes(row.state) },
   ]);
-  return [live(signal, "Nodes that this one can reach", list, async () => list.show(await ask("nodes")))];
+  return [liveSection(signal, "Nodes that this one can reach", list, async () => list.show(await call("nodes")))];
 }
 
 function reloadSection() {
-  const [trouble, when, report] = [complaint(), element("p", { className: "note" }), element("pre", { id: "report" })];
+  const [errors, when, report] = [errorLine(), element("p", { className: "note" }), element("pre", { id: "report" })];
   /** @param {boolean} dry_run */
   async function run(dry_run) {
-    when.textContent = `Asked at ${moment(Date.now())}.`;
+    when.textContent = `Asked at ${dateTime(Date.now())}.`;
     report.textContent = "";
-    const outcome = await order("reload", { dry_run }, 100);
+    const outcome = await mutate("reload", { dry_run }, 100);
     Object.assign(report, { textContent: outcome.report, className: outcome.succeeded ? "" : "alarming" });
   }
-  const button = actions(trouble);
+  const button = actions(errors);
   const buttons = [
     button("rehearse", "Show what would change", () => run(true)),
     button("reload", "Reload", () => run(false)),
   ];
   const note = element("p", { className: "note" }, "Applies the Lua files that have changed on this node's disk.");
-  return section("Reload", note, ...buttons, when, trouble, report);
+  return section("Reload", note, ...buttons, when, errors, report);
 }
 
-// There is one for all visits, so that a report is still there after a look at the errors.
+// It is built once, so that its report survives a visit to another page.
 const reload = reloadSection();
 export const reloadPage = () => [reload];

@@ -1,10 +1,10 @@
 // Finding players, and the page of one.
 import { actions } from "./actions.js";
-import { ask, latestOnly, order } from "./api.js";
-import { complaint, element, link, searchBox, section, serviceLink, write } from "./dom.js";
-import { part } from "./state.js";
+import { call, latestOnly, mutate } from "./api.js";
+import { element, errorLine, link, searchBox, section, serviceLink, setText } from "./dom.js";
+import { stateTree } from "./state.js";
 import { table } from "./table.js";
-import { moment } from "./units.js";
+import { dateTime } from "./units.js";
 
 const BAN_LENGTHS = { "an hour": 3600, "a day": 86400, "a week": 604800, "for good": undefined };
 const END_OF_DATES = 8e15;
@@ -16,19 +16,19 @@ function names({ logins }) {
 }
 
 /** @param {{ status: string, ban?: { ends: number, reason: string } }} player */
-function standing({ status, ban }) {
+function statusText({ status, ban }) {
   if (!ban) return status;
-  return `banned ${ban.ends > END_OF_DATES ? "for good" : `until ${moment(ban.ends)}`}: ${ban.reason}`;
+  return `banned ${ban.ends > END_OF_DATES ? "for good" : `until ${dateTime(ban.ends)}`}: ${ban.reason}`;
 }
 
 /** @type {Record<string, (player: any) => import("./dom.js").Child>} */
 const FACTS = {
   Name: names,
-  Status: standing,
+  Status: statusText,
   Address: (player) => player.address,
   Agent: (player) => player.agent && serviceLink({ address: player.agent }),
-  Created: (player) => player.logins && moment(player.created),
-  Saved: (player) => player.logins && (player.saved ? moment(player.saved) : "never"),
+  Created: (player) => player.logins && dateTime(player.created),
+  Saved: (player) => player.logins && (player.saved ? dateTime(player.saved) : "never"),
 };
 
 export function playersPage() {
@@ -36,12 +36,12 @@ export function playersPage() {
   const list = table("players", "Nobody.", (row) => row.id, [
     { title: "Player", cell: (row) => link(`player/${row.id}`, `${row.id}`) },
     { title: "Name", cell: names },
-    { title: "Status", cell: standing },
+    { title: "Status", cell: statusText },
     { title: "Address", cell: (row) => row.address },
   ]);
-  const trouble = complaint();
-  const look = latestOnly("players", (rows) => list.show(rows));
-  const find = () => trouble.attempt(() => look({ query: query.value.trim() }));
+  const errors = errorLine();
+  const search = latestOnly("players", (rows) => list.show(rows));
+  const find = () => errors.attempt(() => search({ query: query.value.trim() }));
   const form = element("form", {}, query, element("button", { id: "find" }, "Find"));
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -49,7 +49,7 @@ export function playersPage() {
   };
   find();
   const note = element("p", { className: "note" }, "Up to 50 are shown. An empty search lists those logged in here.");
-  return [section("Players", form, note, trouble, list)];
+  return [section("Players", form, note, errors, list)];
 }
 
 /**
@@ -58,10 +58,10 @@ export function playersPage() {
  */
 export function playerPage(_signal, key) {
   const player = Number(key);
-  const [trouble, origin] = [complaint(), element("p", { className: "note" })];
+  const [errors, origin] = [errorLine(), element("p", { className: "note" })];
   const outcome = element("p", { id: "outcome", role: "status" });
-  const state = part(player, [], (is_live) =>
-    write(origin, is_live ? "As its agent had it when it was looked at." : "As it was last saved."),
+  const state = stateTree(player, [], (is_live) =>
+    setText(origin, is_live ? "As its agent had it when it was looked at." : "As it was last saved."),
   );
   state.id = "player-state";
   const facts = Object.entries(FACTS).map(([title, read]) => ({
@@ -75,24 +75,24 @@ export function playerPage(_signal, key) {
     for (const { read, term, value } of facts) {
       const fact = read(row) || "";
       term.hidden = value.hidden = !fact;
-      if (typeof fact === "string") write(value, fact);
+      if (typeof fact === "string") setText(value, fact);
       else if (fact.textContent !== value.textContent) value.replaceChildren(fact);
     }
-    await state.look();
+    await state.refresh();
   }
 
-  const look = async () => show(await ask("player", { player }));
-  const button = actions(trouble);
-  /** @type {(command: string, title: string, deed: string, more?: () => object) => HTMLElement} */
-  const action = (command, title, deed, more) =>
+  const refresh = async () => show(await call("player", { player }));
+  const button = actions(errors);
+  /** @type {(command: string, title: string, done: string, more?: () => object) => HTMLElement} */
+  const action = (command, title, done, more) =>
     button(command, title, async () => {
-      write(outcome, "");
-      const row = await order(command, { player, ...more?.() }).catch((error) => {
-        // The page was probably behind, as when the player has left by itself.
-        look().catch(() => {});
+      setText(outcome, "");
+      const row = await mutate(command, { player, ...more?.() }).catch((error) => {
+        // The page was probably out of date, as when the player has left by itself.
+        refresh().catch(() => {});
         throw error;
       });
-      write(outcome, `${deed} at ${moment(Date.now())}.`);
+      setText(outcome, `${done} at ${dateTime(Date.now())}.`);
       await show(row);
     });
   const reason = element("input", { id: "reason", placeholder: "Reason, shown to the player", ariaLabel: "Reason" });
@@ -108,11 +108,11 @@ export function playerPage(_signal, key) {
     length,
     action("unban", "Lift the ban", "The ban was lifted"),
   );
-  trouble.attempt(look);
+  errors.attempt(refresh);
   // The buttons come first, so that they do not move when a fact comes or goes.
   const list = element("dl", {}, ...facts.flatMap(({ term, value }) => [term, value]));
   return [
-    section(`Player ${key}`, controls, outcome, trouble, list),
-    section("State", button("look", "Look again", look), origin, state),
+    section(`Player ${key}`, controls, outcome, errors, list),
+    section("State", button("look", "Look again", refresh), origin, state),
   ];
 }

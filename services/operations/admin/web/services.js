@@ -1,7 +1,7 @@
 // The list of services, and the page of one.
 import { actions } from "./actions.js";
-import { ask, latestOnly, repeat } from "./api.js";
-import { complaint, element, recall, remember, searchBox, section, serviceLink } from "./dom.js";
+import { call, latestOnly, poll } from "./api.js";
+import { element, errorLine, recall, remember, searchBox, section, serviceLink } from "./dom.js";
 import { recentErrors } from "./errors.js";
 import { showProfile } from "./flame.js";
 import { table } from "./table.js";
@@ -9,9 +9,9 @@ import { address, bytes, count, percent } from "./units.js";
 
 /**
  * @param {AbortSignal} signal
- * @param {{ filter?: HTMLInputElement, service?: number, most?: number }} wanted
+ * @param {{ filter?: HTMLInputElement, service?: number, limit?: number }} options
  */
-export function serviceTable(signal, { filter, service, most }) {
+export function serviceTable(signal, { filter, service, limit }) {
   let order = recall("order") ?? "cpu";
   /** @type {HTMLButtonElement[]} */
   const sorters = [];
@@ -41,11 +41,11 @@ export function serviceTable(signal, { filter, service, most }) {
     { title: sorter("memory", "Memory"), numeric: true, cell: (row) => bytes(row.memory) },
     { title: sorter("rate", "Messages/s"), numeric: true, cell: (row) => count(row.rate) },
   ]);
-  const trouble = complaint();
-  const look = latestOnly("services", ({ rows, total }) => list.show(rows, total, most));
-  const refresh = () => trouble.attempt(() => look({ order, filter: filter?.value.trim(), service }));
-  repeat(signal, refresh);
-  return element("div", {}, trouble, list);
+  const errors = errorLine();
+  const fetchRows = latestOnly("services", ({ rows, total }) => list.show(rows, total, limit));
+  const refresh = () => errors.attempt(() => fetchRows({ order, filter: filter?.value.trim(), service }));
+  poll(signal, refresh);
+  return element("div", {}, errors, list);
 }
 
 /** @param {AbortSignal} signal */
@@ -64,10 +64,10 @@ function coroutines(service) {
     { title: "On behalf of", cell: (row) => serviceLink(row.caller) },
     { title: "At", cell: (row) => element("pre", {}, row.stack) },
   ]);
-  const trouble = complaint();
-  const look = async () => list.show(await ask("waiting", { service }));
-  trouble.attempt(look);
-  return section("Waiting coroutines", actions(trouble)("look", "Look again", look), trouble, list);
+  const errors = errorLine();
+  const fetchRows = async () => list.show(await call("waiting", { service }));
+  errors.attempt(fetchRows);
+  return section("Waiting coroutines", actions(errors)("look", "Look again", fetchRows), errors, list);
 }
 
 /** @param {number} service */
@@ -76,17 +76,17 @@ function profiler(service) {
     element("option", { value: `${each}`, selected: each === 3 }, `${each} s`),
   );
   const length = element("select", { ariaLabel: "Length" }, ...lengths);
-  const [trouble, output] = [complaint(), element("div")];
-  const start = actions(trouble)("profile", "Record", async () => {
+  const [errors, output] = [errorLine(), element("div")];
+  const start = actions(errors)("profile", "Record", async () => {
     const seconds = Number(length.value);
     start.textContent = "Recording…";
     try {
-      output.replaceChildren(...showProfile(await ask("profile", { service, seconds }, seconds + 15)));
+      output.replaceChildren(...showProfile(await call("profile", { service, seconds }, seconds + 15)));
     } finally {
       start.textContent = "Record";
     }
   });
-  return section("Profile", length, start, trouble, output);
+  return section("Profile", length, start, errors, output);
 }
 
 /**
@@ -95,7 +95,7 @@ function profiler(service) {
  */
 export function servicePage(signal, key) {
   const service = Number(key);
-  const figures = serviceTable(signal, { service });
-  const errors = recentErrors(signal, { most: 5, service });
-  return [section(`Service ${address(service)}`, figures), profiler(service), coroutines(service), errors];
+  const load = serviceTable(signal, { service });
+  const errors = recentErrors(signal, { limit: 5, service });
+  return [section(`Service ${address(service)}`, load), profiler(service), coroutines(service), errors];
 }

@@ -1,8 +1,8 @@
 // A table that can be refreshed while it is read. A row keeps its element for as long as its key is there, and with it
 // its focus, its selection and whatever is open in it.
-import { element, write } from "./dom.js";
+import { element, setText } from "./dom.js";
 
-// After the pointer has moved over the rows they stand still for this long, so that a click meets what it was aimed at.
+// Rows do not move for this long after the pointer has moved over them, so that a click hits what it was aimed at.
 const AIMING_MILLISECONDS = 1000;
 
 /**
@@ -23,7 +23,7 @@ function isSelected(node) {
 const isBeingRead = (line) => isSelected(line) || line.querySelector("details[open]") !== null;
 
 /**
- * Makes `old` look like `fresh` with the nodes that it has, and leaves selected text as it is.
+ * Makes `old` look like `fresh` by reusing its nodes, and leaves selected text as it is.
  * @param {ChildNode} old
  * @param {ChildNode} fresh
  */
@@ -58,7 +58,7 @@ function arrange(body, lines, keepsOrder) {
 /**
  * @param {string} id
  * @param {string} whenEmpty
- * @param {(row: any) => unknown} keyOf what tells a row from all others
+ * @param {(row: any) => unknown} keyOf identifies a row
  * @param {Column[]} columns
  */
 export function table(id, whenEmpty, keyOf, columns) {
@@ -69,7 +69,7 @@ export function table(id, whenEmpty, keyOf, columns) {
 
   /** @type {Map<unknown, HTMLElement>} */
   const lines = new Map();
-  /** @type {{ rows: any[], total: number, most: number }} */
+  /** @type {{ rows: any[], total: number, limit: number }} */
   let latest;
   let [aimedAt, retry] = [-Infinity, 0];
   body.onpointermove = body.onpointerdown = () => {
@@ -97,9 +97,9 @@ export function table(id, whenEmpty, keyOf, columns) {
     if (body.isConnected && (isAimedAt || kept.size > 0)) retry = setTimeout(draw, AIMING_MILLISECONDS);
     if (isAimedAt) return;
 
-    const { rows, total, most } = latest;
+    const { rows, total, limit } = latest;
     const isKept = (/** @type {any} */ row) => kept.has(lines.get(keyOf(row)) ?? body);
-    const wanted = new Set(rows.filter((row, place) => place < most || isKept(row)).map(lineOf));
+    const wanted = new Set(rows.filter((row, index) => index < limit || isKept(row)).map(lineOf));
     for (const [key, line] of lines) {
       if (wanted.has(line)) continue;
       line.className = "gone";
@@ -109,18 +109,18 @@ export function table(id, whenEmpty, keyOf, columns) {
     }
     body.classList.toggle("held", read.length > 0);
     arrange(body, [...wanted], read.length > 0);
-    write(note, total === 0 ? whenEmpty : total > wanted.size ? `${wanted.size} of ${total} are shown.` : "");
+    setText(note, total === 0 ? whenEmpty : total > wanted.size ? `${wanted.size} of ${total} are shown.` : "");
   }
 
   return Object.assign(element("div", { className: "table" }, grid, note), {
     /**
-     * While a row is open or selected, the order stands and that row stays.
+     * While a row is open or selected, that row stays and the order is frozen.
      * @param {any[]} rows
      * @param {number} [total] how many the node has
-     * @param {number} [most] how many to show
+     * @param {number} [limit] how many to show
      */
-    show(rows, total = rows.length, most = rows.length) {
-      latest = { rows, total, most };
+    show(rows, total = rows.length, limit = rows.length) {
+      latest = { rows, total, limit };
       draw();
     },
   });

@@ -1,4 +1,4 @@
-// Figures as people read them.
+// Formats numbers for people.
 
 /** @param {number} value */
 export const count = (value) => value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 });
@@ -17,7 +17,7 @@ export function duration(seconds) {
 }
 
 /** @param {number} milliseconds since 1970 */
-export const moment = (milliseconds) => new Date(milliseconds).toLocaleString("sv");
+export const dateTime = (milliseconds) => new Date(milliseconds).toLocaleString("sv");
 
 /** @param {number} service */
 export const address = (service) => `:${service.toString(16).padStart(8, "0")}`;

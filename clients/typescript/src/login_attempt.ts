@@ -1,21 +1,21 @@
 import { SkyloomError } from "./error.js";
 
-const PASSING = ["rate_limited", "unavailable", "unconfirmed", "stale_request", "internal"];
+const TRANSIENT = ["rate_limited", "unavailable", "unconfirmed", "stale_request", "internal"];
 
-/** One wish to log in, over as many connections as it takes. It knows when another try is safe and worth making. */
-export class Entry {
+/** One login, over as many connections as it takes. It decides whether a retry is safe and worth making. */
+export class LoginAttempt {
   cmd: string;
   readonly args: object;
-  /** Whether the present connection has carried the request. */
+  /** Whether the current connection has carried the request. */
   sent = false;
 
-  readonly #wanted: string;
+  readonly #originalCmd: string;
   #mayHaveRun = false;
-  #obstacle = "no connection was made";
+  #lastLoss = "no connection was made";
   #refusal: SkyloomError | undefined;
 
   constructor(cmd: string, args: object) {
-    this.cmd = this.#wanted = cmd;
+    this.cmd = this.#originalCmd = cmd;
     this.args = args;
   }
 
@@ -24,28 +24,28 @@ export class Entry {
     return this.cmd !== "sys.resume" && this.cmd !== "sys.guest";
   }
 
-  /** Gives the error to give up with, or nothing for another try. */
+  /** Returns the error to fail with, or undefined to retry. */
   afterLoss(why: string): SkyloomError | undefined {
     this.#mayHaveRun ||= this.sent;
     this.sent = false;
-    this.#obstacle = why;
+    this.#lastLoss = why;
     this.#refusal = undefined;
-    // A provider's ticket or code is often good for one check.
+    // A provider's proof is often valid for only one check.
     if (this.cmd !== "sys.login_with" || !this.#mayHaveRun) return undefined;
     return new SkyloomError("outcome_unknown", `the proof may have been used up, so get a new one: ${why}`);
   }
 
-  /** Gives the error to give up with, or nothing for another try. */
+  /** Returns the error to fail with, or undefined to retry. */
   afterRefusal(refusal: SkyloomError): SkyloomError | undefined {
     const { code } = refusal;
     this.sent = false;
     this.#refusal = refusal;
-    if (this.cmd === "sys.resume") return PASSING.includes(code) ? undefined : refusal;
+    if (this.cmd === "sys.resume") return TRANSIENT.includes(code) ? undefined : refusal;
     if (this.cmd === "sys.register" && (code === "unconfirmed" || (code === "name_taken" && this.#mayHaveRun))) {
       this.cmd = "sys.login";
       return undefined;
     }
-    if (this.#wanted === "sys.register" && code === "bad_credentials") {
+    if (this.#originalCmd === "sys.register" && code === "bad_credentials") {
       return new SkyloomError("name_taken", "that name is taken");
     }
     return code === "unavailable" && this.cmd !== "sys.login_with" ? undefined : refusal;
@@ -53,8 +53,8 @@ export class Entry {
 
   afterTimeout(url: string, timeout: number): SkyloomError {
     if (this.sent || (this.#mayHaveRun && !this.#refusal)) {
-      return new SkyloomError("timed_out", `"${this.#wanted}" had no answer from ${url} within ${timeout} ms`);
+      return new SkyloomError("timed_out", `"${this.#originalCmd}" had no answer from ${url} within ${timeout} ms`);
     }
-    return this.#refusal ?? new SkyloomError("not_sent", `cannot reach ${url} within ${timeout} ms: ${this.#obstacle}`);
+    return this.#refusal ?? new SkyloomError("not_sent", `cannot reach ${url} within ${timeout} ms: ${this.#lastLoss}`);
   }
 }

@@ -1,4 +1,4 @@
-"""Slips in a config that would have the game run on other settings than were meant."""
+"""Typos in a config that would have the game run on other settings than were meant."""
 
 import pytest
 

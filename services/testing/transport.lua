@@ -1,22 +1,22 @@
--- A client's connection to a gateway, as whole messages on any of the four transports.
+-- Opens a client's connection to a gateway, which carries whole messages over any of the four transports.
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
 local websocket = require "http.websocket"
 
 local DEFAULT_PORTS = { ws = 80, wss = 443 }
 
----@class skyloom.internal.Link
----@field read fun(): string|false waits for a message; false, or an error, at the end
----@field write fun(message: string) raises at the end
----@field close fun() hangs up, with no close frame
+---@class skyloom.internal.ClientConnection
+---@field read fun(): string|false waits for a message; once the connection has ended, it returns false or raises
+---@field write fun(message: string) may raise once the connection has ended
+---@field close fun() sends no close frame
 
-local link = {}
+local transport = {}
 
 ---@param url string
----@return string? scheme nil if it is no gateway's URL
+---@return string? scheme nil if it is not the URL of a gateway
 ---@return string host
 ---@return integer port
-function link.parse(url)
+function transport.parse(url)
 	local scheme, authority = url:match "^(%l+)://([^/?#]+)"
 	if scheme ~= "ws" and scheme ~= "wss" and scheme ~= "tcp" and scheme ~= "tls" then return nil, "", 0 end
 	local host, port = authority:match "^(.+):(%d+)$"
@@ -24,29 +24,14 @@ function link.parse(url)
 	return port > 0 and port < 65536 and scheme or nil, host or authority, port
 end
 
----@param id integer
----@return skyloom.internal.Link
-local function over_stream(id)
-	local write = sockethelper.writefunc(id)
-	return {
-		read = function()
-			local head = socket.read(id, 4)
-			return head and socket.read(id, (string.unpack(">I4", head)))
-		end,
-		write = function(message) write(string.pack(">s4", message)) end,
-		close = function() socket.close(id) end,
-	}
-end
-
 ---Raises if the server cannot be reached.
 ---@param url string
----@param seconds number
----@return skyloom.internal.Link
-function link.open(url, seconds)
-	local scheme, host, port = link.parse(url)
-	local timeout = math.ceil(seconds * 100)
+---@param timeout? number seconds
+---@return skyloom.internal.ClientConnection
+function transport.open(url, timeout)
+	local scheme, host, port = transport.parse(url)
 	if scheme == "ws" or scheme == "wss" then
-		local id = websocket.connect(url, nil, timeout)
+		local id = websocket.connect(url, nil, timeout and math.ceil(timeout * 100))
 		return {
 			read = function() return (websocket.read(id)) end,
 			write = function(message) websocket.write(id, message) end,
@@ -56,7 +41,7 @@ function link.open(url, seconds)
 			end,
 		}
 	end
-	local id = sockethelper.connect(host, port, timeout)
+	local id = sockethelper.connect(host, port, timeout and math.ceil(timeout * 100))
 	if scheme == "tls" then
 		local tls = require "http.tlshelper"
 		local secured, failure = pcall(tls.init_requestfunc(id, tls.newtls("client", tls.newctx())))
@@ -65,7 +50,14 @@ function link.open(url, seconds)
 			error(failure, 0)
 		end
 	end
-	return over_stream(id)
+	return {
+		read = function()
+			local header = socket.read(id, 4)
+			return header and socket.read(id, (string.unpack(">I4", header)))
+		end,
+		write = function(message) socket.write(id, string.pack(">s4", message)) end,
+		close = function() socket.close(id) end,
+	}
 end
 
-return link
+return transport

@@ -1,56 +1,56 @@
--- What the node knows about itself. None of it needs an answer from a service of the game's.
+-- What the node knows about itself. None of it needs a reply from one of the game's services.
 local skynet = require "skynet"
 local node_state = require "skyloom.internal.api.node_state"
-local port = require "skyloom.internal.operations.admin.admin_port"
+local admin_port = require "skyloom.internal.operations.admin.admin_port"
 local series = require "skyloom.internal.kit.series"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.api.services"
 local prometheus = require "skyloom.internal.operations.admin.prometheus"
 require "skyloom.internal.kit.gauges"
 
-local LOGGER_SECONDS = 2
--- Alerts take a change of it for a restart, so it must not follow a step of the clock.
+local LOGGER_TIMEOUT = 2
+-- Alerts treat a change in this as a restart, so it must not move when the system's clock is set.
 local STARTED_AT = skynet.starttime()
 
-local figures = {}
+local stats = {}
 
 ---@return "starting"|"ready"|"stuck"|"draining"
-function figures.state()
+function stats.state()
 	if node_state.is_stopping() or node_state.is_draining() then return "draining" end
 	if not node_state.is_started() then return "starting" end
-	return port.obstruction() and "stuck" or "ready"
+	return admin_port.stuck_reason() and "stuck" or "ready"
 end
 
----@return table<string, skyloom.internal.Family> those that services have entered
-function figures.entered()
+---@return table<string, skyloom.internal.Family> the metrics that services have recorded
+function stats.recorded()
 	return (skynet.unpack(series.read()))
 end
 
----@return { cpu: number, memory: integer } used in seconds and resident bytes
-function figures.process()
+---@return { cpu: number, memory: integer } used CPU seconds and resident bytes
+function stats.process()
 	local file <close> = io.open "/proc/self/status"
 	local kibibytes = file and file:read("a"):match "VmRSS:%s*(%d+)"
 	return { cpu = os.clock(), memory = (math.tointeger(kibibytes) or 0) * 1024 }
 end
 
----@param only? integer the address of a service, for its own warnings and errors alone
----@return { lines: table<string, integer>, lost: integer, troubles: table<string, any>[] }? log
+---@param only? integer an address, to list only the warnings and errors of that service
+---@return { lines: table<string, integer>, lost: integer, entries: table<string, any>[] }? log
 ---nil if the game has its own logger
-function figures.log(only)
+function stats.log(only)
 	if not node_state.log_format() then return nil end
-	local ok, lines, lost, troubles = pcall(service.within, LOGGER_SECONDS, service.call, ".logger", "recent", only or 0)
-	return ok and { lines = lines, lost = lost, troubles = troubles } or nil
+	local ok, lines, lost, entries = pcall(service.within, LOGGER_TIMEOUT, service.call, ".logger", "recent", only or 0)
+	return ok and { lines = lines, lost = lost, entries = entries } or nil
 end
 
 ---@return table<string, table<string, number>> by kind. The counters do not fall when a service ends.
 local function sum_services()
-	local present, sums = services.list(), {}
+	local running, sums = services.list(), {}
 	for kind, work in pairs(services.work_by_kind()) do
 		sums[kind] = { count = 0, mailbox = 0, memory = 0, cpu = work.cpu, messages = work.messages }
 	end
-	for _, now in pairs(present) do
-		local sum = sums[now.label:gsub("^snlua ", ""):match "^%S*"] or sums["(other)"]
-		sum.count, sum.mailbox, sum.memory = sum.count + 1, math.max(sum.mailbox, now.mailbox), sum.memory + now.memory
+	for _, each in pairs(running) do
+		local sum = sums[each.label:gsub("^snlua ", ""):match "^%S*"] or sums["(other)"]
+		sum.count, sum.mailbox, sum.memory = sum.count + 1, math.max(sum.mailbox, each.mailbox), sum.memory + each.memory
 	end
 	return sums
 end
@@ -64,8 +64,8 @@ local BY_KIND = {
 }
 
 ---@return table<string, skyloom.internal.Family>
-function figures.all()
-	local log, process, families = figures.log(), figures.process(), figures.entered()
+function stats.all()
+	local log, process, families = stats.log(), stats.process(), stats.recorded()
 	local function add(name, help, value, labels)
 		families[name] = families[name] or { type = name:find "_total$" and "counter" or "gauge", help = help, series = {} }
 		families[name].series[labels or ""] = { value = value }
@@ -73,7 +73,7 @@ function figures.all()
 	add("process_cpu_seconds_total", "CPU time of the process.", process.cpu)
 	add("process_resident_memory_bytes", "Resident memory of the process.", process.memory)
 	add("process_start_time_seconds", "When the node started, since 1970.", STARTED_AT)
-	add("skyloom_ready", "1 unless the node is starting, stuck or draining.", figures.state() == "ready" and 1 or 0)
+	add("skyloom_ready", "1 unless the node is starting, stuck or draining.", stats.state() == "ready" and 1 or 0)
 	for kind, sums in pairs(sum_services()) do
 		for field, metric in pairs(BY_KIND) do add(metric[1], metric[2], sums[field], prometheus.label("service", kind)) end
 	end
@@ -84,4 +84,4 @@ function figures.all()
 	return families
 end
 
-return figures
+return stats

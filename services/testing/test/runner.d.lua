@@ -1,0 +1,25 @@
+---@meta skyloom.internal.testing.test.runner
+
+local runner = {}
+
+---@return string file, integer first_case, string filter
+function runner.selection() end
+
+---@param name string
+---@param next_case integer 0 if there is none
+function runner.begin_case(name, next_case) end
+
+---@param failure? string
+function runner.finish(failure) end
+
+---Waits until nothing else can run without time passing.
+function runner.settle() end
+
+---@param since_1970 integer
+function runner.set_time(since_1970) end
+
+---@param number integer counts the log's errors from 1
+---@return string? text
+function runner.logged_error(number) end
+
+return runner
