@@ -18,16 +18,14 @@ local LOGINS = { ["sys.guest"] = true, ["sys.register"] = true, ["sys.login"] = 
 ---@field on_push fun(owner: any, name: string, text: string): boolean? returns true if it has woken the owner
 ---@field on_lost fun(owner: any, failure: any) the server has closed, or handling its message has raised `failure`
 
----@alias skyloom.internal.Request { id: integer, cmd: string, reply: table?, replied_at: number? }
-
 ---@class skyloom.internal.Client
 ---@field owner table the client keeps its `id` and `room` up to date
 ---@field options skyloom.internal.ClientOptions
----@field traffic? { sent: skyloom.internal.Traffic, received: skyloom.internal.Traffic } where to count messages
+---@field counts skyloom.internal.Tally where it counts its traffic
 ---@field mirrors? boolean whether to decode frames and apply them to the owner's `room`
 ---@field connection? skyloom.internal.ClientConnection
 ---@field login? { token: string, session: string }
----@field requests table<integer, skyloom.internal.Request> by id, those that wait for a reply
+---@field requests table<integer, { cmd: string, sent_at: number, reply: table?, latency: number? }> by id
 ---@field last_id integer
 ---@field seq integer of the last push received
 ---@field acked_seq integer
@@ -38,9 +36,10 @@ Client.__index = Client
 
 ---@param owner table
 ---@param options skyloom.internal.ClientOptions
+---@param counts skyloom.internal.Tally
 ---@return skyloom.internal.Client
-function Client.new(owner, options)
-	local self = { owner = owner, options = options, requests = {} }
+function Client.new(owner, options, counts)
+	local self = { owner = owner, options = options, counts = counts, requests = {} }
 	self.last_id, self.seq, self.acked_seq, self.unacked_frames = 0, 0, 0, 0
 	return setmetatable(self, Client)
 end
@@ -55,29 +54,26 @@ function Client:send(message)
 		message.ack = { seq = seq, id = message.id and message.id - 1, frame = frame }
 		self.acked_seq, self.last_frame, self.unacked_frames = self.seq, nil, 0
 	end
-	local text, sent = json.encode(message), self.traffic and self.traffic.sent
-	if sent then sent.messages, sent.bytes = sent.messages + 1, sent.bytes + #text end
+	local text, sent = json.encode(message), self.counts.sent
+	sent.messages, sent.bytes = sent.messages + 1, sent.bytes + #text
 	pcall(self.connection.write, text) -- the reader reports a connection that has ended
 end
 
----Sends a request, whose reply `await` waits for.
+---Sends a request, and waits for its reply. The client must be connected.
 ---@param cmd string
 ---@param args? table
----@return skyloom.internal.Request
-function Client:request(cmd, args)
-	self.last_id = self.last_id + 1
-	self:send { id = self.last_id, cmd = cmd, args = args }
-	return { id = self.last_id, cmd = cmd, reply = nil, replied_at = nil } -- the nils reserve their slots
-end
-
----@param request skyloom.internal.Request
 ---@param timeout? number seconds
 ---@return table? reply nil if the time ran out or the connection ended
-function Client:await(request, timeout)
-	self.requests[request.id] = request
-	if timeout then time.sleep(timeout, request) else skynet.wait(request) end
-	self.requests[request.id] = nil
-	return request.reply
+---@return number? latency seconds
+function Client:call(cmd, args, timeout)
+	local id, counts = self.last_id + 1, self.counts
+	local request = { cmd = cmd, sent_at = time.now(), reply = nil, latency = nil } -- sized once, to save a rehash
+	self.last_id = id
+	self:send { id = id, cmd = cmd, args = args }
+	self.requests[id], counts.pending = request, counts.pending + 1
+	if timeout then skynet.sleep(timeout * 100, request) else skynet.wait(request) end
+	self.requests[id], counts.pending = nil, counts.pending - 1
+	return request.reply, request.latency
 end
 
 ---@return table args of the `sys.resume` that continues the session
@@ -118,7 +114,7 @@ local function handle_message(self, text)
 	if message.push then return handle_push(self, message.seq, message.push, text) end
 	local request = self.requests[message.id]
 	if not request then return false end
-	request.reply, request.replied_at = message, now
+	request.reply, request.latency = message, now - request.sent_at
 	if message.ok and LOGINS[request.cmd] then
 		self.login, self.owner.id = message.result, message.result.player
 		if not message.result.replayed then self.seq, self.acked_seq, self.owner.room = 0, 0, nil end
@@ -131,11 +127,11 @@ end
 ---@param self skyloom.internal.Client
 ---@param connection skyloom.internal.ClientConnection
 local function read_messages(self, connection)
-	local received, read = self.traffic and self.traffic.received, connection.read
+	local received, read = self.counts.received, connection.read
 	while self.connection == connection do
 		local is_open, text = pcall(read)
 		if not is_open or not text or self.connection ~= connection then return end
-		if received then received.messages, received.bytes = received.messages + 1, received.bytes + #text end
+		received.messages, received.bytes = received.messages + 1, received.bytes + #text
 		if handle_message(self, text) and self.options.yields then skynet.yield() end
 	end
 end

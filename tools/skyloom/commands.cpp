@@ -24,9 +24,9 @@ Config Invocation::read_config() const { return with_overrides(lua::read_config(
 
 int run_game(const Invocation& cli) { return run_server(cli.read_config(), cli.home, cli.config_file); }
 
-CommandBody lua_command(std::string name, Needs needs) {
-    return [name = std::move(name), needs](const Invocation& cli) {
-        Config config = needs == Needs::config ? cli.read_config() : with_overrides({}, cli.overrides);
+CommandBody lua_command(std::string name) {
+    return [name = std::move(name)](const Invocation& cli) {
+        Config config = with_overrides({}, cli.overrides);
         for (const char* key : {"admin", "daemon", "logger", "preload", "watch", "handler_timeout"})
             config.values.erase(key);
         PackWriter arguments;

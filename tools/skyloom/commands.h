@@ -20,6 +20,7 @@ struct Invocation {
     std::string config_file = "config.lua";
     /// Each is "key=value".
     std::vector<std::string> overrides;
+    std::vector<std::string> paths;
     std::map<std::string, std::string> arguments;
 
     /// The file's keys, with the overrides.
@@ -28,11 +29,8 @@ struct Invocation {
 
 int run_game(const Invocation& cli);
 
-enum class Needs { nothing, config };
-
-/// A command whose body is the function that the module `name` returns. It runs in a service, on a
-/// node that does not start the game, and gets the arguments as a table of strings. It returns the exit status, or
-/// nothing for 0. An error that it raises is shown after "skyloom: ", and the status is 1.
-CommandBody lua_command(std::string name, Needs needs = Needs::config);
+/// A command whose body is the function that the Lua module `name` returns. That runs on a node without a game, gets
+/// the arguments as a table of strings, and returns the exit status. If it raises, that is shown, with status 1.
+CommandBody lua_command(std::string name);
 
 }  // namespace skyloom

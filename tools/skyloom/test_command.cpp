@@ -29,13 +29,6 @@ std::string argument(const Invocation& cli, const std::string& key, const std::s
     return found != cli.arguments.end() ? found->second : fallback;
 }
 
-std::vector<std::string> lines_of(const std::string& text) {
-    std::vector<std::string> lines;
-    std::istringstream stream(text);
-    for (std::string line; std::getline(stream, line);) lines.push_back(line);
-    return lines;
-}
-
 std::string nearest_config(const fs::path& path) {
     for (fs::path folder = fs::canonical(path); folder.has_relative_path(); folder = folder.parent_path()) {
         if (fs::is_regular_file(folder / "config.lua")) return fs::proximate(folder / "config.lua");
@@ -143,7 +136,8 @@ void run_file(CaseOptions options, std::uint32_t repeats, Tally& tally) {
         } else {
             ++tally.failed;
             fmt::print("  FAIL  {} (--seed {})\n", name, options.seed);
-            for (const std::string& line : lines_of(outcome.report.data())) fmt::print("        {}\n", line);
+            std::istringstream report(outcome.report.data());
+            for (std::string line; std::getline(report, line);) fmt::print("        {}\n", line);
         }
         options.first = outcome.next;
     }
@@ -153,7 +147,7 @@ void run_file(CaseOptions options, std::uint32_t repeats, Tally& tally) {
 
 int run_tests(const Invocation& cli) {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    std::vector<std::string> paths = lines_of(argument(cli, "paths", ""));
+    std::vector<std::string> paths = cli.paths;
     for (const std::string& path : paths) {
         if (!fs::exists(path)) throw Error("there is no file or folder {}", path);
     }

@@ -4,8 +4,8 @@
 
 namespace skyloom {
 
-/// `skyloom test`. Its arguments are "paths", one to a line, "filter", "seed", "repeat", "timeout" and "verbose".
-/// With no `config_file` it looks for one in and above the first path. Call it before the process has another thread.
+/// `skyloom test`. Without a `config_file`, it looks for one in and above the first path.
+/// Call it before the process has another thread.
 int run_tests(const Invocation& cli);
 
 }  // namespace skyloom

@@ -5,6 +5,7 @@ local admin_port = require "skyloom.internal.operations.admin.admin_port"
 local secrets = require "skyloom.internal.gateway.secrets"
 
 local MIN_TOKEN_LENGTH = 16
+local CROSS_SITE = "Another site's page may not ask this."
 
 ---@class skyloom.admin.Request
 ---@field headers table<string, string> by name in lower case
@@ -55,7 +56,7 @@ end
 function access.check(request)
 	local headers = request.headers
 	local site = headers["sec-fetch-site"]
-	if site and site ~= "same-origin" and site ~= "none" then return 403, "Another site's page may not ask this." end
+	if site and site ~= "same-origin" and site ~= "none" then return 403, CROSS_SITE end
 	if digest then
 		local token = (headers.authorization or ""):match "^[Bb]earer +(%S+)$"
 		if token and secrets.digest(token) == digest then return nil, "" end
@@ -66,7 +67,7 @@ function access.check(request)
 	if not is_loopback(host:find ":%d+$" and host or host .. ":80") then
 		return 403, 'Without "admin_token", the Host must be localhost or a loopback address.'
 	end
-	if headers.origin and headers.origin ~= "http://" .. host then return 403, "Another site's page may not ask this." end
+	if headers.origin and headers.origin ~= "http://" .. host then return 403, CROSS_SITE end
 	return nil, ""
 end
 

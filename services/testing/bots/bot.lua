@@ -4,11 +4,12 @@ local Client = require "skyloom.internal.testing.client"
 local expect = require "skyloom.internal.kit.expect"
 local json = require "skyloom.json"
 local logger = require "skyloom.internal.api.logger"
-local tally = require "skyloom.internal.testing.bots.tally"
+local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
 
 -- The pause that keeps a script from spinning while it has no connection.
 local RETRY_SECONDS = 0.1
+local BAD_NAME = "a command's name is a string, not %s"
 
 ---@alias skyloom.BotError { code: string, message: string }
 
@@ -102,9 +103,9 @@ local function connect(self)
 	disconnect(self, "the bot is reconnecting")
 	local group, began = self._group, time.now()
 	local url = group.urls[self._next_url % #group.urls + 1]
-	self._next_url, self._kicked, group.pending = self._next_url + 1, nil, group.pending + 1
+	self._next_url, self._kicked, group.tally.pending = self._next_url + 1, nil, group.tally.pending + 1
 	local ok, failure = pcall(Client.connect, self._client, url, group.timeout)
-	group.pending = group.pending - 1
+	group.tally.pending = group.tally.pending - 1
 	tally.count_call(group.tally, "(connect)", ok and time.now() - began or nil, not ok and "unreachable" or nil)
 	if ok then return nil end
 	if self._closed_itself then note_loss(self, "the server cannot be reached") end
@@ -130,17 +131,10 @@ function Bot:lost() return not self._client.connection and self._loss or nil end
 ---@return any|skyloom.BotError
 function Bot:try(cmd, args)
 	halt_if_over(self)
-	expect(type(cmd) == "string", "a command's name is a string, not %s", cmd)
-	local client, group, began = self._client, self._group, time.now()
+	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
+	local client, group = self._client, self._group
 	local connection, reply, latency = client.connection, nil, nil
-	if connection then
-		local request = client:request(cmd, args)
-		group.pending = group.pending + 1
-		reply = client:await(request, group.timeout)
-		group.pending, latency = group.pending - 1, reply and request.replied_at - began
-	else
-		time.sleep(RETRY_SECONDS)
-	end
+	if connection then reply, latency = client:call(cmd, args, group.timeout) else time.sleep(RETRY_SECONDS) end
 	reply = reply or {
 		error = connection and client.connection == connection and { code = "timed_out", message = "no reply came in time" }
 			or { code = "disconnected", message = self._loss },
@@ -168,7 +162,7 @@ end
 ---@return boolean sent false while there is no connection
 function Bot:send(cmd, args)
 	halt_if_over(self)
-	expect(type(cmd) == "string", "a command's name is a string, not %s", cmd)
+	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
 	if not self._client.connection then return false end
 	self._client:send { cmd = cmd, args = args }
 	local counts = tally.command(self._group.tally, cmd)
@@ -246,8 +240,7 @@ end
 ---@return fun() stop ends the bot, as a failure if it has lost its connection
 return function(group, number, script)
 	local bot = setmetatable({ number = number, count = group.count, _group = group, _next_url = number - 1 }, Bot)
-	bot._client, bot._handlers, bot._unread, bot._waiting = Client.new(bot, CLIENT_OPTIONS), {}, {}, {}
-	bot._client.traffic = group.tally
+	bot._client, bot._handlers, bot._unread, bot._waiting = Client.new(bot, CLIENT_OPTIONS, group.tally), {}, {}, {}
 	skynet.fork(function()
 		local failure = connect(bot)
 		if failure then return finish(bot, failure) end

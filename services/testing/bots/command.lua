@@ -1,9 +1,10 @@
 -- `skyloom bots`: spreads the bots over one service for each worker, shows their progress, and prints the report.
 local skynet = require "skynet"
 local json = require "skyloom.json"
+local latch = require "skyloom.internal.kit.latch"
 local node = require "skyloom.internal.kit.node"
 local report = require "skyloom.internal.testing.bots.report"
-local tally = require "skyloom.internal.testing.bots.tally"
+local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
 local transport = require "skyloom.internal.testing.transport"
 
@@ -96,19 +97,15 @@ return function(arguments)
 	if arguments.json and arguments.json ~= "-" then json_file, failure = io.open(arguments.json, "w") end
 	if not json_file then error("cannot write the JSON to " .. failure, 0) end
 
-	local run = {}
+	local run, reported = {}, latch()
 	node.on_shutdown("listeners", function()
 		run.interrupted = true
 		skynet.wakeup(run)
-		while not run.reported do time.sleep(0.01) end
+		reported:await()
 	end)
-	local reported, result = pcall(function()
-		local summary = watch(plan, groups, run)
-		if arguments.json ~= "-" then io.stdout:write(report.text(summary)) end
-		if arguments.json then assert(assert(json_file:write(json.encode(summary), "\n")):flush()) end
-		return summary.bots.failed > 0 and 1 or 0
-	end)
-	run.reported = true
-	if not reported then error(result, 0) end
-	return result
+	local _ <close> = setmetatable({}, { __close = function() reported:open() end })
+	local summary = watch(plan, groups, run)
+	if arguments.json ~= "-" then io.stdout:write(report.text(summary)) end
+	if arguments.json then assert(assert(json_file:write(json.encode(summary), "\n")):flush()) end
+	return summary.bots.failed > 0 and 1 or 0
 end

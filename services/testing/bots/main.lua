@@ -2,12 +2,12 @@
 local skynet = require "skynet"
 local service = require "skyloom.service"
 local start_bot = require "skyloom.internal.testing.bots.bot"
-local tally = require "skyloom.internal.testing.bots.tally"
+local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
 
----What the bots of this service share. `pending` counts the calls and connection attempts that wait for the server.
+---What the bots of this service share.
 ---@class skyloom.internal.BotGroup
-local group = { urls = {}, count = 0, timeout = 0.0, tally = tally.new(), stopped = false, pending = 0 }
+local group = { urls = {}, count = 0, timeout = 0.0, tally = tally.new(), stopped = false }
 ---@type fun(bot: skyloom.Bot)
 local script
 ---@type fun()[]
@@ -50,7 +50,7 @@ function command.tally() return group.tally end
 ---@param await_replies boolean wait for outstanding replies first, so that a stall at the end is counted
 function command.stop(await_replies)
 	group.stopped = true
-	while await_replies and group.pending > 0 do time.sleep(0.01) end
+	while await_replies and group.tally.pending > 0 do time.sleep(0.01) end
 	for _, stop in ipairs(stops) do stop() end
 end
 

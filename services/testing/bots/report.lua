@@ -1,6 +1,6 @@
 -- What `skyloom bots` prints.
 local sorted_keys = require "skyloom.internal.kit.sorted_keys"
-local tally = require "skyloom.internal.testing.bots.tally"
+local tally = require "skyloom.internal.testing.tally"
 
 local MAX_FAILURES = 10
 

@@ -9,6 +9,7 @@ local outcome = require "skyloom.internal.kit.outcome"
 local runner = require "skyloom.internal.testing.test.runner"
 local services = require "skyloom.internal.api.services"
 local sorted_keys = require "skyloom.internal.kit.sorted_keys"
+local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
 
 ---@class skyloom.TestClient
@@ -62,7 +63,7 @@ end
 ---@return any result or else the error, `{ code = ..., message = ... }`
 function FakeClient:try(command, args)
 	check(self, command)
-	local reply = self._client:await(self._client:request(command, args))
+	local reply = self._client:call(command, args)
 		or error(('the connection closed before the reply to "%s"'):format(command), 0)
 	if reply.ok then return true, reply.result end
 	return false, reply.error
@@ -158,7 +159,7 @@ end
 ---@return skyloom.TestClient
 return function(as_guest)
 	local self = setmetatable({ _unread = {} }, FakeClient)
-	self._client = Client.new(self, CLIENT_OPTIONS)
+	self._client = Client.new(self, CLIENT_OPTIONS, tally.new())
 	self._client.mirrors = true
 	connect(self)
 	if as_guest then

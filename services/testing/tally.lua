@@ -1,4 +1,4 @@
--- What bots have counted. A tally holds only tables and numbers, so the tallies of services can be added up.
+-- What clients have counted. A tally holds only tables and numbers, so the tallies of services can be added up.
 
 -- Latencies are counted in buckets that are 1% apart.
 local BUCKET_RATIO = 1.01
@@ -18,6 +18,7 @@ local BUCKETS_PER_LOG = 1 / math.log(BUCKET_RATIO)
 ---@field pushes table<string, { count: integer, bytes: integer }>
 ---@field received skyloom.internal.Traffic
 ---@field sent skyloom.internal.Traffic
+---@field pending integer the calls and connection attempts that wait for the server
 ---@field failures table<string, integer> by text
 
 local tally = {}
@@ -30,6 +31,7 @@ function tally.new()
 		pushes = {},
 		received = { messages = 0, bytes = 0 },
 		sent = { messages = 0, bytes = 0 },
+		pending = 0,
 		failures = {},
 	}
 end
@@ -52,7 +54,7 @@ function tally.count_call(self, name, seconds, code)
 	command.calls = command.calls + 1
 	if code then command.errors[code] = (command.errors[code] or 0) + 1 end
 	if not seconds then return end
-	local bucket = math.ceil(math.log(math.max(seconds * 1e9, 1)) * BUCKETS_PER_LOG)
+	local bucket = seconds > 1e-9 and math.ceil(math.log(seconds * 1e9) * BUCKETS_PER_LOG) or 0
 	command.latencies[bucket] = (command.latencies[bucket] or 0) + 1
 end
 
