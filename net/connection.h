@@ -120,7 +120,7 @@ public:
     /// A message without a receipt is charged for. The batch is dropped if there is no such service.
     void deliver(Address to, MessagePtr message);
     /// Counts things that cost us far more than their bytes, such as pings, toward the rate of input.
-    void count_chores(std::size_t count);
+    void count_overhead(std::size_t count);
     /// Both apply from the next frame on.
     void set_handler(std::shared_ptr<ConnectionHandler> handler);
     void set_framing(Framing framing, std::size_t max_message);
@@ -195,7 +195,7 @@ private:
     std::shared_ptr<void> lease_;
     std::unique_ptr<Framer> framer_;
     std::string unread_;
-    Meter input_;
+    RateLimiter input_;
     IntrusiveQueue<Message> deliveries_;
     /// Owned by the deliveries.
     Credit* delivery_credit_ = nullptr;

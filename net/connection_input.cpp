@@ -11,7 +11,7 @@ namespace {
 
 /// What a message costs besides its bytes. It keeps a flood of tiny ones from filling a mailbox that others share.
 constexpr std::size_t message_cost = 512;
-constexpr std::size_t chore_cost = 1024;
+constexpr std::size_t overhead_cost = 1024;
 /// Without a minimum, a peer just over its rate would cost a timer for every frame.
 constexpr Milliseconds min_throttle(20);
 
@@ -67,7 +67,7 @@ void Connection::refund(std::size_t cost) {
         post([this] { resume_input(); });
 }
 
-void Connection::count_chores(std::size_t count) { count_input(count * chore_cost); }
+void Connection::count_overhead(std::size_t count) { count_input(count * overhead_cost); }
 
 void Connection::count_input(std::size_t size) {
     if (limits_.input.interval == Nanoseconds::zero() || size == 0) return;
@@ -172,7 +172,7 @@ void Connection::decrypt(std::string_view bytes) {
     }
     if (!was_established && tls_->established()) handler_->on_secured(*this);
     parse(plain);
-    count_chores(tls_->take_key_updates());
+    count_overhead(tls_->take_key_updates());
 }
 
 void Connection::parse(std::span<char> fresh) {
@@ -203,7 +203,7 @@ void Connection::parse(std::span<char> fresh) {
 void Connection::handle(const Frame& frame) {
     switch (frame.kind) {
         case FrameKind::ping: send({frame.bytes}, FrameKind::pong); [[fallthrough]];
-        case FrameKind::pong: count_chores(1); break;
+        case FrameKind::pong: count_overhead(1); break;
         case FrameKind::close: close_with(frame.bytes.substr(0, sizeof frame.code), {}); break;
         case FrameKind::fault: close_with(websocket::close_payload(frame.code, frame.bytes), frame.bytes); break;
         default: handler_->on_frame(*this, frame);

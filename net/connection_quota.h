@@ -25,7 +25,7 @@ public:
         return true;
     }
 
-    void give_back(const std::string& client) {
+    void release(const std::string& client) {
         const std::lock_guard lock(mutex_);
         if (--counts_[client] == 0) counts_.erase(client);
     }

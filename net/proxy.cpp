@@ -103,7 +103,7 @@ Endpoint unmapped(const Endpoint& address) {
     return number.starts_with(mapped_prefix) ? Endpoint(number.substr(mapped_prefix.size()), address.port()) : address;
 }
 
-std::string subscriber_of(const Endpoint& address) {
+std::string client_key_of(const Endpoint& address) {
     if (const Endpoint plain = unmapped(address); plain.family() == AF_INET) return plain.host();
     std::string number(address.number());
     std::fill(number.begin() + 8, number.end(), '\0');

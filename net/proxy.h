@@ -27,7 +27,7 @@ private:
 Endpoint unmapped(const Endpoint& address);
 
 /// The key for per-client limits: an IPv4 address, or the /64 that an IPv6 subscriber is given.
-std::string subscriber_of(const Endpoint& address);
+std::string client_key_of(const Endpoint& address);
 
 /// The start of a stream in the PROXY protocol, version 1 or 2.
 struct ProxyHeader {

@@ -14,7 +14,7 @@ struct Rate {
 };
 
 /// A rate limiter. One thread at a time.
-class Meter {
+class RateLimiter {
 public:
     bool admits(Nanoseconds now, Rate rate) {
         if (paid_until_ < now) paid_until_ = now;
@@ -31,7 +31,7 @@ public:
     }
 
     /// Whether the whole burst is available again.
-    bool is_rested(Nanoseconds now) const { return paid_until_ <= now; }
+    bool is_full(Nanoseconds now) const { return paid_until_ <= now; }
 
 private:
     Nanoseconds paid_until_ = Nanoseconds::min();

@@ -169,9 +169,9 @@ private:
         const std::lock_guard lock(count_mutex_);
         std::string& counted = connections_.at(&connection);
         if (!counted.empty()) return true;
-        std::string subscriber = subscriber_of(client);
-        if (!take_quota(connection, subscriber)) return false;
-        counted = std::move(subscriber);
+        std::string client_key = client_key_of(client);
+        if (!take_quota(connection, client_key)) return false;
+        counted = std::move(client_key);
         return true;
     }
 
@@ -181,7 +181,7 @@ private:
         const std::lock_guard lock(count_mutex_);
         if (now >= next_sweep_) {
             next_sweep_ = now + std::chrono::seconds(1);
-            std::erase_if(handshakes_, [now](const auto& entry) { return entry.second.is_rested(now); });
+            std::erase_if(handshakes_, [now](const auto& entry) { return entry.second.is_full(now); });
         }
         const std::string& client = connections_.at(&connection);
         if (client.empty() || handshakes_[client].admits(now, options_.tls_handshakes)) return true;
@@ -210,8 +210,8 @@ private:
     void forget(Connection& connection) {
         const std::lock_guard lock(count_mutex_);
         const auto entry = connections_.extract(&connection);
-        options_.quota->give_back(ConnectionQuota::everyone);
-        if (!entry.mapped().empty()) options_.quota->give_back(entry.mapped());
+        options_.quota->release(ConnectionQuota::everyone);
+        if (!entry.mapped().empty()) options_.quota->release(entry.mapped());
     }
 
     Network& network_;
@@ -222,7 +222,7 @@ private:
     std::mutex count_mutex_;
     /// The value is the client's key in the quota, once that is known.
     std::unordered_map<Connection*, std::string> connections_;
-    std::unordered_map<std::string, Meter> handshakes_;
+    std::unordered_map<std::string, RateLimiter> handshakes_;
     Nanoseconds next_sweep_{};
     std::atomic<Nanoseconds> next_log_{};
     bool closed_ = false;

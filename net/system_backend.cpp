@@ -125,7 +125,7 @@ private:
     Endpoint endpoint_;
     std::atomic<bool> wanted_ = false;
     bool waiting_ = false;
-    Meter warnings_;
+    RateLimiter warnings_;
 };
 
 class SystemListener final : public Listener {

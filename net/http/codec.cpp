@@ -122,7 +122,7 @@ HttpRequestParser::Event HttpRequestParser::next(std::string_view& bytes) {
     }
     if (!parser.is_done()) {
         const bool has_new_head = !had_head && parser.is_header_done();
-        return {.awaits_go_ahead = has_new_head && expects_continue(beast_->request)};
+        return {.is_continue_due = has_new_head && expects_continue(beast_->request)};
     }
     beast_->request.body = std::move(parser.get().body());
     Event event{.request = std::move(beast_->request), .is_head = is_head()};

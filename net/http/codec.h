@@ -18,7 +18,7 @@ public:
         /// Set when the bytes are malformed or too large. Parsing cannot continue.
         std::optional<HttpResponse> refusal;
         /// The client holds its body back until it gets "100 Continue".
-        bool awaits_go_ahead = false;
+        bool is_continue_due = false;
         /// The request or the refusal is for HEAD, so its response has no body.
         bool is_head = false;
     };

@@ -29,7 +29,7 @@ void HttpSession::on_frame(Connection& connection, const Frame& frame) {
     std::string_view bytes = unparsed_.append(frame.bytes);
     HttpRequestParser::Event event = parser_.next(bytes);
     unparsed_.erase(0, unparsed_.size() - bytes.size());
-    if (event.awaits_go_ahead) connection.write("HTTP/1.1 100 Continue\r\n\r\n");
+    if (event.is_continue_due) connection.write("HTTP/1.1 100 Continue\r\n\r\n");
 
     keep_alive_ = false;
     head_only_ = event.is_head;
@@ -42,7 +42,7 @@ void HttpSession::on_frame(Connection& connection, const Frame& frame) {
     if (asks_for_websocket(request)) return upgrade(request);
 
     keep_alive_ = request.keep_alive;
-    connection.count_chores(1);
+    connection.count_overhead(1);
     connection.pause();
     connection.set_deadline(limits_.response_timeout, "no response was made in time");
     site_->serve(std::move(request), [self = shared_from_this()](HttpResponse response) {

@@ -24,7 +24,7 @@ local CHANGES_AN_ACCOUNT = { add_account = true, add_credential = true, replace_
 ---Where a request comes from.
 ---@class skyloom.Origin
 ---@field address string
----@field subscriber string the key under which limits count that address
+---@field client_key string the key under which limits count that address
 
 local accounts = {}
 
@@ -99,7 +99,7 @@ end
 ---@return skyloom.LoginResult? result nil if `add` returns no player
 local function new_account(from, add)
 	local token, digest = new_token()
-	local player = new_accounts:run(from.subscriber, add, digest)
+	local player = new_accounts:run(from.client_key, add, digest)
 	return player and result_for(player, token)
 end
 
@@ -111,7 +111,7 @@ local function identify(from, provider, proof)
 	if type(provider) ~= "string" then refusal.raise("bad_request", '"provider" must be a string') end
 	if proof == nil then refusal.raise("bad_request", '"proof" is missing') end
 	local code, message
-	local identity = passwords.guess(from.subscriber, nil, function()
+	local identity = passwords.guess(from.client_key, nil, function()
 		local found
 		found, code, message = hooks.identify(provider, proof, from.address)
 		return found
@@ -133,7 +133,7 @@ function accounts.register(from, name, password)
 	check_credentials(name, password)
 	local result = not ask("find_credential", "password", name)
 		and new_account(from, function(digest)
-			return ask("add_account", "password", name, passwords.hash(from.subscriber, password), digest, highest_id)
+			return ask("add_account", "password", name, passwords.hash(from.client_key, password), digest, highest_id)
 		end)
 	return result or refusal.raise("name_taken", "somebody has that name")
 end
@@ -145,7 +145,7 @@ end
 function accounts.log_in(from, name, password)
 	check_credentials(name, password)
 	local player, hash = ask("find_credential", "password", name)
-	local matches = passwords.check(from.subscriber, name, password, hash)
+	local matches = passwords.check(from.client_key, name, password, hash)
 	if not matches then refusal.raise("bad_credentials", "the name or the password is wrong") end
 	local result = issue_token(player)
 	-- Store the stronger hash, unless the password has changed meanwhile. If that fails, the next login tries again.
@@ -186,7 +186,7 @@ function accounts.link(from, player, args)
 	else
 		check_credentials(name, args.password)
 	end
-	local secret = kind == "password" and passwords.hash(from.subscriber, args.password) or ""
+	local secret = kind == "password" and passwords.hash(from.client_key, args.password) or ""
 	if ask("add_credential", player, kind, name, secret) then return end
 	if ask("credential_of", player, kind) then refusal.raise("already_linked", "the player has such a way in already") end
 	refusal.raise("name_taken", "another player has that")
@@ -203,8 +203,8 @@ function accounts.change_password(from, player, args, except)
 	local name, old = ask("credential_of", player, "password")
 	if not name then refusal.raise("bad_request", "the player has no password (use sys.link)") end
 	local new
-	while passwords.check(from.subscriber, name, args.password, old) do
-		new = new or passwords.hash(from.subscriber, args.new_password)
+	while passwords.check(from.client_key, name, args.password, old) do
+		new = new or passwords.hash(from.client_key, args.new_password)
 		if ask("replace_secret", new, player, old, player, except) then return end
 		-- Another change came first, or a login has rehashed the same password.
 		old = select(2, ask("credential_of", player, "password"))

@@ -156,7 +156,7 @@ end
 ---@param args table
 ---@param fields? skyloom.Arguments nil if the command has declared nothing
 ---@return table
-function arguments.hold(args, fields)
+function arguments.validate(args, fields)
 	if not fields then return args end
 	local checked, problem, path = checks.object(args, { type = "object", fields = fields })
 	if path then refusal.raise("bad_request", ('"%s" %s'):format(path:sub(2), problem)) end

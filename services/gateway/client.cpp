@@ -10,7 +10,7 @@ constexpr std::string_view too_fast = "too many requests (slow down)";
 constexpr std::string_view too_many_values = "too many values in too short a time (the limit values_per_second)";
 
 /// Parsing a value costs the socket thread far more than a string's byte does, even if the message is refused.
-constexpr std::size_t values_per_chore = 1024;
+constexpr std::size_t values_per_overhead = 1024;
 
 /// Returns an error if a request has too many values. `sys.` commands get fewer, as one service handles them all.
 std::optional<std::string> check_value_count(const wire::Envelope& envelope, bool logged_in, const Limits& limits) {
@@ -34,7 +34,7 @@ void Client::on_frame(net::Connection& connection, const net::Frame& frame) {
 
     wire::Envelope envelope;
     std::optional<std::string> error = envelope.read(context_->codec, frame.bytes, limits.nesting);
-    if (envelope.values >= values_per_chore) connection.count_chores(envelope.values / values_per_chore);
+    if (envelope.values >= values_per_overhead) connection.count_overhead(envelope.values / values_per_overhead);
     if (!error) error = check_value_count(envelope, login != nullptr, limits);
     if (error) {
         connection.send({context_->codec.refusal(envelope.id, "bad_request", *error)});

@@ -37,9 +37,9 @@ private:
     /// Reset when anything is read.
     std::optional<Nanoseconds> pinged_at_;
     /// Used until there is a login, which has its own.
-    net::Meter requests_;
-    net::Meter values_;
-    net::Meter refusals_;
+    net::RateLimiter requests_;
+    net::RateLimiter values_;
+    net::RateLimiter refusals_;
 
     mutable std::mutex mutex_;
     std::shared_ptr<Login> login_;

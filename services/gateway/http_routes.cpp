@@ -74,16 +74,16 @@ net::HttpHandler HttpRoutes::before(Node& node, Address service, net::HttpHandle
         const std::set<std::string>& methods = route->second;
         if (request.method == "HEAD" && !methods.contains("HEAD")) request.method = "GET";
         if (!methods.contains(request.method)) return refuse(wrong_method(methods));
-        std::string subscriber = net::subscriber_of(request.peer);
-        if (!quota_->take(subscriber)) {
+        std::string client_key = net::client_key_of(request.peer);
+        if (!quota_->take(client_key)) {
             return refuse(net::HttpResponse::plain(429, "Too many requests from this address are waiting."));
         }
         if (!quota_->take(net::ConnectionQuota::everyone)) {
-            quota_->give_back(subscriber);
+            quota_->release(client_key);
             return refuse(net::HttpResponse::plain(503, "Too many requests are waiting."));
         }
         const std::int64_t exchange = ++last_exchange_;
-        waiting_.emplace(exchange, Exchange{std::move(responder), std::move(subscriber)});
+        waiting_.emplace(exchange, Exchange{std::move(responder), std::move(client_key)});
         lock.unlock();
         if (!node.post(service, to_message(exchange, request, service)))
             respond(exchange, 503, "Nothing answers.\n", {});
@@ -100,8 +100,8 @@ void HttpRoutes::respond(std::int64_t exchange, unsigned status, std::string_vie
     std::unique_lock lock(mutex_);
     const auto entry = waiting_.extract(exchange);
     if (!entry) return;
-    quota_->give_back(entry.mapped().subscriber);
-    quota_->give_back(net::ConnectionQuota::everyone);
+    quota_->release(entry.mapped().client_key);
+    quota_->release(net::ConnectionQuota::everyone);
     lock.unlock();
     entry.mapped().responder(std::move(response));
 }

@@ -35,7 +35,7 @@ public:
 private:
     struct Exchange {
         net::HttpResponder responder;
-        std::string subscriber;
+        std::string client_key;
     };
 
     std::mutex mutex_;

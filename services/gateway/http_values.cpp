@@ -62,9 +62,9 @@ bool HttpValueLimits::take(const net::Endpoint& client, Nanoseconds now, net::Ra
     const std::lock_guard lock(mutex_);
     if (now >= next_sweep_) {
         next_sweep_ = now + std::chrono::seconds(1);
-        std::erase_if(meters_, [now](const auto& entry) { return entry.second.is_rested(now); });
+        std::erase_if(limiters_, [now](const auto& entry) { return entry.second.is_full(now); });
     }
-    return take_values(meters_[net::subscriber_of(client)], now, rate, count);
+    return take_values(limiters_[net::client_key_of(client)], now, rate, count);
 }
 
 }  // namespace skyloom::gateway

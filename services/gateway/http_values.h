@@ -19,7 +19,7 @@ private:
 
     std::mutex mutex_;
     /// By address. Idle ones are removed.
-    std::unordered_map<std::string, net::Meter> meters_;
+    std::unordered_map<std::string, net::RateLimiter> limiters_;
     Nanoseconds next_sweep_{};
 };
 

@@ -16,9 +16,9 @@ struct Bound {
 constexpr std::size_t unmetered_values = 256;
 
 /// Counts values against `rate`, or returns false if it is used up. They may overdraw it, so any message can get in.
-inline bool take_values(net::Meter& meter, Nanoseconds now, net::Rate rate, std::size_t count) {
-    if (meter.spend(now, rate, 0) >= Nanoseconds::zero()) return false;
-    meter.spend(now, rate, count);
+inline bool take_values(net::RateLimiter& limiter, Nanoseconds now, net::Rate rate, std::size_t count) {
+    if (limiter.spend(now, rate, 0) >= Nanoseconds::zero()) return false;
+    limiter.spend(now, rate, count);
     return true;
 }
 

@@ -93,9 +93,9 @@ private:
     bool ended_ = false;
     std::int64_t highest_id_ = -1;
     std::int64_t resume_id_ = -1;
-    net::Meter requests_;
-    net::Meter refills_;
-    net::Meter values_;
+    net::RateLimiter requests_;
+    net::RateLimiter refills_;
+    net::RateLimiter values_;
     std::vector<Running> running_;
     ReplyHistory replies_;
     PushHistory pushes_;

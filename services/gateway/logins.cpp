@@ -21,7 +21,7 @@ using Owner = lua::Context<Gateway>;
 
 std::tuple<std::string, std::string> origin(SystemRequest& request) {
     const net::Endpoint& peer = request.connection().peer();
-    return {peer.host(), net::subscriber_of(peer)};
+    return {peer.host(), net::client_key_of(peer)};
 }
 
 std::optional<std::int64_t> request_id(SystemRequest& request) { return request.envelope().id; }

@@ -35,7 +35,7 @@ function logins.address_of(player) end
 
 ---@param request integer
 ---@return string address the client's
----@return string subscriber the key under which limits count it
+---@return string client_key the key under which limits count it
 function logins.origin(request) end
 
 ---@param request integer

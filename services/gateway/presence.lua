@@ -155,8 +155,8 @@ function presence.log_in(request, result, registered)
 	winners[player] = attempt
 	set_token(player, result.token)
 	if logins.admit(request, player, agent, result.session, result) then skynet.send(agent, "lua", "release", player) end
-	skynet.send(agent, "lua", "arrive", player)
-	-- This unpauses the connection, so its requests reach the agent after "arrive".
+	skynet.send(agent, "lua", "log_in", player)
+	-- This unpauses the connection, so its requests reach the agent after "log_in".
 	requests.close(request)
 end
 
@@ -223,7 +223,7 @@ function presence.keep_seat(player, destination)
 	local room = room_links.room_of(player)
 	if not room then return end
 	room_links.leave(player, room)
-	skynet.send(room, "lua", "roam", player, destination)
+	skynet.send(room, "lua", "hand_over", player, destination)
 end
 
 ---@type table<integer, true> the players whose logins a drain is about to end

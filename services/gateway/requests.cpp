@@ -73,7 +73,7 @@ private:
 
 std::tuple<RequestHandle, wire::PlayerId> take(lua_State* L) {
     PendingRequests& pending = PendingRequests::of(L);
-    Message* message = lua::message_in_hand(L);
+    Message* message = lua::current_message(L);
     const auto* request = message != nullptr ? dynamic_cast<const wire::Request*>(message->receipt.get()) : nullptr;
     if (request == nullptr) throw Error("this socket message holds no request of a client");
     return {pending.add(message->receipt), request->player()};

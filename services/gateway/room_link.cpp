@@ -67,14 +67,14 @@ void RoomLink::leave(Address room) {
     ++stream_;
 }
 
-std::optional<FrameTurn> RoomLink::next_frame(Address room, std::int64_t window) const {
+std::optional<FramePermit> RoomLink::next_frame(Address room, std::int64_t window) const {
     const std::lock_guard lock(mutex_);
     if (room_ != room || !connection_ || sent_ - acknowledged_ >= window) return std::nullopt;
     if (connection_->statistics().unsent > max_unsent) return std::nullopt;
-    return FrameTurn{sent_ + 1, stream_};
+    return FramePermit{sent_ + 1, stream_};
 }
 
-void RoomLink::send_frame(FrameTurn turn, std::string_view head, std::string_view body) {
+void RoomLink::send_frame(FramePermit turn, std::string_view head, std::string_view body) {
     const std::lock_guard lock(mutex_);
     if (turn.stream != stream_ || !connection_) return;
     sent_ = turn.number;

@@ -12,7 +12,7 @@ class Connection;
 namespace skyloom::gateway {
 
 /// Permission to send one state frame to a player.
-struct FrameTurn {
+struct FramePermit {
     std::int64_t number;
     /// It changes whenever the client may have lost its mirror: with each connection, and each entry into a room.
     std::int64_t stream;
@@ -42,9 +42,9 @@ public:
     void leave(Address room);
 
     /// Empty if the player is in another room, is offline, has `window` unacknowledged frames or much unsent output.
-    std::optional<FrameTurn> next_frame(Address room, std::int64_t window) const;
+    std::optional<FramePermit> next_frame(Address room, std::int64_t window) const;
     /// Drops the frame if its stream has ended since `next_frame`.
-    void send_frame(FrameTurn turn, std::string_view head, std::string_view body);
+    void send_frame(FramePermit turn, std::string_view head, std::string_view body);
 
 private:
     /// With the mutex held, which keeps the events in order.

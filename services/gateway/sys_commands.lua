@@ -71,8 +71,8 @@ end
 ---@param player integer 0 if the connection has not logged in
 function sys_commands.serve(request, player)
 	local name, args = requests.open(request)
-	local address, subscriber = logins.origin(request)
-	local from = { address = address, subscriber = subscriber }
+	local address, client_key = logins.origin(request)
+	local from = { address = address, client_key = client_key }
 	if logged_in[name] then
 		if not logins.is_current(request) then refusal.raise("not_logged_in", "log in first") end
 		return logged_in[name](request, args, from, player)

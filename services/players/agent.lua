@@ -34,7 +34,7 @@ local function run_command(request, _, slot)
 	if type(command) ~= "function" then
 		return requests.refuse(request, "unknown_command", ('there is no command "%s"'):format(name))
 	end
-	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
+	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
 	slot:begin_command(command, name, request)
 	requests.reply(request, (command(slot.player, args)))
 end
@@ -128,7 +128,7 @@ function command.show_part(id, path, from)
 end
 
 ---Runs `on_login` if it has not run, and reads the mail.
-function command.arrive(id)
+function command.log_in(id)
 	Slot.of(id):run(lifecycle.log_in)
 end
 

@@ -40,20 +40,20 @@ public:
         });
     }
 
-    std::optional<gateway::FrameTurn> next_frame(std::int64_t player) override {
+    std::optional<gateway::FramePermit> next_frame(std::int64_t player) override {
         player_ = player;
         if (streams_ != 0) {
             const bool is_remote = lua_rawgeti(lua_, streams_, player) != LUA_TNIL;
             const std::int64_t stream = lua_tointeger(lua_, -1);
             lua_pop(lua_, 1);
             login_.reset();
-            if (is_remote) return stream != 0 ? std::optional(gateway::FrameTurn{0, stream}) : std::nullopt;
+            if (is_remote) return stream != 0 ? std::optional(gateway::FramePermit{0, stream}) : std::nullopt;
         }
         login_ = logins_.find(static_cast<PlayerId>(player));
         return login_ ? login_->room_link().next_frame(room_, window_) : std::nullopt;
     }
 
-    void send_frame(gateway::FrameTurn turn, std::string_view head, std::string_view body) override {
+    void send_frame(gateway::FramePermit turn, std::string_view head, std::string_view body) override {
         if (login_) return login_->room_link().send_frame(turn, head, body);
         remote_frames_.emplace_back(player_, body);
     }

@@ -51,7 +51,7 @@ void write_table(ValueReader& reader, bool list, std::string& text) {
         try {
             write_item(reader, list ? item : reader.next(), text);
         } catch (ValueError& error) {
-            error.leave_table(list ? Item{.tag = Tag::integer, .integer = count} : item);
+            error.prepend_key(list ? Item{.tag = Tag::integer, .integer = count} : item);
             throw;
         }
     }

@@ -123,7 +123,7 @@ private:
             try {
                 write(value, type);
             } catch (ValueError& error) {
-                error.leave_table({.tag = Tag::integer, .integer = key});
+                error.prepend_key({.tag = Tag::integer, .integer = key});
                 throw;
             }
             lua_pop(L_, 1);
@@ -144,7 +144,7 @@ private:
             } catch (ValueError& error) {
                 std::string bytes;
                 Encoder(L_, bytes).write(key);
-                error.leave_table(ValueReader(bytes).next());
+                error.prepend_key(ValueReader(bytes).next());
                 throw;
             }
             if (expansions_ != expansions_before) lua::check_key_remains(L_, table, key);

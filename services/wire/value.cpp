@@ -24,7 +24,7 @@ std::string step_to(std::string_view key) {
 
 }  // namespace
 
-void ValueError::leave_table(const Item& key) {
+void ValueError::prepend_key(const Item& key) {
     switch (key.tag) {
         case Tag::string: path_.insert(0, step_to(key.string)); break;
         case Tag::integer: path_.insert(0, fmt::format("[{}]", key.integer)); break;

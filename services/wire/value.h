@@ -50,7 +50,7 @@ class ValueError : public std::exception {
 public:
     explicit ValueError(std::string fault) : fault_(std::move(fault)) {}
 
-    void leave_table(const Item& key);
+    void prepend_key(const Item& key);
     /// Such as "state.items[3] is a function", for the `root` "state".
     std::string describe(std::string_view root) const;
     const char* what() const noexcept override { return fault_.c_str(); }

@@ -16,7 +16,7 @@ void try_input(std::string_view input) {
             require(net::ProxyHeader::read(input.substr(0, size)).status == Status::incomplete,
                     "a part of a header is waited on");
         }
-        if (header.client) require(!net::subscriber_of(*header.client).empty(), "a client has a name");
+        if (header.client) require(!net::client_key_of(*header.client).empty(), "a client has a name");
     }
 
     net::AddressRanges trusted;

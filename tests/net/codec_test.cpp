@@ -266,7 +266,7 @@ TEST(HttpCodec, OnlyVersion11HasChunksAndWaitsForAGoAhead) {
         const std::string head =
             fmt::format("PUT / HTTP/1.{}\r\nHost: a\r\nExpect: 100-Continue\r\nContent-Length: 1\r\n\r\n", minor);
         std::string_view bytes = head;
-        EXPECT_EQ(HttpRequestParser(1).next(bytes).awaits_go_ahead, minor == 1);
+        EXPECT_EQ(HttpRequestParser(1).next(bytes).is_continue_due, minor == 1);
     }
 }
 

@@ -122,7 +122,7 @@ class Trial:
         self.node.wait_until(lambda: without("skyloom.room", "skyloom.profiler"), "the end of the rooms")
         collected, output = self.command("console", "main", typed='require("skynet").call(".launcher", "lua", "GC")')
         assert collected, f"the console failed: {output}"
-        sample = self.node.wait_until(lambda: without("skyloom.errand"), "the end of the console's services")
+        sample = self.node.wait_until(lambda: without("skyloom.control_request"), "the end of the console's services")
         # The node may still be closing the last connections.
         expected = self.record.at_rest[0].descriptors if self.record.at_rest else sample.descriptors
         with contextlib.suppress(TimeoutError):

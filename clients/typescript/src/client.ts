@@ -32,8 +32,8 @@ export class BaseClient {
         this.#onStatus.emit(status, reason);
       },
       push: (name, data) => {
-        if (name === "sys.state") this.#rooms.takeFrame(data as Frame);
-        else if (name === "sys.left") this.#rooms.takeDeparture(data as Departure);
+        if (name === "sys.state") this.#rooms.handleFrame(data as Frame);
+        else if (name === "sys.left") this.#rooms.handleDeparture(data as Departure);
         else this.#onPush.get(name)?.emit(data);
       },
       login: () => {
@@ -55,7 +55,7 @@ export class BaseClient {
 
   /** The room that the player is in, from its first snapshot on. */
   get room(): Room | undefined {
-    return this.#rooms.present;
+    return this.#rooms.current;
   }
 
   /** Logs in with the stored token. Returns false if there is none, or the server no longer takes it. */

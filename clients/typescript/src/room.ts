@@ -62,7 +62,7 @@ export class Rooms {
     this.#sender = sender;
   }
 
-  get present(): Room | undefined {
+  get current(): Room | undefined {
     return this.#joined?.room;
   }
 
@@ -70,8 +70,8 @@ export class Rooms {
     return this.#entered.add(handler, this.#joined ? [[this.#joined.room]] : []);
   }
 
-  takeFrame(frame: Frame): void {
-    if (frame.room && frame.room.id !== this.present?.id) {
+  handleFrame(frame: Frame): void {
+    if (frame.room && frame.room.id !== this.current?.id) {
       if (this.#joined) this.#replaced.add(this.#joined.room.id);
       this.end("moved");
       this.#joined = this.#begin(frame.room);
@@ -80,9 +80,9 @@ export class Rooms {
     this.#joined?.mirror.apply(frame, performance.now());
   }
 
-  takeDeparture({ room, reason, message }: Departure): void {
+  handleDeparture({ room, reason, message }: Departure): void {
     const hasEnded = this.#replaced.delete(room);
-    if (room === this.present?.id) this.end(reason, message);
+    if (room === this.current?.id) this.end(reason, message);
     // A room can end before its first snapshot.
     else if (!hasEnded) this.ended.emit(reason, message);
   }
@@ -115,9 +115,9 @@ export class Rooms {
       set delay(delay) {
         mirror.delay = delay;
       },
-      send: (input, args) => this.present === room && this.#sender.send(`room.${input}`, args),
+      send: (input, args) => this.current === room && this.#sender.send(`room.${input}`, args),
       call: async (input, args, options) => {
-        if (this.present !== room) throw new SkyloomError("not_in_room", "the player has left that room");
+        if (this.current !== room) throw new SkyloomError("not_in_room", "the player has left that room");
         return this.#sender.call(`room.${input}`, args, options);
       },
       smooth: (target, field, options = {}) => mirror.smooth(target as Fields, field, options, performance.now()),

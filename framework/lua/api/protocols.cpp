@@ -97,7 +97,7 @@ int replace_hook(lua_State* L) {
 void dispatch_message(MessageType type, lua_State* L) {
     const std::string_view bytes = view_payload(L, 2);
     const Caller caller{static_cast<Address>(luaL_checkinteger(L, 5)), static_cast<Session>(luaL_checkinteger(L, 4))};
-    const Message* current = message_in_hand(L);
+    const Message* current = current_message(L);
     const bool is_current =
         current != nullptr && current->source == caller.address && current->session == caller.session;
     const bool awaited = is_current ? current->awaited : Message::asks_for_reply(type, caller.session);

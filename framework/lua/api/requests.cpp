@@ -60,7 +60,7 @@ Pushed redirect_as(lua_State* L, MessageType type) {
     message->awaited = Message::asks_for_reply(type, caller.session) || (!is_reply && (is_current || makes_session));
     const bool awaited = message->awaited;
     // The receipt, the client's flow-control credit, goes with the packet, so that a flood waits for the agent too.
-    Message* current = host.message_in_hand();
+    Message* current = host.current_message();
     if (type == MessageType::client && current != nullptr) message->receipt = std::move(current->receipt);
     const Pushed result = send_message(L, host, target, std::move(message));
     if (result.count > 0 && is_current) request->owed = false;

@@ -7,7 +7,7 @@ namespace skyloom::lua {
 
 Service& service_of(lua_State* L) { return Dispatcher::of(L).service(); }
 
-Message* message_in_hand(lua_State* L) { return Dispatcher::of(L).host().message_in_hand(); }
+Message* current_message(lua_State* L) { return Dispatcher::of(L).host().current_message(); }
 
 Caller expect_reply(lua_State* L) {
     Dispatcher& dispatcher = Dispatcher::of(L);

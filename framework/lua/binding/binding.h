@@ -61,7 +61,7 @@ Service& service_of(lua_State* L);
 Caller expect_reply(lua_State* L);
 
 /// The message being dispatched, for a protocol's `unpack` or a handler that has not yet suspended; else null.
-Message* message_in_hand(lua_State* L);
+Message* current_message(lua_State* L);
 
 /// Runs `body()`, which may raise but may own nothing with a destructor, and throws `Raised` if it does. The body
 /// has a stack frame of its own, which starts with the top `arguments` values; what it leaves there stays pushed.

@@ -27,7 +27,7 @@ std::string_view view_payload(lua_State* L, int index) {
 OwnedBytes take_payload(lua_State* L, int index) {
     if (!lua_islightuserdata(L, index)) return nullptr;
     auto* block = static_cast<char*>(lua_touserdata(L, index));
-    if (const Message* message = message_in_hand(L); message != nullptr) {
+    if (const Message* message = current_message(L); message != nullptr) {
         const std::string_view own = message->bytes();
         const auto offset = reinterpret_cast<std::uintptr_t>(block) - reinterpret_cast<std::uintptr_t>(own.data());
         if (offset == 0 || offset < own.size()) return nullptr;

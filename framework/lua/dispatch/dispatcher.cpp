@@ -76,7 +76,7 @@ void Dispatcher::start_handler(const Delivery& delivery) {
     delivery_ = &delivery;
     lua_pushcfunction(task.thread, is_stray ? serve_stray_response : serve_request);
     if (!resume(task, 0)) return;
-    if (Message* message = host_.message_in_hand()) task.receipt = message->receipt.release();
+    if (Message* message = host_.current_message()) task.receipt = message->receipt.release();
 }
 
 void Dispatcher::take_reply(const Delivery& delivery) {

@@ -31,7 +31,7 @@ public:
     Vm& vm() { return vm_; }
     Housekeeper& housekeeper() { return housekeeper_; }
     NameCache& name_cache() { return name_cache_; }
-    Message* message_in_hand() const { return message_; }
+    Message* current_message() const { return message_; }
 
     /// What `package.path` starts as.
     const std::string& package_path() const;

@@ -166,7 +166,7 @@ void ControlSocket::accept_all() {
         if (!request || request->empty()) continue;
         if (!jobs_) jobs_ = node_.executor().make_job_queue("control", 1);
         try {
-            node_.launch(std::make_unique<ControlRequest>(connection, *request, jobs_), "skyloom.errand");
+            node_.launch(std::make_unique<ControlRequest>(connection, *request, jobs_), "skyloom.control_request");
         } catch (const std::exception& error) {
             send_all(*connection, PackWriter().boolean(false).string(error.what()).bytes());
         }

@@ -24,7 +24,7 @@ end
 
 function commands.reload(arguments)
 	if arguments.cluster == "true" then return require "skyloom.internal.operations.control.rollout"(arguments) end
-	local seconds = tonumber(arguments.timeout or reload.PATIENCE)
+	local seconds = tonumber(arguments.timeout or reload.DEFAULT_TIMEOUT)
 	if not (seconds and seconds > 0) then error(("--timeout takes seconds, not %q"):format(arguments.timeout), 0) end
 	local result = reload.run { is_dry = arguments.dry_run == "true", seconds = seconds }
 	local log = result.succeeded and skynet.error or logger.warn

@@ -50,7 +50,7 @@ return function()
 		local has_changed, count = poll()
 		if has_changed or is_due then
 			settle()
-			local ok, outcome = pcall(reload.run, { seconds = reload.PATIENCE, only = saved })
+			local ok, outcome = pcall(reload.run, { seconds = reload.DEFAULT_TIMEOUT, only = saved })
 			if not ok then
 				outcome = { succeeded = false, text = "reload failed: " .. tostring(outcome), is_refused = true, tried = {} }
 			end

@@ -16,7 +16,7 @@ local CANARIES_PER_FILE = 2
 local STRIPPED = [[bytecode calls closures edit graph job merge pairing plan policy rehearsal report sides stubs
 	unknown]]
 
-local reload = { PATIENCE = 10 }
+local reload = { DEFAULT_TIMEOUT = 10 }
 
 ---@class skyloom.reload.Request
 ---@field seconds number how long a busy service is waited for

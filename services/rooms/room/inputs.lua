@@ -25,7 +25,7 @@ local function apply(seat, command, args)
 	if type(input) ~= "function" then
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
 	end
-	if game.arguments then args = arguments.hold(args, game.arguments[name]) end
+	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
 	return context.visible((input(context.room, seat.player, args)), seat.id)
 end
 

@@ -99,7 +99,8 @@ local command = {
 	close = awaited(departures.close),
 }
 -- From other nodes.
-command.input, command.roam, command.set_generation = inputs.from_relay, seats.roam, player_routes.set_generation
+command.input, command.hand_over = inputs.from_relay, seats.hand_over
+command.set_generation = player_routes.set_generation
 
 ---@param directory integer
 ---@param plan string encoded

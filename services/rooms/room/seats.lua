@@ -164,7 +164,7 @@ end
 ---The player is moving to that node. It keeps its seat, as it does when it logs in again.
 ---@param id integer
 ---@param node? string nil if it may turn up on any
-function seats.roam(id, node)
+function seats.hand_over(id, node)
 	local seat = taken[id]
 	if not seat then return end
 	player_routes.forget(seat)

@@ -71,7 +71,7 @@ void Entity::read(lua_State* L, int table, const FieldRules& rules, const Privac
                 note_change(field.rule.is_private, false, now);
             }
         } catch (wire::ValueError& error) {
-            error.leave_table({.tag = wire::Tag::string, .string = name});
+            error.prepend_key({.tag = wire::Tag::string, .string = name});
             throw;
         }
         if (fields_[count - 1].type == LUA_TTABLE) lua::check_key_remains(L, table, value - 1);

@@ -106,7 +106,7 @@ void World::send(lua_State* L, Tables tables, const PositionReader& positions, s
     draft_.tick = tick;
     events_.clear();
     for (auto& [player, viewer] : viewers_) {
-        const std::optional<gateway::FrameTurn> turn = audience.next_frame(player);
+        const std::optional<gateway::FramePermit> turn = audience.next_frame(player);
         if (!turn) ++traffic_.held_back;
         if (!turn && !wants_events) continue;
 

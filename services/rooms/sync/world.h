@@ -11,9 +11,9 @@ public:
     virtual ~Audience() = default;
 
     /// Nothing while the player's client can take no frame.
-    virtual std::optional<gateway::FrameTurn> next_frame(std::int64_t player) = 0;
+    virtual std::optional<gateway::FramePermit> next_frame(std::int64_t player) = 0;
     /// To the player of the last `next_frame`.
-    virtual void send_frame(gateway::FrameTurn turn, std::string_view head, std::string_view body) = 0;
+    virtual void send_frame(gateway::FramePermit turn, std::string_view head, std::string_view body) = 0;
 };
 
 /// A room's entities and the players who watch them. The tables stay in Lua, and each sync finds what has changed in

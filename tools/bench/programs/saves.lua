@@ -16,7 +16,7 @@ local function log_in(agent, size)
 		for number = lane, size, lanes do
 			local _, player = assert(storage.try("add_guest", tostring(number)))
 			assert(skynet.call(agent, "lua", "hold", player))
-			skynet.send(agent, "lua", "arrive", player)
+			skynet.send(agent, "lua", "log_in", player)
 			skynet.call(agent, "lua", "catch_up", player)
 		end
 	end)

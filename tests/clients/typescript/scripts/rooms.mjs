@@ -70,14 +70,14 @@ test("a move ends the old room once, whether its departure or the new snapshot c
   const { Rooms } = await import("./node_modules/skyloom-client/dist/room.js");
   const [rooms, ends] = [new Rooms(), []];
   rooms.ended.add((reason) => ends.push(reason));
-  const snapshot = (id) => rooms.takeFrame({ tick: 1, room: { id, tick_rate: 10 } });
+  const snapshot = (id) => rooms.handleFrame({ tick: 1, room: { id, tick_rate: 10 } });
   snapshot("a");
   snapshot("b");
-  rooms.takeDeparture({ room: "a", reason: "closed" });
-  rooms.takeDeparture({ room: "b", reason: "moved" });
+  rooms.handleDeparture({ room: "a", reason: "closed" });
+  rooms.handleDeparture({ room: "b", reason: "moved" });
   snapshot("c");
   await Promise.resolve();
-  assert.deepEqual([ends, rooms.present.id], [["moved", "moved"], "c"]);
+  assert.deepEqual([ends, rooms.current.id], [["moved", "moved"], "c"]);
 });
 
 test("frames keep coming to a client that sends nothing", async () => {
