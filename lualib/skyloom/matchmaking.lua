@@ -52,7 +52,7 @@ local TICKET_OPTIONS = { players = "table", rating = "number", data = "table or 
 ---@param command string
 ---@return any
 local function ask(command, ...)
-	return outcome.open(call(command, ...))
+	return outcome.decode(call(command, ...))
 end
 
 ---Puts a party in the queue. Its clients get the push `sys.ticket` when the ticket ends.

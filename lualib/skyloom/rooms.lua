@@ -61,7 +61,7 @@ local directory
 ---@return any
 local function ask_here(command, ...)
 	directory = directory or skynet.uniqueservice "skyloom.rooms"
-	return outcome.open(skynet.call(directory, "lua", "run", command, ...))
+	return outcome.decode(skynet.call(directory, "lua", "run", command, ...))
 end
 
 ---@type table<string, function> create, of, find, list and address, which in a cluster cover every node's rooms
@@ -184,14 +184,14 @@ function rooms.call(room, name, data)
 	expect(type(room) == "string", "rooms.call takes a room's id or code first")
 	expect(type(name) == "string", "rooms.call takes the name of a call second")
 	local encoded = values.encode("data", data)
-	return outcome.open(call_room(all.address(room), "call", name, encoded))
+	return outcome.decode(call_room(all.address(room), "call", name, encoded))
 end
 
 ---@param room string an id or a code
 ---@return skyloom.RoomStats
 function rooms.stats(room)
 	expect(type(room) == "string", "rooms.stats takes a room's id or code")
-	return outcome.open(call_room(all.address(room), "stats"))
+	return outcome.decode(call_room(all.address(room), "stats"))
 end
 
 ---Closes a room, and returns once its `on_close` and its players' `on_leave` have.

@@ -1,5 +1,5 @@
 -- Timers that repeat without drift and can be cancelled. Times are in seconds, in steps of a millisecond.
---!reload tape now
+--!reload replay now
 local skynet = require "skynet"
 local logger = require "skyloom.internal.api.logger"
 local scheduling = require "skyloom.internal.api.scheduling"

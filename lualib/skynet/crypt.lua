@@ -1,7 +1,7 @@
 -- The encodings, hashes and login primitives that Skynet's game clients use. DES and the 64-bit key exchange are weak
 -- by today's standards. They exist for those clients: use TLS to keep a connection secret.
 --!reload run *
---!reload tape randomkey
+--!reload replay randomkey
 local crypt = require "skyloom.internal.skynet.crypt"
 
 return {

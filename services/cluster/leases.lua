@@ -55,7 +55,7 @@ end
 function leases.swap(key, value, revision)
 	local bytes, gives_up_at = skynet.packstring(value), time.now() + connection.timeout()
 	-- With replicas, nats-server 2.9 checks a revision other than 0 before it has ordered the writes, so two that come
-	-- together both pass. It looks for duplicates afterwards, and a revision has only one successor.
+	-- together both pass. With the expected revision as its message id, the second is rejected as a duplicate.
 	local id = revision ~= 0 and tostring(revision) or nil
 	repeat
 		local is_decided, written = write(key, bytes, revision, id)
@@ -80,14 +80,14 @@ function leases.remove(key, revision)
 end
 
 ---Runs `expire(argument)` in the background, unless it is running for that holder already.
----@param holder { is_suspect: boolean? }
+---@param holder { is_expiring: boolean? }
 ---@param expire function
-function leases.suspect(holder, expire, argument)
-	if holder.is_suspect then return end
-	holder.is_suspect = true
+function leases.expire_in_background(holder, expire, argument)
+	if holder.is_expiring then return end
+	holder.is_expiring = true
 	skynet.fork(function()
-		pcall(expire, argument) -- if NATS is away, this node's own renewal will report that
-		holder.is_suspect = nil
+		pcall(expire, argument) -- if NATS is unreachable, this node's own renewal will report that
+		holder.is_expiring = nil
 	end)
 end
 

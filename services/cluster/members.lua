@@ -23,7 +23,7 @@ local HERE = 0
 ---@field has_rejoined? boolean it has been cut off
 ---@field has_left? boolean
 ---@field seen_at? number when this node first saw that revision
----@field is_suspect? boolean
+---@field is_expiring? boolean
 
 local members = { bus = 0 }
 
@@ -173,7 +173,7 @@ end
 ---Ends the leases that have not been renewed. It never yields.
 function members.expire_silent()
 	for _, member in pairs(members.others) do
-		if time.now() - member.seen_at >= member.lease then leases.suspect(member, expire, member) end
+		if time.now() - member.seen_at >= member.lease then leases.expire_in_background(member, expire, member) end
 	end
 end
 

@@ -9,7 +9,7 @@ local PAUSE = 0.2
 -- Increment it whenever nodes could not work with those of the last release.
 local versions = { PROTOCOL = 3 }
 
----@type table<string, { revision: integer, ends_at: number, is_suspect: boolean? }> by name
+---@type table<string, { revision: integer, ends_at: number, is_expiring: boolean? }> by name
 local known = {}
 
 ---@param record? skyloom.Member
@@ -49,7 +49,7 @@ end
 ---It never yields.
 function versions.expire_silent()
 	for name, seen in pairs(known) do
-		if time.now() >= seen.ends_at then leases.suspect(seen, review, name) end
+		if time.now() >= seen.ends_at then leases.expire_in_background(seen, review, name) end
 	end
 end
 

@@ -86,7 +86,7 @@ private:
     std::deque<Request> transaction_requests_;
     std::int64_t last_transaction_;
     bool busy_ = false;
-    /// SQLite's first job updates the file, which takes time in proportion to its size. Deadlines pause meanwhile.
+    /// SQLite's first job migrates the file, which takes time in proportion to its size. Deadlines pause meanwhile.
     bool is_opening_ = access_.writes && location_.dialect() == Dialect::sqlite;
 
     // While `busy_`, the job owns these, except for each request's `deadline` and `abandoned`.

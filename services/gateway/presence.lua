@@ -1,5 +1,5 @@
--- Begins and ends logins. Each login has one hold on its player, and the agent keeps a player loaded while it is
--- held. A new login takes its hold before the old one releases its own, so a takeover runs no hook.
+-- Begins and ends sessions, each of which is a native `Login`. A session holds a reference that keeps its player loaded
+-- in the agent. A second login takes its reference before the first releases its own, so no hook runs between them.
 local skynet = require "skynet"
 local accounts = require "skyloom.internal.gateway.accounts"
 local agents = require "skyloom.internal.gateway.agents"
@@ -33,8 +33,8 @@ local logged_in = 0
 ---@type table<integer, skyloom.LoginAttempt> by request, those under way
 local attempts = {}
 local last_number = 0
----@type table<integer, skyloom.LoginAttempt> by player, the one that made its login
-local winners = {}
+---@type table<integer, skyloom.LoginAttempt> by player, the attempt that created its session
+local current_attempts = {}
 ---@type table<integer, true> the players whose grace period is running
 local in_grace = {}
 
@@ -43,7 +43,7 @@ local in_grace = {}
 local function set_token(player, token)
 	local old, new = digests[player], token and secrets.digest(token)
 	if old then by_digest[old] = nil end
-	if new then by_digest[new] = player else winners[player] = nil end
+	if new then by_digest[new] = player else current_attempts[player] = nil end
 	digests[player] = new
 	logged_in = logged_in + (new and 1 or 0) - (old and 1 or 0)
 	gauges.players(logged_in)
@@ -107,7 +107,7 @@ end
 ---@param player integer
 ---@return integer? agent nil if the player could not be loaded
 local function hold(player)
-	local agent = router.fetch(player) and agents.of(player)
+	local agent = router.unload_elsewhere(player) and agents.of(player)
 	if not agent then return nil end
 	local answered, held = pcall(skynet.call, agent, "lua", "hold", player)
 	return answered and held and agent or nil
@@ -115,10 +115,10 @@ end
 
 ---Whether both tried to resume the same login, and the client sent `attempt` first.
 ---@param attempt skyloom.LoginAttempt
----@param winner skyloom.LoginAttempt
+---@param current skyloom.LoginAttempt
 ---@return boolean?
-local function is_overtaken(attempt, winner)
-	return attempt.session == winner.session and attempt.id and winner.id and attempt.id < winner.id
+local function is_overtaken(attempt, current)
+	return attempt.session == current.session and attempt.id and current.id and attempt.id < current.id
 end
 
 local function refuse_late_resume()
@@ -139,20 +139,20 @@ function presence.log_in(request, result, registered)
 		return refusal.raise("unavailable", "the account has changed meanwhile")
 	end
 
-	local winner = winners[player]
-	if winner and is_overtaken(attempt, winner) and logins.address_of(player) then
+	local current = current_attempts[player]
+	if current and is_overtaken(attempt, current) and logins.address_of(player) then
 		skynet.send(agent, "lua", "release", player)
 		return refuse_late_resume()
 	end
 
 	result.session = secrets.random_hex(SESSION_BYTES)
 	-- A client may give up on a slow login and start another. The later request wins, whichever finishes first.
-	if winner and attempt.number < winner.number then
+	if current and attempt.number < current.number then
 		skynet.send(agent, "lua", "release", player)
 		logins.admit_and_kick(request, result)
 		return requests.close(request)
 	end
-	winners[player] = attempt
+	current_attempts[player] = attempt
 	set_token(player, result.token)
 	if logins.admit(request, player, agent, result.session, result) then skynet.send(agent, "lua", "release", player) end
 	skynet.send(agent, "lua", "log_in", player)

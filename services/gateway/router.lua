@@ -28,8 +28,8 @@ local services = require "skyloom.internal.api.services"
 ---@field claim fun(player: integer, epoch: integer): boolean notes that this agent has the player; false if another has
 ---@field release fun(player: integer) undoes `claim`
 ---@field release_all fun(agent: integer) the same for all the players of an agent that has ended
----@field fetch fun(player: integer): boolean makes any other node save and unload the player; false if that fails
----@field await_unloading fun(player: integer): boolean this node's side of another's `fetch`
+---@field unload_elsewhere fun(player: integer): boolean makes any other node save and unload the player; false if that fails
+---@field await_unloading fun(player: integer): boolean this node's side of another's `unload_elsewhere`
 ---@field gateway_of fun(player: integer): integer? the gateway of another node that has the player
 ---@field tell_all fun(command: string, ...: any) tells the other gateways what they can also find in the database
 ---@field is_remote fun(address: integer): boolean?
@@ -49,7 +49,7 @@ local function yes() return true end
 
 router.route_to, router.remote_room_of, router.push_if_lost, router.gateway_of = nothing, nothing, nothing, nothing
 router.release, router.release_all, router.tell_all, router.is_remote = nothing, nothing, nothing, nothing
-router.claim, router.fetch, router.await_unloading, router.check_database = yes, yes, yes, nothing
+router.claim, router.unload_elsewhere, router.await_unloading, router.check_database = yes, yes, yes, nothing
 
 ---Removes from data what its receiver must not see. A built-in service that runs game code may replace it.
 ---@type fun(data: any, player?: integer): any
@@ -69,8 +69,8 @@ end
 
 ---@type skyloom.Route
 router.here = {
-	enter = function(player, seat, _, only_if_free)
-		if only_if_free and room_links.room_of(player) then return nil, true end
+	enter = function(player, seat, _, if_free)
+		if if_free and room_links.room_of(player) then return nil, true end
 		return room_links.enter(player, seat, skynet.self())
 	end,
 	is_in = function(player) return room_links.room_of(player) == skynet.self() end,

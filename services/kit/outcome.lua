@@ -27,12 +27,12 @@ local function encode_result(work, ...) return values.encode("result", (work(...
 ---As `capture`, for one value that may go on to a client. It travels encoded, so that an empty list stays a list.
 ---@param work function
 ---@return boolean ok, string|skyloom.Refusal result
-function outcome.of(work, ...) return outcome.capture(encode_result, work, ...) end
+function outcome.encoded(work, ...) return outcome.capture(encode_result, work, ...) end
 
----As `unwrap`, for a reply made by `of`.
+---As `unwrap`, for a reply made by `encoded`.
 ---@param ok boolean
 ---@param result any
 ---@return any
-function outcome.open(ok, result) return values.decode(outcome.unwrap(ok, result)) end
+function outcome.decode(ok, result) return values.decode(outcome.unwrap(ok, result)) end
 
 return outcome

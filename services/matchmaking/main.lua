@@ -223,6 +223,6 @@ function api.of(player) return tickets[player] and describe(tickets[player]) end
 
 function api.waiting(mode) return pools[mode] and #pools[mode].tickets or 0 end
 
-local function run(name, ...) return outcome.of(api[name], ...) end
+local function run(name, ...) return outcome.encoded(api[name], ...) end
 
 service.start { commands = { run = run } }

@@ -61,7 +61,7 @@ local function stop(slot)
 	if slot.record then lifecycle.log_out(slot, finish) else finish(true) end
 end
 
----Each read of a mailbox must skip the failed letters, so the more there are, the more notices share one read.
+---Each read of the mail must skip the failed letters, so the more there are, the more notices share one read.
 ---@param slot skyloom.Slot
 local function on_mail(slot)
 	if slot.mail_delayed then return end

@@ -7,7 +7,7 @@ local autosave = require "skyloom.internal.players.autosave"
 local config = require "skyloom.internal.api.config"
 local groups = require "skyloom.internal.gateway.groups"
 local logger = require "skyloom.internal.api.logger"
-local mailbox = require "skyloom.internal.players.mailbox"
+local mail = require "skyloom.internal.players.mail"
 local router = require "skyloom.internal.gateway.router"
 local services = require "skyloom.internal.api.services"
 local stuck = require "skyloom.internal.players.stuck"
@@ -58,7 +58,7 @@ end
 ---@type skyloom.Job
 local function read_mail(slot)
 	slot.mail = slot.was_killed and "due" or nil
-	if slot.logged_in and not lifecycle.stopping and not slot.was_killed then mailbox.read(slot, game, is_stopping) end
+	if slot.logged_in and not lifecycle.stopping and not slot.was_killed then mail.read(slot, game, is_stopping) end
 end
 
 ---@param id integer

@@ -35,11 +35,11 @@ local RUNS_TO_BE_TRUSTED = 100
 ---@field delivery? skyloom.Delivery while a mail handler runs
 ---@field command? function the one that is running, until it saves
 ---@field message_count? integer the agent's count of messages when that began
----@field mail? "queued"|"due" a read of the mailbox is queued, or autosave must queue one
+---@field mail? "queued"|"due" a read of the letters is queued, or autosave must queue one
 ---@field failed_letters? integer how many this load has kept for the next login
 ---@field mail_delayed? boolean a mail notice is waiting to be merged with later ones
 ---@field in_autosave? boolean
----@field visited_at? integer the `activity` of the last visit that took a snapshot
+---@field saved_activity? integer the `activity` of the last visit that took a snapshot
 ---@field last_failure? string the last save failure that was logged
 local Slot = {}
 Slot.__index = Slot
@@ -138,8 +138,8 @@ function Slot:end_handler()
 	self.handler, self.thread = nil, nil
 end
 
----No snapshot can be taken while a command waits, so take one first, for `flush`. Trusted commands skip that, since
----its cost grows with the state.
+---The state cannot be saved while a command waits half done, so it is encoded first. That costs as much as the state
+---is large, so it is skipped for a command that has run `RUNS_TO_BE_TRUSTED` times without waiting.
 ---@param command function about to run
 ---@param name string
 ---@param request integer
@@ -149,7 +149,7 @@ function Slot:begin_command(command, name, request)
 	self:begin_handler(name)
 end
 
----Notes whether the command has waited. Call it when it ends or saves: a later wait delays no earlier change.
+---Notes whether the command has waited. Call it when it ends or saves: waits after a save do not count.
 function Slot:note_waits()
 	local command = assert(self.command)
 	self.command = nil
@@ -207,8 +207,8 @@ end
 function Slot:visit(activity)
 	if self.busy then
 		self.needs_save = true
-	elseif self.visited_at ~= activity then
-		self.visited_at = activity
+	elseif self.saved_activity ~= activity then
+		self.saved_activity = activity
 		return self:autosave()
 	end
 	self:flush()

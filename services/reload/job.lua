@@ -70,14 +70,14 @@ end
 
 ---@private
 function Job:rehearse()
-	local tape, lends_globals = {}, false
-	self.old = Rehearsal.new(self.uses, {}, tape)
+	local recording, lends_globals = {}, false
+	self.old = Rehearsal.new(self.uses, {}, recording)
 	self.old:run_service(self.uses, self.edited, false)
 	if next(self.old.failures) then
-		self.old, lends_globals = Rehearsal.new(self.uses, {}, tape), true
+		self.old, lends_globals = Rehearsal.new(self.uses, {}, recording), true
 		self.old:run_service(self.uses, self.edited, true)
 	end
-	self.new = Rehearsal.new(self.uses, self.edited, tape)
+	self.new = Rehearsal.new(self.uses, self.edited, recording)
 	self.new:run_service(self.uses, self.edited, lends_globals)
 
 	-- A library that only the new files write to needs an old side too, on which nothing is written.

@@ -2,7 +2,7 @@
 -- the form `--!reload RULE NAME...`, where the name `*` stands for all other functions. A comment costs a service no
 -- memory, and works in the .d.lua file of a native module too.
 --   run    It has no side effect, so it is called.
---   tape   It is called once, and the result is replayed to the other version: a time or a random number is no edit.
+--   replay It is called once, and the result is replayed to the other version: a time or a random number is no edit.
 --   skip   The call is recorded and not made, unless the edit has added it. This is the default.
 --   once   As skip, but it starts or ends the service, so even an added call is not made.
 --   check  As once, and a reload is refused if the function would reject its new arguments.
@@ -16,8 +16,10 @@ local known = {
 	table = RUN_ALL,
 	utf8 = RUN_ALL,
 	coroutine = RUN_ALL,
-	math = { ["*"] = "run", random = "tape", randomseed = "skip" },
-	os = { ["*"] = "skip", getenv = "run", difftime = "run", time = "tape", clock = "tape", date = "tape", exit = "once" },
+	math = { ["*"] = "run", random = "replay", randomseed = "skip" },
+	os = {
+		["*"] = "skip", getenv = "run", difftime = "run", time = "replay", clock = "replay", date = "replay", exit = "once",
+	},
 	io = { ["*"] = "skip", lines = "run", type = "run" },
 	debug = { ["*"] = "run", sethook = "skip", getregistry = "skip", debug = "skip" },
 }

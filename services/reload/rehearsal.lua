@@ -169,15 +169,15 @@ end
 
 ---@param uses skyloom.reload.Use[]
 ---@param edited table<string, string> bytecode that takes the place of theirs, by path
----@param tape table
+---@param recording table
 ---@return skyloom.reload.Rehearsal
-function Rehearsal.new(uses, edited, tape)
+function Rehearsal.new(uses, edited, recording)
 	local self = setmetatable({ uses = {}, bytecodes = {}, has_run = {}, running = "", sources = {} }, Rehearsal)
 	self.apart, self.failures, self.added, self.tried, self.finalized, self.bodies = {}, {}, {}, {}, {}, {}
 	for _, use in ipairs(uses) do self.uses[use.name], self.bytecodes[use.path] = use, use.bytecode end
 	for path, bytecode in pairs(edited) do self.bytecodes[path] = bytecode end
 
-	local stubs, _, path, cpath = Stubs.new(tape, function() return self:locate() end), code.launch_info()
+	local stubs, _, path, cpath = Stubs.new(recording, function() return self:locate() end), code.launch_info()
 	self.stubs, self.globals, self.loaded = stubs, stubs:add({}, _G), stubs:add({}, package.loaded)
 	self.package = stubs:add({ path = path, cpath = cpath, loaded = self.loaded }, package)
 	self.package.preload = stubs:add({}, package.preload)

@@ -20,7 +20,7 @@ local policy = require "skyloom.internal.reload.policy"
 ---@field names table<table, string> for the stubs of tables, which hold only what the rehearsal writes to them
 ---@field unknowns table<table, skyloom.reload.Origin>
 ---@field calls skyloom.reload.Call[]
----@field private tape table<string, table>
+---@field private recording table<string, table>
 ---@field private replays table<string, integer>
 ---@field private locate fun(): string, string
 ---@field private unknown function
@@ -40,11 +40,12 @@ local function words_of(values)
 	return table.concat(words, ", ")
 end
 
----@param tape table<string, table> the results of "tape" calls, shared with the other version's rehearsal
+---@param recording table<string, table> the results of "replay" calls, shared with the other version's rehearsal
 ---@param locate fun(): string, string returns the running file, and the file and line of the call
 ---@return skyloom.reload.Stubs
-function Stubs.new(tape, locate)
-	local self = { real = {}, of = {}, names = {}, unknowns = {}, calls = {}, tape = tape, replays = {}, locate = locate }
+function Stubs.new(recording, locate)
+	local self = { real = {}, of = {}, names = {}, unknowns = {}, calls = {}, replays = {}, locate = locate }
+	self.recording = recording
 	self.unknown = make_unknowns(self.unknowns, function(name, ...) return self:skip(name, "skip", nil, ...) end)
 	return setmetatable(self, Stubs)
 end
@@ -100,8 +101,8 @@ function Stubs:replay(name, callee, ...)
 	local call = ("%s %s(%s)"):format(self.locate(), name, words_of(table.pack(...)))
 	self.replays[call] = (self.replays[call] or 0) + 1
 	local key = call .. self.replays[call]
-	local answer = self.tape[key] or table.pack(callee(...))
-	self.tape[key] = answer
+	local answer = self.recording[key] or table.pack(callee(...))
+	self.recording[key] = answer
 	if type(answer[1]) ~= "table" then return table.unpack(answer, 1, answer.n) end
 	local copy = {}
 	for field, value in pairs(answer[1]) do copy[field] = value end
@@ -117,7 +118,7 @@ function Stubs:get(real, name, rule, rules)
 	if self.of[real] then return self.of[real] end
 	if type(real) == "function" then
 		if rule == "run" or rule == "native" and debug.getinfo(real, "S").what == "C" then return real end
-		if rule == "tape" then return self:add(function(...) return self:replay(name, real, ...) end, real) end
+		if rule == "replay" then return self:add(function(...) return self:replay(name, real, ...) end, real) end
 		return self:add(function(...) return self:skip(name, rule, real, ...) end, real)
 	end
 	local is_guarded = rules and type(real) == "table" or rule == "skip" and (type(real) == "table" or io.type(real))

@@ -53,7 +53,7 @@ local function join(name, caller, player, ...)
 	local move = new_move(caller, player)
 	local ok, result = pcall(run_move, name, player, move, ...)
 	if not ok then
-		if result.code == "unavailable" then skynet.fork(pcall, run_move, "withdraw", player, move.id) end
+		if result.code == "unavailable" then skynet.fork(pcall, run_move, "cancel_join", player, move.id) end
 		error(result, 0)
 	end
 	-- This is a separate call, since the player stays seated even if it fails.
@@ -78,7 +78,7 @@ function api.close(caller, key, reason)
 		moves.log_late_hook(key)
 		refusal.raise("unavailable", "the room is taking too long to close")
 	end
-	return (ok or result.code ~= "no_such_room") and outcome.open(ok, result)
+	return (ok or result.code ~= "no_such_room") and outcome.decode(ok, result)
 end
 
 function api.move_here(name, ...) return moves[name](...) end

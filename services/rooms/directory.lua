@@ -21,7 +21,7 @@ local function nothing() end
 
 local single_node = { room_at = nothing, forward_move = nothing, add_commands = nothing }
 
-function single_node.try_at_room(key, name, ...) return outcome.of(commands[name], key, ...) end
+function single_node.try_at_room(key, name, ...) return outcome.encoded(commands[name], key, ...) end
 
 ---@type skyloom.RoomDirectory
 local directory = plug_in("room_directory", setmetatable(single_node, { __index = commands }))

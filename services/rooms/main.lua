@@ -68,7 +68,7 @@ local function open(kind, plan, code)
 		entry.reserved[player] = true
 	end
 	plan.kind, plan.id, plan.code = kind, entry.id, entry.code
-	entry.capacity = outcome.open(call_room(address, "open", skynet.self(), values.encode("options", plan)))
+	entry.capacity = outcome.decode(call_room(address, "open", skynet.self(), values.encode("options", plan)))
 	if entry.is_open == false then refusal.raise("no_such_room", "the room closed as it was created") end
 	entry.is_open = true
 	catalog.reindex(entry)
@@ -114,7 +114,7 @@ function api.admit(id, player, data, join)
 	local ok, result = call_room(entry.address, "join", player, data, join)
 	if ok then entry.close_if_unused = nil end
 	stop_expecting(entry, player)
-	outcome.open(ok, result)
+	outcome.decode(ok, result)
 	return catalog.describe(entry)
 end
 
@@ -125,7 +125,7 @@ end
 ---@param id string of a room that is open or closing
 ---@param command string one of room/main.lua
 function api.ask_room(id, command, ...)
-	return outcome.open(call_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
+	return outcome.decode(call_room((catalog.by_id[id] or refuse_absent(id)).address, command, ...))
 end
 
 function api.reclaim_seat(id, player, node_name)
@@ -149,7 +149,7 @@ function api.choose_room(...)
 	return placing.in_turn(choose, ...)
 end
 
-function api.find_fitting(id, kind, tags)
+function api.find_matching(id, kind, tags)
 	local entry = catalog.find(id)
 	return entry and entry.kind == kind and catalog.has_tags(entry, tags) and catalog.describe(entry) or nil
 end
@@ -198,7 +198,7 @@ function command.drain()
 end
 
 function command.run(name, ...)
-	return outcome.of(api[name], ...)
+	return outcome.encoded(api[name], ...)
 end
 
 ---For the dashboard: the fullest rooms, hidden ones too, and how many there are.

@@ -73,7 +73,7 @@ function moves.reclaim_seat(player)
 	end
 	for _, id in ipairs(kept) do
 		local ok, result = directory.try_at_room(id, "reclaim_seat", player, directory.node)
-		local room = ok and outcome.open(ok, result)
+		local room = ok and outcome.decode(ok, result)
 		if room then return room end
 	end
 end
@@ -139,7 +139,7 @@ end
 function moves.join(player, move, key, data)
 	return run_join(player, move, data, function(enter)
 		local id = identify(key, player)
-		if id ~= arriving_in(player, move) then return outcome.open(enter(id)) end
+		if id ~= arriving_in(player, move) then return outcome.decode(enter(id)) end
 		return directory.find(id) or refusal.raise("no_such_room", "the room has closed")
 	end)
 end
@@ -151,13 +151,13 @@ end
 ---@param tags? table
 ---@return skyloom.Arrival
 function moves.join_any(player, move, kind, data, tags)
-	local function if_fitting(id)
+	local function if_matching(id)
 		if not id then return nil end
-		local ok, result = directory.try_at_room(id, "find_fitting", kind, tags)
-		return ok and outcome.open(ok, result) or nil
+		local ok, result = directory.try_at_room(id, "find_matching", kind, tags)
+		return ok and outcome.decode(ok, result) or nil
 	end
 	return run_join(player, move, data, function(enter)
-		return if_fitting(arriving_in(player, move)) or if_fitting((directory.of(player) or {}).id)
+		return if_matching(arriving_in(player, move)) or if_matching((directory.of(player) or {}).id)
 			or placing.seat(function(tried) return directory.choose_room(kind, player, tags, tried) end, enter)
 	end)
 end
@@ -191,7 +191,7 @@ end
 ---Cancels a join whose caller has timed out, so that it seats nobody afterwards.
 ---@param player integer
 ---@param join string its id
-function moves.withdraw(player, join)
+function moves.cancel_join(player, join)
 	end_join(player, join)
 	for id, record in pairs(player_rooms.of(player)) do
 		if record.join == join then skynet.fork(directory.try_at_room, id, "ask_room", "leave", player, "none", join) end

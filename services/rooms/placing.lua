@@ -68,7 +68,7 @@ end
 
 ---Tries one room after another, and stops at one that was opened for this player.
 ---@param choose fun(tried: table<string, true>): skyloom.RoomChoice
----@param join fun(id: string): boolean, any answers as `outcome.of` does
+---@param join fun(id: string): boolean, any answers as `outcome.encoded` does
 ---@return skyloom.RoomInfo
 function placing.seat(choose, join)
 	local tried = {}
@@ -76,7 +76,7 @@ function placing.seat(choose, join)
 		local choice = choose(tried)
 		local ok, result = join(choice.id)
 		local is_stale = not ok and type(result) == "table" and STALE[result.code]
-		if choice.is_new or not is_stale then return outcome.open(ok, result) end
+		if choice.is_new or not is_stale then return outcome.decode(ok, result) end
 		tried[choice.id] = true
 	end
 end

@@ -42,7 +42,7 @@ end
 
 ---Asks all of a player's rooms at once, and forgets those that have no hook left to run for it.
 ---@param player integer
----@param ask fun(id: string): boolean, any answers with a `skyloom.Departure`, as `outcome.of` does
+---@param ask fun(id: string): boolean, any answers with a `skyloom.Departure`, as `outcome.encoded` does
 ---@param except? string a room that is not asked
 ---@return string? late the id of a room that has not answered in time
 ---@return boolean was_in_a_room
@@ -52,7 +52,7 @@ function player_rooms.ask_all(player, ask, except)
 		local was_joining = record.is_joining
 		local ok, result = ask(id)
 		-- A room that has ended has no hook left.
-		local departure = ok and outcome.open(ok, result) or { is_over = result.code == "no_such_room" }
+		local departure = ok and outcome.decode(ok, result) or { is_over = result.code == "no_such_room" }
 		if not ok and not departure.is_over then late = id end
 		if departure.was_here then was_in_a_room = true end
 		if not was_joining and (departure.is_over or not logins.agent_of(player)) then forget(player, id, record) end

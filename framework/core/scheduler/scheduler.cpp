@@ -20,14 +20,15 @@ using std::chrono::microseconds;
 
 /// How long services that message each other may run back to back before the worker turns to its queues.
 constexpr Nanoseconds slice = microseconds(50);
-/// A longer turn marks its service slow. A worker with no progress for this long is stuck, and others steal its work.
+/// A longer turn marks its service slow. A worker with no progress for this long is stalled, and others steal its work.
 constexpr Nanoseconds long_turn = microseconds(150);
-/// Longer than the kernel's time slices: a worker that is stuck for this long is probably not just waiting for a core.
+/// Longer than the kernel's time slices: a worker that is stalled for this long is probably not just waiting for a
+/// core.
 constexpr Nanoseconds long_absence = Milliseconds(20);
 /// Without `profile`, only every eighth turn reads the clock. After a long interval, the next 32 do, to find the cause.
 constexpr int turns_per_reading = 8;
 constexpr int careful_turns = 32;
-/// Once every worker has been stuck for this long, the standbys step in.
+/// Once every worker has been stalled for this long, the standbys step in.
 constexpr Nanoseconds stall = std::chrono::seconds(1);
 
 Nanoseconds real_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
@@ -60,7 +61,7 @@ std::vector<int> read_weights(const Settings& settings) {
 }  // namespace
 
 struct alignas(64) Scheduler::Worker {
-    bool is_stuck(Nanoseconds time) const { return stuck_at.load(std::memory_order_relaxed) < time; }
+    bool is_stalled(Nanoseconds time) const { return stalled_at.load(std::memory_order_relaxed) < time; }
     bool has_work() const { return next.load() != nullptr || !queue.empty(); }
     ServiceSlot* take_next() {
         return next.load(std::memory_order_relaxed) != nullptr ? next.exchange(nullptr) : nullptr;
@@ -70,8 +71,8 @@ struct alignas(64) Scheduler::Worker {
     std::atomic<ServiceSlot*> next = nullptr;
     RunningTurn turn;
     std::atomic<bool> should_release_memory = false;
-    /// When it counts as stuck unless it makes progress. In the past during a slow turn, and zero while it sleeps.
-    std::atomic<Nanoseconds> stuck_at{};
+    /// When it counts as stalled unless it makes progress. In the past during a slow turn, and zero while it sleeps.
+    std::atomic<Nanoseconds> stalled_at{};
     RunQueue queue;
 
     // Its own thread.
@@ -141,7 +142,7 @@ void Scheduler::schedule_from_outside(ReadyQueue& slots) {
     outside_.append_from_outside(slots);
     const Nanoseconds now = real_time();
     // The work cannot be missed either way: a worker that is going to sleep checks the queue once more.
-    if (std::all_of(workers_.begin(), workers_.end(), [&](const auto& worker) { return worker->is_stuck(now); })) {
+    if (std::all_of(workers_.begin(), workers_.end(), [&](const auto& worker) { return worker->is_stalled(now); })) {
         idle_.request_worker();
     } else {
         idle_.ensure_watch();
@@ -167,7 +168,7 @@ void Scheduler::work(Worker& worker) {
         ServiceSlot* slot = take_own(worker);
         if (slot == nullptr) slot = search(worker);
         if (slot == nullptr) {
-            worker.stuck_at.store({}, std::memory_order_relaxed);
+            worker.stalled_at.store({}, std::memory_order_relaxed);
             idle_.sleep(worker.sleeper, std::exchange(searching, true), has_work);
             worker.slice_end = Nanoseconds::max();
             continue;
@@ -191,7 +192,7 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
     worker.in_slow_turn = slow;
     if (slow) {
         if (std::exchange(worker.untimed_turns, 0) > 0) worker.now = real_time();
-        worker.stuck_at.store(worker.now - long_turn, std::memory_order_relaxed);
+        worker.stalled_at.store(worker.now - long_turn, std::memory_order_relaxed);
         if (!worker.queue.empty() || !outside_.empty()) idle_.request_worker();
     } else if (!worker.queue.empty()) {
         idle_.ensure_watch();
@@ -206,7 +207,7 @@ void Scheduler::run_turn(Worker& worker, ServiceSlot& slot) {
     if (++worker.untimed_turns == turns_per_reading || profile_ || slow || worker.careful_turns > 0) {
         const Nanoseconds before = std::exchange(worker.now, real_time());
         const Nanoseconds spent = worker.now - before;
-        worker.stuck_at.store(worker.now + long_turn, std::memory_order_relaxed);
+        worker.stalled_at.store(worker.now + long_turn, std::memory_order_relaxed);
         if (profile_) {
             slot.turn_began.set({});
             slot.cpu_time.add(spent);
@@ -238,7 +239,7 @@ void Scheduler::start_slice(Worker& worker) {
         return;
     }
     Worker& peer = next_awake_peer(worker);
-    if (&peer != &worker && peer.is_stuck(worker.now)) {
+    if (&peer != &worker && peer.is_stalled(worker.now)) {
         peer.queue.take_half(waiting);
         if (ServiceSlot* stranded = peer.take_next()) waiting.push(*stranded);
     }
@@ -255,7 +256,7 @@ Scheduler::Worker& Scheduler::next_awake_peer(Worker& worker) {
     for (std::size_t left = workers_.size(); left > 0; --left) {
         worker.last_peer = worker.last_peer + 1 == workers_.size() ? 0 : worker.last_peer + 1;
         Worker& peer = *workers_[worker.last_peer];
-        if (&peer != &worker && peer.stuck_at.load(std::memory_order_relaxed) != Nanoseconds::zero()) return peer;
+        if (&peer != &worker && peer.stalled_at.load(std::memory_order_relaxed) != Nanoseconds::zero()) return peer;
     }
     return worker;
 }
@@ -267,9 +268,9 @@ bool Scheduler::is_spare(const Worker& worker, Nanoseconds now) const {
     std::size_t cores_in_use = 0;
     bool one_is_responsive = false;
     for (const auto& other : workers_) {
-        if (other.get() == &worker || other->is_stuck(now - long_absence)) continue;
+        if (other.get() == &worker || other->is_stalled(now - long_absence)) continue;
         ++cores_in_use;
-        one_is_responsive = one_is_responsive || !other->is_stuck(now);
+        one_is_responsive = one_is_responsive || !other->is_stalled(now);
     }
     return one_is_responsive && cores_in_use >= cores_;
 }
@@ -283,21 +284,21 @@ ServiceSlot* Scheduler::search(Worker& worker) {
     for (std::size_t i = 1; i <= workers_.size() && found.empty(); ++i) {
         Worker& peer = *workers_[(worker.last_peer + i) % workers_.size()];
         peer.queue.take_half(found);
-        if (!found.empty() || !peer.is_stuck(worker.now)) continue;
+        if (!found.empty() || !peer.is_stalled(worker.now)) continue;
         if (ServiceSlot* stranded = peer.take_next()) found.push(*stranded);
     }
     ServiceSlot* slot = found.pop();
     if (slot != nullptr) {
         worker.queue.append(found);
         worker.slice_end = worker.now + slice;
-        worker.stuck_at.store(worker.now + long_turn, std::memory_order_relaxed);
+        worker.stalled_at.store(worker.now + long_turn, std::memory_order_relaxed);
     }
     return slot;
 }
 
 bool Scheduler::has_urgent_work(Nanoseconds now) const {
     return !outside_.empty() || std::any_of(workers_.begin(), workers_.end(), [&](const auto& worker) {
-        return worker->is_stuck(now) && worker->has_work();
+        return worker->is_stalled(now) && worker->has_work();
     });
 }
 
@@ -311,7 +312,7 @@ std::vector<ServiceSlot*> Scheduler::running() const {
 bool Scheduler::is_stalled() const {
     const Nanoseconds since = real_time() - stall;
     return std::all_of(workers_.begin(), workers_.end(),
-                       [&](const auto& worker) { return worker->turn.slot() != nullptr && worker->is_stuck(since); });
+                       [&](const auto& worker) { return worker->turn.slot() != nullptr && worker->is_stalled(since); });
 }
 
 void Scheduler::use_standbys(bool is_shutting_down) {

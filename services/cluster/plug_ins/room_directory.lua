@@ -20,7 +20,7 @@ function api.add_commands(...) return require "skyloom.internal.cluster.room_com
 
 ---@param node string
 ---@param command string
----@return boolean ok, any result as from `outcome.of`
+---@return boolean ok, any result as from `outcome.encoded`
 ---@return boolean? has_left the node has gone while the call was on its way
 local function try(node, command, ...)
 	local answered, ok, result = pcall(cluster.call, node, DIRECTORY, "run", command, ...)
@@ -34,7 +34,7 @@ end
 ---@param command string
 ---@return any
 local function ask(node, command, ...)
-	return outcome.open(try(node, command, ...))
+	return outcome.decode(try(node, command, ...))
 end
 
 ---@param node string
@@ -42,7 +42,7 @@ end
 ---@return any result nil if that node has gone, and its rooms with it
 local function ask_if_there(node, command, ...)
 	local ok, result = try(node, command, ...)
-	if ok or type(result) ~= "table" or result.code ~= "no_such_room" then return outcome.open(ok, result) end
+	if ok or type(result) ~= "table" or result.code ~= "no_such_room" then return outcome.decode(ok, result) end
 end
 
 ---@param command string
@@ -50,7 +50,7 @@ end
 local function ask_all(command, ...)
 	local results = {}
 	for node, answer in pairs(routes.call_all(cluster.nodes(), DIRECTORY, "run", command, ...)) do
-		results[node] = outcome.open(answer[1], answer[2])
+		results[node] = outcome.decode(answer[1], answer[2])
 	end
 	return results
 end
@@ -80,7 +80,7 @@ function api.create(kind, options)
 	opening[chosen] = (opening[chosen] or 0) + 1
 	local ok, result = try(chosen, "create", kind, options, code)
 	opening[chosen] = opening[chosen] > 1 and opening[chosen] - 1 or nil
-	return outcome.open(ok, result)
+	return outcome.decode(ok, result)
 end
 
 function api.find(key)
@@ -100,7 +100,7 @@ function api.forward_move(command, player, ...)
 	if not node or node == HERE then return false end
 	local ok, result = try(node, "move_here", command, player, ...)
 	if not ok and result == GONE then return false end
-	return true, outcome.open(ok, result)
+	return true, outcome.decode(ok, result)
 end
 
 ---Asks the node that a request has come from, if it has come through the bus.
@@ -113,7 +113,7 @@ function api.room_at(source, player)
 	for _, node in ipairs(cluster.nodes()) do
 		if node.id == member or member == 0 and node.name == HERE then
 			local ok, result = try(node.name, "room_at", address, player)
-			return ok and outcome.open(ok, result) or nil
+			return ok and outcome.decode(ok, result) or nil
 		end
 	end
 end

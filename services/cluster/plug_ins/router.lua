@@ -116,7 +116,7 @@ function router.tell_all(...)
 end
 
 ---A node that has left the cluster is not asked: the database refuses its saves from the next load on.
-function router.fetch(player)
+function router.unload_elsewhere(player)
 	local asked
 	for _ = 1, MOST_MOVES do
 		local owner = bus.node_of(player)

@@ -147,7 +147,7 @@ local function relay_input(request, player)
 	-- It is a call even if the client waits for no reply, so that a flood waits for the room.
 	local answered, ok, result =
 		pcall(skynet.call, room.address, "lua", "input", player, name, values.encode("args", args))
-	if answered then return requests.reply(request, outcome.open(ok, result)) end
+	if answered then return requests.reply(request, outcome.decode(ok, result)) end
 	if call_failures.did_not_run(ok) then refusal.raise("unavailable", "the room cannot be reached now") end
 	refusal.raise("unconfirmed", "the room has not answered, and may have taken the input")
 end

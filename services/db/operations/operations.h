@@ -1,9 +1,11 @@
 // An operation is a named request that the db service runs on a database thread. To add one:
 //
-// 1. Write `void add_gold(Call& call)` in the file of this folder that serves your caller. It reads `call.arguments`
-//    in order, runs SQL on `call.engine`, and appends to `call.results`. Its comment reads "(arguments) -> results".
-// 2. List it at the end of that file: `{"add_gold", true, add_gold}`, where `true` says that it writes.
-// 3. Call it from Lua through ../storage.lua: `local ok, gold = storage.try("add_gold", player, 5)`.
+// 1. Write `void count_guilds(Call& call)` in accounts.cpp, players.cpp, game.cpp (for `skyloom.db`) or reports.cpp. It
+//    reads `call.arguments` in order, runs SQL that suits both engines on `call.engine`, and appends to `call.results`.
+// 2. List it at the end of that file as an `Operation`, which is described below. A slow read takes `Queue::reports`.
+// 3. Call it from Lua through ../storage.lua: `local ok, count = storage.try "count_guilds"`.
+//
+// A single read-only statement needs no new operation: `storage.try("report", sql, ...)` runs it.
 #pragma once
 
 #include <algorithm>

@@ -18,8 +18,8 @@ local function find_locals()
 			order[#order + 1], sources["@" .. row[1]] = "@" .. row[1], true
 		end
 	end
-	local by_source, _, census = heap.walk({ debug.getregistry() }, sources, {})
-	census:close()
+	local by_source, _, heap_map = heap.walk({ debug.getregistry() }, sources, {})
+	heap_map:close()
 	for place = #order, 1, -1 do
 		local ids = {}
 		for _, closures in pairs(by_source[order[place]] or {}) do

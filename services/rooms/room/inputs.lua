@@ -47,12 +47,12 @@ end
 
 ---The input of a player on another node.
 ---@param id integer
----@return boolean ok, any result as from `outcome.of`
+---@return boolean ok, any result as from `outcome.encoded`
 function inputs.from_relay(id, ...)
 	local seat = seats.taken[id]
-	if not seat then return outcome.of(expect_seated) end
+	if not seat then return outcome.encoded(expect_seated) end
 	local _ <close> = context.keep_alive()
-	return seat.queue(outcome.of, run_remote_input, seat, ...)
+	return seat.queue(outcome.encoded, run_remote_input, seat, ...)
 end
 
 ---@param request integer

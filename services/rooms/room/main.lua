@@ -59,7 +59,7 @@ local function open(plan)
 	context.world = world.create(introduction, settings.cell_size(game))
 	if game.on_create then game.on_create(context.room, plan.data) end
 	settings.check_capacity("the room", context.room.capacity)
-	ticks.update_rules()
+	ticks.update_settings()
 	if not context.closing then
 		is_open = true
 		ticks.start(rate)
@@ -81,11 +81,11 @@ local function call(name, data)
 end
 
 ---@param work function
----@return function command replies as `outcome.of` does; the service does not exit while it runs
+---@return function command replies as `outcome.encoded` does; the service does not exit while it runs
 local function awaited(work)
 	return function(...)
 		local _ <close> = context.keep_alive()
-		return outcome.of(work, ...)
+		return outcome.encoded(work, ...)
 	end
 end
 
@@ -107,13 +107,13 @@ command.set_generation = player_routes.set_generation
 function command.open(directory, plan)
 	local _ <close> = context.keep_alive()
 	context.directory = directory
-	local ok, result = outcome.of(open, values.decode(plan))
+	local ok, result = outcome.encoded(open, values.decode(plan))
 	if not ok and not context.closing then skynet.fork(shut_down, "crashed") end
 	return ok, result
 end
 
 function command.reclaim(player, node)
-	return outcome.of(seats.reclaim, player, node)
+	return outcome.encoded(seats.reclaim, player, node)
 end
 
 serving.start(inputs.from_here)

@@ -244,7 +244,7 @@ end
 ---@param id integer
 ---@param data string encoded
 ---@param join string its id
----@return boolean ok, any result as from `outcome.of`
+---@return boolean ok, any result as from `outcome.encoded`
 function seats.join(id, data, join)
 	local _ <close> = context.keep_alive()
 	local deadline, pause = time.now() + JOIN_TIMEOUT, 0.0
@@ -254,18 +254,18 @@ function seats.join(id, data, join)
 	while unfinished[id] and not wait.is_cancelled do
 		local seat = unfinished[id]
 		if seat.joined and not seat.gone then
-			if seat.route.is_in(id, context.room.id) then return outcome.of(context.publish) end
+			if seat.route.is_in(id, context.room.id) then return outcome.encoded(context.publish) end
 			if not seat.gone then seats.leave(id, "moved") end -- the notice of that is still on its way
 		elseif time.now() < deadline then
 			time.sleep(pause)
 			pause = JOIN_PAUSE
 		else
-			return outcome.of(refuse_second_join, seat)
+			return outcome.encoded(refuse_second_join, seat)
 		end
 	end
-	if wait.is_cancelled then return outcome.of(refusal.raise, "not_in_room", "the player has left the room") end
+	if wait.is_cancelled then return outcome.encoded(refusal.raise, "not_in_room", "the player has left the room") end
 	local queue = new_queue()
-	return queue(outcome.of, admit, id, data, join, queue)
+	return queue(outcome.encoded, admit, id, data, join, queue)
 end
 
 ---@param id integer

@@ -9,7 +9,7 @@ local values = require "skyloom.internal.wire.values"
 local world = require "skyloom.internal.rooms.sync.world"
 
 -- A client may leave this many frames unacknowledged, plus a second's worth for the round trip.
-local ACK_INTERVAL = 4
+local UNACKED_FRAMES = 4
 local SECONDS_BETWEEN_WARNINGS = 10
 local NONE = {}
 
@@ -21,7 +21,7 @@ local warned_at = -math.huge
 local occupied_at = 0
 local private, decimals
 
-function ticks.update_rules()
+function ticks.update_settings()
 	local game = context.game
 	local new_private = values.encode("private", game.private or NONE)
 	local new_decimals = values.encode("decimals", game.decimals or NONE)
@@ -48,7 +48,7 @@ end
 
 function ticks.sync()
 	local room, game = context.room, context.game
-	ticks.update_rules()
+	ticks.update_settings()
 	local wants_events = not context.closing and (game.on_enter_view or game.on_leave_view) ~= nil
 	local remote_frames, events = world.sync(
 		context.world, room.tick, context.window, game.view, wants_events,
@@ -110,7 +110,7 @@ end
 
 ---@param tick_rate integer
 function ticks.start(tick_rate)
-	rate, started_at, context.window = tick_rate, timer.now(), ACK_INTERVAL + tick_rate
+	rate, started_at, context.window = tick_rate, timer.now(), UNACKED_FRAMES + tick_rate
 	tick_timer = timer.every(1 / rate, on_timer)
 end
 

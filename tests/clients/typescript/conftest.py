@@ -11,7 +11,9 @@ def project(tmp_path_factory):
     """A user's folder, with the package installed in it."""
     assert TOOLS.is_dir(), "run tools/setup test"
     source, project = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("project")
-    shutil.copytree(HOME / "clients/typescript", source, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules", "dist"))
+    shutil.copytree(
+        HOME / "clients/typescript", source, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules", "dist")
+    )
     (source / "node_modules").symlink_to(TOOLS)
     tarball = source / run("npm", "pack", "--silent", cwd=source).strip()
     shutil.copytree(HERE / "scripts", project, dirs_exist_ok=True)

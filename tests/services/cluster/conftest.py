@@ -28,8 +28,8 @@ def site(skyloom, postgres, nats):
 
 
 @pytest.fixture
-def venues(skyloom, postgres, nats):
+def room_games(skyloom, postgres, nats):
     """The same for the rooms' test game."""
-    from services.cluster.site import Venues
+    from services.cluster.site import RoomGames
 
-    return Venues(skyloom, nats, postgres.new_database())
+    return RoomGames(skyloom, nats, postgres.new_database())

@@ -2,7 +2,7 @@
 
 from harness import Nats, Node, Player, wait_until
 from services.game import Game, lua
-from services.rooms.room_game import Venue
+from services.rooms.room_game import RoomGame
 
 # No node loses this one by being slow. The tests of faults set a short one.
 LONG_LEASE = 120
@@ -55,8 +55,8 @@ class Site:
         wait_until(lambda: all(self.names_seen_by(name) == sorted(names) for name in names), f"a cluster of {names}")
 
 
-class Venues:
-    """The rooms' test game on several nodes. Each `Venue` is that game with its clients going to one node."""
+class RoomGames:
+    """The rooms' test game on several nodes. Each `RoomGame` is that game with its clients going to one node."""
 
     def __init__(self, launcher, nats, database):
         self.launcher, self.all = launcher, {}
@@ -64,7 +64,7 @@ class Venues:
 
     def start(self, *names, **keys):
         for name in names:
-            self.all[name] = Venue(self.launcher).kind("pair", "capacity = 2").start(node=name, **self.keys | keys)
+            self.all[name] = RoomGame(self.launcher).kind("pair", "capacity = 2").start(node=name, **self.keys | keys)
         return [self.all[name] for name in names]
 
 

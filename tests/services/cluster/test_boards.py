@@ -8,9 +8,9 @@ ENQUEUE = 'return require("skyloom.matchmaking").mode("duel", {room = "duel"}):e
 BOARD = 'local board = require("skyloom.leaderboards").board "stars" '
 
 
-def test_players_of_different_nodes_are_matched(venues, skyloom):
+def test_players_of_different_nodes_are_matched(room_games, skyloom):
     skyloom.write("duel.lua", "return { inputs = { count = function(room) return room.count end } }")
-    a, b, c = venues.start("a", "b", "c")
+    a, b, c = room_games.start("a", "b", "c")
     assert lua(a.host, 'return require("skyloom.matchmaking").of(player.id)') is None  # it starts on a
     rivals = [b.host, c.host]
     for rival in rivals:
@@ -20,8 +20,8 @@ def test_players_of_different_nodes_are_matched(venues, skyloom):
     assert [rival.call("room.count") for rival in rivals] == [2, 2]
 
 
-def test_when_their_node_dies_tickets_end_and_scores_stay(venues):
-    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+def test_when_their_node_dies_tickets_end_and_scores_stay(room_games):
+    a, b = room_games.start("a", "b", cluster_lease=SHORT_LEASE * 2)
     lua(a.host, BOARD + 'board:submit(player.id, 5) require("skyloom.matchmaking").of(player.id)')
     assert lua(b.host, BOARD + "return board:submit(player.id, 3).rank") == 2
     ticket = lua(b.host, ENQUEUE)
@@ -31,8 +31,8 @@ def test_when_their_node_dies_tickets_end_and_scores_stay(venues):
     assert lua(b.host, ENQUEUE)["id"] != ticket["id"]
 
 
-def test_boards_are_unavailable_while_nats_is_away(venues, nats):
-    (a,) = venues.start("a", cluster_lease=SHORT_LEASE)
+def test_boards_are_unavailable_while_nats_is_away(room_games, nats):
+    (a,) = room_games.start("a", cluster_lease=SHORT_LEASE)
     lua(a.host, BOARD + "board:submit(player.id, 5)")
     nats.stop()
     a.node.wait_for_log("this node has lost its lease")
@@ -44,10 +44,10 @@ def test_boards_are_unavailable_while_nats_is_away(venues, nats):
     assert lua(a.host, BOARD + "return board:rank(player.id).score") == 5
 
 
-def test_a_score_that_was_sent_and_not_answered_is_unconfirmed(venues):
-    (a,) = venues.start("a")
+def test_a_score_that_was_sent_and_not_answered_is_unconfirmed(room_games):
+    (a,) = room_games.start("a")
     lua(a.host, BOARD + "board:count()")
-    (b,) = venues.start("b", cluster_timeout=1)
+    (b,) = room_games.start("b", cluster_timeout=1)
     wait_until(lambda: b.host.ask("lua", code=BOARD + "board:count()")["ok"], "the boards")
     a.node.freeze()
     b.host.expect_error("unconfirmed", "lua", code=BOARD + "board:submit(player.id, 3)")

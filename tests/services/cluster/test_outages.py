@@ -5,8 +5,8 @@ import pytest
 from services.cluster.site import SHORT_LEASE
 
 
-def test_an_input_for_a_room_that_cannot_be_reached_is_refused_with_what_is_known_of_it(venues, nats):
-    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+def test_an_input_for_a_room_that_cannot_be_reached_is_refused_with_what_is_known_of_it(room_games, nats):
+    a, b = room_games.start("a", "b", cluster_lease=SHORT_LEASE * 2)
     far = b.seat(a.create())
     nats.stop()
     far.expect_error("unconfirmed", "room.lua", code="")
@@ -14,8 +14,8 @@ def test_an_input_for_a_room_that_cannot_be_reached_is_refused_with_what_is_know
 
 
 @pytest.mark.parametrize("has_lease", [True, False])
-def test_no_feature_fails_with_an_internal_error(venues, nats, has_lease):
-    a, b = venues.start("a", "b", cluster_timeout=2, **{} if has_lease else {"cluster_lease": SHORT_LEASE})
+def test_no_feature_fails_with_an_internal_error(room_games, nats, has_lease):
+    a, b = room_games.start("a", "b", cluster_timeout=2, **{} if has_lease else {"cluster_lease": SHORT_LEASE})
     room, far = a.create(), a.node.guest()
     calls = [
         *(f"rooms.{name}(args.room)" for name in ("find", "stats", "close")),

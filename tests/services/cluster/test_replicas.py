@@ -11,7 +11,7 @@ from harness.processes import freeze
 from services.cluster.site import SHORT_LEASE, with_clerks
 from services.cluster.wire import stream_info
 
-# Runs in the keeper. Of the writes that name one revision, and are all under way at once, it counts those that pass.
+# Runs in the cluster service. It counts how many simultaneous writes that name one revision succeed.
 RACE = """
 local skynet, leases = require "skynet", require "skyloom.internal.cluster.leases"
 local key, revision = leases.key("singleton", "prize"), 0

@@ -3,7 +3,7 @@
 from harness import listens, wait_until
 from services.cluster.traders import TRADE, Market
 from services.game import dig, expect_state
-from services.rooms.room_game import Venue, lua, next_push
+from services.rooms.room_game import RoomGame, lua, next_push
 
 
 def control(launcher, name, *arguments):
@@ -36,8 +36,8 @@ def test_a_draining_node_can_be_the_first_to_ask_for_a_singleton(site, skyloom):
     assert site.operator("b").call("say", text="next") == {"lines": 2}
 
 
-def test_a_drain_sends_idle_players_away_and_lets_a_match_end(venues, skyloom):
-    a, b = venues.start("a", control="a.socket") + venues.start("b")
+def test_a_drain_sends_idle_players_away_and_lets_a_match_end(room_games, skyloom):
+    a, b = room_games.start("a", control="a.socket") + room_games.start("b")
     room = a.create()
     near, far, idle = a.seat(room), b.seat(room), a.node.guest()
     drain = control(skyloom, "a", "drain")
@@ -52,10 +52,10 @@ def test_a_drain_sends_idle_players_away_and_lets_a_match_end(venues, skyloom):
     assert (drain.exit_status(), drain.log(), a.node.exit_status()) == (0, "drained\n", 0)
 
 
-def test_a_drain_does_not_wait_for_a_room_on_another_node_and_the_seat_there_is_kept(venues, skyloom):
-    [b] = venues.start("b")
+def test_a_drain_does_not_wait_for_a_room_on_another_node_and_the_seat_there_is_kept(room_games, skyloom):
+    [b] = room_games.start("b")
     room = b.create()
-    [a] = venues.start("a", control="a.socket")
+    [a] = room_games.start("a", control="a.socket")
     player = a.seat(room)
     drain = control(skyloom, "a", "drain")
     player.until_closed()
@@ -65,12 +65,12 @@ def test_a_drain_does_not_wait_for_a_room_on_another_node_and_the_seat_there_is_
 
 
 def test_a_drain_ends_a_match_at_its_deadline_with_or_without_a_cluster(skyloom):
-    venue = Venue(skyloom).start(control="a.socket")
-    player = venue.seat(venue.create())
+    room_game = RoomGame(skyloom).start(control="a.socket")
+    player = room_game.seat(room_game.create())
     control(skyloom, "a", "drain", "--timeout", "soon").expect_refusal("--timeout takes seconds")
     drain = control(skyloom, "a", "drain", "--timeout", "0.5")
     assert next_push(player, "sys.left")["message"] == "shutdown"
-    assert drain.exit_status() == venue.node.exit_status() == 0
+    assert drain.exit_status() == room_game.node.exit_status() == 0
     assert "at the deadline, with 1 players logged in and 1 seats taken" in drain.log()
 
 

@@ -11,8 +11,8 @@ def node_of(room):
     return room["id"].partition(".")[2]
 
 
-def test_a_player_plays_in_a_room_on_another_node(venues):
-    a, b = venues.start("a", "b")
+def test_a_player_plays_in_a_room_on_another_node(room_games):
+    a, b = room_games.start("a", "b")
     room = a.create(data="room.state.round = 1")
     assert node_of(room) == "a"
     near, far = a.seat(room), b.seat({"id": room["code"].lower()})
@@ -26,9 +26,13 @@ def test_a_player_plays_in_a_room_on_another_node(venues):
     assert [next_push(near, "all"), next_push(far, "all"), next_push(far, "one")] == [1, 1, 2]
     wait_until(lambda: lua(far, "return player.state.gold") == 5)
 
-    for venue in a, b:
-        assert venue.rooms("of(args.id)", id=far.id)["id"] == venue.rooms("of(args.id)", id=near.id)["id"] == room["id"]
-        assert [each["count"] for each in venue.rooms("list()")] == [2]
+    for room_game in a, b:
+        assert (
+            room_game.rooms("of(args.id)", id=far.id)["id"]
+            == room_game.rooms("of(args.id)", id=near.id)["id"]
+            == room["id"]
+        )
+        assert [each["count"] for each in room_game.rooms("list()")] == [2]
     assert b.rooms("leave(args.id)", id=far.id) is True
     assert next_push(far, "sys.left") == {"room": room["id"], "reason": "left"}
     far.expect_error("not_in_room", "room.lua", code="")
@@ -37,8 +41,8 @@ def test_a_player_plays_in_a_room_on_another_node(venues):
         far.expect_error("no_such_room", "join", room=made_up)
 
 
-def test_a_call_to_a_far_room_reaches_that_room_until_it_ends(venues):
-    a, b = venues.start("a", "b")
+def test_a_call_to_a_far_room_reaches_that_room_until_it_ends(room_games):
+    a, b = room_games.start("a", "b")
     for _ in range(3):
         room = a.create()
         far = b if node_of(room) == "a" else a
@@ -46,11 +50,11 @@ def test_a_call_to_a_far_room_reaches_that_room_until_it_ends(venues):
         far.rooms("close(args.id)", id=room["id"])
         far.host.expect_error("no_such_room", "lua", code=f'rooms.call("{room["id"]}", "lua", {{}})')
         name = f'return require("skynet").localname ".skyloom.room {room["id"]}"'
-        wait_until(lambda code=name: not any(lua(venue.host, code) for venue in (a, b)), "its name to end")
+        wait_until(lambda code=name: not any(lua(room_game.host, code) for room_game in (a, b)), "its name to end")
 
 
-def test_a_far_player_who_falls_behind_or_reconnects_gets_the_newest_state(venues):
-    a, b = venues.start("a", "b")
+def test_a_far_player_who_falls_behind_or_reconnects_gets_the_newest_state(room_games):
+    a, b = room_games.start("a", "b")
     room = a.create(data="function rules.on_tick(room) room.state.tick = room.tick end")
     far = b.seat(room)
     wait_until(lambda: b.rooms("stats(args.id)", id=room["id"])["held_back"] > 20, "frames to be held back")
@@ -64,12 +68,12 @@ def test_a_far_player_who_falls_behind_or_reconnects_gets_the_newest_state(venue
     assert next_push(b.resume(far), "sys.state")["room"]["id"] == room["id"]
 
 
-def test_a_seat_follows_its_player_from_node_to_node(venues):
-    a, b, c = venues.start("a", "b", "c")
+def test_a_seat_follows_its_player_from_node_to_node(room_games):
+    a, b, c = room_games.start("a", "b", "c")
     room = a.create(data="room.state.round = 1")
     player = a.seat(room)
-    for venue in b, c, a:
-        player = venue.resume(player)
+    for room_game in b, c, a:
+        player = room_game.resume(player)
         assert next_frame(player)["room"]["id"] == room["id"]
         assert player.call("room.lua", code="return room.count") == 1
     player.logout()
@@ -77,27 +81,27 @@ def test_a_seat_follows_its_player_from_node_to_node(venues):
     a.expect_hooks(f"join {player.id}", *away_and_back * 3, f"leave {player.id} logout")
 
 
-def test_rooms_open_on_the_least_loaded_node_and_a_crowd_opens_no_spare_ones(venues):
-    a, b, c = venues.start("a", "b", "c")
+def test_rooms_open_on_the_least_loaded_node_and_a_crowd_opens_no_spare_ones(room_games):
+    a, b, c = room_games.start("a", "b", "c")
     assert sorted(node_of(a.create(hidden=True)) for _ in range(6)) == list("aabbcc")
-    crowd = [venue.node.guest() for venue in (a, b, c) for _ in range(4)]
+    crowd = [room_game.node.guest() for room_game in (a, b, c) for _ in range(4)]
     for player in crowd:
         player.send(player.request("lua", code='return rooms.join_any(player.id, "pair")'))
     assert all(player.reply()["ok"] for player in crowd)
     assert [room["count"] for room in c.rooms("list()")] == [2] * 6
 
 
-def test_a_room_that_was_opened_for_a_refused_player_closes(venues):
-    a, b = venues.start("a", "b")
-    for venue in a, b:
+def test_a_room_that_was_opened_for_a_refused_player_closes(room_games):
+    a, b = room_games.start("a", "b")
+    for room_game in a, b:
         refused = """rooms.join_any(player.id, "hall", 'rooms.refuse "room_full"')"""
-        venue.host.expect_error("room_full", "lua", code=refused)
+        room_game.host.expect_error("room_full", "lua", code=refused)
     assert a.rooms("list()") == []
     assert lua(b.host, """return rooms.join_any(player.id, "hall", 'rooms.join(player.id, room.id)')""")["count"] == 1
 
 
-def test_when_a_node_dies_its_rooms_end_and_its_players_leave_the_others(venues):
-    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+def test_when_a_node_dies_its_rooms_end_and_its_players_leave_the_others(room_games):
+    a, b = room_games.start("a", "b", cluster_lease=SHORT_LEASE * 2)
     kept, lost = a.create(), b.create()
     assert [node_of(kept), node_of(lost)] == ["a", "b"]
     survivor, victim = a.seat(lost), b.seat(kept)
@@ -108,8 +112,8 @@ def test_when_a_node_dies_its_rooms_end_and_its_players_leave_the_others(venues)
     assert lua(survivor, 'return rooms.join_any(player.id, "hall")')["id"] == kept["id"]
 
 
-def test_a_far_player_gets_no_secret_of_another(venues):
-    a, b = venues.start("a", "b")
+def test_a_far_player_gets_no_secret_of_another(room_games):
+    a, b = room_games.start("a", "b")
     room = a.create(data="room.state.round = { _deck = {} }")
     near = a.seat(room, "room:spawn { owner = player.id, seat = { secret = 1 } }")
     far = b.seat(room, "room:spawn { owner = player.id, seat = { secret = 2 } }")
@@ -117,8 +121,8 @@ def test_a_far_player_gets_no_secret_of_another(venues):
     assert far.snapshot["whole"] == {"0": {"round": {}}} | seats
 
 
-def test_whatever_ends_a_far_seat_waits_for_on_leave(venues):
-    a, b = venues.start("a", "b")
+def test_whatever_ends_a_far_seat_waits_for_on_leave(room_games):
+    a, b = room_games.start("a", "b")
     slow = 'function rules.on_leave(_, _, why) skynet.sleep(10) require("skyloom.db").set("left", why) end'
     room, other = a.create(data=slow), b.create()
     player = b.node.guest()
@@ -135,8 +139,8 @@ def test_whatever_ends_a_far_seat_waits_for_on_leave(venues):
     assert lua(b.seat(room), f"rooms.close(args.id) {left}", id=room["id"]) == "closed"
 
 
-def test_a_leave_ends_a_join_on_another_node(venues):
-    a, b = venues.start("a", "b")
+def test_a_leave_ends_a_join_on_another_node(room_games):
+    a, b = room_games.start("a", "b")
     room, far = a.create(), b.node.guest()
     far.send(far.request("join", room=room["code"], data="repeat skynet.sleep(1) until room.go"))
     a.expect_hooks(f"join {far.id}")
@@ -147,9 +151,9 @@ def test_a_leave_ends_a_join_on_another_node(venues):
     a.expect_hooks(f"join {far.id}", f"leave {far.id} left")
 
 
-def test_a_join_that_has_timed_out_seats_nobody(venues):
-    (a,) = venues.start("a")
-    (b,) = venues.start("b", cluster_timeout=2)
+def test_a_join_that_has_timed_out_seats_nobody(room_games):
+    (a,) = room_games.start("a")
+    (b,) = room_games.start("b", cluster_timeout=2)
     room, far = a.create(), b.node.guest()
     far.expect_error("unavailable", "join", room=room["id"], data="repeat skynet.sleep(1) until room.go")
     wait_until(lambda: a.rooms("find(args.id)", id=room["id"])["count"] == 0, "the seat to be freed")
@@ -158,9 +162,9 @@ def test_a_join_that_has_timed_out_seats_nobody(venues):
     far.expect_error("not_in_room", "room.lua", code="")
 
 
-def test_silence_is_not_taken_for_a_closed_room_or_an_unseated_player(venues):
-    (a,) = venues.start("a")
-    (b,) = venues.start("b", cluster_timeout=2)
+def test_silence_is_not_taken_for_a_closed_room_or_an_unseated_player(room_games):
+    (a,) = room_games.start("a")
+    (b,) = room_games.start("b", cluster_timeout=2)
     room = a.create()
     player = a.seat(room)
     slow = 'rooms.call(args.id, "lua", { code = "repeat skynet.sleep(1) until room.go" })'
@@ -174,25 +178,25 @@ def test_silence_is_not_taken_for_a_closed_room_or_an_unseated_player(venues):
         a.node.thaw()
 
 
-def test_a_singleton_does_not_wait_for_the_hook_that_has_called_it(venues):
-    a, b = venues.start("a", "b", singletons="usher")
+def test_a_singleton_does_not_wait_for_the_hook_that_has_called_it(room_games):
+    a, b = room_games.start("a", "b", singletons="usher")
     ask = "return skynet.call(skynet.uniqueservice 'usher', 'lua', 'run', %s)"
     lua(a.host, ask % "'list'")
-    for venue, room in (a, a.create()), (b, b.create()):
-        assert room["id"].endswith(".a" if venue is a else ".b")
-        player = venue.seat(room, ask % "'join', player.id, room.id")
+    for room_game, room in (a, a.create()), (b, b.create()):
+        assert room["id"].endswith(".a" if room_game is a else ".b")
+        player = room_game.seat(room, ask % "'join', player.id, room.id")
         assert player.call("room.lua", code=ask % "'leave', player.id") is True
-        assert venue.seat(room).call("room.lua", code=ask % "'close', room.id") is True
+        assert room_game.seat(room).call("room.lua", code=ask % "'close', room.id") is True
 
 
-def hold_queue(venue, room, player):
+def hold_queue(room_game, room, player):
     """Until `room.go` is set, the room does not look for that player on another node."""
     player.send(player.request("room.lua", code="room.held = true repeat skynet.sleep(1) until room.go"))
-    wait_until(lambda: venue.inside(room, "return room.held"), "the input to begin")
+    wait_until(lambda: room_game.inside(room, "return room.held"), "the input to begin")
 
 
-def test_a_player_who_has_just_changed_nodes_is_in_its_room(venues):
-    a, b = venues.start("a", "b")
+def test_a_player_who_has_just_changed_nodes_is_in_its_room(room_games):
+    a, b = room_games.start("a", "b")
     room = a.create()
     player = a.seat(room)
     hold_queue(a, room, player)
@@ -203,8 +207,8 @@ def test_a_player_who_has_just_changed_nodes_is_in_its_room(venues):
     a.expect_hooks(f"join {player.id}", f"disconnect {player.id}", f"reconnect {player.id}")
 
 
-def test_a_player_who_changes_nodes_and_joins_its_own_room_keeps_its_seat(venues):
-    a, b = venues.start("a", "b")
+def test_a_player_who_changes_nodes_and_joins_its_own_room_keeps_its_seat(room_games):
+    a, b = room_games.start("a", "b")
     room = a.create()
     player = a.seat(room)
     hold_queue(a, room, player)
@@ -215,13 +219,13 @@ def test_a_player_who_changes_nodes_and_joins_its_own_room_keeps_its_seat(venues
 
 
 @pytest.mark.parametrize("way", ["b", "bc"])
-def test_a_player_who_changes_nodes_and_joins_another_room_gives_up_its_seat(venues, way):
-    a, *_ = venues.start("a", *way)
+def test_a_player_who_changes_nodes_and_joins_another_room_gives_up_its_seat(room_games, way):
+    a, *_ = room_games.start("a", *way)
     room, other = a.create(), a.create()
     player = a.seat(room)
     hold_queue(a, room, player)
     for name in way:
-        player = venues.all[name].resume(player)
+        player = room_games.all[name].resume(player)
     player.send(player.request("join", room=other["id"]))
     wait_until(lambda: (a.rooms("of(args.id)", id=player.id) or {}).get("id") == other["id"], "the new seat")
     a.inside(room, "room.go = true")
@@ -229,8 +233,8 @@ def test_a_player_who_changes_nodes_and_joins_another_room_gives_up_its_seat(ven
     assert a.node.wait_for_log(rf"hook: leave {player.id} (\w+)")[1] == "moved"
 
 
-def test_a_seat_follows_a_player_who_moves_on_before_its_room_has_found_it(venues):
-    a, b, c = venues.start("a", "b", "c")
+def test_a_seat_follows_a_player_who_moves_on_before_its_room_has_found_it(room_games):
+    a, b, c = room_games.start("a", "b", "c")
     room = a.create()
     player = a.seat(room)
     hold_queue(a, room, player)
@@ -240,9 +244,9 @@ def test_a_seat_follows_a_player_who_moves_on_before_its_room_has_found_it(venue
     assert player.call("room.lua", code="return room.count") == 1
 
 
-def test_a_leave_that_a_silent_node_has_not_answered_still_takes_effect(venues):
-    (a,) = venues.start("a")
-    (b,) = venues.start("b", cluster_timeout=2)
+def test_a_leave_that_a_silent_node_has_not_answered_still_takes_effect(room_games):
+    (a,) = room_games.start("a")
+    (b,) = room_games.start("b", cluster_timeout=2)
     room = a.create()
     far = b.seat(room)
     a.node.freeze()
@@ -253,8 +257,8 @@ def test_a_leave_that_a_silent_node_has_not_answered_still_takes_effect(venues):
     assert next_push(far, "sys.left") == {"room": room["id"], "reason": "left"}
 
 
-def test_a_leave_from_a_room_whose_node_has_died_does_not_fail(venues):
-    a, b = venues.start("a", "b", cluster_lease=SHORT_LEASE * 2)
+def test_a_leave_from_a_room_whose_node_has_died_does_not_fail(room_games):
+    a, b = room_games.start("a", "b", cluster_lease=SHORT_LEASE * 2)
     far = b.seat(a.create())
     a.node.kill()
     assert lua(far, "return rooms.leave(player.id)") is False

@@ -5,7 +5,7 @@ local live = require "live"
 
 local equal = case.equal
 
-local RULES = { run = true, tape = true, skip = true, once = true, check = true }
+local RULES = { run = true, replay = true, skip = true, once = true, check = true }
 
 case("an_added_call_is_made_whatever_the_function_is_named", function()
 	local s <close> = live [[

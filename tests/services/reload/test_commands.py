@@ -8,7 +8,7 @@ import pytest
 
 from harness import PATIENCE, wait_until
 from services.game import Game, lua
-from services.rooms.room_game import Venue, next_frame
+from services.rooms.room_game import RoomGame, next_frame
 
 BANK = """
 local skynet = require "skynet.manager"
@@ -277,13 +277,13 @@ def test_an_open_room_gets_new_rules_and_refuses_mistyped_ones(skyloom):
         local duel = { calls = {} }
         function duel.on_tick(room) ticks, room.state.score = ticks + 1, (room.state.score or 0) + STEP end
         return duel"""
-    venue = Venue(skyloom)
+    room_game = RoomGame(skyloom)
     skyloom.write("duel.lua", duel)
-    room = venue.start(watch=True).create("duel")
-    player = venue.seat(room)
+    room = room_game.start(watch=True).create("duel")
+    player = room_game.seat(room)
     duel = duel.replace("= 0, 0", "= 7, 0").replace("calls = {}", "calls = { ticks = function() return ticks end }")
     skyloom.write("duel.lua", duel)
     assert next_frame(player)["change"]["0"]["score"] % 7 == 0
-    assert venue.rooms('call(args.room, "ticks")', room=room["id"]) > 0
+    assert room_game.rooms('call(args.room, "ticks")', room=room["id"]) > 0
     skyloom.write("duel.lua", duel.replace("on_tick", "on_tock"))
-    venue.node.wait_for_log('nothing has changed.*\n.*has no option "on_tock"')
+    room_game.node.wait_for_log('nothing has changed.*\n.*has no option "on_tock"')

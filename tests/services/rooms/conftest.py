@@ -4,8 +4,8 @@ pytest.register_assert_rewrite("services.rooms.room_game")
 
 
 @pytest.fixture
-def venue(skyloom):
+def room_game(skyloom):
     """The rooms' test game, not yet started."""
-    from services.rooms.room_game import Venue
+    from services.rooms.room_game import RoomGame
 
-    return Venue(skyloom)
+    return RoomGame(skyloom)

@@ -33,7 +33,7 @@ def next_frame(player: Player):
     return {part: value for part, value in next_push(player, "sys.state").items() if part not in ("frame", "tick")}
 
 
-class Venue:
+class RoomGame:
     def __init__(self, launcher: Launcher):
         self.launcher = launcher
         launcher.copy(GAME)

@@ -7,10 +7,10 @@ from services.rooms.room_game import next_frame, next_push
 
 
 @pytest.mark.parametrize("tcp", [False, True], ids=["ws", "tcp"])
-def test_a_snapshot_comes_first_and_then_only_the_changes(venue, tcp):
+def test_a_snapshot_comes_first_and_then_only_the_changes(room_game, tcp):
     setup = 'room.state.round = 1 room.cat = room:spawn { name = "猫", lives = 9, bag = { "key" }, _brain = print }'
-    room = venue.start().create(data=setup)
-    ada = venue.seat(room, tcp=tcp)
+    room = room_game.start().create(data=setup)
+    ada = room_game.seat(room, tcp=tcp)
     assert ada.snapshot == {
         "room": {"id": room["id"], "code": room["code"], "kind": "hall", "tick_rate": 100},
         "whole": {"0": {"round": 1}, "1": {"name": "猫", "lives": 9, "bag": ["key"]}},
@@ -23,42 +23,42 @@ def test_a_snapshot_comes_first_and_then_only_the_changes(venue, tcp):
         ("room.cat.bag, room.cat.up = nil", {"whole": {"1": {"name": "猫", "lives": 8.0}}}),
         ("room:remove(room.cat) room:remove(room:spawn {}) room:spawn {}", {"whole": {"3": {}}, "gone": [1]}),
     ]:
-        venue.inside(room, code)
+        room_game.inside(room, code)
         expect_same(next_frame(ada), frame)
 
 
-def test_a_private_field_follows_its_owner_and_shows_others_no_sign(venue):
-    room = venue.start().create()
-    ada, bob = venue.seat(room), venue.seat(room)
-    venue.inside(room, f"room.card = room:spawn {{ owner = {ada.id}, secret = 1 }}")
+def test_a_private_field_follows_its_owner_and_shows_others_no_sign(room_game):
+    room = room_game.start().create()
+    ada, bob = room_game.seat(room), room_game.seat(room)
+    room_game.inside(room, f"room.card = room:spawn {{ owner = {ada.id}, secret = 1 }}")
     assert next_frame(ada) == {"whole": {"1": {"owner": ada.id, "secret": 1}}}
     assert next_frame(bob) == {"whole": {"1": {"owner": ada.id}}}
     for value in ("2", "nil", "3"):
-        venue.inside(room, f"room.card.secret = {value}")
+        room_game.inside(room, f"room.card.secret = {value}")
         next_frame(ada)
-    venue.inside(room, f"room.card.owner = {bob.id}")
+    room_game.inside(room, f"room.card.owner = {bob.id}")
     assert next_frame(ada) == {"whole": {"1": {"owner": bob.id}}}
     assert next_frame(bob) == {"whole": {"1": {"owner": bob.id, "secret": 3}}}
-    venue.inside(room, 'rules.private = { "owner" }')
+    room_game.inside(room, 'rules.private = { "owner" }')
     assert next_frame(ada)["whole"]["1"] == {"secret": 3}
 
 
-def test_a_rounded_field_is_sent_when_its_rounded_value_changes(venue):
-    room = venue.kind("coarse", "decimals = { x = 1 }").start().create("coarse", data="room:spawn { x = -0.01 }")
-    ada = venue.seat(room)
+def test_a_rounded_field_is_sent_when_its_rounded_value_changes(room_game):
+    room = room_game.kind("coarse", "decimals = { x = 1 }").start().create("coarse", data="room:spawn { x = -0.01 }")
+    ada = room_game.seat(room)
     expect_same(ada.snapshot["whole"]["1"], {"x": 0.0})
-    venue.inside(room, "room.entities[1].x, room.state.n = 0.04, 1")
+    room_game.inside(room, "room.entities[1].x, room.state.n = 0.04, 1")
     assert next_frame(ada) == {"change": {"0": {"n": 1}}}
-    venue.inside(room, "room.entities[1].x = 0.26")
+    room_game.inside(room, "room.entities[1].x = 0.26")
     assert next_frame(ada) == {"change": {"1": {"x": 0.3}}}
 
 
-def test_a_player_sees_what_is_near_its_focus_and_the_game_is_told(venue):
+def test_a_player_sees_what_is_near_its_focus_and_the_game_is_told(room_game):
     setup = """for _, x in ipairs { 10, 11, -1e300 } do room:spawn { x = x, y = 0 } end
         function rules.on_enter_view(_, player, entity) player:push("view", entity.id) end
         function rules.on_leave_view(_, player, entity) player:push("view", -entity.id) end"""
-    room = venue.kind("field", "view = 10").start().create("field", data=setup)
-    ada = venue.seat(room, "player.focus = { x = 0, y = 0 }")
+    room = room_game.kind("field", "view = 10").start().create("field", data=setup)
+    ada = room_game.seat(room, "player.focus = { x = 0, y = 0 }")
     assert ada.snapshot["whole"].keys() == {"0", "1"} and next_push(ada, "view") == 1
     ada.call("room.lua", code="player.focus.x = 21")
     assert next_frame(ada) == {"whole": {"2": {"x": 11, "y": 0}}, "gone": [1]}
@@ -68,8 +68,8 @@ def test_a_player_sees_what_is_near_its_focus_and_the_game_is_told(venue):
 
 
 @pytest.mark.parametrize(("fields", "after_a_jump"), [("view = 10", []), ("", [2])])
-def test_near_goes_by_where_entities_are_now(venue, fields, after_a_jump):
-    room = venue.kind("field", fields).start().create("field")
+def test_near_goes_by_where_entities_are_now(room_game, fields, after_a_jump):
+    room = room_game.kind("field", fields).start().create("field")
     code = """local found, a, b = {}, room:spawn { x = 6, y = 0 }, room:spawn { x = 500, y = 0 }
         local function look(radius)
             local ids = require("skyloom.json").array()
@@ -79,17 +79,17 @@ def test_near_goes_by_where_entities_are_now(venue, fields, after_a_jump):
         look(2) a.x = 2 look(2) look(math.huge) room:remove(a) b.x = 0 look(2) room:moved(b) look(0)
         found[#found + 1] = select(2, pcall(room.near, room, 0 / 0, 0, 1))
         return found"""
-    *found, complaint = venue.inside(room, code)
+    *found, complaint = room_game.inside(room, code)
     assert found == [[], [1], [1, 2], after_a_jump, [2]] and "takes a finite point" in complaint
 
 
-def test_a_client_that_falls_behind_gets_the_newest_state_and_no_backlog(venue):
+def test_a_client_that_falls_behind_gets_the_newest_state_and_no_backlog(room_game):
     setup = "room.stone = room:spawn { age = 0, name = 'stone' } function rules.on_tick() room.state.n = room.tick end"
-    room = venue.kind("busy", "tick_rate = 30").start().create("busy", data=setup)
-    ada = venue.seat(room)
-    wait_until(lambda: venue.rooms(f"stats('{room['id']}')")["held_back"] > 5)
-    tick = venue.inside(room, "room.stone.age = 1 room:spawn {} return room.tick")
-    wait_until(lambda: venue.inside(room, "return room.tick") > tick + 1)
+    room = room_game.kind("busy", "tick_rate = 30").start().create("busy", data=setup)
+    ada = room_game.seat(room)
+    wait_until(lambda: room_game.rooms(f"stats('{room['id']}')")["held_back"] > 5)
+    tick = room_game.inside(room, "room.stone.age = 1 room:spawn {} return room.tick")
+    wait_until(lambda: room_game.inside(room, "return room.tick") > tick + 1)
     ada.call("sys.ping")
     assert len(ada.pushes) == 4 + 30
     ada.send({"cmd": "sys.ping", "ack": {"frame": 10**9}}).pushes.clear()
@@ -98,17 +98,17 @@ def test_a_client_that_falls_behind_gets_the_newest_state_and_no_backlog(venue):
     assert (frame["change"], frame["whole"]) == ({"0": {"n": frame["tick"]}, "1": {"age": 1}}, {"2": {}})
 
 
-def test_large_frames_do_not_cost_a_slow_client_its_connection(venue):
-    room = venue.start().create()
-    ada = venue.seat(room)
-    venue.inside(room, "function rules.on_tick() room.state.map = ('x'):rep(500000) .. room.tick end")
-    wait_until(lambda: venue.rooms(f"stats('{room['id']}')")["held_back"] > 10)
+def test_large_frames_do_not_cost_a_slow_client_its_connection(room_game):
+    room = room_game.start().create()
+    ada = room_game.seat(room)
+    room_game.inside(room, "function rules.on_tick() room.state.map = ('x'):rep(500000) .. room.tick end")
+    wait_until(lambda: room_game.rooms(f"stats('{room['id']}')")["held_back"] > 10)
     assert ada.call("room.lua", code="rules.on_tick = nil return player.connected")
     assert len(ada.pushes) < 60
 
 
-def test_a_relayed_body_gets_its_number_and_is_not_edited(venue):
-    ada = venue.seat(venue.start().create())
+def test_a_relayed_body_gets_its_number_and_is_not_edited(room_game):
+    ada = room_game.seat(room_game.start().create())
     relay = """local links, here = require "skyloom.internal.gateway.room_links", skynet.self()
         return links.relay_frame(player.id, here, 9, links.stream(player.id, here, 9), ',"tick":100}}')"""
     assert ada.call("room.lua", code=relay)

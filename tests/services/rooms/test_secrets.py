@@ -6,21 +6,21 @@ from services.rooms.room_game import lua, next_frame, next_push
 
 
 @pytest.fixture
-def table(venue):
+def table(room_game):
     """A room with two players, and a function that runs code in it."""
-    room = venue.start().create()
-    ada, bob = venue.seat(room), venue.seat(room)
-    return ada, bob, lambda code: venue.inside(room, f"local ada, bob = {ada.id}, {bob.id} {code}")
+    room = room_game.start().create()
+    ada, bob = room_game.seat(room), room_game.seat(room)
+    return ada, bob, lambda code: room_game.inside(room, f"local ada, bob = {ada.id}, {bob.id} {code}")
 
 
-def test_hidden_fields_are_left_out_at_any_depth(venue):
+def test_hidden_fields_are_left_out_at_any_depth(room_game):
     setup = """local deep = { list = { { n = 1, _a = print, secret = 2 }, _cursor = 1 } }
         deep._self = deep
         room.state.deep = deep
         room:spawn { owner = player.id, deep = deep }
         room:spawn { deep = setmetatable({}, { __pairs = function() return pairs(deep) end }) }"""
-    room = venue.start().create()
-    ada, bob = venue.seat(room, setup), venue.seat(room)
+    room = room_game.start().create()
+    ada, bob = room_game.seat(room, setup), room_game.seat(room)
     public, own = {"deep": {"list": [{"n": 1}]}}, {"deep": {"list": [{"n": 1, "secret": 2}]}}
     assert ada.snapshot["whole"] == {"0": public, "1": own | {"owner": ada.id}, "2": public}
     assert bob.snapshot["whole"] == {"0": public, "1": public | {"owner": ada.id}, "2": public}
@@ -96,12 +96,12 @@ def test_the_gateways_pushes_from_a_room_keep_the_same_secrets(table):
     assert next_push(ada, "all") == [public]
 
 
-def test_hidden_tags_are_filtered_by_and_never_shown(venue):
-    venue.start()
-    room = venue.create(tags={"_word": "open", "ranked": False, "map": {"name": "cave", "_seed": 1, "secret": 2}})
+def test_hidden_tags_are_filtered_by_and_never_shown(room_game):
+    room_game.start()
+    room = room_game.create(tags={"_word": "open", "ranked": False, "map": {"name": "cave", "_seed": 1, "secret": 2}})
     assert room["tags"] == {"ranked": False, "map": {"name": "cave"}}
-    assert venue.rooms('list { tags = { _word = "open" } }') == [room]
-    assert venue.rooms('list { tags = { _word = "shut" } }') == []
+    assert room_game.rooms('list { tags = { _word = "open" } }') == [room]
+    assert room_game.rooms('list { tags = { _word = "shut" } }') == []
     for _ in range(2):
-        joined = lua(venue.host, 'return rooms.join_any(player.id, "hall", nil, { _word = "open" })')
+        joined = lua(room_game.host, 'return rooms.join_any(player.id, "hall", nil, { _word = "open" })')
         assert joined == room | {"count": 1}

@@ -4,7 +4,7 @@ local Record = require "skyloom.internal.players.record"
 local logger = require "skyloom.internal.api.logger"
 local values = require "skyloom.internal.wire.values"
 
-local mailbox = {}
+local mail = {}
 
 ---@alias skyloom.Letter { id: integer, sender: integer?, meant_for: integer?, name: string, body: string }
 ---@alias skyloom.MailHandler fun(player: skyloom.Player, data: any, from: integer?)
@@ -51,7 +51,7 @@ end
 ---@param slot skyloom.Slot
 ---@param game skyloom.AgentOptions
 ---@param is_stopping fun(): boolean if so, the rest are kept for the next login
-function mailbox.read(slot, game, is_stopping)
+function mail.read(slot, game, is_stopping)
 	slot.mail = nil
 	repeat
 		local letters, more = slot.record:read_mail()
@@ -68,4 +68,4 @@ function mailbox.read(slot, game, is_stopping)
 	until not more
 end
 
-return mailbox
+return mail
