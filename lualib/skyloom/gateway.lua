@@ -74,7 +74,7 @@ gateway.members = router.members
 gateway.broadcast = router.broadcast
 
 -- In a room, `router.filter` hides the private fields of entities from these pushes too.
-if SERVICE_NAME:find "^skyloom%." then
+if (SERVICE_NAME or ""):find "^skyloom%." then
 	gateway.push = function(player, name, data) return router.push(player, name, router.filter(data, player)) end
 	gateway.broadcast = function(group, name, data, except)
 		return router.broadcast(group, name, router.filter(data), except)

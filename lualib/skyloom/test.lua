@@ -29,7 +29,7 @@ end
 ---@param options? { guest?: boolean } with `guest = false` it is only connected
 ---@return skyloom.TestClient
 function test.client(options)
-	check_options("test.fake_client", options or {}, { guest = "boolean" })
+	check_options("test.client", options or {}, { guest = "boolean" })
 	return fake_client(not options or options.guest ~= false)
 end
 

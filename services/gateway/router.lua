@@ -28,7 +28,7 @@ local services = require "skyloom.internal.api.services"
 ---@field claim fun(player: integer, epoch: integer): boolean notes that this agent has the player; false if another has
 ---@field release fun(player: integer) undoes `claim`
 ---@field release_all fun(agent: integer) the same for all the players of an agent that has ended
----@field unload_elsewhere fun(player: integer): boolean makes any other node save and unload the player; false if that fails
+---@field unload_elsewhere fun(player: integer): boolean has any other node save and unload it; false on failure
 ---@field await_unloading fun(player: integer): boolean this node's side of another's `unload_elsewhere`
 ---@field gateway_of fun(player: integer): integer? the gateway of another node that has the player
 ---@field tell_all fun(command: string, ...: any) tells the other gateways what they can also find in the database

@@ -49,7 +49,7 @@ function Throttle:run(key, work, ...)
 	local _, owed, step = self:look_up(key)
 	local wait = owed - step * (limits[self.limit] - 1)
 	if wait > step / 1000 then -- anything less is a rounding error
-		local seconds = math.ceil(wait)
+		local seconds = math.ceil(wait - time.EPSILON)
 		refusal.raise("rate_limited", ("%s (the limit %s; try again in %d s)"):format(self.message, self.limit, seconds))
 	end
 	self:spend(key, 1)

@@ -3,7 +3,8 @@ local skynet = require "skynet"
 
 local MAX_SECONDS = 100 * 365 * 86400
 
-local time = {}
+-- Two times that differ by less than EPSILON differ only by rounding.
+local time = { EPSILON = 1e-6 }
 
 ---@return number seconds since the node started; it never goes back
 function time.now() return skynet.hpc() / 1e9 end

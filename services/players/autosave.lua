@@ -33,7 +33,7 @@ end
 local function visit_those_due()
 	local now = time.now()
 	local activity = skynet.stat "message" - wake_ups
-	while queue:peek() and queue:peek().at <= now and time.now() < now + SLICE do
+	while queue:peek() and queue:peek().at <= now + time.EPSILON and time.now() < now + SLICE do
 		local entry = queue:peek()
 		local slot = entry.slot
 		-- In this order, so that running out of memory at any point leaves the slot in the queue.
@@ -52,7 +52,7 @@ local function loop()
 	local has_failed = false
 	while queue:peek() do
 		local wait = queue:peek().at - time.now()
-		time.sleep((wait > 0 or has_failed) and math.max(wait, STEP) or 0)
+		time.sleep((wait > time.EPSILON or has_failed) and math.max(wait, STEP) or 0)
 		wake_ups = wake_ups + 1
 		watch_heap()
 		-- The agent may be at its `memlimit` for a while, and its players must be saved afterwards.

@@ -74,11 +74,13 @@ void run_case(const CaseOptions& options, CaseOutcome& outcome) {
     const itimerval timer{.it_interval = {}, .it_value = {.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000}};
     setitimer(ITIMER_REAL, &timer, nullptr);
 
-    Features features(runner.node, options.home, net::Network::Kind::memory);
-    RepeatableOrder repeatable_order(features.runtime(), options.seed);
-    runner.add_module(features.runtime());
-    runner.node.launch(std::make_unique<Boot>([&] { runner.launch_case(); }), "boot");
-    runner.run();
+    {
+        Features features(runner.node, options.home, net::Network::Kind::memory);
+        RepeatableOrder repeatable_order(features.runtime(), options.seed);
+        runner.add_module(features.runtime());
+        runner.node.launch(std::make_unique<Boot>([&] { runner.launch_case(); }), "boot");
+        runner.run();
+    }  // The timer covers their destruction too.
     alarm(0);
     current_runner = nullptr;
 }

@@ -106,7 +106,9 @@ public:
         sqlite3_progress_handler(opened, instructions_per_clock_check, is_overdue, this);
         check(sqlite3_set_authorizer(opened, authorize, this));
         check(sqlite::add_functions(opened));
-        if (close_marker_ && close_marker_->is_unchanged()) game_.skip_first_scan();
+        if (!close_marker_) return;
+        const std::int64_t data_version = integer("PRAGMA data_version");
+        if (close_marker_->is_unchanged()) game_.skip_first_scan(data_version);
     }
 
     ~SqliteEngine() override {

@@ -14,8 +14,8 @@ public:
 
     std::int64_t run(std::string_view sql, std::span<const Cell> parameters, const RowReader& read);
 
-    /// Call it if the file is unchanged since a server closed it.
-    void skip_first_scan() { data_version_ = engine_.integer("PRAGMA data_version"); }
+    /// Call it if the file is unchanged since a server closed it, with a `data_version` read before that check.
+    void skip_first_scan(std::int64_t data_version) { data_version_ = data_version; }
     bool needs_first_scan() const { return data_version_ < 0; }
     /// Whether the last scan succeeded, and no other program has written since.
     bool has_no_strays() noexcept;

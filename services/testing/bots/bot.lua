@@ -151,6 +151,7 @@ end
 ---@param args? table
 ---@return any
 function Bot:call(cmd, args)
+	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
 	local ok, result = self:try(cmd, args)
 	if not ok then error(("%s failed with %s: %s"):format(cmd, result.code, result.message), 2) end
 	return result

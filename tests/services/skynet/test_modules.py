@@ -107,6 +107,10 @@ def test_a_games_own_lualoader_starts_its_services_and_ours(skyloom):
     assert result(skyloom, code, lualoader="boot/loader.lua") == "probe found"
 
 
+def test_skylooms_modules_load_where_a_loader_has_set_no_service_name(skyloom):
+    assert result(skyloom, 'SERVICE_NAME = nil return type(require("skyloom.gateway").push)') == "function"
+
+
 def test_a_checkouts_lualoader_is_not_run(skyloom):
     for name in ("skynet", "loader"):
         skyloom.write(f"skynet/lualib/{name}.lua", 'error "checkout"')
