@@ -15,7 +15,7 @@ namespace skyloom::fuzz {
 
 namespace {
 
-using namespace codec;
+using namespace wire;
 
 /// Whether the bytes make a Lua value.
 bool reaches_lua(std::string_view bytes) {

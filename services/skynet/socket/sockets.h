@@ -34,7 +34,7 @@ public:
         std::string key;
         std::string ciphers;
 
-        auto operator<=>(const TlsConfig&) const = default;
+        auto operator<=>(const TlsConfig&) const = default;  // NOLINT(modernize-use-nullptr): a false finding
     };
 
     /// Throws on a bad setting.

@@ -4,6 +4,11 @@ local service = require "skyloom.service"
 local test = require "skyloom.test"
 local timer = require "skyloom.timer"
 
+test.case("a mistyped option names the function that was called", function()
+	local _, failure = pcall(test.client, { gest = true })
+	assert(failure:find('test.client has no option "gest"', 1, true), failure)
+end)
+
 test.case("a client stays connected through a day", function()
 	local ada = test.client()
 	test.equal(ada:call "claim", 5)
