@@ -9,7 +9,7 @@ local stars = require "stars"
 
 local BUMPERS, SECONDS_BETWEEN_LINES = 5, 0.5
 
----@type skyloom.RoomSettings
+---@type skyloom.RoomRules
 local arena = {
 	capacity = 8,
 	tick_rate = 30,

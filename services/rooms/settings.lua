@@ -1,10 +1,10 @@
--- The settings and hooks of a room's file. To add a setting, declare it in skyloom.RoomSettings and TYPES, check its
+-- The settings and hooks of a room's file. To add a setting, declare it in skyloom.RoomRules and TYPES, check its
 -- range in `check`, put its default in DEFAULTS, and describe it in docs/rooms.md. The files in room/ read it from
 -- `context.game`: at each use if a reload may change it, or else in `open` of room/main.lua.
 local arguments = require "skyloom.internal.gateway.arguments"
 local check_options = require "skyloom.internal.kit.options"
 
----@class skyloom.RoomSettings
+---@class skyloom.RoomRules
 ---@field capacity? integer 16 by default
 ---@field tick_rate? integer ticks a second; 20 by default
 ---@field empty_seconds? number how long the room outlives its last player; 10 by default
@@ -46,7 +46,7 @@ end
 
 local settings = { DEFAULTS = { capacity = 16, tick_rate = 20, empty_seconds = 10 } }
 
----@param game skyloom.RoomSettings
+---@param game skyloom.RoomRules
 ---@return number
 function settings.cell_size(game) return game.cell or (game.view or math.huge) / 2 end
 
@@ -67,7 +67,7 @@ end
 
 ---A mistake here would leak a private field, so these are checked after a reload too.
 ---@param place string
----@param game skyloom.RoomSettings
+---@param game skyloom.RoomRules
 function settings.check_fields(place, game)
 	for index, name in pairs(game.private or {}) do
 		if math.type(index) ~= "integer" or index < 1 or index > #game.private or type(name) ~= "string" then
@@ -100,7 +100,7 @@ end
 local loaded_kinds = {}
 
 ---@param kind string
----@return skyloom.RoomSettings
+---@return skyloom.RoomRules
 function settings.load(kind)
 	local game = require(kind)
 	check(kind, game)

@@ -8,7 +8,7 @@ local world = require "skyloom.internal.rooms.sync.world"
 
 ---@class skyloom.RoomContext
 ---@field room skyloom.Room
----@field game skyloom.RoomSettings what the room's file returns; read at each use, so that a reload takes effect
+---@field game skyloom.RoomRules what the room's file returns; read at each use, so that a reload takes effect
 ---@field world userdata
 ---@field directory integer its address
 ---@field group string the name of the group of the room's players
