@@ -14,11 +14,11 @@ function(skyloom_fuzzer name)
     endif()
 endfunction()
 
-skyloom_fuzzer(frames net/framing.cpp net/websocket_framer.cpp)
+skyloom_fuzzer(frames net/framing.cpp net/websocket_framer.cpp framework/core/text/utf8.cpp)
 skyloom_fuzzer(proxy net/proxy.cpp net/endpoint.cpp)
 skyloom_fuzzer(http net/http/codec.cpp net/http/message.cpp net/http/target.cpp net/endpoint.cpp)
 skyloom_fuzzer(cluster services/skynet/cluster/codec.cpp)
 skyloom_fuzzer(serializer framework/lua/binding/serializer.cpp framework/core/actor/packed.cpp
                framework/core/actor/message.cpp)
 skyloom_fuzzer(requests services/wire/envelope.cpp services/wire/json_reader.cpp services/wire/json_writer.cpp
-               services/wire/value.cpp services/wire/lua_value.cpp net/websocket_framer.cpp)
+               services/wire/value.cpp services/wire/lua_value.cpp framework/core/text/utf8.cpp)

@@ -35,12 +35,6 @@ int push_raw_pairs(lua_State* L, int index) {
     return 2;
 }
 
-void check_key_remains(lua_State* L, int table, int key) {
-    lua_pushvalue(L, key);
-    if (lua_rawget(L, table) == LUA_TNIL) throw Error("cannot read a table that __pairs changes meanwhile");
-    lua_pop(L, 1);
-}
-
 namespace detail {
 
 void push_exception(lua_State* L) noexcept {

@@ -77,10 +77,6 @@ inline int return_stack(lua_State* L, int /*status*/, lua_KContext /*context*/) 
 /// Pushes what `pairs` returns for the table at `index` when it has no metatable.
 int push_raw_pairs(lua_State* L, int index);
 
-/// For a walk with `lua_next` during which a `__pairs` has run. Throws if that has taken the key at `key` out of the
-/// table, since `lua_next` may then raise.
-void check_key_remains(lua_State* L, int table, int key);
-
 /// The bytes of the string at `index`, valid while it stays on the stack.
 inline std::string_view view(lua_State* L, int index) {
     std::size_t size = 0;

@@ -3,6 +3,8 @@
 
 #include <lua.hpp>
 
+#include "framework/core/text/error.h"
+
 namespace skyloom::lua {
 
 /// Passes the number at `index` to `writer.integer` or `writer.real`.
@@ -35,6 +37,14 @@ inline bool expand_pairs(lua_State* L) {
     lua_copy(L, copy, iterator);
     lua_settop(L, iterator);
     return true;
+}
+
+/// For a walk with `lua_next` during which a `__pairs` has run. Throws if that has taken the key at `key` out of the
+/// table, since `lua_next` may then raise.
+inline void check_key_remains(lua_State* L, int table, int key) {
+    lua_pushvalue(L, key);
+    if (lua_rawget(L, table) == LUA_TNIL) throw Error("cannot read a table that __pairs changes meanwhile");
+    lua_pop(L, 1);
 }
 
 }  // namespace skyloom::lua

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "framework/lua/binding/binding.h"
+#include "framework/lua/binding/value_walk.h"
 #include "services/wire/json.h"
 #include "services/wire/lua_value.h"
 #include "services/wire/same_value.h"
