@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -14,6 +15,11 @@
 namespace skyloom::net {
 
 namespace {
+
+/// Beast 1.81's `iequals` reads a byte past both strings when they differ in case.
+bool equals_ignoring_case(std::string_view one, std::string_view other) {
+    return boost::algorithm::iequals(one, other, std::locale::classic());
+}
 
 namespace http = boost::beast::http;
 
@@ -39,7 +45,7 @@ HttpResponse error_response(boost::beast::error_code error) {
 bool has_known_coding(const http::request_header<>& head) {
     const auto [first, last] = head.equal_range(http::field::transfer_encoding);
     return std::all_of(first, last, [&](const auto& field) {
-        return head.version() >= 11 && boost::beast::iequals(field.value(), "chunked");
+        return head.version() >= 11 && equals_ignoring_case(field.value(), "chunked");
     });
 }
 
@@ -133,7 +139,7 @@ HttpRequestParser::Event HttpRequestParser::next(std::string_view& bytes) {
 std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size) {
     constexpr std::string_view unit = "bytes=";
     const std::size_t dash = header.find('-');
-    if (!boost::beast::iequals(header.substr(0, unit.size()), unit) || dash == std::string_view::npos) {
+    if (!equals_ignoring_case(header.substr(0, unit.size()), unit) || dash == std::string_view::npos) {
         return std::nullopt;
     }
     const std::string_view before = header.substr(unit.size(), dash - unit.size());
@@ -164,7 +170,7 @@ std::string format_response_head(const HttpResponse& response, std::string_view 
     const std::string reason(http::obsolete_reason(http::int_to_status(response.status)));
     std::string head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, reason);
     append_headers(head, response.headers);
-    const auto is_date = [](const auto& header) { return boost::beast::iequals(header.first, "date"); };
+    const auto is_date = [](const auto& header) { return equals_ignoring_case(header.first, "date"); };
     if (std::ranges::none_of(response.headers, is_date)) {
         head += fmt::format("Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n", fmt::gmtime(WallTime::clock::to_time_t(now)));
     }
@@ -204,7 +210,7 @@ std::vector<std::string_view> header_items(const HttpHeaders& headers, std::stri
 bool header_lists(const HttpHeaders& headers, std::string_view name, std::string_view item) {
     const auto items = header_items(headers, name);
     return std::any_of(items.begin(), items.end(),
-                       [&](std::string_view each) { return boost::beast::iequals(each, item); });
+                       [&](std::string_view each) { return equals_ignoring_case(each, item); });
 }
 
 }  // namespace skyloom::net

@@ -301,6 +301,11 @@ TEST(HttpCodec, ADamagedStreamGivesTheSameRequestsHoweverItIsSplitAndASafeAnswer
     }
 }
 
+TEST(HttpCodec, ARangeInAnotherCaseIsNotReadPastItsEnd) {
+    const std::vector<char> header{'B', 'y', 't', 'e', 's', '='};  // No terminator, so that the sanitizer sees it.
+    EXPECT_FALSE(parse_range({header.data(), header.size()}, 10));
+}
+
 TEST(HttpCodec, ARangeIsCutToItsBodyOrIgnored) {
     const auto selected = [](std::string_view header, std::uint64_t size = 10) {
         const std::optional<ByteRange> range = parse_range(header, size);
