@@ -1,7 +1,5 @@
 #include "services/gateway/modules.h"
 #include "services/wire/frame_head.h"
-#include "services/wire/json.h"
-#include "services/wire/lua_value.h"
 
 namespace skyloom::gateway {
 
@@ -16,7 +14,7 @@ std::optional<bool> enter(Logins logins, PlayerId player, std::int64_t seat, Add
 
 void leave(lua_State* L, Logins logins, PlayerId player, Address room) {
     PushBody notice;
-    if (!lua_isnoneornil(L, 3)) notice = share(wire::JsonCodec().push_body("sys.left", wire::value_at(L, 3)));
+    if (!lua_isnoneornil(L, 3)) notice = share(push_body(L, "sys.left", 3, true));
     const auto login = logins->find(player);
     if (!login) return;
     login->room_link().leave(room);

@@ -113,8 +113,7 @@ void add_to_match(lua_State* L, const Ticket& ticket) {
         lua_rawseti(L, 2, ticket.match);
     }
     lua_rawgeti(L, 1, ticket.index);
-    lua::push(L, ticket.team);
-    lua_setfield(L, -2, "team");
+    lua::set_field(L, "team", ticket.team);
     lua_rawseti(L, -2, static_cast<lua_Integer>(lua_rawlen(L, -2)) + 1);
     lua_pop(L, 1);
 }

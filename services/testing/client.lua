@@ -71,7 +71,7 @@ function Client:call(cmd, args, timeout)
 	self.last_id = id
 	self:send { id = id, cmd = cmd, args = args }
 	self.requests[id], counts.pending = request, counts.pending + 1
-	if timeout then skynet.sleep(timeout * 100, request) else skynet.wait(request) end
+	if timeout then time.sleep(timeout, request) else skynet.wait(request) end
 	self.requests[id], counts.pending = nil, counts.pending - 1
 	return request.reply, request.latency
 end

@@ -11,7 +11,7 @@ local routes = require "skyloom.internal.cluster.routes"
 local time = require "skyloom.internal.kit.time"
 
 local RELAY, GATEWAY, HERE = "skyloom.relay", "skyloom.gateway", cluster.name()
--- A player that moves this often while it is being fetched is logging in on all nodes at once.
+-- A player that moves this often during one login is logging in on all nodes at once.
 local MOST_MOVES = 3
 local UNLOAD_PAUSE = 0.1
 

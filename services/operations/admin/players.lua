@@ -7,6 +7,7 @@ local log = require "skyloom.log"
 local logins = require "skyloom.internal.gateway.logins"
 local node_state = require "skyloom.internal.api.node_state"
 local outcome = require "skyloom.internal.kit.outcome"
+local router = require "skyloom.internal.gateway.router"
 local service = require "skyloom.service"
 local services = require "skyloom.internal.api.services"
 local show = require "skyloom.internal.kit.show"
@@ -178,7 +179,7 @@ local function call_gateway(address, ...) return outcome.unwrap(skynet.call(addr
 function players.kick(id, args)
 	expect_gateway()
 	if args.reason:find "\0" then error("the reason must be text", 0) end
-	local address = not logins.agent_of(id) and require("skyloom.internal.gateway.router").gateway_of(id) or GATEWAY
+	local address = not logins.agent_of(id) and router.gateway_of(id) or GATEWAY
 	local ok, kicked = pcall(service.within, inspector.TIMEOUT, call_gateway, address, "kick", id, args.reason)
 	if not ok then error(("player %d may or may not have been kicked (%s)"):format(id, kicked), 0) end
 	if kicked then return log_action("kicked a player", id, args) end

@@ -36,12 +36,6 @@ struct Cell {
 
 // The functions that push can raise.
 
-template <typename Value>
-void set(lua_State* L, const char* key, Value value) {
-    lua::push(L, value);
-    lua_setfield(L, -2, key);
-}
-
 bool is_integer(enum_field_types type) {
     return type == MYSQL_TYPE_TINY || type == MYSQL_TYPE_SHORT || type == MYSQL_TYPE_INT24 || type == MYSQL_TYPE_LONG ||
            type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_YEAR;
@@ -169,35 +163,36 @@ void push_statement_rows(lua_State* L, MYSQL_STMT* statement, bool compact) {
 
 void push_done(lua_State* L, MYSQL* mysql) {
     lua_createtable(L, 0, 4);
-    set(L, "affected_rows", mysql_affected_rows(mysql));
+    lua::set_field(L, "affected_rows", mysql_affected_rows(mysql));
     push_unsigned(L, mysql_insert_id(mysql));
     lua_setfield(L, -2, "insert_id");
-    set(L, "server_status", mysql->server_status & ~unsigned{SERVER_SESSION_STATE_CHANGED});
-    set(L, "warning_count", mysql_warning_count(mysql));
-    if (const char* message = mysql_info(mysql); message != nullptr && *message != 0) set(L, "message", Text(message));
+    lua::set_field(L, "server_status", mysql->server_status & ~unsigned{SERVER_SESSION_STATE_CHANGED});
+    lua::set_field(L, "warning_count", mysql_warning_count(mysql));
+    if (const char* message = mysql_info(mysql); message != nullptr && *message != 0)
+        lua::set_field(L, "message", Text(message));
 }
 
 void push_failure(lua_State* L, MYSQL* mysql) {
     lua_createtable(L, 0, 4);
-    set(L, "badresult", true);
-    set(L, "err", Text(mysql_error(mysql)));
-    set(L, "errno", mysql_errno(mysql));
-    set(L, "sqlstate", Text(mysql_sqlstate(mysql)));
+    lua::set_field(L, "badresult", true);
+    lua::set_field(L, "err", Text(mysql_error(mysql)));
+    lua::set_field(L, "errno", mysql_errno(mysql));
+    lua::set_field(L, "sqlstate", Text(mysql_sqlstate(mysql)));
 }
 
 void push_statement(lua_State* L, MYSQL_STMT* statement) {
     const Fields fields(mariadb_stmt_fetch_fields(statement), mysql_stmt_field_count(statement));
     lua_createtable(L, 0, 6);
-    set(L, "prepare_id", statement->stmt_id);
-    set(L, "field_count", fields.size());
-    set(L, "param_count", mysql_stmt_param_count(statement));
-    set(L, "warning_count", mysql_stmt_warning_count(statement));
+    lua::set_field(L, "prepare_id", statement->stmt_id);
+    lua::set_field(L, "field_count", fields.size());
+    lua::set_field(L, "param_count", mysql_stmt_param_count(statement));
+    lua::set_field(L, "warning_count", mysql_stmt_warning_count(statement));
     lua_createtable(L, static_cast<int>(fields.size()), 0);
     for (lua_Integer position = 0; const MYSQL_FIELD& field : fields) {
         lua_createtable(L, 0, 3);
-        set(L, "name", Text(field.name));
-        set(L, "type", field.type);
-        if ((field.flags & UNSIGNED_FLAG) == 0) set(L, "is_signed", true);
+        lua::set_field(L, "name", Text(field.name));
+        lua::set_field(L, "type", field.type);
+        if ((field.flags & UNSIGNED_FLAG) == 0) lua::set_field(L, "is_signed", true);
         lua_rawseti(L, -2, ++position);
     }
     lua_setfield(L, -2, "fields");

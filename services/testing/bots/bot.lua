@@ -131,7 +131,7 @@ function Bot:lost() return not self._client.connection and self._loss or nil end
 ---@return any|skyloom.BotError
 function Bot:try(cmd, args)
 	halt_if_over(self)
-	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
+	expect(type(cmd) == "string", BAD_NAME, cmd)
 	local client, group = self._client, self._group
 	local connection, reply, latency = client.connection, nil, nil
 	if connection then reply, latency = client:call(cmd, args, group.timeout) else time.sleep(RETRY_SECONDS) end
@@ -151,7 +151,7 @@ end
 ---@param args? table
 ---@return any
 function Bot:call(cmd, args)
-	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
+	expect(type(cmd) == "string", BAD_NAME, cmd)
 	local ok, result = self:try(cmd, args)
 	if not ok then error(("%s failed with %s: %s"):format(cmd, result.code, result.message), 2) end
 	return result
@@ -163,7 +163,7 @@ end
 ---@return boolean sent false while there is no connection
 function Bot:send(cmd, args)
 	halt_if_over(self)
-	if type(cmd) ~= "string" then error(BAD_NAME:format(cmd), 2) end
+	expect(type(cmd) == "string", BAD_NAME, cmd)
 	if not self._client.connection then return false end
 	self._client:send { cmd = cmd, args = args }
 	local counts = tally.command(self._group.tally, cmd)

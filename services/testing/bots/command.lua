@@ -97,13 +97,12 @@ return function(arguments)
 	if arguments.json and arguments.json ~= "-" then json_file, failure = io.open(arguments.json, "w") end
 	if not json_file then error("cannot write the JSON to " .. failure, 0) end
 
-	local run, reported = {}, latch()
+	local run, reported <close> = {}, latch()
 	node.on_shutdown("listeners", function()
 		run.interrupted = true
 		skynet.wakeup(run)
 		reported:await()
 	end)
-	local _ <close> = setmetatable({}, { __close = function() reported:open() end })
 	local summary = watch(plan, groups, run)
 	if arguments.json ~= "-" then io.stdout:write(report.text(summary)) end
 	if arguments.json then assert(assert(json_file:write(json.encode(summary), "\n")):flush()) end
