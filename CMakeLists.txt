@@ -25,6 +25,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+include(cmake/lua.cmake)
 
 add_subdirectory(framework/core)
 add_subdirectory(framework/lua)

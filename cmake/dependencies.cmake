@@ -16,19 +16,6 @@ find_path(NATS_INCLUDE_DIR nats/nats.h)
 include(CMakeDependentOption)
 cmake_dependent_option(SKYLOOM_NATS "Support clusters, with the NATS C client" ON "NATS_LIBRARY;NATS_INCLUDE_DIR" OFF)
 
-# Lua built as C, where a yield is a longjmp; built as C++, each yield throws, and calls are ten times slower.
-# The archive is a fifth faster than the shared library. It is linked whole, for the C modules that games load.
-find_path(LUA_INCLUDE_DIR lua.hpp PATH_SUFFIXES lua5.4 REQUIRED)
-find_library(LUA_LIBRARY NAMES liblua5.4.a lua5.4 REQUIRED)
-add_library(lua INTERFACE)
-target_include_directories(lua SYSTEM INTERFACE ${LUA_INCLUDE_DIR})
-target_link_libraries(lua INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${LUA_LIBRARY}>" ${CMAKE_DL_LIBS} m)
-target_link_options(lua INTERFACE "LINKER:--export-dynamic-symbol=lua*")
-if(SKYLOOM_SANITIZE MATCHES thread)
-    add_library(visible_longjmp STATIC cmake/visible_longjmp.cpp)
-    target_link_libraries(lua INTERFACE visible_longjmp)
-endif()
-
 # Linking mimalloc replaces malloc and operator new for the whole process. Sanitizers bring their own.
 add_library(allocator INTERFACE)
 if(NOT SKYLOOM_SANITIZE)

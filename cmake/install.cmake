@@ -13,9 +13,8 @@ endforeach()
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/skyloom)
 install(FILES LICENSE DESTINATION share/doc/skyloom RENAME copyright)
 # Lua and CLI11 are compiled into the program, and their licences ask that a copy of it carry their notices.
-foreach(package liblua5.4-dev libcli11-dev)
-    install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/skyloom RENAME copyright.${package} OPTIONAL)
-endforeach()
+install(FILES ${PROJECT_BINARY_DIR}/lua/copyright.lua5.4 DESTINATION share/doc/skyloom)
+install(FILES /usr/share/doc/libcli11-dev/copyright DESTINATION share/doc/skyloom RENAME copyright.libcli11-dev OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/skyloom)
 
 # find_package(skyloom) gives the target skyloom::service, for services in C++.

@@ -25,6 +25,7 @@ function(skyloom_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;PUBLIC_API_OF;LIBRARIES")
     list(TRANSFORM given_USES PREPEND skyloom_)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    list(REMOVE_ITEM sources ${hook_sources}) # Those are a part of the target `lua`.
     if(NOT sources)
         add_library(skyloom_${name} INTERFACE)
         target_link_libraries(skyloom_${name} INTERFACE ${given_USES})

@@ -1,9 +1,10 @@
 -- Read-only tables that the node holds once. Readers follow each update without asking.
 --!reload run query deepcopy
-local store = require "skyloom.internal.skynet.shared.store"
+local Followed = require "skyloom.internal.skynet.shared.followed"
 local Tables = require "skyloom.internal.skynet.shared.tables"
+local views = require "skyloom.internal.skynet.shared.views"
 
-local tables = Tables.new("sharedata", true)
+local followed = Followed.new "sharedata"
 
 local sharedata = {}
 
@@ -27,39 +28,36 @@ local function unknown(name) return ("there is no shared data %q: call sharedata
 ---@param name string
 ---@param source skynet.sharedata.Source a chunk gets the further arguments
 function sharedata.new(name, source, ...)
-	if tables:publish(name, false, content_of, name, source, ...) then return end
+	if followed:publish(name, false, content_of, name, source, ...) then return end
 	error(("the shared data %q exists already: use sharedata.update"):format(name), 2)
 end
 
 ---@param name string
 ---@param source skynet.sharedata.Source
-function sharedata.update(name, source, ...) tables:publish(name, true, content_of, name, source, ...) end
+function sharedata.update(name, source, ...) followed:publish(name, true, content_of, name, source, ...) end
 
 ---Frees the name. Readers keep what they have.
 ---@param name string
 function sharedata.delete(name)
-	store.release(tables:open(name) or error(unknown(name), 2))
-	tables:publish(name, true, function() end)
+	if not followed.tables:open(name) then error(unknown(name), 2) end
+	followed:publish(name, true, function() end)
 end
 
 ---@param name string
 ---@return table
-function sharedata.query(name) return tables:query(name) or error(unknown(name), 2) end
+function sharedata.query(name) return followed:query(name) or error(unknown(name), 2) end
 
 ---Returns an ordinary copy of the value at the path of keys `...`.
 ---@param name string
 ---@return any
 function sharedata.deepcopy(name, ...)
-	local document = tables:open(name) or error(unknown(name), 2)
-	---@type any, integer?
-	local value, id = nil, 0
+	---@type any
+	local value = followed.tables:open(name) or error(unknown(name), 2)
 	for _, key in ipairs { ... } do
-		if not id then break end
-		value, id = store.get(document, id, key)
+		if type(value) ~= "table" then break end
+		value = value[key]
 	end
-	if id then value = store.copy(document, id) end
-	store.release(document)
-	return value
+	return views.copy(value)
 end
 
 ---Frees the old versions that this service has stopped using.

@@ -1,8 +1,9 @@
--- Read-only tables that the node holds once. A service sees a reload when it queries again, or calls `update`.
+-- Frozen tables that the node holds once. A service sees a reload when it queries again, or calls `update`.
 --!reload run query queryall
 local Tables = require "skyloom.internal.skynet.shared.tables"
+local store = require "skyloom.internal.skynet.shared.store"
 
-local tables = Tables.new("sharetable", false)
+local tables = Tables.new "sharetable"
 
 local sharetable = {}
 
@@ -36,20 +37,22 @@ end
 
 ---@param name string
 ---@return table? latest nil if it was never loaded
-function sharetable.query(name) return tables:query(name) end
+function sharetable.query(name) return tables:open(name) end
 
 ---@param names? string[] all, if left out
 ---@return table<string, table>
 function sharetable.queryall(names)
 	local all = {}
-	for _, name in ipairs(names or tables:names()) do all[name] = tables:query(name) end
+	for _, name in ipairs(names or tables:names()) do all[name] = tables:open(name) end
 	return all
 end
 
----Updates in place the tables, inner ones too, that this service holds from these names.
+---Makes whatever this service holds from these names, inner tables too, refer to the latest version.
 ---@param ... string
 function sharetable.update(...)
-	for _, name in ipairs { ... } do tables:update(name) end
+	local keys = {}
+	for at, name in ipairs { ... } do keys[at] = tables:key(name) end
+	store.update(table.unpack(keys))
 end
 
 return sharetable

@@ -6,7 +6,8 @@
 #include <optional>
 
 #include "framework/lua/binding/binding.h"
-#include "framework/lua/vm/private_fields.h"
+#include "framework/lua/vm/internals/frozen.h"
+#include "framework/lua/vm/internals/functions.h"
 #include "services/reload/heap_map.h"
 
 namespace skyloom::reload {
@@ -89,6 +90,7 @@ struct Walk {
             }
             if (lua_type(L, -1) < LUA_TTABLE) return true;
         }
+        if (lua::is_frozen(L, -1)) return is_replaced;
         if (beyond != nullptr && beyond->find(lua_topointer(L, -1))) {
             map[holder].is_known_table = false;
         } else {
@@ -251,7 +253,7 @@ struct Walk {
 bool map_has(lua_State* L) {
     HeapMap& map = map_at(L, 1);
     const auto number = number_at(L, 2, map);
-    return number && map[*number].is_reached;
+    return number ? map[*number].is_reached : !lua_isnone(L, 2) && lua::is_frozen(L, 2);
 }
 
 bool map_is_private(lua_State* L) {
@@ -352,6 +354,8 @@ bool pop_are_equal(lua_State* L, int depth_left) {
     return is_equal;
 }
 
+bool is_frozen(lua_State* L) { return lua_gettop(L) > 0 && lua::is_frozen(L, 1); }
+
 bool are_equal_data(lua_State* L) {
     constexpr int deepest = 16;
     lua_settop(L, 2);
@@ -362,6 +366,7 @@ bool are_equal_data(lua_State* L) {
 
 std::span<const luaL_Reg> heap_functions() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
+        {"is_frozen", lua::bind<is_frozen>},
         {"walk", lua::bind<walk>},
         {"scan", lua::bind<scan>},
         {"are_equal", lua::bind<are_equal_data>},

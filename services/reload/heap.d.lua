@@ -7,7 +7,7 @@ local heap = {}
 local HeapMap = {} -- luacheck: ignore 241
 
 ---@param value any
----@return boolean reached by the latest walk
+---@return boolean reached by the latest walk, or shared
 function HeapMap:has(value) end
 
 ---@param object any
@@ -38,6 +38,11 @@ function heap.walk(root, sources, replacements, written, map) end
 ---@param beyond skyloom.internal.HeapMap
 ---@return skyloom.internal.HeapMap
 function heap.scan(root, beyond) end
+
+---Whether it is a shared table or a view of one. No walk enters those.
+---@param value any
+---@return boolean
+function heap.is_frozen(value) end
 
 ---Whether two trees of plain data have the same content. It is false for any that is over 16 levels deep.
 ---@param one table

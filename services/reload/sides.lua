@@ -3,6 +3,7 @@ local Edit = require "skyloom.internal.reload.edit"
 local Graph = require "skyloom.internal.reload.graph"
 local Pairing = require "skyloom.internal.reload.pairing"
 local calls = require "skyloom.internal.reload.calls"
+local heap = require "skyloom.internal.reload.heap"
 
 local LONGEST_PATH = 4
 -- Up to this, a scan of the rehearsals costs more than it can save.
@@ -57,11 +58,9 @@ end
 ---@private
 ---@return skyloom.reload.PairingRules
 function Sides:rules_for_live()
-	local View = package.loaded["skyloom.internal.skynet.shared.view"]
-
 	local function accepts(old, live)
 		if self.old.unknowns[old] then return true end
-		if type(old) == "table" then return not (View and View.is_shared(live)) end
+		if type(old) == "table" then return not heap.is_frozen(live) end
 		local dump = self.old.dumps[old]
 		if not dump then return not self.live.dumps[live] end
 		return debug.getinfo(live, "S").what ~= "C" and (self.live.dumps[live] or string.dump(live)) == dump

@@ -1,6 +1,5 @@
 #include "services/skynet/modules.h"
 
-#include "framework/lua/loading/library.h"
 #include "services/skynet/cluster/lua_functions.h"
 #include "services/skynet/crypt.h"
 #include "services/skynet/drivers/modules.h"
@@ -19,9 +18,7 @@ void add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::St
     runtime.add_module("skyloom.internal.skynet.cluster.codec", net::cluster::lua_functions());
     runtime.add_module("skyloom.internal.skynet.crypt", crypt::lua_functions());
     runtime.add_module("skyloom.internal.skynet.shared.store", shared::lua_functions(), &shared_tables);
-    for (const char* name : {"cjson", "cjson.safe"}) {
-        runtime.library().wrap_c_module(name, "skyloom.internal.skynet.shared.cjson");
-    }
+    runtime.add_module("skyloom.internal.skynet.shared.views", shared::view_functions());
 #ifdef SKYLOOM_MYSQL
     runtime.add_module("skyloom.internal.skynet.drivers.mysql_module", drivers::mysql_functions());
 #endif

@@ -28,6 +28,7 @@ Functions code();
 Functions logger();
 Functions config();
 Functions node_state();
+Functions journal();
 
 /// It can raise.
 void install_protocols(lua_State* L);

@@ -48,7 +48,7 @@ int run(lua_State* L, Style style, int arguments) {
     const bool waits = status == LUA_YIELD && task->is_suspended();
     task_of(coroutine) = waits ? &dispatcher.blocked_foreign_task : &dispatcher.foreign_task;
     const bool failed = status != LUA_OK && status != LUA_YIELD;
-    if (failed && style == as_wrap && lua_status(coroutine) == status) lua_resetthread(coroutine);
+    if (failed && style == as_wrap && lua_status(coroutine) == status) lua_closethread(coroutine, L);
     dispatcher.running.store(L, std::memory_order_relaxed);
     dispatcher.host().pass_on_interrupt(L);
 

@@ -147,9 +147,6 @@ void set_memory_limit(std::size_t bytes, lua_State* L) {
     luaL_Buffer buffer;
     luaL_buffinitsize(L, &buffer, LUAL_BUFFERSIZE + 1);
     luaL_pushresult(&buffer);
-    // Lua before 5.4.8 creates this string outside any protected call, so it must exist before memory runs out.
-    lua_pushboolean(L, 1);
-    lua_setfield(L, LUA_REGISTRYINDEX, "error in error handling");
     Host::of(L).vm().set_limit(bytes > 0 ? bytes : Vm::unlimited);
 }
 

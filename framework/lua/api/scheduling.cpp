@@ -8,7 +8,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/dispatcher.h"
-#include "framework/lua/vm/private_fields.h"
+#include "framework/lua/vm/internals/functions.h"
 
 namespace skyloom::lua::api {
 

@@ -22,7 +22,7 @@ public:
         return *std::exchange(spare_, spare_->next_in_queue);
     }
 
-    /// Only for a task whose function has returned, or never started: Lua 5.4.4 cannot safely reuse any other.
+    /// Only for a task whose function has returned, or never started. One that failed or was killed stays dead.
     void put_back(Task& task) {
         lua_settop(task.thread, 0);
         task.state = Task::State::pooled;

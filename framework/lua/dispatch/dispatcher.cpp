@@ -7,7 +7,6 @@
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/handlers.h"
 #include "framework/lua/dispatch/host.h"
-#include "framework/lua/vm/private_fields.h"
 #include "framework/lua/vm/traceback.h"
 
 namespace skyloom::lua {
@@ -22,8 +21,7 @@ void drop_receipt(Task& task) { delete std::exchange(task.receipt, nullptr); }
 void close_variables(lua_State* thread, const Service& service) {
     const bool had_failed = lua_status(thread) > LUA_YIELD;
     const void* reported = had_failed ? lua_topointer(thread, -1) : nullptr;
-    forget_message_handler(thread);
-    if (lua_resetthread(thread) != LUA_OK && !(had_failed && lua_topointer(thread, -1) == reported)) {
+    if (lua_closethread(thread, nullptr) != LUA_OK && !(had_failed && lua_topointer(thread, -1) == reported)) {
         service.log(fmt::format("error in __close ({})", error_text(thread)), LogLevel::warn);
     }
     lua_settop(thread, 0);

@@ -90,10 +90,7 @@ void Host::receive(MessagePtr& message) {
     const bool has_more = message->next_in_queue != nullptr;
     const std::size_t size = message->bytes().size();
     try {
-        if (message->session == Housekeeper::session && message->type == MessageType::response) {
-            housekeeper_.tidy();
-            return leave_lua();
-        }
+        if (message->type == MessageType::response && housekeeper_.receive(*message)) return leave_lua();
         if (route_ == Route::dispatcher || message->type == MessageType::shutdown) {
             dispatcher_.dispatch(
                 {message->type, {message->source, message->session}, message->awaited, message->bytes()});

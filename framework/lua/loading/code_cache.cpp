@@ -2,6 +2,7 @@
 
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
+#include "framework/lua/vm/internals/functions.h"
 
 namespace skyloom::lua {
 
@@ -19,28 +20,48 @@ int append_piece(lua_State* /*L*/, const void* piece, std::size_t size, void* to
 int CodeCache::load(lua_State* L, const std::string& path, std::string_view name, const char* kinds) {
     const Host& host = Host::of(L);
     std::shared_ptr<const Version> known;
+    RegionPtr code;
     if (host.cache_mode != CacheMode::off) {
         const std::lock_guard lock(mutex_);
         if (const auto found = files_.find(path); found != files_.end() && found->second.is_trusted) {
             known = found->second.version;
+            code = known->code;
             note(host.address(), known, name);
         }
     }
-    int status = LUA_OK;
-    protect(L, [&] {
-        status = known ? luaL_loadbufferx(L, known->bytecode.data(), known->bytecode.size(), path.c_str(), "b")
-                       : luaL_loadfilex(L, path.c_str(), kinds);
-    });
-    if (status != LUA_OK) return status;
-    // Programs turn the cache off to read data files, of which there may be no end.
-    if (!known && (host.cache_mode == CacheMode::on || name != as_file)) {
-        const std::string bytecode = dump(L);
-        const std::lock_guard lock(mutex_);
-        known = store(path, bytecode, host.cache_mode == CacheMode::on);
-        note(host.address(), known, name);
+    if (!code) {
+        int status = LUA_OK;
+        protect(L, [&] {
+            status = known ? luaL_loadbufferx(L, known->bytecode.data(), known->bytecode.size(), path.c_str(), "b")
+                           : luaL_loadfilex(L, path.c_str(), kinds);
+        });
+        if (status != LUA_OK) return status;
+        // Programs turn the cache off to read data files, of which there may be no end.
+        if (!known && host.cache_mode != CacheMode::on && name == as_file) {
+            protect(L, [&] { open_libraries(L, all_libraries); });
+            return LUA_OK;
+        }
+        if (!known) {
+            const std::string bytecode = dump(L);
+            const std::lock_guard lock(mutex_);
+            known = store(path, bytecode, host.cache_mode == CacheMode::on);
+            note(host.address(), known, name);
+        }
+        code = take_code(L, *known);
     }
-    protect(L, [&] { open_libraries(L, known ? known->libraries : all_libraries); });
+    protect(L, [&] {
+        open_libraries(L, known->libraries);
+        push_chunk(L, code);
+    });
     return LUA_OK;
+}
+
+RegionPtr CodeCache::take_code(lua_State* L, const Version& version) {
+    auto copy = std::make_shared<const Region>(L);
+    lua_pop(L, 1);
+    const std::lock_guard lock(mutex_);
+    if (!version.code) version.code = std::move(copy);
+    return version.code;
 }
 
 std::string CodeCache::dump(lua_State* L) {

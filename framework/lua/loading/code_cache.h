@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "framework/core/actor/address.h"
+#include "framework/lua/vm/internals/region.h"
 #include "framework/lua/vm/standard_library.h"
 
 namespace skyloom::lua {
@@ -18,14 +19,16 @@ namespace skyloom::lua {
 /// How one service uses the cache: not at all, for the files that are there already, or fully.
 enum class CacheMode : std::uint8_t { off, exist, on };
 
-/// Each Lua file's bytecode, with its debug information, so that a node reads and compiles a file once; and which
-/// version each service has loaded, which is all that a reload knows of the past. Any thread.
+/// Each Lua file's code, so that a node reads, compiles and holds a file once; and which version each service has
+/// loaded, which is all that a reload knows of the past. Any thread.
 class CodeCache {
 public:
     struct Version {
         std::string path;
         std::string bytecode;
         Libraries libraries = all_libraries;
+        /// What services run. The first to load this version sets it. It needs the lock.
+        mutable RegionPtr code;
     };
 
     struct Use {
@@ -69,6 +72,9 @@ private:
         std::shared_ptr<const Version> version;
         bool is_trusted = false;
     };
+
+    /// Pops a function of this version, and returns the shared copy of its code.
+    RegionPtr take_code(lua_State* L, const Version& version);
 
     // These need the lock.
     std::shared_ptr<const Version> store(const std::string& path, std::string_view bytecode, bool trusts);

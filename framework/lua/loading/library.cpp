@@ -163,9 +163,6 @@ std::optional<File> Library::find_module(std::string_view name, std::string_view
             if (!counterpart) return games;
             return is_old_name ? ours : counterpart;
         }
-        if (const auto wrapper = wrappers_.find(name); wrapper != wrappers_.end()) {
-            return find_module(wrapper->second, package_path);
-        }
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
         if (ours) return ours;

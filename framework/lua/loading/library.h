@@ -3,7 +3,6 @@
 #include <array>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -43,11 +42,6 @@ public:
     /// The module of a service in C++. Throws if there is none.
     std::string find_native_service(std::string_view name) const;
 
-    /// Makes `require(name)` load the module `wrapper` instead of the C module of that name. Before the first launch.
-    void wrap_c_module(std::string name, std::string wrapper) {
-        wrappers_.emplace(std::move(name), std::move(wrapper));
-    }
-
     void forget() const;
 
     /// Whether the file is one of Skyloom's modules or services.
@@ -80,7 +74,6 @@ private:
     std::string our_services_;
     std::string stock_services_;
     std::array<std::string, 3> our_folders_;
-    std::map<std::string, std::string, std::less<>> wrappers_;
     std::optional<std::string> preload_;
     std::optional<std::string> loader_;
     mutable std::mutex mutex_;

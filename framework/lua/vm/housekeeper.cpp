@@ -1,22 +1,26 @@
 #include "framework/lua/vm/housekeeper.h"
 
 #include "framework/core/actor/node.h"
+#include "framework/core/actor/packed.h"
 #include "framework/core/actor/service_slot.h"
 
 namespace skyloom::lua {
-
-namespace {
-
-// After a full cycle on request, Lua 5.4.4's generational collector keeps its old threshold, and would not run until
-// the heap had grown back by all that was freed. A step resets the threshold.
-void reset_threshold(lua_State* L) { lua_gc(L, LUA_GCSTEP, 0); }
-
-}  // namespace
 
 void Housekeeper::set_timer() {
     if (std::exchange(has_timer_, true)) return;
     messages_before_ = static_cast<std::uint32_t>(service_.slot().messages.get());
     service_.set_timer(Milliseconds(cycles_owed_ > 0 ? 10 : 1000), session);
+}
+
+bool Housekeeper::handle(const Message& response) {
+    if (response.session == session) {
+        tidy();
+    } else if (response.session == replaced_session) {
+        note_replaced(static_cast<std::size_t>(PackReader(response.bytes()).integer()));
+    } else {
+        return false;
+    }
+    return true;
 }
 
 void Housekeeper::tidy() {
@@ -27,7 +31,12 @@ void Housekeeper::tidy() {
         may_have_dropped_ = false;
         largest_message_ = 0;
         cycles_owed_ = 0;
+        replaced_bytes_ = 0;
     } else if (cycles_owed_ > 0) {
+        step_cycle();
+    } else if (holds_much_replaced()) {
+        service_.node().note_freed_payloads(std::exchange(replaced_bytes_, 0));
+        cycles_owed_ = 2;
         step_cycle();
     } else {
         collect(pools_have_shrunk);
@@ -35,6 +44,19 @@ void Housekeeper::tidy() {
     if (vm_.memory() < before) service_.node().note_freed_payloads(before - vm_.memory());
     dispatcher_.drain();
     if (cycles_owed_ > 0 || has_work()) set_timer();
+}
+
+void Housekeeper::note_replaced(std::size_t bytes) {
+    replaced_bytes_ += bytes;
+    if (holds_much_replaced()) set_timer();
+}
+
+void Housekeeper::collect_if_swamped(lua_State* L) {
+    constexpr std::size_t slack = std::size_t{16} << 20U;
+    if (replaced_bytes_ < slack + 4 * vm_.memory() || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+    // What the handler still uses may be dropped later, so the timer's collection stays due.
+    replaced_bytes_ = std::max(vm_.memory(), least_replaced);
+    lua_gc(L, LUA_GCCOLLECT);
 }
 
 // A full collection takes time in proportion to the heap, so it waits for one quiet second for each 4 MiB.
@@ -51,7 +73,6 @@ void Housekeeper::collect(bool pools_have_shrunk) {
     if (vm_.memory() < cheap_heap + 4 * large_garbage) {
         may_have_dropped_ = false;
         lua_gc(vm_.main(), LUA_GCCOLLECT);
-        reset_threshold(vm_.main());
     } else if (pools_have_shrunk || quiet_seconds_ * heap_per_quiet_second >= vm_.memory()) {
         // A cycle that is under way may have marked what has been dropped since, so it takes two.
         cycles_owed_ = std::exchange(may_have_dropped_, false) ? 2 : 0;
@@ -68,7 +89,6 @@ void Housekeeper::step_cycle() {
     lua_State* L = vm_.main();
     if (lua_gc(L, LUA_GCINC, 0, 0, 0) == LUA_GCGEN) {
         lua_gc(L, LUA_GCGEN, 0, 0);
-        reset_threshold(L);
         cycles_owed_ = 0;
     } else if (cycles_owed_ > 0) {
         cycles_owed_ -= lua_gc(L, LUA_GCSTEP, 0);

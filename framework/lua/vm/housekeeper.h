@@ -12,6 +12,8 @@ class Housekeeper {
 public:
     /// Its timer's session. Those of programs are positive.
     static constexpr Session session = -1;
+    /// The session of a response that stands for `note_replaced`. It holds the size, packed.
+    static constexpr Session replaced_session = -2;
 
     Housekeeper(Service& service, Vm& vm, Dispatcher& dispatcher)
         : service_(service), vm_(vm), dispatcher_(dispatcher) {}
@@ -30,13 +32,25 @@ public:
         if (has_work()) set_timer();
     }
 
-    /// When its timer fires.
-    void tidy();
+    /// A frozen table of this size, which the service may hold, has a newer version. Only a full collection lets go of
+    /// one, so that runs when their sizes add up to the heap's, which bounds both the waste and the work.
+    void note_replaced(std::size_t bytes);
+    /// Collects at once if far more has been replaced, as by a handler that takes version after version.
+    void collect_if_swamped(lua_State* L);
+
+    /// Whether this response is for the housekeeper, which has then dealt with it.
+    bool receive(const Message& response) { return response.session < 0 && handle(response); }
 
 private:
     static constexpr std::size_t large_message = std::size_t{256} << 10U;
+    static constexpr std::size_t least_replaced = std::size_t{256} << 10U;
 
-    bool has_work() const { return may_have_dropped_ || largest_message_ > 0 || dispatcher_.has_surplus(); }
+    bool holds_much_replaced() const { return replaced_bytes_ >= least_replaced && replaced_bytes_ >= vm_.memory(); }
+    bool has_work() const {
+        return may_have_dropped_ || largest_message_ > 0 || dispatcher_.has_surplus() || holds_much_replaced();
+    }
+    bool handle(const Message& response);
+    void tidy();
     void set_timer();
     void collect(bool pools_have_shrunk);
     void step_cycle();
@@ -55,6 +69,7 @@ private:
     /// The largest message whose values may still be uncollected, or 0.
     std::size_t largest_message_ = 0;
     std::size_t memory_before_burst_ = 0;
+    std::size_t replaced_bytes_ = 0;
     Service& service_;
     Vm& vm_;
     Dispatcher& dispatcher_;

@@ -92,20 +92,6 @@ int iterate_through(lua_State* L) {
     return push_raw_pairs(L, 1);
 }
 
-/// `next`, which also sees into the proxy of a shared table. It is there from the start, since files keep it in locals.
-int next_entry(lua_State* L) {
-    luaL_checktype(L, 1, LUA_TTABLE);
-    lua_settop(L, 2);
-    if (luaL_getmetafield(L, 1, "__shared_next") != LUA_TNIL) {
-        lua_insert(L, 1);
-        lua_call(L, 2, LUA_MULTRET);
-        return lua_gettop(L);
-    }
-    if (lua_next(L, 1) != 0) return 2;
-    lua_pushnil(L);
-    return 1;
-}
-
 }  // namespace
 
 // A short string constant is stored as its length plus one, with the top bit set, and its bytes.
@@ -131,7 +117,6 @@ void install_standard_library(lua_State* L) {
     lua_pushvalue(L, -1);
     lua_setfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     luaL_requiref(L, LUA_GNAME, luaopen_base, 1);
-    lua_register(L, "next", next_entry);
     luaL_requiref(L, LUA_STRLIBNAME, luaopen_string, 1);
 
     lua_createtable(L, deferred.size(), 0);

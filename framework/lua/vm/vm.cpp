@@ -26,6 +26,7 @@ void compact_kept(lua_State* L, Kept table) {
 void Vm::open() {
     main_ = lua_newstate(allocate, this);
     if (main_ == nullptr) throw std::bad_alloc();
+    holds_.attach(main_);
     lua_setwarnf(main_, log_warning, this);
 }
 
@@ -33,6 +34,7 @@ void Vm::close() {
     if (main_ == nullptr) return;
     lua_close(main_);
     main_ = nullptr;
+    holds_.clear();
 }
 
 std::size_t Vm::set_limit(std::size_t bytes) {

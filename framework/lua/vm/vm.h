@@ -5,6 +5,8 @@
 #include <lua.hpp>
 #include <string>
 
+#include "framework/lua/vm/internals/holds.h"
+
 namespace skyloom {
 class Service;
 }
@@ -72,6 +74,7 @@ private:
     std::size_t limit_ = unlimited;
     const Service& service_;
     std::string warning_text_;
+    Holds holds_;
 };
 
 }  // namespace skyloom::lua

@@ -1,7 +1,6 @@
 -- Makes the read-only tables that `skynet.datasheet` reads.
 local dump = require "skynet.datasheet.dump"
 local datasheets = require "skyloom.internal.skynet.shared.datasheets"
-local store = require "skyloom.internal.skynet.shared.store"
 
 local builder = { compile = dump.dump }
 
@@ -22,7 +21,7 @@ end
 ---@param name string
 ---@param source table|string
 function builder.update(name, source)
-	store.release(datasheets:open(name) or error(("there is no datasheet %q: call builder.new first"):format(name), 2))
+	if not datasheets.tables:open(name) then error(("there is no datasheet %q: call builder.new first"):format(name), 2) end
 	datasheets:publish(name, true, content_of, source)
 end
 

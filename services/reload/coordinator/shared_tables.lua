@@ -5,8 +5,7 @@ local code = require "skyloom.internal.loading.code"
 local files = require "skyloom.internal.reload.files"
 local logger = require "skyloom.internal.api.logger"
 local store = require "skyloom.internal.skynet.shared.store"
-
-local TRIAL = "reload:trial"
+local views = require "skyloom.internal.skynet.shared.views"
 
 ---@class skyloom.reload.SharedUpdate
 ---@field key string such as "sharedata:items"
@@ -15,21 +14,11 @@ local TRIAL = "reload:trial"
 
 local shared_tables = {}
 
----@param key string
----@return table?
-local function copy_of(key)
-	local document = store.open(key)
-	if not document then return nil end
-	local copy = store.copy(document, 0)
-	store.release(document)
-	return copy
-end
-
 ---@return table<string, skyloom.internal.SharedOrigin> by key
 local function origins()
 	local all, prefix = {}, Tables.ORIGIN_PREFIX
 	for _, name in ipairs(store.names()) do
-		if name:sub(1, #prefix) == prefix then all[name:sub(#prefix + 1)] = copy_of(name) end
+		if name:sub(1, #prefix) == prefix then all[name:sub(#prefix + 1)] = views.copy(store.open(name)) end
 	end
 	return all
 end
@@ -80,13 +69,11 @@ local function read_again(key, origin, summary)
 	if origin.is_module and (not before or bytecode == before) then return nil end
 	if files.is_empty(path) then error(path .. " is empty", 0) end
 	local content = evaluate(key, origin, bytecode)
-	if origin.is_module and not is_same(evaluate(key, origin, before --[[@as string]]), copy_of(key), {}) then
+	if origin.is_module and not is_same(evaluate(key, origin, before --[[@as string]]), store.open(key), {}) then
 		summary:add("notes", ("the shared table %q stays as it is: it holds more than what %s gives"):format(name, path))
 		return nil
 	end
-	-- A trial publication shows, before anything changes, whether the store can hold the content.
-	local ok, failure = pcall(store.publish, TRIAL, true, content)
-	store.publish(TRIAL, true, nil)
+	local ok, failure = pcall(store.check, key, content)
 	if not ok then error(("%s: %s"):format(path, failure), 0) end
 	origin.digest, summary.paths[path] = digest, true
 	summary:add("changes", ("the shared table %q has changed"):format(name))

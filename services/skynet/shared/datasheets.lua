@@ -1,2 +1,2 @@
 -- The names that `skynet.datasheet` reads and its builder writes.
-return require("skyloom.internal.skynet.shared.tables").new("datasheet", true)
+return require("skyloom.internal.skynet.shared.followed").new "datasheet"

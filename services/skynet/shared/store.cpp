@@ -1,13 +1,16 @@
 #include "services/skynet/shared/store.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "framework/core/actor/packed.h"
 
 namespace skyloom::shared {
 
-DocumentPtr Store::find(std::string_view name) const {
+lua::RegionPtr Store::find(std::string_view name) const {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(name);
-    return found != entries_.end() ? found->second.document : nullptr;
+    return found != entries_.end() ? found->second.version : nullptr;
 }
 
 std::vector<std::string> Store::names() const {
@@ -17,27 +20,31 @@ std::vector<std::string> Store::names() const {
     return names;
 }
 
-bool Store::publish(std::string_view name, DocumentPtr document, bool replaces) {
+bool Store::publish(std::string_view name, lua::RegionPtr version, bool replaces) {
     std::unique_lock lock(mutex_);
     const auto [entry, is_new] = entries_.try_emplace(std::string(name));
     if (!is_new && !replaces) return false;
-    const Entry old = std::exchange(entry->second, {std::move(document), {}});
-    if (!entry->second.document) entries_.erase(entry);
+    const Entry old = std::exchange(entry->second, {std::move(version), {}});
+    if (!entry->second.version) entries_.erase(entry);
     lock.unlock();
-    for (const Caller watcher : old.watchers) node_.reply(Address::none, watcher);
+    for (const Caller watcher : old.watchers) tell(watcher, *old.version);
     return true;
 }
 
-void Store::watch(std::string_view name, const Document* known, Caller watcher) {
+void Store::tell(Caller watcher, const lua::Region& replaced) {
+    node_.reply(Address::none, watcher, PackWriter().integer(static_cast<std::int64_t>(replaced.bytes())).bytes());
+}
+
+void Store::watch(const lua::Region& known, Caller watcher) {
     const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(name);
-    if (found == entries_.end() || found->second.document.get() != known) {
-        node_.reply(Address::none, watcher);
-        return;
-    }
+    const auto found = entries_.find(known.name());
+    if (found == entries_.end() || found->second.version.get() != &known) return tell(watcher, known);
     std::vector<Caller>& watchers = found->second.watchers;
     if (watchers.size() == watchers.capacity()) {
         std::erase_if(watchers, [this](Caller each) { return !node_.is_alive(each.address); });
+        const auto fields = [](Caller each) { return std::pair(each.address, each.session); };
+        std::ranges::sort(watchers, {}, fields);
+        watchers.erase(std::ranges::unique(watchers, {}, fields).begin(), watchers.end());
         watchers.reserve(2 * watchers.size());
     }
     watchers.push_back(watcher);

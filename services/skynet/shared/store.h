@@ -6,31 +6,31 @@
 #include <span>
 
 #include "framework/core/actor/node.h"
-#include "services/skynet/shared/document.h"
+#include "framework/lua/vm/internals/region.h"
 
 namespace skyloom::shared {
 
-using DocumentPtr = std::shared_ptr<const Document>;
-
-/// The node's shared tables by name. A version lives until it is replaced and every reader has released it. Any thread.
+/// The node's frozen tables by name. A version lives until it is replaced and no service holds it. Any thread.
 class Store {
 public:
     explicit Store(Node& node) : node_(node) {}
 
     /// Null if there is none.
-    DocumentPtr find(std::string_view name) const;
+    lua::RegionPtr find(std::string_view name) const;
     std::vector<std::string> names() const;
 
-    /// False, and nothing changes, if the name is taken and `replaces` is not set. A null document frees the name.
-    bool publish(std::string_view name, DocumentPtr document, bool replaces);
-    /// `watcher` gets a reply once `name` no longer holds `known`, which may be at once.
-    void watch(std::string_view name, const Document* known, Caller watcher);
+    /// False, and nothing changes, if the name is taken and `replaces` is not set. A null version frees the name.
+    bool publish(std::string_view name, lua::RegionPtr version, bool replaces);
+    /// `watcher` gets a reply, with the size of `known`, once the name no longer holds that. It may be at once.
+    void watch(const lua::Region& known, Caller watcher);
 
 private:
     struct Entry {
-        DocumentPtr document;
+        lua::RegionPtr version;
         std::vector<Caller> watchers;
     };
+
+    void tell(Caller watcher, const lua::Region& replaced);
 
     Node& node_;
     mutable std::mutex mutex_;
@@ -39,5 +39,7 @@ private:
 
 /// The module "skyloom.internal.skynet.shared.store". Its context is a `Store`.
 std::span<const luaL_Reg> lua_functions();
+/// The module "skyloom.internal.skynet.shared.views".
+std::span<const luaL_Reg> view_functions();
 
 }  // namespace skyloom::shared

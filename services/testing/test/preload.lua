@@ -25,23 +25,6 @@ rawset(math, "randomseed", function(...)
 end)
 original.randomseed(seed, skynet.self())
 
--- The contents of shared tables, by their proxy's metatable, which is new for each version.
----@type table<table, table>
-local contents = setmetatable({}, { __mode = "k" })
-
----@param subject table
----@return table
-local function contents_of(subject)
-	local metatable = metatable_of(subject)
-	if not (metatable and rawget(metatable, "__shared_next")) then return subject end
-	if not contents[metatable] then
-		local copy = {}
-		for key, value in original.next, subject do copy[key] = value end
-		contents[metatable] = copy
-	end
-	return contents[metatable]
-end
-
 -- The position of the traversal of each table, so that a step need not sort the keys again.
 ---@type table<table, { keys: any[], at: integer }>
 local walks = setmetatable({}, { __mode = "k" })
@@ -51,7 +34,6 @@ local walks = setmetatable({}, { __mode = "k" })
 ---@return any key, any value
 local function ordered_next(subject, key)
 	if type(subject) ~= "table" then error(NO_TABLE:format("next", type(subject)), 2) end
-	subject = contents_of(subject)
 	if key == nil then
 		walks[subject], key = nil, repeatable_order.first_key(subject)
 		if key == nil then return nil end

@@ -1,0 +1,20 @@
+// What Lua's API does not tell or do about functions.
+#pragma once
+
+#include <lua.hpp>
+
+#include "framework/lua/vm/internals/region.h"
+
+namespace skyloom::lua {
+
+/// As `lua_load`, for a region of code: pushes a new closure, whose first upvalue is the globals. It can throw or
+/// raise.
+void push_chunk(lua_State* L, const RegionPtr& code);
+
+/// Identifies the code of the Lua function at `index`.
+void* prototype_of(lua_State* L, int index);
+
+/// Whether the running C function was called as a statement, so that what it returns is thrown away.
+bool results_are_ignored(lua_State* L);
+
+}  // namespace skyloom::lua
