@@ -30,7 +30,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NO
     # Lua is compiled twice: to count what the training program does, and then for those counts. Without the first two
     # options GCC merges the jumps that end the interpreter's instructions, which the CPU then predicts worse.
     set(profile ${PROJECT_BINARY_DIR}/lua/profile)
-    set(lua_options -fno-crossjumping -fno-gcse -fno-plt -dumpdir ${profile}/)
+    set(lua_options -fno-crossjumping -fno-gcse -fno-plt -fno-math-errno -dumpdir ${profile}/)
     add_subdirectory(tools/training)
     add_custom_command(OUTPUT ${profile}/done COMMENT "Profiling Lua" DEPENDS lua_training tools/training/guild_wars.lua
                        COMMAND ${CMAKE_COMMAND} -E rm -rf ${profile}

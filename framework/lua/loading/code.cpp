@@ -42,7 +42,7 @@ Pushed push_rows(lua_State* L, const Items& items, Columns columns) {
 }
 
 std::string compile(std::string_view path, lua_State* L) {
-    if (luaL_loadfilex(L, path.data(), nullptr) != LUA_OK) throw Raised();
+    if (CodeCache::compile(L, path.data()) != LUA_OK) throw Raised();
     return CodeCache::dump(L);
 }
 
@@ -67,7 +67,7 @@ std::optional<std::string> latest(std::string_view path, lua_State* L) {
 Pushed loaded(Service& service, lua_State* L) {
     return push_rows(L, cache_of(L).used_by(service.address()), [](const CodeCache::Use& use) {
         using Text = std::string_view;
-        return std::tuple<Text, Text, Text>(use.version->path, use.name, use.version->bytecode);
+        return std::tuple<Text, Text, Text>(use.version->path, *use.name, use.version->bytecode);
     });
 }
 

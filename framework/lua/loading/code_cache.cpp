@@ -33,7 +33,7 @@ int CodeCache::load(lua_State* L, const std::string& path, std::string_view name
         int status = LUA_OK;
         protect(L, [&] {
             status = known ? luaL_loadbufferx(L, known->bytecode.data(), known->bytecode.size(), path.c_str(), "b")
-                           : luaL_loadfilex(L, path.c_str(), kinds);
+                           : compile(L, path.c_str(), kinds);
         });
         if (status != LUA_OK) return status;
         // Programs turn the cache off to read data files, of which there may be no end.
@@ -54,6 +54,12 @@ int CodeCache::load(lua_State* L, const std::string& path, std::string_view name
         push_chunk(L, code);
     });
     return LUA_OK;
+}
+
+int CodeCache::compile(lua_State* L, const char* path, const char* kinds) {
+    const int status = luaL_loadfilex(L, path, kinds);
+    if (status == LUA_OK) presize_modules(L);
+    return status;
 }
 
 RegionPtr CodeCache::take_code(lua_State* L, const Version& version) {
@@ -84,12 +90,14 @@ std::shared_ptr<const Version> CodeCache::store(const std::string& path, std::st
 
 void CodeCache::note(Address service, std::shared_ptr<const Version> version, std::string_view name) {
     std::vector<Use>& uses = uses_[service];
+    auto known = names_.find(name);
+    if (known == names_.end()) known = names_.emplace(name).first;
     for (Use& use : uses) {
-        if (use.name != name || use.version->path != version->path) continue;
+        if (use.name != &*known || use.version->path != version->path) continue;
         use.version = std::move(version);
         return;
     }
-    uses.push_back({std::move(version), std::string(name)});
+    uses.push_back({std::move(version), &*known});
 }
 
 void CodeCache::clear() {

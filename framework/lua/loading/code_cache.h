@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -33,8 +34,8 @@ public:
 
     struct Use {
         std::shared_ptr<const Version> version;
-        /// The name that it was required by, or one of those below.
-        std::string name;
+        /// The name that it was required by, or one of those below. It lives as long as the cache.
+        const std::string* name;
     };
 
     static constexpr std::string_view as_service = "=service";
@@ -46,6 +47,8 @@ public:
 
     /// As `luaL_loadfilex`: pushes the function or an error, and returns the status. It throws but does not raise.
     int load(lua_State* L, const std::string& path, std::string_view name, const char* kinds = nullptr);
+    /// The same without the cache, and it can raise.
+    static int compile(lua_State* L, const char* path, const char* kinds = nullptr);
     /// The bytecode of the function on top of the stack.
     static std::string dump(lua_State* L);
 
@@ -83,6 +86,7 @@ private:
     mutable std::mutex mutex_;
     std::unordered_map<std::string, Entry> files_;
     std::unordered_map<Address, std::vector<Use>> uses_;
+    std::set<std::string, std::less<>> names_;
 };
 
 }  // namespace skyloom::lua

@@ -1,5 +1,8 @@
 #include "framework/lua/vm/internals/functions.h"
 
+#include <array>
+#include <span>
+
 #include "framework/lua/vm/internals/holds.h"
 #include "framework/lua/vm/internals/lua_headers.h"
 
@@ -18,6 +21,32 @@ void push_chunk(lua_State* L, const RegionPtr& code) {
     if (closure->nupvalues == 0) return;
     lua_pushglobaltable(L);
     lua_setupvalue(L, -2, 1);
+}
+
+void presize_modules(lua_State* L) {
+    struct Growing {
+        Instruction* maker = nullptr;
+        unsigned fields = 0;
+        unsigned functions = 0;
+    };
+    constexpr unsigned several = 4;
+    const Proto& chunk = *getproto(value_at(L, -1));
+    std::array<Growing, MAXARG_A + 1> registers{};
+    int last_closure = -1;
+    for (Instruction& instruction : std::span(chunk.code, chunk.sizecode)) {
+        const OpCode code = GET_OPCODE(instruction);
+        Growing& table = registers.at(GETARG_A(instruction));
+        const bool sets_function = (code == OP_SETFIELD || code == OP_SETTABLE) && GETARG_k(instruction) == 0 &&
+                                   GETARG_C(instruction) == last_closure;
+        last_closure = code == OP_CLOSURE ? GETARG_A(instruction) : -1;
+        if (table.maker != nullptr && (code == OP_SETFIELD || sets_function)) {
+            const int size = luaO_ceillog2(++table.fields) + 1;
+            table.functions += sets_function ? 1 : 0;
+            if (table.functions >= several && size > GETARG_B(*table.maker)) SETARG_B(*table.maker, size);
+        } else if (testAMode(code) != 0) {
+            table = {code == OP_NEWTABLE ? &instruction : nullptr};
+        }
+    }
 }
 
 void* prototype_of(lua_State* L, int index) { return getproto(value_at(L, index)); }

@@ -13,6 +13,7 @@ extern "C" {
 #include <lfunc.h>
 #include <lgc.h>
 #include <lobject.h>
+#include <lopcodes.h>
 #include <lstate.h>
 #include <lstring.h>
 #include <ltable.h>
