@@ -1,10 +1,9 @@
 #include "net/network.h"
 
-#include <netdb.h>
-
 #include <thread>
 
 #include "framework/core/text/error.h"
+#include "net/look_up.h"
 #include "net/socket_thread.h"
 
 namespace skyloom::net {
@@ -20,20 +19,13 @@ std::unique_ptr<Backend> make_backend(Node& node, Network::Kind kind) {
     return system_backend(node, node.settings().integer("socket_thread", 1, 1, 256));
 }
 
-void look_up(const std::string& host, std::uint16_t port, const Network::Resolved& resolved) {
-    const addrinfo hints{.ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    const int error =
-        host.find('\0') == std::string::npos ? getaddrinfo(host.c_str(), nullptr, &hints, &found) : EAI_NONAME;
-    if (error != 0) {
-        const std::string cause = error == EAI_SYSTEM ? describe_error(errno) : gai_strerror(error);
-        return resolved({}, fmt::format("cannot look up \"{}\": {}", host, cause));
-    }
+void answer_look_up(const std::string& host, std::uint16_t port, const Network::Resolved& resolved) {
     std::vector<Endpoint> endpoints;
-    for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
-        endpoints.push_back(Endpoint(*each->ai_addr).with_port(port));
+    try {
+        endpoints = look_up(host, port);
+    } catch (const Error& error) {
+        return resolved({}, error.what());
     }
-    freeaddrinfo(found);
     resolved(std::move(endpoints), {});
 }
 
@@ -114,7 +106,7 @@ void Network::resolve(std::string host, std::uint16_t port, Resolved resolved) {
         return resolved(std::move(endpoints), {});
     }
     post_job(lookups_, "names", lookup_threads, [this, host = std::move(host), port, resolved = std::move(resolved)] {
-        if (!stopping_) look_up(host, port, resolved);
+        if (!stopping_) answer_look_up(host, port, resolved);
     });
 }
 

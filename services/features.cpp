@@ -15,9 +15,9 @@ Features::Features(Node& node, const std::filesystem::path& home, net::Network::
       shared_tables_(node),
       cluster_(node, runtime_),
       network_(node, sockets),
+      c_api_(node, add_skynet_modules(runtime_, network_, shared_tables_)),
       database_(node, runtime_) {
-    node.add_kind("*", [this](std::string_view line) { return load_native_service(runtime_.library(), line); });
-    add_skynet_modules(runtime_, network_, shared_tables_);
+    node.add_kind("*", [this](std::string_view line) { return load_native_service(runtime_.library(), c_api_, line); });
     wire::add_value_module(runtime_);
     rooms::add_rooms(runtime_, gateway_);
     runtime_.add_module("skyloom.internal.leaderboards.ranking", leaderboards::lua_functions());

@@ -7,6 +7,7 @@
 #include "services/db/db_service.h"
 #include "services/gateway/gateway.h"
 #include "services/kit/series.h"
+#include "services/native/c_api/c_api.h"
 #include "services/operations/admin/admin_port.h"
 #include "services/skynet/shared/store.h"
 
@@ -28,6 +29,7 @@ private:
     shared::Store shared_tables_;
     cluster::Cluster cluster_;
     net::Network network_;
+    native::CApi c_api_;
     metrics::Metrics metrics_{runtime_};
     db::Database database_;
     gateway::Gateway gateway_{network_, runtime_, metrics_};

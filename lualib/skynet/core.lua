@@ -53,7 +53,10 @@ local commands = {
 	QUERY = function(name) return as_text(skynet.localname(name)) end,
 	REG = function(name) return name == "" and as_text(skynet.self()) or skynet.register(name) end,
 	SETENV = function(line) skynet.setenv(split(line)) end,
-	SIGNAL = function(line) services.interrupt(services.resolve((split(line))) or 0) end,
+	SIGNAL = function(line)
+		local service, number = split(line)
+		services.signal(services.resolve(service) or 0, tonumber(number) or 0)
+	end,
 	STARTTIME = skynet.starttime,
 	STAT = skynet.stat,
 }

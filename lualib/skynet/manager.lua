@@ -8,9 +8,10 @@ local services = require "skyloom.internal.api.services"
 
 ---Starts a service without waiting for it, as in `skynet.launch("snlua", "name", "argument")`.
 ---@param ... string|number
----@return integer? address nil, with a line in the log, if there is no such kind of service
+---@return integer? address nil, with a line in the log, if there is no such kind of service or its C `init` fails
 function skynet.launch(...)
-	local ok, result = pcall(services.launch, table.concat({ ... }, " "):match "^%s*(%S*)%s*(.*)$")
+	local kind, space, arguments = table.concat({ ... }, " "):match "^%s*(%S*)(%s*)(.*)$"
+	local ok, result = pcall(services.launch, kind, space ~= "" and arguments or nil)
 	if ok then return result end
 	logger.error(result)
 end

@@ -9,6 +9,7 @@
 #include "framework/core/text/error.h"
 #include "framework/lua/binding/serializer.h"
 #include "framework/lua/loading/library.h"
+#include "services/native/c_service.h"
 #include "services/native/service.h"
 
 namespace skyloom {
@@ -63,7 +64,7 @@ void write_value(PackWriter& writer, const Value& value) {
     }
 }
 
-/// Hosts the service of a module.
+/// Hosts a service in C++.
 class NativeHost final : public Service {
 public:
     NativeHost(Factory factory, std::string_view arguments) : factory_(factory), arguments_(arguments) {}
@@ -136,24 +137,47 @@ private:
 };
 
 /// A module is never unloaded, so a node never mixes two builds of it.
-Factory open_module(const std::filesystem::path& path) {
-    void* module = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* factory = module != nullptr ? dlsym(module, "skyloom_service_1") : nullptr;
-    if (factory == nullptr) {
-        throw Error(
-            "cannot launch {}: it is no service of this version's <skyloom/service.h>, and Skynet's C services do not "
-            "load here ({})",
-            path.string(), dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
-    }
-    return reinterpret_cast<Factory>(factory);
+void* open_module(const std::string& path, int scope) {
+    if (void* module = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | scope)) return module;
+    const std::string_view cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
+    const bool lacks_symbol = cause.find("undefined symbol") != std::string_view::npos;
+    throw Error("cannot launch {}: {}{}", path, cause,
+                lacks_symbol ? " (docs/from-skynet.md lists the functions of Skynet that Skyloom has)" : "");
+}
+
+template <typename Function>
+void find_function(void* module, const std::string& name, Function*& function) {
+    function = reinterpret_cast<Function*>(dlsym(module, name.c_str()));
 }
 
 }  // namespace
 
-std::unique_ptr<Service> load_native_service(const lua::Library& library, std::string_view line) {
-    const std::string_view name = line.substr(0, line.find(' '));
-    return std::make_unique<NativeHost>(open_module(library.find_native_service(name)),
-                                        line.substr(std::min(name.size() + 1, line.size())));
+std::unique_ptr<Service> load_native_service(const lua::Library& library, native::CApi& c_api, std::string_view line) {
+    const std::string name(line.substr(0, line.find(' ')));
+    const auto arguments =
+        name.size() < line.size() ? std::optional<std::string>(line.substr(name.size() + 1)) : std::nullopt;
+    const std::string path = library.find_native_service(name);
+    void* module = open_module(path, RTLD_LOCAL);
+    Factory factory = nullptr;
+    find_function(module, "skyloom_service_1", factory);
+    if (factory != nullptr) return std::make_unique<NativeHost>(factory, arguments.value_or(""));
+
+    // The functions of the C service "game.map" start with "map".
+    const std::string prefix = name.substr(name.rfind('.') + 1);
+    native::CService::Module functions{};
+    find_function(module, prefix + "_create", functions.create);
+    find_function(module, prefix + "_init", functions.init);
+    find_function(module, prefix + "_release", functions.release);
+    find_function(module, prefix + "_signal", functions.signal);
+    if (functions.init == nullptr) {
+        throw Error(
+            "cannot launch {}: it is no service, since it has neither the function {}_init nor the SKYLOOM_SERVICE of "
+            "this version's <skyloom/service.h>",
+            path, prefix);
+    }
+    // Modules that are loaded later may call a C service's functions.
+    open_module(path, RTLD_GLOBAL);
+    return std::make_unique<native::CService>(c_api, name, functions, arguments);
 }
 
 }  // namespace skyloom

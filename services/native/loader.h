@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "framework/core/actor/service.h"
+#include "services/native/c_api/c_api.h"
 
 namespace skyloom {
 
@@ -11,8 +11,8 @@ namespace lua {
 class Library;
 }
 
-/// Makes the service that a launch line such as "counter 5" names, from a module on the key `cpath`. Throws if there
-/// is none, or it cannot be loaded.
-std::unique_ptr<Service> load_native_service(const lua::Library& library, std::string_view line);
+/// Makes the service that a launch line such as "counter 5" names, from a module on the key `cpath`: a service in C++,
+/// or a C service for Skynet. Throws if there is none, or it cannot be loaded.
+std::unique_ptr<Service> load_native_service(const lua::Library& library, native::CApi& c_api, std::string_view line);
 
 }  // namespace skyloom

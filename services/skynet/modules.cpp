@@ -8,9 +8,10 @@
 
 namespace skyloom {
 
-void add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::Store& shared_tables) {
+net::Sockets& add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::Store& shared_tables) {
     const auto sockets = std::make_shared<net::Sockets>(network);
     network.keep(sockets);
+    runtime.prepare_socket_messages_with(net::SocketEvent::hand_over);
     runtime.add_module("skyloom.internal.skynet.socket.socket_module", net::socket_functions(), sockets.get());
     runtime.add_module("skyloom.internal.skynet.socket.buffer_module", net::socket_buffer_functions());
     runtime.add_module("skyloom.internal.skynet.socket.stream_module", net::stream_functions(), sockets.get());
@@ -28,6 +29,7 @@ void add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::St
 #ifdef SKYLOOM_REDIS
     runtime.add_module("skyloom.internal.skynet.drivers.redis_module", drivers::redis_functions());
 #endif
+    return *sockets;
 }
 
 }  // namespace skyloom

@@ -6,7 +6,12 @@
 
 namespace skyloom {
 
+namespace net {
+class Sockets;
+}
+
 /// Adds the native modules under Skynet's sockets, cluster, crypt, shared tables and drivers. Throws on a bad setting.
-void add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::Store& shared_tables);
+/// Returns the sockets, which the network keeps.
+net::Sockets& add_skynet_modules(lua::Runtime& runtime, net::Network& network, shared::Store& shared_tables);
 
 }  // namespace skyloom

@@ -100,6 +100,14 @@ class Node:
         assert status > 0, f"exit status {status}"
         assert text in self.log(), f"the output lacks {text!r}"
 
+    def expect_cases_to_pass(self) -> None:
+        """The process runs the cases of a file that uses case.lua, and ends cleanly."""
+        status, log = self.exit_status(4 * PATIENCE), self.log()
+        failures = "\n".join(re.findall(r"^CASE fail (.*)", log, re.M)).replace("\\n", "\n")
+        assert not failures, failures
+        assert re.findall(r"^CASE pass (\w+)", log, re.M) == re.findall(r"^CASE plan (\w+)", log, re.M) != []
+        assert status == 0
+
     def signal(self, number: int) -> None:
         if self.running():
             self._signals.add(number)

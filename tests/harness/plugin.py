@@ -30,6 +30,11 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return file
 
 
+def named_by(variable: str) -> str:
+    """The program that an environment variable names. The test is skipped if it is not set."""
+    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
+
+
 def launcher_for(test: Path, scratch: Path) -> Launcher:
     binary = Path(os.environ.get("SKYLOOM_BINARY", HOME / "build/skyloom")).resolve()
     if not binary.is_file():

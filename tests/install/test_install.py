@@ -81,5 +81,5 @@ def test_an_outside_project_builds_services_that_a_game_loads(skyloom):
     skyloom.write("cservice/damaged.so", "text")
     node = skyloom.start("calls_echo", motto="dig")
     assert node.exit_status() == 0, node.log()
-    for line in ["the echo has ended", "asked to fail", 'cannot launch "missing"', "damaged.so: it is no service"]:
+    for line in ["the echo has ended", "asked to fail", 'cannot launch "missing"', "damaged.so: file too short"]:
         assert line in node.log()

@@ -28,7 +28,7 @@ void Boot::start(Caller /*starter*/) {
     settings.add("bootstrap", "snlua bootstrap");
     settings.add("logservice", "logger");
     settings.add("profile", "true");
-    const Address logger = launch(log_service, settings.text("logservice", ""), settings.text("logger", ""));
+    const Address logger = launch(log_service, settings.text("logservice", ""), settings.find("logger"));
     if (logger == Address::none) return;
     node().set_logger(logger);
     node().names().add(".logger", logger);
@@ -52,7 +52,7 @@ void Boot::launch_bootstrap() {
     launch(bootstrap, line.substr(0, space), line.substr(std::min(space + 1, line.size())));
 }
 
-Address Boot::launch(Step step, std::string_view kind, std::string_view arguments) {
+Address Boot::launch(Step step, std::string_view kind, std::optional<std::string_view> arguments) {
     try {
         return node().launch(kind, arguments, {address(), step});
     } catch (const std::exception& error) {

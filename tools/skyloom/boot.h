@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "framework/core/actor/service.h"
 
@@ -18,7 +19,7 @@ public:
 private:
     enum Step : Session { log_service = 1, admin, bootstrap };
 
-    Address launch(Step step, std::string_view kind, std::string_view arguments);
+    Address launch(Step step, std::string_view kind, std::optional<std::string_view> arguments);
     void launch_admin();
     void launch_bootstrap();
     void give_up(std::string_view reason);

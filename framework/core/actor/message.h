@@ -27,6 +27,7 @@ enum class MessageType : std::uint16_t {
     start = 257,     ///< The node handles this and those below; a service never sees them.
     alarm = 258,
     last = 259,
+    timer = 260,  ///< Sets a timer on behalf of another thread.
 };
 
 /// Attached to a message and destroyed with it, which tells the sender that the message has been handled.

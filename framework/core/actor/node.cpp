@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "framework/core/actor/names.h"
+#include "framework/core/actor/packed.h"
 #include "framework/core/actor/registry.h"
 #include "framework/core/actor/shutdown.h"
 #include "framework/core/log/log_line.h"
@@ -33,13 +34,14 @@ void Node::add_kind(std::string kind, ServiceFactory factory) {
     kinds_.insert_or_assign(std::move(kind), std::move(factory));
 }
 
-Address Node::launch(std::string_view kind, std::string_view arguments, Caller starter) {
-    const std::string line = arguments.empty() ? std::string(kind) : fmt::format("{} {}", kind, arguments);
+Address Node::launch(std::string_view kind, std::optional<std::string_view> arguments, Caller starter) {
+    const std::string line = arguments ? fmt::format("{} {}", kind, *arguments) : std::string(kind);
+    const std::string label = arguments.value_or("").empty() ? std::string(kind) : line;
     if (const auto found = kinds_.find(kind); found != kinds_.end()) {
-        return launch(found->second(arguments), line, starter);
+        return launch(found->second(arguments.value_or("")), label, starter);
     }
     // The kind "*" stands for all others, and is given the whole line.
-    if (const auto any = kinds_.find("*"); any != kinds_.end()) return launch(any->second(line), line, starter);
+    if (const auto any = kinds_.find("*"); any != kinds_.end()) return launch(any->second(line), label, starter);
     throw Error(R"(cannot launch "{}": there is no such kind of service)", kind);
 }
 
@@ -47,6 +49,13 @@ Address Node::launch(std::unique_ptr<Service> service, std::string label, Caller
     ServiceSlot& slot = registry_->add(std::move(service), std::move(label), starter);
     const Address address = slot.address();
     if (logger() != Address::none) log(address, "LAUNCH " + slot.label());
+    try {
+        slot.launch();
+    } catch (...) {
+        kill(address);
+        executor_.schedule(slot);
+        throw;
+    }
     executor_.schedule(slot);
     return address;
 }
@@ -66,6 +75,41 @@ bool Node::is_alive(Address address) const {
     if (address != Address::none && slot != nullptr && slot->mailbox.owner() == address) return true;
     const RemoteRouter* router = registry_->remote_router();
     return router != nullptr && router->has(address);
+}
+
+void Node::set_signal_handler(Address service, std::function<void(int)> handler) {
+    const std::lock_guard lock(signals_mutex_);
+    signal_handlers_.erase(service);
+    if (handler) signal_handlers_.emplace(service, std::move(handler));
+}
+
+void Node::signal(Address service, int number) {
+    std::unique_lock lock(signals_mutex_);
+    const auto found = signal_handlers_.find(service);
+    const std::function<void(int)> handler = found != signal_handlers_.end() ? found->second : nullptr;
+    lock.unlock();
+    if (handler) {
+        handler(number);
+    } else if (number == 1) {
+        double kibibytes = 0;
+        if (registry_->with(service, [&](ServiceSlot& slot) { kibibytes = slot.memory.get() / 1024.0; })) {
+            log(service, fmt::format("{} uses {:.3f} KiB", to_text(service), kibibytes));
+        }
+    } else {
+        registry_->with(service, [](ServiceSlot& slot) { slot.interrupted_message.set(slot.messages.get()); });
+        executor_.probe(service);
+    }
+}
+
+bool Node::set_tick(Address service, Milliseconds delay, Session session) {
+    if (Service* current = Service::current(); current != nullptr && current->address() == service) {
+        current->slot().set_tick(delay, session);
+        return true;
+    }
+    const ServiceSlot* slot = registry_->find(service);
+    return slot != nullptr && slot->mailbox.owner() == service &&
+           post(service,
+                Message::copy(MessageType::timer, Address::none, session, PackWriter().integer(delay.count()).bytes()));
 }
 
 bool Node::post(Address to, MessagePtr& message) {

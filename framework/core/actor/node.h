@@ -40,8 +40,9 @@ public:
     /// Only before the first launch.
     void add_kind(std::string kind, ServiceFactory factory);
     /// Makes a service, such as kind "snlua" with arguments "main". It starts in a turn of its own, and then replies to
-    /// `starter`. Throws if the kind is unknown or its factory throws, or once the node is closing.
-    Address launch(std::string_view kind, std::string_view arguments, Caller starter = {});
+    /// `starter`. Throws if the kind is unknown, if its factory or `Service::on_launch` throws, or once the node is
+    /// closing. Only Skynet's C services tell no arguments from empty ones.
+    Address launch(std::string_view kind, std::optional<std::string_view> arguments, Caller starter = {});
     /// The same for a service that the caller has made. `label` is what operators see.
     Address launch(std::unique_ptr<Service> service, std::string label, Caller starter = {});
     /// The address and names stop working at once; unanswered requests fail. False if nobody has that address.
@@ -49,6 +50,14 @@ public:
     bool is_alive(Address address) const;
     /// `monitor` gets an empty `client` message from each service that ends.
     void set_exit_monitor(Address monitor) { exit_monitor_ = monitor; }
+    Address exit_monitor() const { return exit_monitor_; }
+
+    /// From now on `signal` calls `handler` for that service, on the signaller's thread. An empty one undoes that.
+    void set_signal_handler(Address service, std::function<void(int)> handler);
+    /// Without such a handler, 1 logs the service's memory, and any other number interrupts the running Lua handler.
+    void signal(Address service, int number);
+    /// As `ServiceSlot::set_tick`, for any service. False if nobody on this node has that address.
+    bool set_tick(Address service, Milliseconds delay, Session session);
 
     /// Puts `message` in a mailbox. If nobody has that address, returns false and leaves `message` as it is.
     bool post(Address to, MessagePtr& message);
@@ -118,6 +127,8 @@ private:
     Milliseconds shutdown_timeout_;
     std::mutex stops_mutex_;
     std::vector<std::pair<ShutdownStage, Address>> stops_;
+    std::mutex signals_mutex_;
+    std::map<Address, std::function<void(int)>> signal_handlers_;
     std::atomic<bool> shutting_down_ = false;
     std::atomic<int> status_ = running;
     bool closed_ = false;

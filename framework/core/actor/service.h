@@ -20,7 +20,14 @@ public:
     Service& operator=(const Service&) = delete;
     virtual ~Service() = default;
 
-    /// The first call. `starter` waits for `report_started`, which may come in a later turn.
+    /// The service that this thread is running, or null.
+    static Service* current();
+
+    /// Runs inside `Node::launch`, on the launcher's thread, for what must be done by the time that returns.
+    /// An exception ends the service, and passes to the launcher.
+    virtual void on_launch() {}
+
+    /// The first turn. `starter` waits for `report_started`, which may come in a later turn.
     /// An exception ends the service and fails the starter.
     virtual void start(Caller starter) { report_started(starter); }
 

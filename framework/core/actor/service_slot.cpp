@@ -38,7 +38,23 @@ private:
     std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + std::chrono::microseconds(250);
 };
 
+thread_local Service* current_service = nullptr;
+
+/// Scopes nest, since one service launches another.
+class CurrentService {
+public:
+    explicit CurrentService(Service* service) : outer_(std::exchange(current_service, service)) {}
+    CurrentService(const CurrentService&) = delete;
+    CurrentService& operator=(const CurrentService&) = delete;
+    ~CurrentService() { current_service = outer_; }
+
+private:
+    Service* outer_;
+};
+
 }  // namespace
+
+Service* Service::current() { return current_service; }
 
 ServiceSlot::ServiceSlot(Node& node) : node_(node) {}
 
@@ -66,6 +82,11 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     mailbox.open(address, std::move(start));
 }
 
+void ServiceSlot::launch() {
+    const CurrentService current(service_.get());
+    service_->on_launch();
+}
+
 std::string_view ServiceSlot::kind() const {
     constexpr std::string_view lua_host = "snlua ";
     const std::string_view name = std::string_view(label_).substr(label_.starts_with(lua_host) ? lua_host.size() : 0);
@@ -73,6 +94,7 @@ std::string_view ServiceSlot::kind() const {
 }
 
 void ServiceSlot::run_turn(std::optional<int> weight) {
+    const CurrentService current(service_.get());
     const std::size_t length = mailbox.collect();
     if (length > overload_) warn_of_overload(length);
     const int shift = weight.value_or(0);
@@ -126,6 +148,8 @@ void ServiceSlot::handle_internal(const Message& message) {
         service_->start(message.caller());
     } else if (message.type == MessageType::alarm) {
         expire_timers(Milliseconds(PackReader(message.bytes()).integer()));
+    } else if (message.type == MessageType::timer) {
+        set_tick(Milliseconds(PackReader(message.bytes()).integer()), message.session);
     } else {
         service_->exit();
     }

@@ -37,6 +37,8 @@ public:
     ~ServiceSlot();
 
     void open(Address address, std::unique_ptr<Service> service, std::string label, Caller starter);
+    /// Calls `Service::on_launch`. Before the slot is first scheduled.
+    void launch();
 
     /// Handles a batch: one message for weight -1, else the mailbox's length >> weight, and at least one.
     /// With no weight it is the whole mailbox, or as much as a short time allows. The caller then calls `end_turn`.

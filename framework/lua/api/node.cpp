@@ -6,6 +6,7 @@
 #include "framework/core/actor/names.h"
 #include "framework/core/actor/registry.h"
 #include "framework/core/log/log_line.h"
+#include "framework/core/scheduler/hundredths.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
@@ -38,23 +39,9 @@ Pushed local_name(std::string_view name, Service& service, lua_State* L) {
     return {owner != Address::none ? push(L, owner) : 0};
 }
 
-/// The system's time at the start, in whole seconds.
-seconds first_start_time(const Clock& clock) {
-    return std::chrono::floor<seconds>(clock.started_at().time_since_epoch());
-}
+std::int64_t start_time(Service& service) { return stepped_start_time(service.node().clock()).count(); }
 
-/// It follows each jump of the system's clock, so that `starttime + now / 100` stays the time of day.
-std::int64_t start_time(Service& service) {
-    const Clock& clock = service.node().clock();
-    const WallTime unstepped = clock.started_at() + clock.now();
-    return (first_start_time(clock) + std::chrono::round<seconds>(clock.wall_time() - unstepped)).count();
-}
-
-/// Counted from the whole second of the start. A jump of the system's clock does not move it.
-std::int64_t now(Service& service) {
-    const Clock& clock = service.node().clock();
-    return (clock.started_at().time_since_epoch() - first_start_time(clock) + clock.now()) / Milliseconds(10);
-}
+std::int64_t now(Service& service) { return hundredths_since_start(service.node().clock()); }
 
 double time(Service& service) {
     const Clock& clock = service.node().clock();

@@ -23,7 +23,7 @@ std::optional<Address> resolve(lua_State* L, Service& service) {
     return service.node().is_alive(address) ? std::optional(address) : std::nullopt;
 }
 
-Address launch(std::string_view kind, std::string_view arguments, Service& service) {
+Address launch(std::string_view kind, std::optional<std::string_view> arguments, Service& service) {
     return service.node().launch(kind, arguments);
 }
 
@@ -50,11 +50,7 @@ bool log_messages(Address address, bool on, Service& service) {
     return service.node().registry().with(address, [on](ServiceSlot& slot) { slot.wants_message_log.set(on); });
 }
 
-void interrupt(Address address, Service& service) {
-    service.node().registry().with(address,
-                                   [](ServiceSlot& slot) { slot.interrupted_message.set(slot.messages.get()); });
-    service.node().executor().probe(address);
-}
+void send_signal(Address address, int number, Service& service) { service.node().signal(address, number); }
 
 /// Reads the node's own counters, so it needs no answer from a service that is stuck.
 Pushed list(lua_State* L, Service& service) {
@@ -126,7 +122,7 @@ Functions service_internals() {
         {"add_name", bind<add_name>},
         {"set_exit_monitor", bind<set_exit_monitor>},
         {"log_messages", bind<log_messages>},
-        {"interrupt", bind<interrupt>},
+        {"signal", bind<send_signal>},
         {"list", bind<list>},
         {"work_by_kind", bind<work_by_kind>},
         {"own_label", bind<own_label>},

@@ -15,7 +15,7 @@ local services = {}
 function services.resolve(service) end
 
 ---@param kind string
----@param arguments string
+---@param arguments? string
 ---@return integer address
 function services.launch(kind, arguments) end
 
@@ -42,9 +42,10 @@ function services.set_exit_monitor(address) end
 ---@return boolean found
 function services.log_messages(address, on) end
 
----Makes the handler that the service is running raise.
+---Calls a C service's signal function. For any other service, 1 logs its memory, and the rest make its handler raise.
 ---@param address integer
-function services.interrupt(address) end
+---@param number integer
+function services.signal(address, number) end
 
 ---@return table<integer, skyloom.internal.ServiceFigures>
 function services.list() end

@@ -89,6 +89,7 @@ void Host::receive(MessagePtr& message) {
     message_ = message.get();
     const bool has_more = message->next_in_queue != nullptr;
     const std::size_t size = message->bytes().size();
+    if (message->type == MessageType::socket) runtime_.prepare_socket_message(*message);
     try {
         if (message->session == Housekeeper::session && message->type == MessageType::response) {
             housekeeper_.tidy();

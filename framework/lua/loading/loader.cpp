@@ -80,6 +80,9 @@ int run_service_file(lua_State* L) {
     install_standard_library(L);
     install_module_loading(L);
     api::install_protocols(L);
+    // C modules pass this to Skynet's C API, where a service's context is its address.
+    lua_pushlightuserdata(L, reinterpret_cast<void*>(static_cast<std::uintptr_t>(Host::of(L).address())));
+    lua_setfield(L, LUA_REGISTRYINDEX, "skynet_context");
 
     const int words = push_words(L, command);
     if (words == 0) return luaL_error(L, "a Lua service needs a name");

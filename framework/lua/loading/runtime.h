@@ -32,6 +32,10 @@ public:
     void add_module(std::string name, std::span<const luaL_Reg> functions, void* context = nullptr);
     const NativeModule* find_module(std::string_view name) const;
 
+    /// Has `prepare` called on each `socket` message, just before a service's Lua sees it.
+    void prepare_socket_messages_with(void (*prepare)(Message&)) { prepare_socket_message_ = prepare; }
+    void prepare_socket_message(Message& message) const { prepare_socket_message_(message); }
+
     CodeCache& code_cache() const { return *code_cache_; }
     Library& library() const { return *library_; }
     /// The key `late_replies`: a handler that ends without replying leaves its caller waiting.
@@ -41,6 +45,7 @@ private:
     std::unique_ptr<CodeCache> code_cache_;
     std::unique_ptr<Library> library_;
     std::map<std::string, NativeModule, std::less<>> modules_;
+    void (*prepare_socket_message_)(Message&) = [](Message&) {};
     bool late_replies_;
 };
 

@@ -69,7 +69,7 @@ end
 function inspector.expect_lua(address)
 	local all = services.list()
 	if not all[address] then error("there is no such service: it may have ended", 0) end
-	if not all[address].label:find "^snlua " then error("this service is written in C++, and has no Lua to show", 0) end
+	if not all[address].label:find "^snlua " then error("this service is in C or C++, and has no Lua to show", 0) end
 	return all
 end
 

@@ -79,10 +79,8 @@ define("exit address : ask a Lua service to exit", function(service)
 	skynet.send(address_of(service), "debug", "EXIT")
 end)
 define("kill address : end a service", function(service) return launcher("KILL", address_of(service)) end)
-define("signal address [0|1] : interrupt the running handler, or with 1 log the memory", function(service, number)
-	local address = address_of(service)
-	if number ~= "1" then return services.interrupt(address) end
-	skynet.error(("%s uses %.3f KiB"):format(skynet.address(address), memory.info()[address] / 1024))
+define("signal address [n] : interrupt the handler, or with 1 log the memory; a C service gets n", function(service, n)
+	services.signal(address_of(service), tonumber(n) or 0)
 end)
 
 define("info address ... : show what the service's info_func returns", function(service, ...)

@@ -80,8 +80,8 @@ void DatagramSocket::on_ready(Readiness /*ready*/) {
         if (got < 0) return;
 
         const auto size = static_cast<std::size_t>(got);
-        auto message =
-            SocketEvent{Kind::datagram, id(), got}.message({buffer.data(), size}, pack_address(Endpoint(*address)));
+        const SocketEvent event{Kind::datagram, id(), static_cast<std::int32_t>(got)};
+        auto message = event.message({buffer.data(), size}, pack_address(Endpoint(*address)));
         message->receipt = std::make_unique<Credit>(shared_from_this(), size + datagram_cost);
         pending_ += size + datagram_cost;
         statistics_.bytes_read += size;
@@ -151,6 +151,11 @@ std::string DatagramSocket::pack_address(const Endpoint& endpoint) {
     const std::uint16_t port = endpoint.port();
     const char version = endpoint.family() == AF_INET ? version_4 : version_6;
     return std::string{version, static_cast<char>(port >> 8U), static_cast<char>(port)}.append(endpoint.number());
+}
+
+std::string_view DatagramSocket::address_at(const char* bytes) {
+    if (*bytes != version_4 && *bytes != version_6) return {};
+    return {bytes, number_at + (*bytes == version_4 ? sizeof(in_addr) : sizeof(in6_addr))};
 }
 
 Endpoint DatagramSocket::unpack_address(std::string_view bytes) {

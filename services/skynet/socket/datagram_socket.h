@@ -27,6 +27,8 @@ public:
 
     /// The opaque string that names a sender to Lua.
     static std::string pack_address(const Endpoint& endpoint);
+    /// The string of that kind that starts at `bytes`. Empty if none does.
+    static std::string_view address_at(const char* bytes);
     /// Throws if it is no such string.
     static Endpoint unpack_address(std::string_view bytes);
 

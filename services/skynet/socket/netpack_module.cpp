@@ -15,10 +15,12 @@ using Kind = SocketEvent::Kind;
 /// The packets that a service has yet to pop, and each connection's partial packet.
 class PacketQueue {
 public:
-    /// Returns the number of packets that `bytes` completed.
-    std::size_t add(SocketId id, std::string_view bytes) {
+    /// Frees the event's block, and returns the number of packets that it completed.
+    std::size_t add(const SocketEvent& event) {
+        const OwnedBytes block(event.block);
+        const SocketId id = event.id;
         const std::size_t before = packets_.size();
-        std::string& held = partial_[id].append(bytes);
+        std::string& held = partial_[id].append(block.get(), static_cast<std::size_t>(event.number));
         std::span<char> rest = held;
         for (Frame frame; (frame = framer_->next(rest)).kind == FrameKind::binary;)
             packets_.emplace_back(id, frame.bytes);
@@ -45,10 +47,10 @@ private:
 };
 
 /// With the queue, or nil, on top of the stack.
-int push_data(lua_State* L, SocketId id, std::string_view bytes) {
+int push_data(lua_State* L, const SocketEvent& event) {
     PacketQueue* queue = lua::Userdata<PacketQueue>::find(L, -1);
     if (queue == nullptr) queue = &lua::Userdata<PacketQueue>::push(L, [] { return PacketQueue(); });
-    if (queue->add(id, bytes) == 0) return 0;
+    if (queue->add(event) == 0) return 0;
     if (queue->size() > 1) return lua::push(L, "more"sv);
     lua::push(L, "data"sv);
     return 1 + queue->pop(L);
@@ -56,10 +58,12 @@ int push_data(lua_State* L, SocketId id, std::string_view bytes) {
 
 int push_event(lua_State* L, PacketQueue* queue, std::string_view bytes) {
     if (bytes.empty()) return 0;
-    const auto [kind, id, number] = SocketEvent::take(bytes);
+    const SocketEvent event = SocketEvent::take(bytes);
+    const auto [kind, id, number, block] = event;
     if (queue != nullptr && (kind == Kind::closed || kind == Kind::error)) queue->forget(id);
     switch (kind) {
-        case Kind::data: return push_data(L, id, bytes);
+        case Kind::data: return push_data(L, event);
+        case Kind::datagram: std::free(block); return 0;
         case Kind::packet: lua::push(L, std::tuple("data"sv, id)); return 2 + lua::push_owned_payload(L, bytes);
         case Kind::connected: return lua::push(L, std::tuple("init"sv, id, bytes, number));
         case Kind::closed: return lua::push(L, std::tuple("close"sv, id));

@@ -19,7 +19,17 @@ SocketEvent SocketEvent::take(std::string_view& payload) {
     if (payload.size() < sizeof event) throw Error("this is not a socket message");
     std::memcpy(&event, payload.data(), sizeof event);
     payload.remove_prefix(sizeof event);
+    if (event.has_block() && event.block == nullptr) throw Error("this is not a socket message");
     return event;
+}
+
+void SocketEvent::hand_over(Message& message) {
+    SocketEvent event{};
+    if (message.bytes().size() < sizeof event || message.source != Address::none) return;
+    std::memcpy(&event, message.data(), sizeof event);
+    if (!event.has_block() || event.block != nullptr) return;
+    event.block = copy_bytes(message.bytes().substr(sizeof event)).release();
+    std::memcpy(message.data(), &event, sizeof event);
 }
 
 }  // namespace skyloom::net

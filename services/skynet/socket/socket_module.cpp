@@ -119,14 +119,7 @@ lua::Pushed bind_file(lua_State* L, Service& service, Context sockets, int descr
     return push_stream(L, service, sockets, socket, mode);
 }
 
-void start(Service& service, Context sockets, SocketId id, Mode mode) {
-    if (const auto socket = sockets->find(id)) {
-        sockets->set_owner(id, service.address());
-        socket->start(service.address(), mode);
-    } else {
-        service.node().post(service.address(), SocketEvent{Kind::error, id}.message("invalid socket"));
-    }
-}
+void start(Service& service, Context sockets, SocketId id, Mode mode) { sockets->start(id, service.address(), mode); }
 
 void route(Service& service, Context sockets, SocketId id, Address to, Address source, bool to_watchdog) {
     if (const auto socket = std::dynamic_pointer_cast<StreamSocket>(sockets->find(id))) {
@@ -225,17 +218,12 @@ lua::Pushed unpack(lua_State* L) {
     std::string_view bytes = lua::view_payload(L, 1);
     if (bytes.empty()) return {0};  // The gateway's requests, which carry everything in their receipts.
     const SocketEvent event = SocketEvent::take(bytes);
-    const bool has_block = event.kind == Kind::data || event.kind == Kind::datagram;
-    if (!has_block) return {lua::push(L, std::tuple(event.kind, event.id, event.number, bytes))};
+    if (!event.has_block()) return {lua::push(L, std::tuple(event.kind, event.id, event.number, bytes))};
 
-    const std::size_t size = event.kind == Kind::data ? bytes.size() : static_cast<std::size_t>(event.number);
-    lua::push(L, std::tuple(event.kind, event.id, size));
-    if (event.kind == Kind::datagram) lua::push(L, bytes.substr(size));
-    lua::push_owned_payload(L, bytes.substr(0, size));
-    lua_pop(L, 1);
+    lua::push(L, std::tuple(event.kind, event.id, event.number));
+    lua_pushlightuserdata(L, event.block);
     if (event.kind == Kind::data) return {4};
-    lua_insert(L, -2);
-    return {5};
+    return {4 + lua::push(L, DatagramSocket::address_at(event.block + event.number))};
 }
 
 constexpr auto socket_table = std::to_array<luaL_Reg>({

@@ -26,7 +26,7 @@ Node& Socket::node() const { return sockets_.node(); }
 const ConnectionLimits& Socket::limits() const { return sockets_.limits().connection; }
 
 bool Socket::report(Address to, Kind kind, std::int64_t number, std::string_view text) const {
-    return node().post(to, SocketEvent{kind, id_, number}.message(text));
+    return node().post(to, SocketEvent{kind, id_, static_cast<std::int32_t>(number)}.message(text));
 }
 
 Sockets::Sockets(Network& network) : network_(network), limits_(read_limits(node().settings())) {}
@@ -51,6 +51,15 @@ std::shared_ptr<Socket> Sockets::find(SocketId id) {
     const std::lock_guard lock(shard.lock);
     const auto found = shard.entries.find(id);
     return found != shard.entries.end() ? found->second.socket : nullptr;
+}
+
+void Sockets::start(SocketId id, Address service, Socket::Mode mode) {
+    if (const auto socket = find(id)) {
+        set_owner(id, service);
+        socket->start(service, mode);
+    } else {
+        node().post(service, SocketEvent{SocketEvent::Kind::error, id}.message("invalid socket"));
+    }
 }
 
 void Sockets::set_owner(SocketId id, Address owner) {

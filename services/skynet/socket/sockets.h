@@ -12,7 +12,7 @@
 
 namespace skyloom::net {
 
-/// The sockets that Lua services have, by id and by owner. Any thread.
+/// The sockets that Lua and C services have, by id and by owner. Any thread.
 class Sockets {
 public:
     /// From the config keys.
@@ -53,6 +53,8 @@ public:
 
     /// Null if there is none. It takes only the lock of that id's shard.
     std::shared_ptr<Socket> find(SocketId id);
+    /// Makes `service` the owner, and starts the socket. If there is none, the service gets an `error` event.
+    void start(SocketId id, Address service, Socket::Mode mode);
     void set_owner(SocketId id, Address owner);
     void remove(SocketId id);
     /// For a service that has ended.

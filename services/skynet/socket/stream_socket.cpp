@@ -249,7 +249,8 @@ void StreamSocket::on_frame(Connection& connection, const Frame& frame) {
         return connection.deliver(route_.to, routed_message(frame.bytes));
     }
     const Kind kind = mode_ == Mode::raw ? Kind::data : Kind::packet;
-    connection.deliver(service_, SocketEvent{kind, id()}.message(frame.bytes));
+    const auto size = static_cast<std::int32_t>(frame.bytes.size());
+    connection.deliver(service_, SocketEvent{kind, id(), size}.message(frame.bytes));
 }
 
 void StreamSocket::buffer(std::string_view bytes) {

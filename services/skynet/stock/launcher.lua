@@ -72,6 +72,9 @@ end
 -- Some programs report these by hand; the node knows already.
 for _, name in ipairs { "LAUNCHOK", "ERROR", "REMOVE", "QUERY" } do command[name] = function() end end
 
+-- A C service reports the same in a text.
+skynet.register_protocol { name = "text", id = skynet.PTYPE_TEXT, unpack = function() end, dispatch = function() end }
+
 skynet.start(function()
 	dispatch(function(name) return command[name:upper()] or error(("the launcher has no command %s"):format(name), 0) end)
 	skynet.register ".launcher"
