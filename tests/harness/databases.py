@@ -1,4 +1,4 @@
-"""MySQL and Redis servers of our own, each in a scratch folder and on a loopback port."""
+"""MySQL, Redis and MongoDB servers of our own, each in a scratch folder and on a loopback port."""
 
 import contextlib
 import getpass
@@ -98,3 +98,13 @@ class Redis(Server):
         if in_cluster:
             self.bus_port = free_port(self._cleanup)
             self.command += ["--cluster-enabled", "yes", "--cluster-port", str(self.bus_port)]
+
+
+class Mongo(Server):
+    """It asks for no login."""
+
+    ready_line = "Waiting for connections"
+
+    def __init__(self, mongod: str) -> None:
+        super().__init__()
+        self.command = [mongod, "--port", str(self.port), "--bind_ip", "127.0.0.1", "--nounixsocket", "--dbpath", "."]

@@ -22,6 +22,10 @@ constexpr auto old_names = std::to_array<std::string_view>(
     {"cluster", "crypt", "datacenter", "dns", "memory", "mongo", "mqueue", "multicast", "mysql", "netpack", "profile",
      "redis", "sharedata", "sharemap", "snax", "socket", "socketchannel", "socketdriver", "stm"});
 
+/// What a Skynet checkout brings besides its `skynet.*` and `snax.*` modules.
+constexpr auto checkouts_names = std::to_array<std::string_view>(
+    {"bson", "client.crypt", "client.socket", "lpeg", "sproto", "sproto.core", "sprotoloader", "sprotoparser"});
+
 std::vector<File> candidates(std::string_view search_path, std::string_view name) {
     std::vector<File> files;
     while (!search_path.empty()) {
@@ -169,7 +173,7 @@ std::optional<File> Library::find_module(std::string_view name, std::string_view
         // A C module of the game's is left for Lua's own searcher, which comes next.
         if (first_of(games_cpath_, file_name, ours.has_value())) return std::nullopt;
         if (ours) return ours;
-        // Lua would look for a Skynet module that we lack in a checkout's skynet.so, which cannot load here.
+        // Lua would look for a Skynet module that we lack in a checkout's skynet.so, not all of which works here.
         const bool is_skynets_name = name.starts_with("skynet.") || name.starts_with("snax.");
         return is_skynets_name ? find_internal("loading.missing_module") : first_of(LUA_PATH_DEFAULT, file_name);
     });
@@ -184,7 +188,11 @@ std::string Library::list_places(std::string_view search_path, std::string_view 
 }
 
 std::string Library::places_tried(std::string_view name, std::string_view package_path) const {
-    return list_places(package_path, as_file_name(name));
+    std::string places = list_places(package_path, as_file_name(name));
+    if (std::ranges::find(checkouts_names, name) == checkouts_names.end()) return places;
+    return fmt::format(R"(it comes with Skynet: build a checkout, and put its lualib/?.lua on "lua_path" and its )"
+                       R"(luaclib/?.so on "lua_cpath"{}{})",
+                       "\n\t", places);
 }
 
 std::optional<File> Library::remembered(const std::string& key,

@@ -38,9 +38,9 @@ public:
     std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
     /// The .d.lua file that describes one of our native modules.
     std::optional<File> find_types(std::string_view name) const;
-    /// The game's paths that `find_module` tries, in the form of `require`'s message.
+    /// The game's paths that `find_module` tries, in the form of `require`'s message. Advice may precede them.
     std::string places_tried(std::string_view name, std::string_view package_path) const;
-    /// The module of a service in C++. Throws if there is none.
+    /// The module of a service in C or C++. Throws if there is none.
     std::string find_native_service(std::string_view name) const;
 
     /// Makes `require(name)` load the module `wrapper` instead of the C module of that name. Before the first launch.

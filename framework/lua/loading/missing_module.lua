@@ -1,13 +1,16 @@
--- Loaded for any `skynet.*` or `snax.*` module that has no file. It says what to do instead.
+-- Loaded for any `skynet.*` or `snax.*` module that has no file. It takes the module from a checkout's skynet.so if it
+-- works here, and otherwise says what to do instead.
 local name = ...
 
+local MONGO = 'use skyloom.db, or build a Skynet checkout, and put its lualib/?.lua on "lua_path" and its '
+	.. 'luaclib/?.so on "lua_cpath"'
 local FROM_SKYNET = 'put the lualib/ of a Skynet checkout on "lua_path", whose file works here'
 local SHARED = "use skynet.sharedata, or ask the service that owns the data"
 
 -- The first pattern that matches counts.
 local ADVICE = {
-	{ "^skynet%.db%.mongo", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
-	{ "^skynet%.mongo%.", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
+	{ "^skynet%.db%.mongo", MONGO },
+	{ "^skynet%.mongo%.", MONGO },
 	{ "^skynet%.stm$", SHARED },
 	{ "^skynet%.sharemap$", SHARED },
 	{ "^skynet%.remotedebug$", "use the console's task and inject" },
@@ -19,7 +22,27 @@ local ADVICE = {
 	{ "%.corelib$", "it is a part of Skynet's own workings, so use the module above it" },
 }
 
-for _, each in ipairs(ADVICE) do
-	if name:find(each[1]) then error(("Skyloom has no module '%s': %s"):format(name, each[2]), 0) end
+-- The parts of skynet.so that need Skynet's own VM, or that work only beneath a module which Skyloom has replaced.
+local REFUSED = "cluster.core datasheet.core debugchannel multicast.core sharedata.core sharetable.core stm"
+
+local function is_refused()
+	for part in REFUSED:gmatch "%S+" do
+		if name == "skynet." .. part then return true end
+	end
+	return false
 end
-error(("module '%s' not found:\n\t%s"):format(name, select(2, package.searchpath(name, package.path))), 0)
+
+-- That file has the MongoDB driver, and whichever modules a game has added to it.
+local library = name:find "^skynet%." and not is_refused() and package.searchpath("skynet", package.cpath)
+local load_failure = ""
+if library then
+	local open, failure, step = package.loadlib(library, "luaopen_" .. name:gsub("%.", "_"))
+	if open then return open(name, library) end
+	if step == "open" then load_failure = "\n\t" .. failure end
+end
+
+for _, each in ipairs(ADVICE) do
+	if name:find(each[1]) then error(("Skyloom has no module '%s': %s%s"):format(name, each[2], load_failure), 0) end
+end
+local _, places = package.searchpath(name, package.path)
+error(("module '%s' not found:\n\t%s%s"):format(name, places, load_failure), 0)

@@ -38,7 +38,7 @@ def test_a_games_own_module_wins_over_an_old_name(skyloom):
         ("snax", "skynet.dispatch"),
         ("skynet.stm", "skynet.sharedata"),
         ("sharemap", "skynet.sharedata"),
-        ("mongo", "skyloom.db"),
+        ("mongo", "skyloom.db, or build a Skynet checkout"),
         ("skynet.remotedebug", "inject"),
         ("snax.loginserver", "skyloom.gateway"),
         ("skynet.cluster.core", "own workings"),
@@ -47,6 +47,11 @@ def test_a_games_own_module_wins_over_an_old_name(skyloom):
 )
 def test_what_we_lack_says_what_to_use(skyloom, name, advice):
     assert advice in result(skyloom, f'require "{name}"')
+
+
+@pytest.mark.parametrize("name", ["sproto", "sproto.core", "sprotoloader", "bson", "client.crypt"])
+def test_a_module_that_comes_with_skynet_says_where_to_get_it(skyloom, name):
+    assert "build a checkout" in result(skyloom, f'return (select(2, pcall(require, "{name}")):gsub("%s+", " "))')
 
 
 def test_a_checkout_gives_only_what_we_lack(skyloom):

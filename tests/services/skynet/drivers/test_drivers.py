@@ -1,12 +1,10 @@
 """Runs the cases in support/ against real servers.
 
 SKYLOOM_MYSQLD names the `mysqld` of MySQL 8, to test with it too. SKYLOOM_PEER names the binary in a built Skynet
-checkout, on which the cases of the API must pass as well.
+checkout, on which the cases of the API must pass as well. With it, SKYLOOM_MONGOD names a `mongod` for its driver.
 """
 
 import contextlib
-import os
-import re
 import socket
 from pathlib import Path
 
@@ -14,11 +12,8 @@ import pytest
 
 from bench.measure import skynet_paths
 from harness import PATIENCE, wait_until
-from harness.databases import PASSWORD, Mysql, Redis
-
-
-def named_by(variable):
-    return os.environ.get(variable) or pytest.skip(f"{variable} is not set")
+from harness.databases import PASSWORD, Mongo, Mysql, Redis
+from harness.plugin import named_by
 
 
 @pytest.fixture(scope="module")
@@ -43,14 +38,6 @@ def start(skyloom, program, server, **keys):
     return skyloom.start(program, database_port=server.port, password=PASSWORD, **keys)
 
 
-def expect_all_to_pass(node):
-    status, log = node.exit_status(4 * PATIENCE), node.log()
-    failures = "\n".join(re.findall(r"^CASE fail (.*)", log, re.M)).replace("\\n", "\n")
-    assert not failures, failures
-    assert re.findall(r"^CASE pass (\w+)", log, re.M) == re.findall(r"^CASE plan (\w+)", log, re.M) != []
-    assert status == 0
-
-
 @pytest.mark.parametrize(
     ("program", "server"),
     [
@@ -69,19 +56,25 @@ def expect_all_to_pass(node):
     ],
 )
 def test_the_cases_pass(skyloom, request, program, server):
-    expect_all_to_pass(start(skyloom, program, request.getfixturevalue(server)))
+    start(skyloom, program, request.getfixturevalue(server)).expect_cases_to_pass()
 
 
 @pytest.mark.parametrize(("program", "server"), [("mysql_api", "mariadb"), ("redis_api", "redis")])
 def test_skynet_gives_the_same_results(skyloom, request, program, server):
     skyloom.binary = Path(named_by("SKYLOOM_PEER"))
     paths = skynet_paths(skyloom.binary, skyloom.sources)
-    expect_all_to_pass(start(skyloom, program, request.getfixturevalue(server), **paths))
+    start(skyloom, program, request.getfixturevalue(server), **paths).expect_cases_to_pass()
+
+
+def test_a_checkouts_mongodb_driver_works(skyloom):
+    paths = skynet_paths(Path(named_by("SKYLOOM_PEER")), skyloom.sources)
+    with Mongo(named_by("SKYLOOM_MONGOD")) as server:
+        start(skyloom, "mongo_api", server, **paths).expect_cases_to_pass()
 
 
 def test_the_cases_of_a_redis_cluster_pass(skyloom):
     with Redis(in_cluster=True) as first, Redis(in_cluster=True) as second:
-        expect_all_to_pass(start(skyloom, "redis_cluster", first, other_port=second.port, other_bus=second.bus_port))
+        start(skyloom, "redis_cluster", first, other_port=second.port, other_bus=second.bus_port).expect_cases_to_pass()
 
 
 @pytest.mark.parametrize(("driver", "server"), [("mysql", "mariadb"), ("redis", "redis")])
