@@ -62,6 +62,9 @@ void skynet_setenv(const char*, const char*);
 int skynet_timeout(uint32_t, int, int);
 uint32_t skynet_starttime(void);
 uint64_t skynet_thread_time(void);
+int skynet_context_total(void);
+size_t malloc_used_memory(void);
+size_t malloc_current_memory(void);
 size_t mallctl_int64(const char*, size_t*);
 
 int skynet_socket_listen(Context*, const char*, int, int);
@@ -101,4 +104,5 @@ void* lua_touserdata(lua_State*, int);
 long long luaL_optinteger(lua_State*, int, long long);
 const char* luaL_optlstring(lua_State*, int, const char*, size_t*);
 void luaL_setfuncs(lua_State*, const Function*, int);
+int dump_mem_lua(lua_State*);
 void lua_sharestring(lua_State*, int);

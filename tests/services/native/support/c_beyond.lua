@@ -50,6 +50,12 @@ case("what_needs_skynets_own_vm_or_allocator_says_so", function()
 	case.equal(direct.ask_jemalloc(), 0)
 end)
 
+case("the_memory_figures_are_those_of_lua_heaps", function()
+	local by_address, own, total, services = direct.figures()
+	case.equal(by_address[skynet.self()], own)
+	assert(own > 10000 and total > own and services > 4)
+end)
+
 case("a_missing_function_is_named", function()
 	case.equal(skynet.launch "greedy", nil)
 	assert(case.fails(require, "greedy"):find "undefined symbol: skynet_mq_create")

@@ -56,10 +56,18 @@ static int read_event(lua_State* L) {
 }
 
 static int grow_and_free(lua_State* L) {
-    char* block = skynet_lalloc(skynet_strdup("ab"), 3, 4096);
+    char* block = skynet_lalloc(strcpy(skynet_lalloc(NULL, 0, 3), "ab"), 3, 4096);
     lua_pushstring(L, strcat(block, "c"));
     lua_pushboolean(L, skynet_lalloc(block, 4096, 0) == NULL);
     return 2;
+}
+
+static int figures(lua_State* L) {
+    dump_mem_lua(L);
+    lua_pushinteger(L, malloc_current_memory());
+    lua_pushinteger(L, malloc_used_memory());
+    lua_pushinteger(L, skynet_context_total());
+    return 4;
 }
 
 static Context* held;
@@ -97,7 +105,7 @@ int luaopen_direct(lua_State* L) {
         NAMED(session),       NAMED(command),      NAMED(query),        NAMED(find),          NAMED(get),
         NAMED(set),           NAMED(now),          NAMED(start_time),   NAMED(thread_time),   NAMED(log_line),
         NAMED(show_memory),   NAMED(ask_jemalloc), NAMED(share_string), NAMED(take_callback), NAMED(timeout),
-        {NULL, NULL}};
+        NAMED(figures),       {NULL, NULL}};
     lua_createtable(L, 0, 0);
     lua_getfield(L, REGISTRY, "skynet_context");
     luaL_setfuncs(L, functions, 1);
