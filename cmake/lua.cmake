@@ -56,6 +56,11 @@ add_library(lua INTERFACE)
 target_link_libraries(lua INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,lua_archive>" lua_internals)
 target_link_options(lua INTERFACE "LINKER:--export-dynamic-symbol=lua*")
 
+# The command `lua` on this VM, for Lua's own test suite.
+add_executable(lua_command EXCLUDE_FROM_ALL ${LUA_SOURCE_DIR}/lua.c)
+target_link_libraries(lua_command PRIVATE lua)
+set_target_properties(lua_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY lua OUTPUT_NAME lua EXPORT_COMPILE_COMMANDS OFF)
+
 # Lua's licence asks that each copy carry the notice with which lua.h ends.
 file(READ ${LUA_SOURCE_DIR}/lua.h header)
 string(REGEX MATCH "\\* Copyright \\(C\\).* THE SOFTWARE\\.\n" notice "${header}")

@@ -9,6 +9,8 @@
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/loading/library.h"
+#include "framework/lua/vm/internals/functions.h"
+#include "framework/lua/vm/internals/prototypes.h"
 
 namespace skyloom::lua {
 
@@ -44,6 +46,22 @@ Pushed push_rows(lua_State* L, const Items& items, Columns columns) {
 std::string compile(std::string_view path, lua_State* L) {
     if (CodeCache::compile(L, path.data()) != LUA_OK) throw Raised();
     return CodeCache::dump(L);
+}
+
+void check_lua_function(lua_State* L) {
+    luaL_argexpected(L, lua_isfunction(L, 1) && lua_iscfunction(L, 1) == 0, 1, "Lua function");
+}
+
+Pushed describe_function(lua_State* L) {
+    check_lua_function(L);
+    push_prototypes(L, 1);
+    return {1};
+}
+
+Pushed make_sibling(lua_State* L) {
+    check_lua_function(L);
+    push_sibling(L, 1);
+    return {1};
 }
 
 std::optional<std::string> stamp(std::string_view path) {
@@ -124,6 +142,8 @@ void set_reloading(bool is_reloading, Service& service, lua_State* L) {
 api::Functions api::code() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
         {"compile", bind<compile>},
+        {"describe", bind<describe_function>},
+        {"sibling", bind<make_sibling>},
         {"stamp", bind<stamp>},
         {"digest", bind<digest>},
         {"paths", bind<paths>},

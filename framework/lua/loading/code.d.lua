@@ -8,6 +8,14 @@ local code = {}
 ---@return string bytecode
 function code.compile(path) end
 
+---@param lua_function function
+---@return skyloom.reload.Prototype
+function code.describe(lua_function) end
+
+---@param lua_function function
+---@return function closure of the same code, with new upvalues that are nil
+function code.sibling(lua_function) end
+
 ---@param path string
 ---@return string? stamp changes when the file does; nil if there is no such file
 function code.stamp(path) end

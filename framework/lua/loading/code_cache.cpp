@@ -90,14 +90,15 @@ std::shared_ptr<const Version> CodeCache::store(const std::string& path, std::st
 
 void CodeCache::note(Address service, std::shared_ptr<const Version> version, std::string_view name) {
     std::vector<Use>& uses = uses_[service];
-    auto known = names_.find(name);
-    if (known == names_.end()) known = names_.emplace(name).first;
+    const std::string* known = &*names_.insert(std::string(name)).first;
     for (Use& use : uses) {
-        if (use.name != &*known || use.version->path != version->path) continue;
+        if (use.name != known || use.version->path != version->path) continue;
         use.version = std::move(version);
         return;
     }
-    uses.push_back({std::move(version), &*known});
+    // It grows in small steps, since every service has one.
+    if (uses.size() == uses.capacity()) uses.reserve(uses.size() + uses.size() / 8 + 4);
+    uses.push_back({std::move(version), known});
 }
 
 void CodeCache::clear() {

@@ -6,9 +6,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "framework/core/actor/address.h"
@@ -86,7 +86,7 @@ private:
     mutable std::mutex mutex_;
     std::unordered_map<std::string, Entry> files_;
     std::unordered_map<Address, std::vector<Use>> uses_;
-    std::set<std::string, std::less<>> names_;
+    std::unordered_set<std::string> names_;
 };
 
 }  // namespace skyloom::lua

@@ -91,24 +91,24 @@ int run_service_file(lua_State* L) {
     lua_pushcfunction(L, has_loader ? bind<load_games_loader> : bind<load_service>);
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
-    // Little of what the start makes is garbage. A negative step delays the first collection by that many KiB.
-    constexpr int grace = 16;
     lua_gc(L, LUA_GCRESTART);
-    lua_gc(L, LUA_GCSTEP, -grace);
+    Housekeeper& housekeeper = Host::of(L).housekeeper();
+    const std::size_t memory_before = housekeeper.before_start(L);
 
     if (has_loader) {
         push(L, command);
         lua_call(L, 1, 0);
-        return 0;
+    } else {
+        if (Host::of(L).runtime().library().preload()) {
+            lua_pushcfunction(L, bind<load_preload>);
+            lua_call(L, 0, 1);
+            for (int word = 1; word <= words; ++word) lua_pushvalue(L, word);
+            lua_call(L, words, 0);
+        }
+        lua_replace(L, 1);
+        lua_call(L, words - 1, 0);
     }
-    if (Host::of(L).runtime().library().preload()) {
-        lua_pushcfunction(L, bind<load_preload>);
-        lua_call(L, 0, 1);
-        for (int word = 1; word <= words; ++word) lua_pushvalue(L, word);
-        lua_call(L, words, 0);
-    }
-    lua_replace(L, 1);
-    lua_call(L, words - 1, 0);
+    housekeeper.after_start(L, memory_before);
     return 0;
 }
 

@@ -6,6 +6,26 @@
 
 namespace skyloom::lua {
 
+namespace {
+
+constexpr int start_allowance_kib = 2048;
+constexpr int small_start_kib = 16;
+
+}  // namespace
+
+// A negative step delays the next collection by that many KiB.
+std::size_t Housekeeper::before_start(lua_State* L) {
+    lua_gc(L, LUA_GCSTEP, -start_allowance_kib);
+    return vm_.memory();
+}
+
+void Housekeeper::after_start(lua_State* L, std::size_t memory_before) {
+    const std::size_t grown_kib = (std::max(vm_.memory(), memory_before) - memory_before) >> 10U;
+    if (lua_gc(L, LUA_GCISRUNNING) != 1 || grown_kib >= start_allowance_kib) return;
+    grown_kib < small_start_kib ? lua_gc(L, LUA_GCSTEP, start_allowance_kib - small_start_kib)
+                                : lua_gc(L, LUA_GCCOLLECT);
+}
+
 void Housekeeper::set_timer() {
     if (std::exchange(has_timer_, true)) return;
     messages_before_ = static_cast<std::uint32_t>(service_.slot().messages.get());

@@ -21,6 +21,11 @@ public:
     /// Counts the requests that response functions hold. One that is dropped fails its caller once it is collected.
     void count_held(int change) { held_requests_ += change; }
 
+    /// Little of what a service's file makes is garbage, so the collector waits and then runs once, if at all. The
+    /// first returns what the second takes.
+    std::size_t before_start(lua_State* L);
+    void after_start(lua_State* L, std::size_t memory_before);
+
     void after_message(std::size_t size, bool has_more) {
         if (size >= large_message) largest_message_ = std::max(largest_message_, size);
         if (has_more || burst_length_ > 0) collect_after_burst(has_more);

@@ -77,18 +77,24 @@ int read_pairs(lua_State* L) {
     return 2;
 }
 
-int turn_to(lua_State* L) {
-    enum { root = 1, in_use, view, shown, newer };
+lua::Pushed turn_to(lua_State* L) {
+    enum { root = 1, in_use, targets, view, shown, newer };
     luaL_argexpected(L, lua_istable(L, root) && lua::is_frozen(L, root), root, "frozen table");
     lua_settop(L, root);
     lua_newtable(L);
+    lua_newtable(L);
     lua_Integer count = 0;
-    for (lua_pushnil(L); lua_next(L, views) != 0;) lua_rawseti(L, in_use, ++count);
-    for (; count > 0; --count, lua_settop(L, in_use)) {
+    for (lua_pushnil(L); lua_next(L, views) != 0;) {
+        lua::push_shown(L, -1);
+        lua_rawseti(L, targets, ++count);
+        lua_rawseti(L, in_use, count);
+    }
+    lua::replace_with_successors(L, targets, root);
+    for (; count > 0; --count, lua_settop(L, targets)) {
         lua_rawgeti(L, in_use, count);
         lua::push_shown(L, view);
-        lua::push_counterpart(L, shown, root);
-        if (lua_isnil(L, newer) || lua_rawequal(L, shown, newer) != 0) continue;
+        lua_rawgeti(L, targets, count);
+        if (lua_rawequal(L, shown, newer) != 0) continue;
         const bool is_taken = lua_rawgetp(L, views, lua_topointer(L, newer)) != LUA_TNIL;
         const void* address = lua_topointer(L, is_taken ? view : newer);
         const bool was_alias = lua_rawgetp(L, views, lua_topointer(L, view)) != LUA_TNIL;
@@ -103,7 +109,7 @@ int turn_to(lua_State* L) {
     }
     lua_settop(L, root);
     present(L, LUA_TTABLE);
-    return 1;
+    return {1};
 }
 
 int make_views(lua_State* L) {
@@ -122,7 +128,7 @@ int make_views(lua_State* L) {
     // What `getmetatable` gives, so that a copy which takes over the metatable is an ordinary table.
     lua_newtable(L);
     lua_setfield(L, new_metatable, "__metatable");
-    push_closure(L, turn_to, new_views, new_metatable);
+    push_closure(L, lua::bind<turn_to>, new_views, new_metatable);
     return 1;
 }
 

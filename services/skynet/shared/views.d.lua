@@ -3,7 +3,7 @@
 local views = {}
 
 ---Makes a set of views. The result takes the root of a version, turns every view in use to the table at the same path
----in it, and returns the view of the root. A view whose path is gone shows what it did.
+---in it, and returns the view of the root. A view that has no such table shows what it did.
 ---@return fun(root: table): table
 function views.new() end
 

@@ -1,40 +1,70 @@
 #include "framework/lua/vm/internals/frozen.h"
 
-#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <string_view>
 #include <vector>
 
 #include "framework/lua/vm/internals/holds.h"
-#include "framework/lua/vm/internals/table_path.h"
+#include "framework/lua/vm/internals/place.h"
 
 namespace skyloom::lua {
 
 namespace {
 
-Table* counterpart(const Table& frozen, Table* root) {
-    boost::container::small_vector<const Table*, 8> path;
-    for (const Table* each = &frozen; parent_of(*each) != nullptr; each = parent_of(*each)) path.push_back(each);
-    Table* found = root;
-    for (auto step = path.rbegin(); step != path.rend() && found != nullptr; ++step) {
-        if ((*step)->u.place == metatable_place) {
-            found = found->metatable;
-        } else {
-            const TValue key = key_at(*parent_of(**step), (*step)->u.place);
-            const TValue* value = luaH_get(found, &key);
-            found = ttistable(value) ? hvalue(value) : nullptr;
+/// Finds in one version the successors of tables from others.
+class Successors {
+public:
+    explicit Successors(Table* root) : root_(root) {}
+
+    /// Null if its paths are gone, or lead to different tables.
+    Table* find(const Table& frozen) {
+        for (wanted_.push_back(&frozen); !wanted_.empty();) {
+            const Table* table = wanted_.back();
+            const std::size_t before = wanted_.size();
+            if (!known_.contains(table)) {
+                for (const Place* place = Place::of(*table); place != nullptr; place = place->next) {
+                    if (!known_.contains(place->parent)) wanted_.push_back(place->parent);
+                }
+                if (wanted_.size() > before) continue;
+                known_.emplace(table, Place::of(*table) != nullptr ? follow_all(Place::of(*table)) : root_);
+            }
+            wanted_.pop_back();
         }
+        return known_.at(&frozen);
     }
-    return found;
-}
+
+private:
+    Table* follow(const Place& place) const {
+        Table* parent = known_.at(place.parent);
+        if (parent == nullptr) return nullptr;
+        if (place.slot == Place::metatable) return parent->metatable;
+        const TValue key = place.key();
+        const TValue* value = luaH_get(parent, &key);
+        return ttistable(value) ? hvalue(value) : nullptr;
+    }
+
+    Table* follow_all(const Place* place) const {
+        Table* agreed = nullptr;
+        for (; place != nullptr; place = place->next) {
+            Table* found = follow(*place);
+            if (found != nullptr && agreed != nullptr && found != agreed) return nullptr;
+            if (found != nullptr) agreed = found;
+        }
+        return agreed;
+    }
+
+    Table* root_;
+    boost::unordered_flat_map<const Table*, Table*> known_;
+    std::vector<const Table*> wanted_;
+};
 
 /// Goes through the collector's lists of all objects. The new versions are marked already, so it needs no barriers.
 class Replacer {
 public:
-    /// The new root, by the `next` of an old version's objects.
-    using Roots = boost::unordered_flat_map<const void*, Table*>;
+    /// By the `next` of an old version's objects.
+    using Versions = boost::unordered_flat_map<const void*, Successors>;
 
-    Replacer(lua_State* L, const Roots& roots) : L_(L), roots_(roots) {}
+    Replacer(lua_State* L, Versions& versions) : L_(L), versions_(versions) {}
 
     void run() {
         global_State* state = G(L_);
@@ -71,8 +101,8 @@ private:
 
     Table* replacement(const Table* table) const {
         if (table == nullptr || !isshared(table)) return nullptr;
-        const auto root = roots_.find(table->next);
-        return root != roots_.end() ? counterpart(*table, root->second) : nullptr;
+        const auto version = versions_.find(table->next);
+        return version != versions_.end() ? version->second.find(*table) : nullptr;
     }
 
     void replace(Table*& table) const {
@@ -150,7 +180,7 @@ private:
     }
 
     lua_State* L_;
-    const Roots& roots_;
+    Versions& versions_;
     std::vector<Write> writes_;
 };
 
@@ -170,30 +200,37 @@ bool is_frozen(lua_State* L, int index) {
 void show(lua_State* L, int index) {
     Table* view = hvalue(value_at(L, index));
     view->flags |= BITGUARD;
-    view->u.owner = gcvalue(value_at(L, -1));
-    luaC_objbarrier(L, view, view->u.owner);
+    view->owner = gcvalue(value_at(L, -1));
+    luaC_objbarrier(L, view, view->owner);
     lua_pop(L, 1);
 }
 
 void push_shown(lua_State* L, int index) { push_table(L, shown(hvalue(value_at(L, index)))); }
 
-void push_counterpart(lua_State* L, int index, int root) {
-    Table* found = counterpart(*hvalue(value_at(L, index)), hvalue(value_at(L, root)));
-    found != nullptr ? push_table(L, found) : lua_pushnil(L);
+void replace_with_successors(lua_State* L, int list, int root) {
+    Successors successors(hvalue(value_at(L, root)));
+    const auto count = static_cast<lua_Integer>(lua_rawlen(L, list));
+    for (lua_Integer index = 1; index <= count; ++index, lua_pop(L, 1)) {
+        lua_rawgeti(L, list, index);
+        if (Table* found = successors.find(*hvalue(value_at(L, -1)))) {
+            push_table(L, found);
+            lua_rawseti(L, list, index);
+        }
+    }
 }
 
 std::size_t replace_versions(lua_State* L, std::span<const RegionPtr> latest) {
     const StoppedCollector stopped(L);
-    Replacer::Roots roots;
+    Replacer::Versions versions;
     std::size_t bytes = 0;
     for (const RegionPtr& region : latest) {
         for (const Region* older : Holds::of(L).other_versions(*region)) {
             Holds::of(L).add(region);
-            roots.emplace(older->text().get(), gco2t(region->root()));
+            versions.emplace(older->text().get(), gco2t(region->root()));
             bytes += older->bytes();
         }
     }
-    if (!roots.empty()) Replacer(L, roots).run();
+    if (!versions.empty()) Replacer(L, versions).run();
     return bytes;
 }
 

@@ -20,10 +20,13 @@ void show(lua_State* L, int index);
 /// Pushes the frozen table that the view at `index` shows.
 void push_shown(lua_State* L, int index);
 
-/// Pushes the table that `root` has at the path of keys which leads to the frozen table at `index`, or nil.
-void push_counterpart(lua_State* L, int index, int root);
+/// A frozen table's successor in another version is at the same path of keys: its shortest, if it has several. It has
+/// none if that path is gone, or if equally short ones lead to different tables.
+///
+/// Replaces each frozen table in a list with its successor under `root`, if it has one. It throws but does not raise.
+void replace_with_successors(lua_State* L, int list, int root);
 
-/// Replaces every reference to a table of another version with one to its counterpart in `latest`, if it has one. A
+/// Replaces every reference to a table of another version with one to its successor in `latest`, if it has one. A
 /// `for` loop goes on with the table that it began with. It reads the whole heap, unless the state holds no other
 /// version. Returns the size of those versions. It throws but does not raise.
 std::size_t replace_versions(lua_State* L, std::span<const RegionPtr> latest);

@@ -8,19 +8,37 @@
 
 namespace skyloom::lua {
 
-void push_chunk(lua_State* L, const RegionPtr& code) {
-    Proto* prototype = gco2p(code->root());
+namespace {
+
+/// Its upvalues are new and nil, and the caller sets its prototype.
+LClosure* push_blank_closure(lua_State* L, int upvalues) {
     luaC_checkGC(L);
-    LClosure* closure = luaF_newLclosure(L, prototype->sizeupvalues);
+    LClosure* closure = luaF_newLclosure(L, upvalues);
     setclLvalue2s(L, L->top.p, closure);
     api_incr_top(L);
     luaF_initupvals(L, closure);
+    return closure;
+}
+
+}  // namespace
+
+void push_sibling(lua_State* L, int index) {
+    Proto* prototype = getproto(value_at(L, index));
+    LClosure* closure = push_blank_closure(L, prototype->sizeupvalues);
+    closure->p = prototype;
+    luaC_objbarrier(L, closure, prototype);
+}
+
+void push_chunk(lua_State* L, const RegionPtr& code) {
+    Proto* prototype = gco2p(code->root());
+    LClosure* closure = push_blank_closure(L, prototype->sizeupvalues);
     // No collection may come between these two.
     Holds::of(L).add(code);
     closure->p = prototype;
     if (closure->nupvalues == 0) return;
-    lua_pushglobaltable(L);
-    lua_setupvalue(L, -2, 1);
+    const TValue* globals = &hvalue(&G(L)->l_registry)->array[LUA_RIDX_GLOBALS - 1];
+    setobj(L, closure->upvals[0]->v.p, globals);
+    luaC_barrier(L, closure->upvals[0], globals);
 }
 
 void presize_modules(lua_State* L) {

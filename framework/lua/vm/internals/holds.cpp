@@ -19,6 +19,8 @@ Holds& Holds::of(lua_State* L) { return *holds_of(G(L)); }
 
 bool Holds::add(const RegionPtr& region) {
     const void* text = region->text().get();
+    // It grows in small steps, since every service has one.
+    if (entries_.size() == entries_.capacity()) entries_.reserve(entries_.size() + entries_.size() / 8 + 4);
     auto entry = std::ranges::lower_bound(entries_, text, {}, &Entry::text);
     if (entry == entries_.end() || entry->text != text) entry = entries_.insert(entry, {text, nullptr, Part::nothing});
     entry->reached = Part::all;

@@ -30,12 +30,12 @@ Adoption adopt_all(lua_State* L, Table& root, GCObject* owner) noexcept {
     bool is_taken = false;
     const auto reach = [&](Table* table) {
         if (isguarded(table)) {
-            is_taken = is_taken || (!isshared(shown(table)) && table->u.owner != owner);
+            is_taken = is_taken || (!isshared(shown(table)) && table->owner != owner);
             return;
         }
         found.push_back(table);
         table->flags |= BITGUARD;
-        table->u.owner = owner;
+        table->owner = owner;
     };
     const auto reach_value = [&](const TValue& value) {
         if (ttistable(&value)) reach(hvalue(&value));
@@ -121,7 +121,7 @@ void Journal::append(Table& table, const TValue& key, const TValue& old) {
 
 // Whatever can fail comes before the entry is added. An allocation can also collect, so the slot is found after it.
 void Journal::write(lua_State* L, Table& table, const TValue* key, const TValue& value) {
-    Journal journal(L, *gco2u(table.u.owner));
+    Journal journal(L, *gco2u(table.owner));
     journal.reserve_entry();
     TValue old = G(L)->nilvalue;
     if (key == nullptr) {

@@ -17,6 +17,7 @@ extern "C" {
 #include <lstate.h>
 #include <lstring.h>
 #include <ltable.h>
+#include <lundump.h>
 #include <lvm.h>
 }
 

@@ -38,7 +38,7 @@ public:
         slots_[at].store(tag(name->hash) | reinterpret_cast<std::uintptr_t>(name), std::memory_order_release);
     }
 
-    std::size_t capacity() const { return slots_.size() / 4; }
+    std::size_t capacity() const { return slots_.size() / 2; }
     unsigned bits() const { return 32 - shift_; }
 
 private:
@@ -75,7 +75,7 @@ public:
     }
 
 private:
-    /// This bounds what ever-changing code or data can leave here, at about 30 MiB. Other names only compare slower.
+    /// This bounds what ever-changing code or data can leave here, at about 25 MiB. Other names only compare slower.
     static constexpr std::size_t most_names = std::size_t{1} << 18U;
 
     // The earlier indexes stay, because a reader may still be in one.

@@ -6,7 +6,7 @@
 
 #include "framework/core/text/error.h"
 #include "framework/lua/vm/internals/name_pool.h"
-#include "framework/lua/vm/internals/table_path.h"
+#include "framework/lua/vm/internals/place.h"
 
 namespace skyloom::lua {
 
@@ -16,32 +16,14 @@ public:
     Copier(lua_State* L, Region& region, const Options& options) : L_(L), region_(region), options_(options) {}
 
     Proto* copy_code(const Proto& source) {
-        Proto* copy = copy_object(source);
-        copy->gclist = nullptr;
-        copy->source = copy_string(source.source, Role::text);
-        copy->code = copy_items(source.code, source.sizecode).data();
-        copy->lineinfo = copy_items(source.lineinfo, source.sizelineinfo).data();
-        copy->abslineinfo = copy_items(source.abslineinfo, source.sizeabslineinfo).data();
-        const auto constants = copy_items(source.k, source.sizek);
-        const auto upvalues = copy_items(source.upvalues, source.sizeupvalues);
-        const auto locals = copy_items(source.locvars, source.sizelocvars);
-        const auto children = copy_items(source.p, source.sizep);
-        for (TValue& each : constants) {
-            if (ttisstring(&each)) each.value_.gc = as_object(copy_string(tsvalue(&each), Role::constant));
-        }
-        for (Upvaldesc& each : upvalues) each.name = copy_string(each.name, Role::text);
-        for (LocVar& each : locals) each.varname = copy_string(each.varname, Role::text);
-        for (Proto*& each : children) each = copy_code(*each);
-        copy->k = constants.data();
-        copy->upvalues = upvalues.data();
-        copy->locvars = locals.data();
-        copy->p = children.data();
+        Proto* copy = copy_head(source);
+        copy_body(*copy);
         return copy;
     }
 
     Table* copy_tables(Table* root) {
-        Table* copy = copy_table(root, nullptr, 0);
-        // Filling a table adds to the list.
+        Table* copy = copy_table(root, nullptr);
+        // Filling a table adds to the list, so each is first found by a shortest path.
         for (std::size_t at = 0; at < tables_.size(); ++at) fill(*tables_[at]);
         return copy;
     }
@@ -96,6 +78,38 @@ private:
         return known.copy;
     }
 
+    /// What making a closure reads. The heads of a module's functions lie in a row, which the CPU fetches ahead.
+    Proto* copy_head(const Proto& source) {
+        Proto* copy = copy_object(source);
+        copy->upvalues = copy_items(source.upvalues, source.sizeupvalues).data();
+        return copy;
+    }
+
+    void copy_body(Proto& code) {
+        const auto children = copy_items(code.p, code.sizep);
+        const auto constants = copy_items(code.k, code.sizek);
+        code.p = children.data();
+        code.k = constants.data();
+        code.code = copy_items(code.code, code.sizecode).data();
+        for (Proto*& each : children) each = copy_head(*each);
+        for (TValue& each : constants) {
+            if (ttisstring(&each)) each.value_.gc = as_object(copy_string(tsvalue(&each), Role::constant));
+        }
+        copy_debug_information(code);
+        for (Proto* each : children) copy_body(*each);
+    }
+
+    void copy_debug_information(Proto& code) {
+        const auto locals = copy_items(code.locvars, code.sizelocvars);
+        code.locvars = locals.data();
+        code.lineinfo = copy_items(code.lineinfo, code.sizelineinfo).data();
+        code.abslineinfo = copy_items(code.abslineinfo, code.sizeabslineinfo).data();
+        code.source = copy_string(code.source, Role::text);
+        for (LocVar& each : locals) each.varname = copy_string(each.varname, Role::text);
+        for (Upvaldesc& each : std::span(code.upvalues, code.sizeupvalues))
+            each.name = copy_string(each.name, Role::text);
+    }
+
     Table* expanded(Table* source) {
         if (isview(source)) return shown(source);
         if (source->metatable == nullptr || options_.expand_pairs == nullptr) return source;
@@ -107,10 +121,20 @@ private:
         return source;
     }
 
-    Table* copy_table(Table* original, Table* parent, std::size_t place) {
+    void add_place(Table& table, Place place) {
+        place.next = Place::of(table);
+        table.gclist = as_object(copy_bytes(region_.places_, &place, sizeof place));
+    }
+
+    Table* copy_table(Table* original, const Place* place) {
         // A metatable loses some fields, so it is not the same copy as that table elsewhere.
-        const char* identity = reinterpret_cast<const char*>(original) + (place == metatable_place ? 1 : 0);
-        if (const auto known = copies_.find(identity); known != copies_.end()) return gco2t(known->second);
+        const bool is_metatable = place != nullptr && place->slot == Place::metatable;
+        const char* identity = reinterpret_cast<const char*>(original) + (is_metatable ? 1 : 0);
+        if (const auto known = copies_.find(identity); known != copies_.end()) {
+            Table* copy = gco2t(known->second);
+            if (Place::of(*copy) != nullptr && Place::of(*copy)->depth == place->depth) add_place(*copy, *place);
+            return copy;
+        }
         const Table& source = *expanded(original);
         Table* copy = copy_object(source);
         // With a value in the array's last slot, neither `#` nor a read adjusts `alimit`.
@@ -119,23 +143,24 @@ private:
         copy->array = copy_items(source.array, copy->alimit).data();
         if (!isdummy(&source)) copy->node = copy->lastfree = copy_items(source.node, sizenode(&source)).data();
         copy->flags = BITGUARD;
-        copy->gclist = as_object(parent);
-        copy->u.place = place;
+        copy->gclist = nullptr;
+        if (place != nullptr) add_place(*copy, *place);
+        if (is_metatable) drop_needless_events(*copy);
         copies_.emplace(identity, as_object(copy));
         tables_.push_back(copy);
         return copy;
     }
 
     void fill(Table& table) {
-        if (table.u.place == metatable_place) drop_needless_events(table);
-        std::size_t place = 0;
-        for (TValue& value : std::span(table.array, table.alimit)) replace_value(value, table, place++);
+        std::uint32_t slot = 0;
+        for (TValue& value : std::span(table.array, table.alimit)) replace_value(value, table, slot++);
         for (Node& node : std::span(table.node, allocsizenode(&table))) {
             replace_key(node, table);
-            replace_value(*gval(&node), table, place++);
+            replace_value(*gval(&node), table, slot++);
         }
+        const Place place{&table, Place::metatable};
         const bool keeps_metatable = table.metatable != nullptr && options_.keeps_metatables;
-        table.metatable = keeps_metatable ? copy_table(table.metatable, &table, metatable_place) : nullptr;
+        table.metatable = keeps_metatable ? copy_table(table.metatable, &place) : nullptr;
         // Any table may become a metatable, in which Lua notes each event that it finds missing.
         for (int event = 0; event <= TM_EQ; ++event) luaT_gettm(&table, static_cast<TMS>(event), G(L_)->tmname[event]);
     }
@@ -158,17 +183,18 @@ private:
         }
     }
 
-    void replace_value(TValue& value, Table& table, std::size_t place) {
+    void replace_value(TValue& value, Table& table, std::uint32_t slot) {
         if (!iscollectable(&value)) return;
         GCObject*& object = value.value_.gc;
         if (ttisstring(&value)) {
             object = as_object(copy_string(tsvalue(&value), Role::text));
         } else if (ttistable(&value)) {
-            object = as_object(copy_table(hvalue(&value), &table, place));
+            const Place place{&table, slot};
+            object = as_object(copy_table(hvalue(&value), &place));
         } else if (ttisLclosure(&value) && clLvalue(&value)->nupvalues == 0) {
             object = copy_function(*clLvalue(&value));
         } else {
-            throw Error("cannot share {}{}, which is {}", path_to(table), step_to(table, place), describe(value));
+            throw Error("cannot share {}{}, which is {}", path_to(table), step_to({&table, slot}), describe(value));
         }
     }
 
@@ -191,9 +217,9 @@ private:
                          : fmt::format("a function that uses the local {}", getstr(name));
     }
 
-    static std::string step_to(const Table& table, std::size_t place) {
-        if (place == metatable_place) return "(its metatable)";
-        const TValue key = key_at(table, place);
+    static std::string step_to(const Place& place) {
+        if (place.slot == Place::metatable) return "(its metatable)";
+        const TValue key = place.key();
         if (ttisstring(&key)) return fmt::format(".{}", getstr(tsvalue(&key)));
         return ttisinteger(&key) ? fmt::format("[{}]", ivalue(&key)) : fmt::format("[a {}]", ttypename(ttype(&key)));
     }
@@ -201,11 +227,10 @@ private:
     static std::string path_to(const Table& table) {
         constexpr std::size_t longest = 200;
         std::string path;
-        const Table* each = &table;
-        for (; parent_of(*each) != nullptr && path.size() < longest; each = parent_of(*each)) {
-            path.insert(0, step_to(*parent_of(*each), each->u.place));
-        }
-        return (parent_of(*each) != nullptr ? "table..." : "table") + path;
+        const Place* place = Place::of(table);
+        for (; place != nullptr && path.size() < longest; place = Place::of(*place->parent))
+            path.insert(0, step_to(*place));
+        return (place != nullptr ? "table..." : "table") + path;
     }
 
     lua_State* L_;

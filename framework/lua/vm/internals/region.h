@@ -40,6 +40,7 @@ private:
     std::string name_;
     std::size_t bytes_ = 0;
     std::pmr::monotonic_buffer_resource objects_;
+    std::pmr::monotonic_buffer_resource places_;
     std::shared_ptr<std::pmr::monotonic_buffer_resource> text_ =
         std::make_shared<std::pmr::monotonic_buffer_resource>();
     GCObject* root_ = nullptr;

@@ -1,4 +1,4 @@
--- skynet.sharetable and skynet.sharedata. No case uses next or rawget, so a read-only proxy will do.
+-- skynet.sharetable and skynet.sharedata.
 local case = require "case"
 local sharedata = require "skynet.sharedata"
 local sharetable = require "skynet.sharetable"

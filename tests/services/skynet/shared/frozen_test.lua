@@ -1,0 +1,155 @@
+-- Writes, metatables and updates of shared tables.
+local builder = require "skynet.datasheet.builder"
+local case = require "case"
+local sharedata = require "skynet.sharedata"
+local sharetable = require "skynet.sharetable"
+local skynet = require "skynet"
+
+local function share(name, content)
+	sharetable.loadtable(name, content)
+	return sharetable.query(name)
+end
+
+case("every_write_raises_in_each_kind_and_names_its_key", function()
+	local original = { row = { price = 100, 3, 1, 2 } }
+	sharedata.new("written", original)
+	builder.new("written", original)
+	local roots = { share("written", original), sharedata.query "written", require("skynet.datasheet").query "written" }
+	for _, root in ipairs(roots) do
+		for _, row in ipairs { root.row, rawget(root, "row") } do
+			assert(case.fails(function() row.price = 50 end):find "frozen_test.lua:%d+: cannot set price in a shared table")
+			assert(case.fails(function() row[1] = nil end):find("cannot set [1]", 1, true))
+			case.fails(function() setmetatable({}, { __newindex = row }).price = 1 end)
+			case.fails(load("price = 1", "=globals", "t", row))
+			case.fails(rawset, row, true, 1)
+			case.fails(table.insert, row, 1)
+			case.fails(table.remove, row)
+			case.fails(table.sort, row)
+			case.fails(table.move, { 9 }, 1, 1, 1, row)
+			case.fails(debug.setmetatable, row, nil)
+		end
+		case.equal(root, original)
+	end
+end)
+
+case("sharetable_keeps_a_metatable_but_no_way_to_write", function()
+	local class = { __index = { health = 9 }, __newindex = function() error "never" end, __mode = "v" }
+	class.__call = function(self, times) return self.attack * times end
+	local monsters = share("monsters", { setmetatable({ attack = 3 }, class), setmetatable({ attack = 4 }, class) })
+	case.equal({ monsters[1].health, monsters[2](2), getmetatable(monsters[1]) == getmetatable(monsters[2]) }, { 9, 8, true })
+	assert(case.fails(function() monsters[1].speed = 1 end):find "shared table")
+end)
+
+case("sharedata_ignores_metatables_and_both_take_what_pairs_gives", function()
+	sharedata.new("plain", setmetatable({ 1 }, { __index = _G }))
+	case.equal({ sharedata.query("plain")[1], sharedata.query("plain").print }, { 1 })
+	local function dropping_pairs()
+		collectgarbage()
+		return next, { price = 5, inner = { "x" } }
+	end
+	local proxied = { setmetatable({}, { __pairs = dropping_pairs }), { "y" } }
+	case.equal(share("proxied", proxied), { { price = 5, inner = { "x" } }, { "y" } })
+end)
+
+case("what_cannot_be_shared_is_named_by_its_place", function()
+	local rate = 2
+	for cause, content in pairs {
+		["table.rows[2].cost, which is a function that uses the local rate"] = { rows = { 1, { cost = function() return rate end } } },
+		["table[1](its metatable).__index, which is a function that uses a global"] = {
+			setmetatable({}, { __index = function() return print end }),
+		},
+		["table.file, which is a userdata"] = { file = io.stdout },
+		["table.set, which has a table as a key"] = { set = { [{}] = true } },
+	} do
+		assert(case.fails(sharetable.loadtable, "refused", content):find(cause, 1, true), cause)
+	end
+	case.equal(sharetable.query "refused", nil)
+end)
+
+case("a_very_deep_table_is_shared_and_updated", function()
+	local function chain(tip)
+		for _ = 1, 100000 do tip = { tip } end
+		return tip
+	end
+	local held = share("deep", chain { 1 })
+	for _ = 1, 100000 do held = held[1] end
+	sharetable.loadtable("deep", chain { 2 })
+	sharetable.update "deep"
+	case.equal(held, { 2 })
+end)
+
+case("update_reaches_keys_metatables_upvalues_and_waiting_coroutines", function()
+	local function version(price) return { row = { price = price }, class = { __index = { price = price } } } end
+	local root = share("held", version(1))
+	local notes, object = { [root.row] = "note" }, setmetatable({}, root.class)
+	local closure = (function(row) return function() return row.price end end)(root.row)
+	local waiting = coroutine.wrap(function(row, ...) return coroutine.yield(), row.price, (...).price end)
+	waiting(root.row, root.row)
+	local forked = nil
+	skynet.fork(function(row) forked = row.price end, root.row)
+	sharetable.loadtable("held", version(2))
+	sharetable.update("held", "never loaded")
+	skynet.yield()
+	assert(root == sharetable.query "held" and notes[root.row] == "note" and next(notes, root.row) == nil)
+	case.equal({ object.price, closure(), forked, waiting(2) }, { 2, 2, 2, 2, 2, 2 })
+end)
+
+case("a_loop_that_an_update_interrupts_goes_on", function()
+	local function version(prefix)
+		local rows = { kept = { prefix } }
+		for id = 1, 50 do rows[prefix .. id] = { id } end
+		return rows
+	end
+	local steps = 0
+	for _ in pairs(share("looped", version "a")) do
+		steps = steps + 1
+		sharetable.loadtable("looped", version("b" .. steps))
+		sharetable.update "looped"
+	end
+	case.equal(steps, 51)
+
+	sharedata.new("looped", version "a")
+	local seen = {}
+	for key, row in pairs(sharedata.query "looped") do
+		seen[key] = row
+		sharedata.update("looped", version "b")
+	end
+	case.equal(seen.kept, { "b" })
+end)
+
+case("views_follow_as_tables_vanish_return_and_merge", function()
+	local function update(a, b) sharedata.update("paths", { a = a, b = b }) end
+	sharedata.new("paths", { a = { 1 }, b = { 2 } })
+	local root = sharedata.query "paths"
+	local a, b = root.a, root.b
+	update(nil, { 3 })
+	collectgarbage()
+	case.equal({ a[1], b[1], root.a }, { 1, 3 })
+	update({ 4 }, { 5 })
+	assert(a == root.a and b == root.b and a[1] == 4)
+	for price = 6, 8 do
+		local both = { price }
+		update(both, both)
+		collectgarbage()
+		case.equal({ a[1], b[1] }, { price, price })
+	end
+end)
+
+case("a_table_that_was_in_several_places_never_becomes_just_one_of_them", function()
+	local none, rare = { inner = {} }, { inner = { "gem" } }
+	local function version(first, second) return { { drops = first }, { drops = second }, { drops = second } } end
+	sharedata.new("drops", version(none, none))
+	local held = { share("drops", version(none, none))[2].drops, sharedata.query("drops")[2].drops }
+	held[3], held[4] = held[1].inner, held[2].inner
+	local function update(...)
+		sharetable.loadtable("drops", version(...))
+		sharetable.update "drops"
+		sharedata.update("drops", version(...))
+	end
+	update(rare, none)
+	case.equal(held, { none, none, {}, {} })
+	update(rare, rare)
+	case.equal(held, { rare, rare, { "gem" }, { "gem" } })
+end)
+
+case.run()
