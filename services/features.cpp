@@ -22,6 +22,7 @@ Features::Features(Node& node, const std::filesystem::path& home, net::Network::
     rooms::add_rooms(runtime_, gateway_);
     runtime_.add_module("skyloom.internal.leaderboards.ranking", leaderboards::lua_functions());
     runtime_.add_module("skyloom.internal.matchmaking.search", matchmaking::lua_functions());
+    runtime_.add_module("skynet.stm", stm::lua_functions(), &stm_objects_);
     runtime_.add_module("skyloom.internal.reload.heap", reload::heap_functions());
 }
 

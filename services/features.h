@@ -9,6 +9,7 @@
 #include "services/kit/series.h"
 #include "services/operations/admin/admin_port.h"
 #include "services/skynet/shared/store.h"
+#include "services/skynet/stm/objects.h"
 
 namespace skyloom {
 
@@ -28,6 +29,7 @@ private:
     shared::Store shared_tables_;
     cluster::Cluster cluster_;
     net::Network network_;
+    stm::Objects stm_objects_;
     metrics::Metrics metrics_{runtime_};
     db::Database database_;
     gateway::Gateway gateway_{network_, runtime_, metrics_};

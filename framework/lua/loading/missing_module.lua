@@ -2,14 +2,11 @@
 local name = ...
 
 local FROM_SKYNET = 'put the lualib/ of a Skynet checkout on "lua_path", whose file works here'
-local SHARED = "use skynet.sharedata, or ask the service that owns the data"
 
 -- The first pattern that matches counts.
 local ADVICE = {
 	{ "^skynet%.db%.mongo", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
 	{ "^skynet%.mongo%.", "use skyloom.db, or reach MongoDB through a Skynet node and skynet.cluster" },
-	{ "^skynet%.stm$", SHARED },
-	{ "^skynet%.sharemap$", SHARED },
 	{ "^skynet%.remotedebug$", "use the console's task and inject" },
 	{ "^skynet%.debugchannel$", "use the console's task and inject" },
 	{ "^snax%.loginserver$", "use skyloom.gateway, or " .. FROM_SKYNET },

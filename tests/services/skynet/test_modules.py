@@ -20,7 +20,7 @@ def result(skyloom, code, **keys):
 
 
 def test_the_names_from_before_skynet_1_0_give_the_same_modules(skyloom):
-    code = f"""for name in ("{OLD_NAMES} socketdriver"):gmatch "%S+" do
+    code = f"""for name in ("{OLD_NAMES} socketdriver sharemap stm"):gmatch "%S+" do
         assert(require(name) == require("skynet." .. name), name)
     end return "all" """
     assert result(skyloom, code) == "all"
@@ -36,8 +36,6 @@ def test_a_games_own_module_wins_over_an_old_name(skyloom):
     [
         ("skynet.snax", "skynet.dispatch"),
         ("snax", "skynet.dispatch"),
-        ("skynet.stm", "skynet.sharedata"),
-        ("sharemap", "skynet.sharedata"),
         ("mongo", "skyloom.db"),
         ("skynet.remotedebug", "inject"),
         ("snax.loginserver", "skyloom.gateway"),
@@ -54,9 +52,9 @@ def test_a_checkout_gives_only_what_we_lack(skyloom):
         skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')
     skyloom.write("skynet/luaclib/skynet.so", "a library that cannot load")
     code = """return table.concat({ require "snax", type(require "skynet.queue"), type((require "crypt")),
-        (select(2, pcall(require, "skynet.stm"))) }, " ")"""
+        (select(2, pcall(require, "skynet.remotedebug"))) }, " ")"""
     paths = {"lua_path": "skynet/lualib/?.lua;skynet/lualib/compat10/?.lua", "lua_cpath": "skynet/luaclib/?.so"}
-    assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.stm'")
+    assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.remoted")
 
 
 def test_ours_win_also_over_a_checkouts_subfolder_on_the_path(skyloom):
