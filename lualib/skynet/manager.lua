@@ -50,11 +50,11 @@ end
 ---@param start fun()
 function skynet.forward_type(types, start)
 	local dispatch = skynet.dispatch_message
+	skynet.start(start)
 	requests.set_callback(function(type, message, size, session, source)
 		dispatch(types[type] or type, message, size, session, source)
 		if not types[type] then skynet.trash(message, size) end
 	end, true)
-	skynet.start(start)
 end
 
 ---As `skynet.start`. Each message goes through `filter`, and what that returns is dispatched.
@@ -62,8 +62,8 @@ end
 ---@param start fun()
 function skynet.filter(filter, start)
 	local dispatch = skynet.dispatch_message
-	requests.set_callback(function(...) dispatch(filter(...)) end)
 	skynet.start(start)
+	requests.set_callback(function(...) dispatch(filter(...)) end)
 end
 
 ---Notifies the unique service `name` of each service that ends, by an empty "client" message from that address.

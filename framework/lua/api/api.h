@@ -39,4 +39,7 @@ int unpack_values(lua_State* L);
 /// `skynet.timeout`.
 int timeout(lua_State* L);
 
+/// `skynet.dispatch_message`.
+int dispatch_message(lua_State* L);
+
 }  // namespace skyloom::lua::api

@@ -5,7 +5,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
-#include "framework/lua/vm/traceback.h"
+#include "framework/lua/dispatch/wrappers.h"
 
 namespace skyloom::lua::api {
 
@@ -82,7 +82,7 @@ int run_start(lua_State* L) {
 
 int init_service(lua_State* L) {
     lua_settop(L, 1);
-    lua_pushcfunction(L, add_traceback);
+    lua_pushcfunction(L, add_wrapped_traceback);
     lua_pushcfunction(L, run_start);
     lua_rotate(L, 1, -1);
     return end_start(L, lua_pcallk(L, 1, 0, 1, 0, end_start), 0);
@@ -96,6 +96,7 @@ int init_service_with_upvalue(lua_State* L) {
 int start(lua_State* L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     lua_settop(L, 1);
+    use_dispatch_wrapper(L, dispatch_message);
     lua_pushcclosure(L, init_service_with_upvalue, 1);
     lua_pushinteger(L, 0);
     lua_insert(L, 1);

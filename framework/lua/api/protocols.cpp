@@ -6,6 +6,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
 #include "framework/lua/dispatch/handlers.h"
+#include "framework/lua/dispatch/wrappers.h"
 #include "framework/lua/loading/modules.h"
 
 namespace skyloom::lua::api {
@@ -94,7 +95,7 @@ int replace_hook(lua_State* L) {
     return 1;
 }
 
-void dispatch_message(MessageType type, lua_State* L) {
+void dispatch_given_message(MessageType type, lua_State* L) {
     const std::string_view bytes = view_payload(L, 2);
     const Caller caller{static_cast<Address>(luaL_checkinteger(L, 5)), static_cast<Session>(luaL_checkinteger(L, 4))};
     const Message* current = current_message(L);
@@ -103,12 +104,19 @@ void dispatch_message(MessageType type, lua_State* L) {
     const bool awaited = is_current ? current->awaited : Message::asks_for_reply(type, caller.session);
     lua_State* main = Host::of(L).vm().main();
     if (lua_checkstack(main, LUA_MINSTACK) == 0) throw std::bad_alloc();
+    std::optional<HeldFailures> failures;
+    if (Host::of(L).has_dispatch_wrapper()) failures.emplace(main);
     try {
         Dispatcher::of(L).dispatch({type, caller, awaited, bytes});
     } catch (const Raised&) {
         lua_xmove(main, L, 1);
         throw;
     }
+    if (!failures) return;
+    Host::of(L).is_dispatched = true;
+    if (failures->text().empty()) return;
+    protect(L, [&] { push(L, failures->text()); });
+    throw Raised();
 }
 
 void term(lua_State* L, Service& service) {
@@ -122,6 +130,8 @@ void term(lua_State* L, Service& service) {
 }
 
 }  // namespace
+
+int dispatch_message(lua_State* L) { return bind<dispatch_given_message>(L); }
 
 void install_protocols(lua_State* L) {
     static constexpr auto functions =
@@ -143,7 +153,7 @@ Functions protocols() {
         {"register_protocol", bind<register_protocol>},
         {"dispatch_unknown_request", replace_hook<kept_unknown_request, push_unknown_request_hook>},
         {"dispatch_unknown_response", replace_hook<kept_unknown_response, push_unknown_response_hook>},
-        {"dispatch_message", bind<dispatch_message>},
+        {"dispatch_message", dispatch_message},
         {"traceproto", bind<trace_protocol>},
         {"term", bind<term>},
     });

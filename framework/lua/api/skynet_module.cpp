@@ -5,6 +5,7 @@
 
 #include "framework/lua/api/api.h"
 #include "framework/lua/binding/binding.h"
+#include "framework/lua/dispatch/wrappers.h"
 #include "framework/lua/loading/modules.h"
 #include "framework/lua/vm/vm.h"
 
@@ -87,6 +88,7 @@ int take_all_fields(lua_State* L) {
 int open_skynet(lua_State* L) {
     static constexpr auto metamethods =
         std::to_array<luaL_Reg>({{"__index", take_field}, {"__pairs", take_all_fields}});
+    keep_traceback_wrapper(L);
     lua_createtable(L, 0, 8);
     push_module(L, metamethods);
     lua_setmetatable(L, -2);

@@ -7,6 +7,7 @@
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/handlers.h"
 #include "framework/lua/dispatch/host.h"
+#include "framework/lua/dispatch/wrappers.h"
 #include "framework/lua/vm/private_fields.h"
 #include "framework/lua/vm/traceback.h"
 
@@ -174,12 +175,20 @@ void Dispatcher::report_failure(Task& task, int status) {
     const std::size_t limit = vm_.set_limit(Vm::unlimited);
     const Failure failure = describe_failure(vm_.main(), task.thread, status);
     vm_.set_limit(limit);
-    if (!host_.is_unwinding_for_exit()) service_.log(failure.traceback, LogLevel::error);
+    if (!host_.is_unwinding_for_exit()) log_failure(task, failure.traceback);
     if (task.request.owed) service_.fail(task.request.caller, failure.reason);
     if (tracer_) tracer_->on_end(task, "error");
     host_.end_interrupt();
     close(task);
     pool_.discard(vm_.main(), task);
+}
+
+void Dispatcher::log_failure(const Task& task, std::string_view traceback) {
+    lua_State* L = vm_.main();
+    running.store(L, std::memory_order_relaxed);
+    const auto wrapped = wrapped_traceback(L, task.thread, traceback.substr(0, traceback.rfind("\nstack traceback:")));
+    if (wrapped) traceback = *wrapped;
+    if (!HeldFailures::hold(L, traceback)) service_.log(traceback, LogLevel::error);
 }
 
 // Runs the task's `__close` handlers, which must not be able to reply or to suspend.

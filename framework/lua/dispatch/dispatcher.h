@@ -131,6 +131,7 @@ private:
     /// True if the task is suspended afterwards.
     bool resume(Task& task, int arguments);
     void report_failure(Task& task, int status);
+    void log_failure(const Task& task, std::string_view traceback);
     void close(Task& task);
     bool run_wakeup();
     bool run_error();

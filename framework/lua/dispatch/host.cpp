@@ -134,7 +134,11 @@ void Host::run_callback(Message& message) {
     int count = push(L, message.type);
     count += push_borrowed_payload(L, bytes);
     count += push(L, std::tuple(message.session, message.source));
-    if (lua_pcall(L, count, 0, 1) != LUA_OK) throw Raised();
+    is_dispatched = false;
+    if (lua_pcall(L, count, 0, 1) != LUA_OK) {
+        if (!is_dispatched) throw Raised();
+        log(error_text(L), LogLevel::error);
+    }
     lua_settop(L, 0);
 }
 

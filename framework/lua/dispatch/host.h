@@ -46,6 +46,9 @@ public:
 
     /// Each message now goes to the Lua function `kept_callback`. If it `keeps` them, it must free their payloads.
     void use_callback(bool keeps);
+    /// The same for a wrapper of `skynet.dispatch_message`, to which that function then raises the handlers' errors.
+    void use_dispatch_wrapper() { route_ = Route::wrapper; }
+    bool has_dispatch_wrapper() const { return route_ == Route::wrapper; }
     /// A request that nothing can answer any more, which must wait until the service ends.
     void fail_at_end(Caller caller) { unanswerable_.push_back(caller); }
 
@@ -64,9 +67,11 @@ public:
     CacheMode cache_mode = CacheMode::on;
     /// A step of a reload is running, which an interrupt would leave half done.
     bool is_reloading = false;
+    /// The wrapper has passed the current message on, so its caller is the dispatcher's to answer.
+    bool is_dispatched = false;
 
 private:
-    enum class Route : std::uint8_t { dispatcher, callback, keeping_callback };
+    enum class Route : std::uint8_t { dispatcher, callback, keeping_callback, wrapper };
 
     void run_callback(Message& message);
     void leave_lua();
