@@ -8,16 +8,26 @@ local DEFAULT_TIMEOUT = 300
 ---@type table<string, function>
 local command = {}
 
----Asks each Lua service. For the others, and for one that is stuck or has just ended, `show` gets no answer.
+---Games call every service that is listed. So the list has only Lua services, and not those that Skynet starts before
+---its launcher: the log service, the launcher itself, and the bootstrap, which ends just as the game has started.
+---@return table<integer, skyloom.internal.ServiceFigures>
+local function listed()
+	local all, bootstrap, logger = services.list(), skynet.getenv "bootstrap", services.resolve ".logger"
+	for address, service in pairs(all) do
+		local is_early = address == logger or address == skynet.self() or service.label == bootstrap
+		if is_early or not service.label:find "^snlua " then all[address] = nil end
+	end
+	return all
+end
+
+---Asks each listed service. For one that is stuck or has just ended, `show` gets no answer.
 ---@param question string
 ---@param timeout? number hundredths of a second
 ---@param show fun(service: skyloom.internal.ServiceFigures, answer: any): any
 ---@return table<string, any>
 local function query_all(question, timeout, show)
-	local all, requests, answers, report = services.list(), skynet.request(), {}, {}
-	for address, service in pairs(all) do
-		if service.label:find "^snlua " then requests:add { address, "debug", question } end
-	end
+	local all, requests, answers, report = listed(), skynet.request(), {}, {}
+	for address in pairs(all) do requests:add { address, "debug", question } end
 	for request, answer in requests:select(timeout or DEFAULT_TIMEOUT) do
 		answers[request[1]] = answer and answer[1]
 	end
@@ -27,7 +37,7 @@ end
 
 function command.LIST()
 	local list = {}
-	for address, service in pairs(services.list()) do list[skynet.address(address)] = service.label end
+	for address, service in pairs(listed()) do list[skynet.address(address)] = service.label end
 	return list
 end
 
