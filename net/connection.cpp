@@ -10,8 +10,9 @@ namespace skyloom::net {
 namespace {
 
 /// How long a closing connection waits for a peer that stops reading, and for one that has everything to hang up.
-constexpr int stall_seconds = 30;
-constexpr int hang_up_seconds = 2;
+constexpr Milliseconds stall_timeout(30'000);
+constexpr Milliseconds hang_up_timeout(2000);
+constexpr Milliseconds linger_step(250);
 
 constexpr Milliseconds first_deadline_check(1000);
 
@@ -96,12 +97,17 @@ void Connection::close_with(std::string_view close_payload, std::string_view err
     if (!is_open()) return;
     if (is_websocket(framing_)) append(framing_, {close_payload}, FrameKind::close, close_payload.size());
     state_ = State::closing;
-    loop_.post([self = shared(), error = std::string(error)] {
+    loop_.post([self = shared(), error = std::string(error), lingers = may_be_unread()] {
         self->report_close(error);
-        self->linger(SIZE_MAX, 0);
+        lingers ? self->linger(SIZE_MAX, {}) : self->abort({});
     });
     send_queued();
     update_watch();
+}
+
+bool Connection::may_be_unread() const {
+    const bool wrote_lately = bytes_written_ > 0 && loop_.rough_time() - written_at_ < hang_up_timeout;
+    return wrote_lately || tls_ || unsent() > 0 || transport_->in_flight() > 0;
 }
 
 std::size_t Connection::undelivered() const {
@@ -111,11 +117,11 @@ std::size_t Connection::undelivered() const {
 
 // Closing a socket that has input waiting resets it, and the peer loses what it has not read. So a closing connection
 // discards input until the peer hangs up, and this function gives up on a peer that does not.
-void Connection::linger(std::size_t left_before, int idle_seconds) {
+void Connection::linger(std::size_t left_before, Milliseconds idle_before) {
     const std::size_t left = undelivered();
-    const int idle = left == left_before ? idle_seconds + 1 : 0;
-    if (idle >= (left == 0 ? hang_up_seconds : stall_seconds)) return abort({});
-    after(std::chrono::seconds(1), [this, left, idle] { linger(left, idle); });
+    const Milliseconds idle = left == left_before ? idle_before + linger_step : Milliseconds::zero();
+    if (idle >= (left == 0 ? hang_up_timeout : stall_timeout)) return abort({});
+    after(linger_step, [this, left, idle] { linger(left, idle); });
 }
 
 void Connection::abort(std::string_view error) {

@@ -173,7 +173,9 @@ private:
     void close_with(std::string_view close_payload, std::string_view error);
     /// The bytes that the peer has not acknowledged.
     std::size_t undelivered() const;
-    void linger(std::size_t left_before, int idle_seconds);
+    /// With the mutex held. If not, a close need not linger, which would hide from the peer that its writes are lost.
+    bool may_be_unread() const;
+    void linger(std::size_t left_before, Milliseconds idle_before);
     void report_close(std::string_view error);
     void end(std::string_view error);
 

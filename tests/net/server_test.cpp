@@ -217,6 +217,21 @@ TEST(Server, AClosingConnectionGivesUpOnAPeerThatTakesNothing) {
     EXPECT_EQ(rig.server->connection_count(), 0);
 }
 
+TEST(Server, AClosingConnectionWaitsForItsPeerOnlyAfterARecentWrite) {
+    InMemory rig;
+    rig.serve("tcp");
+    const auto early = rig.dial(Framing::none, false);
+    const auto late = rig.dial(Framing::none, false);
+    rig.served(0)->connection->write("early");
+    rig.executor.run_for(std::chrono::seconds(3));
+    rig.served(1)->connection->write("late");
+    for (const std::size_t index : {0, 1}) rig.served(index)->connection->close();
+    rig.executor.run_for(std::chrono::seconds(1));
+    EXPECT_EQ(rig.server->connection_count(), 1);
+    rig.executor.run_for(std::chrono::milliseconds(1500));
+    EXPECT_EQ(rig.server->connection_count(), 0);
+}
+
 TEST(Server, ConnectionsPastALimitAreTurnedAwayUntilOneLeaves) {
     for (const auto& quota : {std::make_shared<ConnectionQuota>(1, 9), std::make_shared<ConnectionQuota>(9, 1)}) {
         InMemory rig;

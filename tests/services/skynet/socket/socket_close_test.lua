@@ -91,4 +91,24 @@ case("what_was_written_arrives_though_the_closer_left_input_unread", function()
 	assert(socket.readall(client) == data, "the bytes differ")
 end)
 
+-- The closer discards input for a while only if its peer may not have read everything yet.
+case("writes_to_a_peer_that_closed_in_silence_fail_once_one_has_reached_it", function()
+	local client, server = net.pair()
+	socket.close(client)
+	case.equal(socket.read(server), false)
+	for _ = 1, 3 do
+		socket.write(server, "anyone?")
+		net.round_trip()
+	end
+	case.equal(socket.write(server, "anyone?"), false)
+end)
+
+case("writes_to_a_peer_that_wrote_and_closed_come_to_fail_and_its_bytes_are_kept", function()
+	local client, server = net.pair()
+	socket.write(client, "bye")
+	socket.close(client)
+	case.eventually(function() return socket.lwrite(server, "anyone?") == false end)
+	case.equal(socket.read(server, 3), "bye")
+end)
+
 case.run()
