@@ -2,6 +2,7 @@
 -- its database with nodes that it does not know, so an incomplete config is refused. But a game may have keys of its
 -- own, and for `skynet.cluster` the key "cluster" names a file. No error quotes a value, which may hold a password.
 local skynet = require "skynet"
+local config = require "skyloom.internal.api.config"
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
 local suggest = require "skyloom.internal.kit.suggest"
@@ -47,7 +48,7 @@ end
 
 local function refuse_stray_urls()
 	for key in node_state.config_keys():gmatch "%S+" do
-		local scheme = (skynet.getenv(key) or ""):match "^%s*(%a+)://"
+		local scheme = (config.peek(key) or ""):match "^%s*(%a+)://"
 		local is_near = key:find "^clus" or suggest(key, { cluster = true }, 2) ~= ""
 		if scheme == "nats" and (is_near or skynet.getenv "node") or scheme == "tls" and is_near then
 			error(('the config key "%s" holds a URL of NATS, which Skyloom reads only from "cluster"'):format(key), 0)

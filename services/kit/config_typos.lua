@@ -1,5 +1,6 @@
 -- Finds typos in the config. A misspelt key gets only a warning, since a game has keys of its own. A misspelt
 -- `database` is also noted, so that the default file is not opened in place of the database that was meant.
+local config = require "skyloom.internal.api.config"
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
 local suggest = require "skyloom.internal.kit.suggest"
@@ -36,12 +37,34 @@ local function check_values()
 	end
 end
 
+---A config that was written for Skynet sets `harbor`, whose default there needs a master, and none of Skyloom's keys.
+---@param keys table<string, true>
+---@return boolean
+local function is_for_skynet(keys)
+	for key in KEYS:gmatch "%S+" do
+		-- Skynet has this key too.
+		if keys[key] and key ~= "cluster" then return false end
+	end
+	return keys.harbor == true
+end
+
+---Checks the config. The warnings wait until the game has started or failed to, since a key that it reads is its own.
+---@return table warnings logs them when it is closed
 return function()
 	check_values()
-	local known = set_of(SKYNET_KEYS .. KEYS)
+	local keys, known, suspects = set_of(node_state.config_keys()), set_of(SKYNET_KEYS .. KEYS), {}
 	for key in node_state.config_keys():gmatch "%S+" do
 		local hint = not known[key] and #key >= SHORTEST and suggest(key, known, 1) or ""
-		if hint ~= "" then logger.warn(('Skyloom does not read the config key "%s"%s'):format(key, hint)) end
-		if hint:find '"database"' then node_state.set_misspelt_database_key(key) end
+		local meant = hint:match '"(.*)"'
+		if meant and not keys[meant] and not is_for_skynet(keys) then table.insert(suspects, { key = key, hint = hint }) end
+		if meant == "database" then node_state.set_misspelt_database_key(key) end
 	end
+	local function warn()
+		for _, each in ipairs(suspects) do
+			if not config.was_read(each.key) then
+				logger.warn(('Skyloom does not read the config key "%s"%s'):format(each.key, each.hint))
+			end
+		end
+	end
+	return setmetatable({}, { __close = warn })
 end

@@ -132,6 +132,15 @@ void add_commands(CLI::App& app, Invocation& cli) {
     add_db_commands(app, cli);
 }
 
+/// Start scripts for Skynet put words after the config, to find the process by. One that looks like a setting is named.
+void warn_of_ignored(const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+        if ((word.starts_with('-') && word != "--") || word.find('=') != std::string::npos) {
+            std::fprintf(stderr, "skyloom: ignoring \"%s\" after the config (see skyloom run --help)\n", word.c_str());
+        }
+    }
+}
+
 }  // namespace
 
 }  // namespace skyloom
@@ -155,12 +164,14 @@ int main(int argc, char** argv) try {
             throw std::runtime_error('"' + words.front() + "\" is neither a command nor a config file (see --help)");
         }
         words.insert(words.begin(), "run");
+        app.allow_extras()->get_subcommand("run")->allow_extras();
     }
     try {
         app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 1;
     }
+    skyloom::warn_of_ignored(app.remaining(true));
     return cli.body(cli);
 } catch (const std::exception& error) {
     std::fprintf(stderr, "skyloom: %s\n", error.what());

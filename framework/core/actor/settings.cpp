@@ -10,7 +10,19 @@ std::optional<std::string> Settings::find(std::string_view key) const {
     const std::lock_guard lock(mutex_);
     const auto found = config_.values.find(key);
     if (found == config_.values.end()) return std::nullopt;
+    read_.insert(found->first);
     return found->second;
+}
+
+std::optional<std::string> Settings::peek(std::string_view key) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = config_.values.find(key);
+    return found != config_.values.end() ? std::optional(found->second) : std::nullopt;
+}
+
+bool Settings::was_read(std::string_view key) const {
+    const std::lock_guard lock(mutex_);
+    return read_.contains(key);
 }
 
 std::string Settings::text(std::string_view key, std::string_view otherwise) const {

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,11 @@ public:
     /// The value, like the three arguments, is in seconds, and may have a fraction.
     Milliseconds seconds(std::string_view key, double otherwise, double least, double most) const;
 
+    /// As `find`, for code that looks through all keys: it does not count for `was_read`.
+    std::optional<std::string> peek(std::string_view key) const;
+    /// Whether a reader above has found a value for the key.
+    bool was_read(std::string_view key) const;
+
     /// False if the key has a value already.
     bool add(std::string_view key, std::string_view value);
 
@@ -54,6 +60,8 @@ public:
 private:
     mutable std::mutex mutex_;
     Config config_;
+    /// Keys of `config_.values`, from which none is ever removed.
+    mutable std::set<std::string_view> read_;
 };
 
 }  // namespace skyloom

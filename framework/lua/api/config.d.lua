@@ -22,4 +22,13 @@ function config.integer(key, default, least, most) end
 ---@return number seconds in steps of a millisecond
 function config.seconds(key, default, least, most) end
 
+---As `skynet.getenv`, for code that looks through all keys: it does not count for `was_read`.
+---@param key string
+---@return string?
+function config.peek(key) end
+
+---@param key string
+---@return boolean is_read by any service, or by the node
+function config.was_read(key) end
+
 return config

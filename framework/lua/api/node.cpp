@@ -74,6 +74,12 @@ std::optional<std::string> get_setting(std::string_view key, Service& service) {
     return service.node().settings().find(key);
 }
 
+std::optional<std::string> peek_setting(std::string_view key, Service& service) {
+    return service.node().settings().peek(key);
+}
+
+bool was_setting_read(std::string_view key, Service& service) { return service.node().settings().was_read(key); }
+
 bool flag_setting(std::string_view key, bool otherwise, Service& service) {
     return service.node().settings().flag(key, otherwise);
 }
@@ -201,6 +207,8 @@ Functions config() {
         {"flag", bind<flag_setting>},
         {"integer", bind<integer_setting>},
         {"seconds", bind<seconds_setting>},
+        {"peek", bind<peek_setting>},
+        {"was_read", bind<was_setting_read>},
     });
     return functions;
 }

@@ -1,10 +1,10 @@
 -- The first service: it starts the stock services that programs expect, and then the game's own.
 local skynet = require "skynet.manager"
 local node_state = require "skyloom.internal.api.node_state"
-local warn_of_typos = require "skyloom.internal.kit.config_typos"
+local check_config = require "skyloom.internal.kit.config_typos"
 
 skynet.start(function()
-	warn_of_typos()
+	local _ <close> = check_config()
 	if not skynet.getenv "standalone" then
 		if tonumber(skynet.getenv "harbor") ~= 0 and skynet.getenv "master" then skynet.newservice "cslave" end
 		skynet.setenv("standalone", "true")

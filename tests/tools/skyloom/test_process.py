@@ -60,9 +60,25 @@ def test_a_bad_config_ends_the_process_and_names_the_cause(skyloom, config, comp
 def test_a_typo_in_a_key_gets_a_warning_and_the_games_own_keys_get_none(skyloom):
     skyloom.write("main.lua", HELLO)
     node = skyloom.start("main", databse="a.db", handlerTimeout=5, mode="easy", cluster_size=3, log_level="info")
-    node.wait_for_log("hello")
+    node.wait_for_log("KILL snlua bootstrap")
+    node.stop()
     warned = re.findall(r'does not read the config key "(\w+)" \(did you mean "(\w+)"', node.log())
     assert dict(warned) == {"databse": "database", "handlerTimeout": "handler_timeout"}
+
+
+@pytest.mark.parametrize("words", [["game1"], ["reload", "test"], ["other.lua", "--", "test"], ["-d", "--zone=1"]])
+def test_words_after_the_config_are_ignored_as_skynet_does(skyloom, words):
+    skyloom.write("main.lua", HELLO)
+    node = skyloom.run(skyloom.write("config.lua", ""), "--set", "name=Ada", *words)
+    node.wait_for_log("hello Ada")
+    assert re.findall('ignoring "(.*)"', node.log()) == [word for word in words if re.match("-+[a-z]", word)]
+
+
+def test_a_setting_without_its_flag_is_named_and_the_long_form_takes_no_extra_word(skyloom):
+    skyloom.write("main.lua", HELLO)
+    config = skyloom.write("config.lua", "")
+    skyloom.run(config, "name=Ada").wait_for_log('(?s)ignoring "name=Ada".*hello nil')
+    skyloom.run("run", config, "game1").expect_refusal("game1")
 
 
 def test_a_missing_config_is_named(skyloom):
