@@ -10,6 +10,7 @@ local socket = require "skynet.socket"
 require "skyloom.internal.skynet.cluster.timeout"
 
 local DEFAULT_MAX_CONNECTIONS = 1024
+local OWN_ADDRESS_HUNDREDTHS = 100
 
 ---@type table<string, string|false> "host:port", or false for a node that is down
 local addresses = {}
@@ -142,14 +143,23 @@ local function serve_connection(id, peer)
 	agents[agent] = nil
 end
 
+---Games fork a `cluster.reload` and go on to `cluster.open`. That works on Skynet, which starts a gate in between.
+---@param node string
+---@return string
+local function own_address(node)
+	for _ = 1, OWN_ADDRESS_HUNDREDTHS do
+		if addresses[node] then return addresses[node] --[[@as string]] end
+		skynet.sleep(1)
+	end
+	error(("the cluster node %q has no address to listen on"):format(node), 0)
+end
+
 ---@param host string or a node's name, if there is no port
 ---@param port? integer
 ---@param max_links? integer
 ---@return string host, integer port
 function command.listen(host, port, max_links)
-	if not port then
-		host, port = split(addresses[host] or error(("the cluster node %q has no address to listen on"):format(host), 0))
-	end
+	if not port then host, port = split(own_address(host)) end
 	local listener, bound_host, bound_port = socket.listen(host, port)
 	local free_slots = max_links or DEFAULT_MAX_CONNECTIONS
 	socket.start(listener, function(id, peer)

@@ -147,4 +147,11 @@ case("a_failure_brings_its_cause_back", function()
 	assert(case.fails(cluster.call, "here", ("x"):rep(256)):find "255")
 end)
 
+case("open_waits_for_a_reload_that_was_forked_before_it", function()
+	local late_port = tonumber(skynet.getenv "port3")
+	skynet.fork(cluster.reload, { late = net.HOST .. ":" .. late_port })
+	case.equal({ cluster.open "late" }, { net.HOST, late_port })
+	assert(case.fails(cluster.open, "nowhere"):find '"nowhere" has no address')
+end)
+
 case.run()
