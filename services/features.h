@@ -7,6 +7,7 @@
 #include "services/db/db_service.h"
 #include "services/gateway/gateway.h"
 #include "services/kit/series.h"
+#include "services/native/c_api/c_api.h"
 #include "services/operations/admin/admin_port.h"
 #include "services/skynet/shared/store.h"
 #include "services/skynet/stm/objects.h"
@@ -29,6 +30,7 @@ private:
     shared::Store shared_tables_;
     cluster::Cluster cluster_;
     net::Network network_;
+    native::CApi c_api_;
     stm::Objects stm_objects_;
     metrics::Metrics metrics_{runtime_};
     db::Database database_;

@@ -6,11 +6,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "framework/core/actor/address.h"
+#include "framework/lua/vm/internals/region.h"
 #include "framework/lua/vm/standard_library.h"
 
 namespace skyloom::lua {
@@ -18,20 +20,22 @@ namespace skyloom::lua {
 /// How one service uses the cache: not at all, for the files that are there already, or fully.
 enum class CacheMode : std::uint8_t { off, exist, on };
 
-/// Each Lua file's bytecode, with its debug information, so that a node reads and compiles a file once; and which
-/// version each service has loaded, which is all that a reload knows of the past. Any thread.
+/// Each Lua file's code, so that a node reads, compiles and holds a file once; and which version each service has
+/// loaded, which is all that a reload knows of the past. Any thread.
 class CodeCache {
 public:
     struct Version {
         std::string path;
         std::string bytecode;
         Libraries libraries = all_libraries;
+        /// What services run. The first to load this version sets it. It needs the lock.
+        mutable RegionPtr code;
     };
 
     struct Use {
         std::shared_ptr<const Version> version;
-        /// The name that it was required by, or one of those below.
-        std::string name;
+        /// The name that it was required by, or one of those below. It lives as long as the cache.
+        const std::string* name;
     };
 
     static constexpr std::string_view as_service = "=service";
@@ -43,6 +47,8 @@ public:
 
     /// As `luaL_loadfilex`: pushes the function or an error, and returns the status. It throws but does not raise.
     int load(lua_State* L, const std::string& path, std::string_view name, const char* kinds = nullptr);
+    /// The same without the cache, and it can raise.
+    static int compile(lua_State* L, const char* path, const char* kinds = nullptr);
     /// The bytecode of the function on top of the stack.
     static std::string dump(lua_State* L);
 
@@ -70,6 +76,9 @@ private:
         bool is_trusted = false;
     };
 
+    /// Pops a function of this version, and returns the shared copy of its code.
+    RegionPtr take_code(lua_State* L, const Version& version);
+
     // These need the lock.
     std::shared_ptr<const Version> store(const std::string& path, std::string_view bytecode, bool trusts);
     void note(Address service, std::shared_ptr<const Version> version, std::string_view name);
@@ -77,6 +86,7 @@ private:
     mutable std::mutex mutex_;
     std::unordered_map<std::string, Entry> files_;
     std::unordered_map<Address, std::vector<Use>> uses_;
+    std::set<std::string, std::less<>> names_;
 };
 
 }  // namespace skyloom::lua

@@ -3,7 +3,6 @@
 #include <array>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -38,15 +37,10 @@ public:
     std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
     /// The .d.lua file that describes one of our native modules.
     std::optional<File> find_types(std::string_view name) const;
-    /// The game's paths that `find_module` tries, in the form of `require`'s message.
+    /// The game's paths that `find_module` tries, in the form of `require`'s message. Advice may precede them.
     std::string places_tried(std::string_view name, std::string_view package_path) const;
-    /// The module of a service in C++. Throws if there is none.
+    /// The module of a service in C or C++. Throws if there is none.
     std::string find_native_service(std::string_view name) const;
-
-    /// Makes `require(name)` load the module `wrapper` instead of the C module of that name. Before the first launch.
-    void wrap_c_module(std::string name, std::string wrapper) {
-        wrappers_.emplace(std::move(name), std::move(wrapper));
-    }
 
     void forget() const;
 
@@ -80,7 +74,6 @@ private:
     std::string our_services_;
     std::string stock_services_;
     std::array<std::string, 3> our_folders_;
-    std::map<std::string, std::string, std::less<>> wrappers_;
     std::optional<std::string> preload_;
     std::optional<std::string> loader_;
     mutable std::mutex mutex_;

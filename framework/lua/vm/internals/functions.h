@@ -1,0 +1,24 @@
+// What Lua's API does not tell or do about functions.
+#pragma once
+
+#include <lua.hpp>
+
+#include "framework/lua/vm/internals/region.h"
+
+namespace skyloom::lua {
+
+/// As `lua_load`, for a region of code: pushes a new closure, whose first upvalue is the globals. It can throw or
+/// raise.
+void push_chunk(lua_State* L, const RegionPtr& code);
+
+/// In the newly compiled chunk on top of the stack, makes each table that goes on to get several functions, as a
+/// module's does, start at its full size. Every service that loads the file is then spared its growth.
+void presize_modules(lua_State* L);
+
+/// Identifies the code of the Lua function at `index`.
+void* prototype_of(lua_State* L, int index);
+
+/// Whether the running C function was called as a statement, so that what it returns is thrown away.
+bool results_are_ignored(lua_State* L);
+
+}  // namespace skyloom::lua
