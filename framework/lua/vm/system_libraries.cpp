@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cmath>
+
 #include "framework/core/actor/node.h"
 #include "framework/core/actor/shutdown.h"
 #include "framework/core/text/error.h"
@@ -23,6 +25,11 @@ std::tuple<lua_Integer, lua_Integer> draw_seed() {
 /// Calls Lua's own function (upvalue 2) in this frame, so that its errors keep the name. Upvalue 1 is its state.
 int seed_random(lua_State* L) {
     if (lua_isnone(L, 1)) bind<draw_seed>(L);
+    // Games written for Lua 5.3 pass seeds such as `os.time() + os.clock()`, which 5.4 refuses.
+    if (lua_type(L, 1) == LUA_TNUMBER && lua_isinteger(L, 1) == 0) {
+        lua_pushnumber(L, std::floor(lua_tonumber(L, 1)));
+        lua_replace(L, 1);
+    }
     return lua_tocfunction(L, lua_upvalueindex(2))(L);
 }
 

@@ -41,3 +41,7 @@ def test_a_given_seed_repeats_and_so_does_the_one_that_the_system_gave(skyloom):
         assert(select(2, pcall(function() math.randomseed {} end)):find "bad argument #1 to 'randomseed'")
         math.randomseed(42)"""
     assert len(hands(skyloom, preparation)) == 1
+
+
+def test_a_seed_may_have_a_fraction(skyloom):
+    assert len(hands(skyloom, "math.randomseed(1700000000.25)")) == 1
