@@ -36,6 +36,14 @@ bool runs_games_code(lua_State* L, const Library& library, int levels) {
     return false;
 }
 
+/// Games edit the stock services in their checkout, and start them in ways that only the edited file accepts.
+std::string note_on_edits(const Runtime& runtime, std::string_view command, std::string_view failure) {
+    const auto file = runtime.library().service_passed_over(command.substr(0, command.find(' ')));
+    if (!file || failure.find("call failed") != std::string_view::npos) return {};
+    return fmt::format(R"((Skyloom's own ran: if you have edited {}, copy it to a game folder on "luaservice") )",
+                       file->path);
+}
+
 }  // namespace
 
 void Host::start(Caller starter) {
@@ -76,11 +84,12 @@ void Host::fail_start(std::string_view traceback) {
         exit();
         return dispatcher_.halt();
     }
-    log(fmt::format("{} failed to start: {}", slot().label(), traceback), LogLevel::error);
+    const std::string head = slot().label() + " failed to start: " + note_on_edits(runtime_, command_, traceback);
+    log(fmt::format("{}{}", head, traceback), LogLevel::error);
     // Exit before the starter is told, so that a second try finds the service's names free.
     exit();
     dispatcher_.halt();
-    fail(std::exchange(starter_, {}), fmt::format("{} failed to start: {}", slot().label(), reason_in(traceback)));
+    fail(std::exchange(starter_, {}), fmt::format("{}{}", head, reason_in(traceback)));
 }
 
 void Host::receive(MessagePtr& message) {

@@ -96,15 +96,19 @@ Library::Library(const Settings& settings, const fs::path& home)
         our_services_ +=
             fmt::format(";{}/services/{}/?/main.lua", home_.in_pattern(), feature.path().filename().string());
     }
-    // Each default ends with Skynet's, which is relative to the working directory.
+    // Each default ends with Skynet's, which is relative to the working directory. A game from Skynet that runs in
+    // its checkout gets that alone: it would find other files first, or its own under paths that it does not expect.
     const std::string& folder = game_.in_pattern();
-    service_path_ = settings.text(
-        "luaservice", fmt::format("{0}/?.lua;{0}/service/?.lua;{0}/service/?/init.lua;./service/?.lua", folder));
+    const bool is_run_in_checkout = settings.peek("harbor") && lua::exists("lualib/skynet.lua");
+    const auto ours = [&](fmt::format_string<const std::string&> patterns) {
+        return is_run_in_checkout ? "" : fmt::format(patterns, folder);
+    };
+    service_path_ =
+        settings.text("luaservice", ours("{0}/?.lua;{0}/service/?.lua;{0}/service/?/init.lua;") + "./service/?.lua");
     package_path_ = settings.text(
-        "lua_path",
-        fmt::format("{0}/?.lua;{0}/lualib/?.lua;{0}/lualib/?/init.lua;./lualib/?.lua;./lualib/?/init.lua", folder));
-    games_cpath_ = settings.text("lua_cpath", fmt::format("{}/luaclib/?.so;./luaclib/?.so", folder));
-    native_path_ = settings.text("cpath", folder + "/cservice/?.so");
+        "lua_path", ours("{0}/?.lua;{0}/lualib/?.lua;{0}/lualib/?/init.lua;") + "./lualib/?.lua;./lualib/?/init.lua");
+    games_cpath_ = settings.text("lua_cpath", ours("{}/luaclib/?.so;") + "./luaclib/?.so");
+    native_path_ = settings.text("cpath", ours("{}/cservice/?.so;") + "./cservice/?.so");
     package_cpath_ = games_cpath_ + ";" LUA_CPATH_DEFAULT;
     const File loader{.path = settings.text("lualoader", "")};
     if (lua::exists(loader.path) && !place_in_checkout(loader)) loader_ = loader.path;
@@ -124,6 +128,11 @@ std::string Library::service_path_for(std::string_view name) const {
     if (!file) return service_path_;
     if (name.starts_with(our_prefix)) return file->path_in_pattern;
     return file->pattern == stock_services_ ? stock_services_ : service_path_;
+}
+
+std::optional<File> Library::service_passed_over(std::string_view name) const {
+    const auto file = look_for_service(name);
+    return file && file->pattern == stock_services_ ? first_of(service_path_, name) : std::nullopt;
 }
 
 File Library::find_service(std::string_view name) const {

@@ -32,6 +32,8 @@ public:
 
     /// Throws, with the places that were tried, if there is none.
     File find_service(std::string_view name) const;
+    /// The checkout's file of that service, if ours runs in its place.
+    std::optional<File> service_passed_over(std::string_view name) const;
     /// A search path on which the game's own loader finds what `find_service` would.
     std::string service_path_for(std::string_view name) const;
     std::optional<File> find_module(std::string_view name, std::string_view package_path) const;

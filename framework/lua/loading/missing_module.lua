@@ -20,7 +20,7 @@ local ADVICE = {
 }
 
 -- The parts of skynet.so that need Skynet's own VM, or that work only beneath a module which Skyloom has replaced.
-local REFUSED = "cluster.core datasheet.core debugchannel multicast.core sharedata.core sharetable.core stm"
+local REFUSED = "cluster.core datasheet.core debugchannel multicast.core sharedata.core sharetable.core"
 
 local function is_refused()
 	for part in REFUSED:gmatch "%S+" do

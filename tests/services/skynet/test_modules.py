@@ -62,6 +62,26 @@ def test_a_checkout_gives_only_what_we_lack(skyloom):
     assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.remoted")
 
 
+def test_a_stock_service_that_fails_to_start_names_the_checkouts_file_whose_copy_would_run(skyloom):
+    edited = 'require("skynet").start(function() end)'
+    skyloom.write("skynet/lualib/skynet.lua", "")
+    skyloom.write("skynet/service/debug_console.lua", edited)
+    code, path = 'skynet.newservice "debug_console" return "started"', "skynet/service/?.lua;./?.lua"
+    assert "if you have edited skynet/service/debug_console.lua, copy it" in result(skyloom, code, luaservice=path)
+    assert "edited" not in result(skyloom, code).partition("failed to start")[2]
+    skyloom.write("debug_console.lua", edited)
+    assert result(skyloom, code, luaservice=path) == "started"
+
+
+@pytest.mark.parametrize(("config", "found"), [("harbor = 0", "./script/items.lua"), ("", "script/items.lua")])
+def test_a_game_from_skynet_that_runs_in_its_checkout_has_skynets_default_paths(skyloom, config, found):
+    skyloom.write("lualib/skynet.lua", 'error "checkout"')
+    skyloom.write("script/items.lua", "")
+    skyloom.write("service/main.lua", PROBE % 'return package.searchpath("items", package.path .. ";./script/?.lua")')
+    skyloom.write("script/config", config)
+    assert skyloom.run("script/config").wait_for_log("RESULT (.*)")[1] == found
+
+
 def test_ours_win_also_over_a_checkouts_subfolder_on_the_path(skyloom):
     for name in ("skynet", "skynet/sharedata", "skynet/sharetable", "skynet/extra", "http/url"):
         skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')

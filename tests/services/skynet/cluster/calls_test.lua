@@ -148,9 +148,9 @@ case("a_failure_brings_its_cause_back", function()
 end)
 
 case("open_waits_for_a_reload_that_was_forked_before_it", function()
-	local late_port = tonumber(skynet.getenv "port3")
-	skynet.fork(cluster.reload, { late = net.HOST .. ":" .. late_port })
-	case.equal({ cluster.open "late" }, { net.HOST, late_port })
+	local own_port = tonumber(skynet.getenv "port3")
+	skynet.fork(cluster.reload, { own = net.HOST .. ":" .. own_port })
+	case.equal({ cluster.open "own" }, { net.HOST, own_port })
 	assert(case.fails(cluster.open, "nowhere"):find '"nowhere" has no address')
 end)
 
