@@ -9,7 +9,9 @@ local clusterd
 skynet.init(function() clusterd = skynet.uniqueservice "clusterd" end)
 
 ---@param command string
-local function ask(command, ...) return skynet.call(clusterd or skynet.uniqueservice "clusterd", "lua", command, ...) end
+local function ask(command, ...)
+	return skynet.call(clusterd or skynet.uniqueservice "clusterd", "lua", command, ...)
+end
 
 -- The service that talks to each node. Until its address is known, messages go to its name, where they wait in order.
 ---@type table<string, integer|string>

@@ -18,7 +18,8 @@ local sharemap = {}
 ---@return table
 local function sproto_loader()
 	local found, loader = pcall(require, "sprotoloader")
-	return found and loader or error(NO_SPROTO:format(loader), 0)
+	if not found then error(NO_SPROTO:format(loader), 0) end
+	return loader
 end
 
 ---@type table?
@@ -26,11 +27,11 @@ local loaded_schema
 
 ---@return table
 local function schema()
-	if not loaded_schema then
-		local found, result = pcall(sproto_loader().load, SCHEMA_SLOT)
-		loaded_schema = found and result or error(("call sharemap.register first (%s)"):format(result), 0)
-	end
-	return loaded_schema
+	if loaded_schema then return loaded_schema end
+	local found, result = pcall(sproto_loader().load, SCHEMA_SLOT)
+	if not found then error(("call sharemap.register first (%s)"):format(result), 0) end
+	loaded_schema = result
+	return result
 end
 
 ---Loads the types for the whole node.
