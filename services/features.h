@@ -10,6 +10,7 @@
 #include "services/native/c_api/c_api.h"
 #include "services/operations/admin/admin_port.h"
 #include "services/skynet/shared/store.h"
+#include "services/skynet/stm/objects.h"
 
 namespace skyloom {
 
@@ -30,6 +31,7 @@ private:
     cluster::Cluster cluster_;
     net::Network network_;
     native::CApi c_api_;
+    stm::Objects stm_objects_;
     metrics::Metrics metrics_{runtime_};
     db::Database database_;
     gateway::Gateway gateway_{network_, runtime_, metrics_};

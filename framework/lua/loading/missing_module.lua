@@ -5,14 +5,11 @@ local name = ...
 local MONGO = 'use skyloom.db, or build a Skynet checkout, and put its lualib/?.lua on "lua_path" and its '
 	.. 'luaclib/?.so on "lua_cpath"'
 local FROM_SKYNET = 'put the lualib/ of a Skynet checkout on "lua_path", whose file works here'
-local SHARED = "use skynet.sharedata, or ask the service that owns the data"
 
 -- The first pattern that matches counts.
 local ADVICE = {
 	{ "^skynet%.db%.mongo", MONGO },
 	{ "^skynet%.mongo%.", MONGO },
-	{ "^skynet%.stm$", SHARED },
-	{ "^skynet%.sharemap$", SHARED },
 	{ "^skynet%.remotedebug$", "use the console's task and inject" },
 	{ "^skynet%.debugchannel$", "use the console's task and inject" },
 	{ "^snax%.loginserver$", "use skyloom.gateway, or " .. FROM_SKYNET },
@@ -23,7 +20,7 @@ local ADVICE = {
 }
 
 -- The parts of skynet.so that need Skynet's own VM, or that work only beneath a module which Skyloom has replaced.
-local REFUSED = "cluster.core datasheet.core debugchannel multicast.core sharedata.core sharetable.core stm"
+local REFUSED = "cluster.core datasheet.core debugchannel multicast.core sharedata.core sharetable.core"
 
 local function is_refused()
 	for part in REFUSED:gmatch "%S+" do

@@ -20,7 +20,7 @@ def result(skyloom, code, **keys):
 
 
 def test_the_names_from_before_skynet_1_0_give_the_same_modules(skyloom):
-    code = f"""for name in ("{OLD_NAMES} socketdriver"):gmatch "%S+" do
+    code = f"""for name in ("{OLD_NAMES} socketdriver sharemap stm"):gmatch "%S+" do
         assert(require(name) == require("skynet." .. name), name)
     end return "all" """
     assert result(skyloom, code) == "all"
@@ -36,8 +36,6 @@ def test_a_games_own_module_wins_over_an_old_name(skyloom):
     [
         ("skynet.snax", "skynet.dispatch"),
         ("snax", "skynet.dispatch"),
-        ("skynet.stm", "skynet.sharedata"),
-        ("sharemap", "skynet.sharedata"),
         ("mongo", "skyloom.db, or build a Skynet checkout"),
         ("skynet.remotedebug", "inject"),
         ("snax.loginserver", "skyloom.gateway"),
@@ -59,9 +57,29 @@ def test_a_checkout_gives_only_what_we_lack(skyloom):
         skyloom.write(f"skynet/lualib/{name}.lua", 'return "checkout"')
     skyloom.write("skynet/luaclib/skynet.so", "a library that cannot load")
     code = """return table.concat({ require "snax", type(require "skynet.queue"), type((require "crypt")),
-        (select(2, pcall(require, "skynet.stm"))) }, " ")"""
+        (select(2, pcall(require, "skynet.remotedebug"))) }, " ")"""
     paths = {"lua_path": "skynet/lualib/?.lua;skynet/lualib/compat10/?.lua", "lua_cpath": "skynet/luaclib/?.so"}
-    assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.stm'")
+    assert result(skyloom, code, **paths).startswith("checkout function table Skyloom has no module 'skynet.remoted")
+
+
+def test_a_stock_service_that_fails_to_start_names_the_checkouts_file_whose_copy_would_run(skyloom):
+    edited = 'require("skynet").start(function() end)'
+    skyloom.write("skynet/lualib/skynet.lua", "")
+    skyloom.write("skynet/service/debug_console.lua", edited)
+    code, path = 'skynet.newservice "debug_console" return "started"', "skynet/service/?.lua;./?.lua"
+    assert "if you have edited skynet/service/debug_console.lua, copy it" in result(skyloom, code, luaservice=path)
+    assert "edited" not in result(skyloom, code).partition("failed to start")[2]
+    skyloom.write("debug_console.lua", edited)
+    assert result(skyloom, code, luaservice=path) == "started"
+
+
+@pytest.mark.parametrize(("config", "found"), [("harbor = 0", "./script/items.lua"), ("", "script/items.lua")])
+def test_a_game_from_skynet_that_runs_in_its_checkout_has_skynets_default_paths(skyloom, config, found):
+    skyloom.write("lualib/skynet.lua", 'error "checkout"')
+    skyloom.write("script/items.lua", "")
+    skyloom.write("service/main.lua", PROBE % 'return package.searchpath("items", package.path .. ";./script/?.lua")')
+    skyloom.write("script/config", config)
+    assert skyloom.run("script/config").wait_for_log("RESULT (.*)")[1] == found
 
 
 def test_ours_win_also_over_a_checkouts_subfolder_on_the_path(skyloom):
