@@ -61,6 +61,25 @@ def reloads() -> list[Row]:
     ]
 
 
+def big_game() -> list[Row]:
+    rows = []
+    for size in 200, 1000:
+        run = Run("big_game", kind="members", size=size)
+        rows += [
+            against_peer(f"300 modules in {size:,} services: start", run, 2, "start"),
+            against_peer(f"300 modules in {size:,} services: memory", run, 1, "memory"),
+        ]
+    tables = Run("big_game", kind="tables")
+    return [
+        *rows,
+        against_peer("sharetable: a row by its key", tables, 0.9, "sharetable_row"),
+        against_peer("sharetable: a scan", tables, 0.9, "sharetable_scan"),
+        against_peer("sharedata: a row by its key", tables, None, "sharedata_row"),
+        against_peer("sharedata: a scan", tables, None, "sharedata_scan"),
+        against_peer("Gameplay that computes", Run("big_game", kind="gameplay"), 1.2),
+    ]
+
+
 def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     """The rows of each workload, by the name that selects it."""
     connections = min(descriptor_limit - 200, MOST_CONNECTIONS)
@@ -94,6 +113,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             against_peer("A service's memory", Run("spawn"), 1.4, "memory"),
         ],
         "cpu_spread": [against_peer("CPU-bound Lua on all workers", Run("cpu_spread"), 0.95)],
+        "big_game": big_game(),
         "mysql": [
             against_peer(f"MySQL: {title}", Run("driver", kind="mysql"), 1, figure)
             for figure, title in {

@@ -3,6 +3,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/core/actor/packed.h"
 #include "framework/core/actor/service_slot.h"
+#include "framework/lua/vm/internals/functions.h"
 
 namespace skyloom::lua {
 
@@ -52,14 +53,11 @@ void Housekeeper::tidy() {
         largest_message_ = 0;
         cycles_owed_ = 0;
         replaced_bytes_ = 0;
-    } else if (cycles_owed_ > 0) {
-        step_cycle();
-    } else if (holds_much_replaced()) {
-        service_.node().note_freed_payloads(std::exchange(replaced_bytes_, 0));
-        cycles_owed_ = 2;
-        step_cycle();
     } else {
+        // Lua puts finalizers off while it has no memory to call them, and one may be all that a caller waits for.
+        const LiftedLimit lifted(vm_);
         collect(pools_have_shrunk);
+        if (cycles_owed_ == 0 && held_requests_ > 0 && has_finalizers_due(vm_.main())) may_have_dropped_ = true;
     }
     if (vm_.memory() < before) service_.node().note_freed_payloads(before - vm_.memory());
     dispatcher_.drain();
@@ -84,6 +82,11 @@ void Housekeeper::collect(bool pools_have_shrunk) {
     constexpr std::size_t cheap_heap = std::size_t{2} << 20U;
     constexpr std::size_t heap_per_quiet_second = std::size_t{4} << 20U;
     constexpr std::uint32_t most_when_quiet = 10;
+    if (cycles_owed_ == 0 && holds_much_replaced()) {
+        service_.node().note_freed_payloads(std::exchange(replaced_bytes_, 0));
+        cycles_owed_ = 2;
+    }
+    if (cycles_owed_ > 0) return step_cycle();
     const bool is_quiet =
         static_cast<std::uint32_t>(service_.slot().messages.get()) - messages_before_ <= most_when_quiet;
     const std::size_t large_garbage = is_quiet ? std::exchange(largest_message_, 0) : 0;

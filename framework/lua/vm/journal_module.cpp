@@ -33,11 +33,7 @@ Pushed read_entry(Journal journal, std::size_t number, lua_State* L) {
 
 // An undo is needed most when the service has reached its memory limit.
 void undo_writes(Journal journal, std::optional<std::size_t> size, lua_State* L) {
-    struct LiftedLimit {
-        Vm& vm;
-        std::size_t limit = vm.set_limit(Vm::unlimited);
-        ~LiftedLimit() { vm.set_limit(limit); }
-    } const lifted{Host::of(L).vm()};
+    const LiftedLimit lifted(Host::of(L).vm());
     protect(L, [&] { journal.undo(size.value_or(0)); });
 }
 

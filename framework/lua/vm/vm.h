@@ -77,4 +77,16 @@ private:
     Holds holds_;
 };
 
+/// While one lives, the state has no memory limit. Nothing may raise past it.
+class LiftedLimit {
+public:
+    explicit LiftedLimit(Vm& vm) : vm_(vm), limit_(vm.set_limit(Vm::unlimited)) {}
+    LiftedLimit(const LiftedLimit&) = delete;
+    ~LiftedLimit() { vm_.set_limit(limit_); }
+
+private:
+    Vm& vm_;
+    std::size_t limit_;
+};
+
 }  // namespace skyloom::lua

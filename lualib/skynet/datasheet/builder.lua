@@ -21,7 +21,9 @@ end
 ---@param name string
 ---@param source table|string
 function builder.update(name, source)
-	if not datasheets.tables:open(name) then error(("there is no datasheet %q: call builder.new first"):format(name), 2) end
+	if not datasheets.tables:open(name) then
+		error(("there is no datasheet %q: call builder.new first"):format(name), 2)
+	end
 	datasheets:publish(name, true, content_of, source)
 end
 

@@ -120,12 +120,16 @@ TEST(LuaHost, RunningOutOfMemoryAtAnyAllocationFailsOneRequestAndLeaksNothing) {
             test.executor.settle();
             test.saboteur.until_failure = allocations;
             test.saboteur.failures_left = failures_in_a_row;
-            const std::string outcome = test.ask(service, "everything");
+            // Lua calls no finalizer while every allocation fails, so only a dropped response may wait for memory.
+            const bool has_waited = test.ask(service, "everything") == "hung";
             test.executor.run_for(10s);
             test.saboteur.failures_left = 0;
+            test.executor.run_for(10s);
+            const std::string outcome = test.last_reply;
 
-            ASSERT_NE(outcome, "hung") << allocations << test.log();
-            ASSERT_EQ(test.replies, 1) << allocations;
+            ASSERT_EQ(test.replies, 1) << allocations << test.log();
+            ASSERT_TRUE(!has_waited || (failures_in_a_row > 2 && outcome.find("dropped unused") != std::string::npos))
+                << allocations << outcome;
             ASSERT_EQ(test.saboteur.live_objects, 0) << allocations;
             ASSERT_EQ(test.ask(service, "everything"), "done") << allocations << test.log();
             failed_requests += outcome.starts_with("failed") ? 1 : 0;
@@ -144,6 +148,13 @@ TEST(LuaHost, AnOldResponseFunctionThatIsDroppedInALargeQuietHeapFailsItsCaller)
         test.executor.run_for(20s);
         EXPECT_THAT(test.last_reply, HasSubstr("dropped unused")) << collector;
     }
+}
+
+TEST(LuaHost, AResponseFunctionThatIsDroppedAtTheMemoryLimitFailsItsCaller) {
+    LuaNode<SteppedNode> test;
+    const Address service = test.node.launch("snlua", "careless");
+    test.executor.settle();
+    EXPECT_THAT(test.ask(service, "drop_response_at_limit"), HasSubstr("dropped unused"));
 }
 
 TEST(LuaHost, ABoundFunctionsMistakesAreLuaErrorsWithTheCallersLine) {

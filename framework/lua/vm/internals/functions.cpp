@@ -69,6 +69,8 @@ void presize_modules(lua_State* L) {
 
 void* prototype_of(lua_State* L, int index) { return getproto(value_at(L, index)); }
 
+bool has_finalizers_due(lua_State* L) { return G(L)->tobefnz != nullptr; }
+
 bool results_are_ignored(lua_State* L) { return L->ci->nresults == 0; }
 
 }  // namespace skyloom::lua

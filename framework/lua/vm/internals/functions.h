@@ -21,6 +21,9 @@ void presize_modules(lua_State* L);
 /// Identifies the code of the Lua function at `index`.
 void* prototype_of(lua_State* L, int index);
 
+/// Whether the collector has finalizers that it has yet to call.
+bool has_finalizers_due(lua_State* L);
+
 /// Whether the running C function was called as a statement, so that what it returns is thrown away.
 bool results_are_ignored(lua_State* L);
 
