@@ -44,7 +44,8 @@ void Store::watch(const lua::Region& known, Caller watcher) {
         std::erase_if(watchers, [this](Caller each) { return !node_.is_alive(each.address); });
         const auto fields = [](Caller each) { return std::pair(each.address, each.session); };
         std::ranges::sort(watchers, {}, fields);
-        watchers.erase(std::ranges::unique(watchers, {}, fields).begin(), watchers.end());
+        const auto is_same = [&](Caller one, Caller other) { return fields(one) == fields(other); };
+        watchers.erase(std::unique(watchers.begin(), watchers.end(), is_same), watchers.end());
         watchers.reserve(2 * watchers.size());
     }
     watchers.push_back(watcher);

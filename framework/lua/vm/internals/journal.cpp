@@ -64,7 +64,7 @@ Adoption adopt_all(lua_State* L, Table& root, GCObject* owner) noexcept {
 /// Stricter than `rawequal`: 1 is not 1.0, and 0.0 is not -0.0.
 bool is_identical(const TValue& one, const TValue& other) {
     if (rawtt(&one) != rawtt(&other)) return false;
-    return ttisnil(&one) || ttisboolean(&one) || std::memcmp(&one.value_, &other.value_, sizeof one.value_) == 0;
+    return ttisnil(&one) || ttisboolean(&one) || one.value_.i == other.value_.i;
 }
 
 /// Leaves the journal out.

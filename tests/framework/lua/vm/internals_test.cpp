@@ -216,6 +216,7 @@ TEST(Region, ThreadsReadOneTableAndRunOneChunkAtOnce) {
         end)");
     const auto code = std::make_shared<const Region>(maker.L);
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int number = 0; number < 4; ++number) {
         threads.emplace_back([&, number] {
             const State state(number % 2 == 0);

@@ -36,7 +36,8 @@ case("sharetable_keeps_a_metatable_but_no_way_to_write", function()
 	local class = { __index = { health = 9 }, __newindex = function() error "never" end, __mode = "v" }
 	class.__call = function(self, times) return self.attack * times end
 	local monsters = share("monsters", { setmetatable({ attack = 3 }, class), setmetatable({ attack = 4 }, class) })
-	case.equal({ monsters[1].health, monsters[2](2), getmetatable(monsters[1]) == getmetatable(monsters[2]) }, { 9, 8, true })
+	case.equal({ monsters[1].health, monsters[2](2) }, { 9, 8 })
+	assert(getmetatable(monsters[1]) == getmetatable(monsters[2]))
 	assert(case.fails(function() monsters[1].speed = 1 end):find "shared table")
 end)
 
@@ -54,7 +55,9 @@ end)
 case("what_cannot_be_shared_is_named_by_its_place", function()
 	local rate = 2
 	for cause, content in pairs {
-		["table.rows[2].cost, which is a function that uses the local rate"] = { rows = { 1, { cost = function() return rate end } } },
+		["table.rows[2].cost, which is a function that uses the local rate"] = {
+			rows = { 1, { cost = function() return rate end } },
+		},
 		["table[1](its metatable).__index, which is a function that uses a global"] = {
 			setmetatable({}, { __index = function() return print end }),
 		},

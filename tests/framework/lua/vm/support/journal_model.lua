@@ -37,7 +37,8 @@ return function(journal, seed, steps)
 	end
 
 	local function key()
-		local keys = { math.random(12), math.random(12) + 0.0, 0.5, "k" .. math.random(9), ("k"):rep(math.random(40, 42)), true }
+		local long = ("k"):rep(math.random(40, 42))
+		local keys = { math.random(12), math.random(12) + 0.0, 0.5, "k" .. math.random(9), long, true }
 		return math.random(20) == 1 and new {} or keys[math.random(#keys)]
 	end
 

@@ -27,7 +27,7 @@ function readers.queries() held = sharetable.query "ranks" end
 
 function readers.follows()
 	held = held or sharedata.query "ranks"
-	titles[held.title] = true
+	titles[#titles + 1] = held.title
 end
 
 -- Each of these reads once, and then never runs again.
