@@ -12,7 +12,7 @@ local sharetable = {}
 local function share(name, make, ...)
 	tables:publish(name, true, function(...)
 		local content, origin = make(...)
-		if type(content) == "table" then return content, origin end
+		if type(content) == "table" then return content, origin, make ~= Tables.run end
 		error(("the shared table %q must be a table, not %s"):format(name, type(content)), 0)
 	end, ...)
 end

@@ -73,7 +73,7 @@ local function read_again(key, origin, summary)
 		summary:add("notes", ("the shared table %q stays as it is: it holds more than what %s gives"):format(name, path))
 		return nil
 	end
-	local ok, failure = pcall(store.check, key, content)
+	local ok, failure = pcall(store.check, key, origin.is_module, content)
 	if not ok then error(("%s: %s"):format(path, failure), 0) end
 	origin.digest, summary.paths[path] = digest, true
 	summary:add("changes", ("the shared table %q has changed"):format(name))
@@ -107,8 +107,8 @@ end
 function shared_tables.publish(updates)
 	local names, readers = {}, {}
 	for _, update in ipairs(updates) do
-		store.publish(update.key, true, update.content)
-		store.publish(Tables.ORIGIN_PREFIX .. update.key, true, update.origin)
+		store.publish(update.key, true, update.origin.is_module, update.content)
+		store.publish(Tables.ORIGIN_PREFIX .. update.key, true, true, update.origin)
 		names[#names + 1] = update.key:match "^sharetable:(.*)"
 	end
 	for _, row in ipairs(#names > 0 and code.outdated { [code.find_module("skynet.sharetable", "")] = "" } or {}) do

@@ -5,7 +5,6 @@ local store = require "skyloom.internal.skynet.shared.store"
 local views = require "skyloom.internal.skynet.shared.views"
 
 ---@class skyloom.internal.Follower
----@field turn_to fun(root: table): table
 ---@field frozen table the version that the views show
 ---@field view table of its root
 
@@ -28,7 +27,8 @@ function Followed:catch_up(name)
 	if not frozen then
 		self.followers[name] = nil
 	elseif frozen ~= follower.frozen then
-		follower.view, follower.frozen = follower.turn_to(frozen), frozen
+		views.turn(follower.view, frozen)
+		follower.frozen = frozen
 	end
 end
 
@@ -57,9 +57,9 @@ end
 ---@return table? view nil if the name holds nothing
 function Followed:query(name)
 	if not self.followers[name] then
-		local frozen, turn_to = self.tables:open(name), views.new()
+		local frozen = self.tables:open(name)
 		if not frozen then return nil end
-		self.followers[name] = { turn_to = turn_to, frozen = frozen, view = turn_to(frozen) }
+		self.followers[name] = { frozen = frozen, view = views.new(frozen) }
 		skynet.fork(self.follow, self, name, self.followers[name])
 	end
 	return self.followers[name].view

@@ -3,6 +3,7 @@
 #include "framework/lua/binding/value_walk.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/vm/internals/frozen.h"
+#include "framework/lua/vm/internals/update.h"
 #include "services/skynet/shared/store.h"
 
 namespace skyloom::shared {
@@ -40,7 +41,7 @@ void update(Context<Store> store, lua_State* L) {
     for (int index = 1; index <= lua_gettop(L); ++index) {
         lua::RegionPtr version = store->find(lua::view(L, index));
         if (!version || lua::Holds::of(L).other_versions(*version).empty()) continue;
-        watch_as_holder(*store, *version, L);
+        if (lua::Holds::of(L).add(version)) watch_as_holder(*store, *version, L);
         latest.push_back(std::move(version));
     }
     note_replaced(L, lua::replace_versions(L, latest));
@@ -63,20 +64,27 @@ void expand_pairs(lua_State* L) {
     lua::protect(L, expand, 1);
 }
 
-/// Takes the table on top of the stack. Skynet's sharedata and datasheet ignore metatables, and its games count on
-/// that.
-lua::RegionPtr freeze(std::string_view name, lua_State* L) {
+/// Takes the table on top of the stack. Games count on Skynet ignoring metatables, which it does in sharedata, in
+/// datasheets and in any table that it is given rather than runs a chunk for.
+lua::RegionPtr freeze(std::string_view name, bool is_given, lua_State* L) {
     luaL_checktype(L, lua_gettop(L), LUA_TTABLE);
-    const lua::Region::Options options{std::string(name), name.starts_with("sharetable:"), expand_pairs};
+    lua::Region::Options options{std::string(name), name.starts_with("sharetable:"), expand_pairs};
+    try {
+        return std::make_shared<const lua::Region>(L, options);
+    } catch (const Error&) {
+        if (!is_given || !std::exchange(options.keeps_metatables, false)) throw;
+    }
     return std::make_shared<const lua::Region>(L, options);
 }
 
-void check(std::string_view name, lua_State* L) { freeze(name, L); }
+/// The third argument is the table.
+void check(std::string_view name, bool is_given, lua_State* L) { freeze(name, is_given, L); }
 
-/// The third argument is the table, or nil to free the name.
-std::optional<std::size_t> publish(std::string_view name, bool replaces, Context<Store> store, lua_State* L) {
-    lua_settop(L, 3);
-    const lua::RegionPtr version = lua_isnil(L, 3) ? nullptr : freeze(name, L);
+/// The fourth argument is the table, or nil to free the name.
+std::optional<std::size_t> publish(std::string_view name, bool replaces, bool is_given, Context<Store> store,
+                                   lua_State* L) {
+    lua_settop(L, 4);
+    const lua::RegionPtr version = lua_isnil(L, 4) ? nullptr : freeze(name, is_given, L);
     if (!store->publish(name, version, replaces)) return std::nullopt;
     return version ? version->bytes() : 0;
 }

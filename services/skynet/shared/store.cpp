@@ -1,6 +1,5 @@
 #include "services/skynet/shared/store.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "framework/core/actor/packed.h"
@@ -24,7 +23,9 @@ bool Store::publish(std::string_view name, lua::RegionPtr version, bool replaces
     std::unique_lock lock(mutex_);
     const auto [entry, is_new] = entries_.try_emplace(std::string(name));
     if (!is_new && !replaces) return false;
+    if (version) version->is_latest = true;
     const Entry old = std::exchange(entry->second, {std::move(version), {}});
+    if (old.version) old.version->is_latest = false;
     if (!entry->second.version) entries_.erase(entry);
     lock.unlock();
     for (const Caller watcher : old.watchers) tell(watcher, *old.version);
@@ -42,10 +43,6 @@ void Store::watch(const lua::Region& known, Caller watcher) {
     std::vector<Caller>& watchers = found->second.watchers;
     if (watchers.size() == watchers.capacity()) {
         std::erase_if(watchers, [this](Caller each) { return !node_.is_alive(each.address); });
-        const auto fields = [](Caller each) { return std::pair(each.address, each.session); };
-        std::ranges::sort(watchers, {}, fields);
-        const auto is_same = [&](Caller one, Caller other) { return fields(one) == fields(other); };
-        watchers.erase(std::unique(watchers.begin(), watchers.end(), is_same), watchers.end());
         watchers.reserve(2 * watchers.size());
     }
     watchers.push_back(watcher);

@@ -58,10 +58,11 @@ end
 ---@param replaces boolean
 ---@param content? table
 ---@param origin? skyloom.internal.SharedOrigin
+---@param is_given? boolean
 ---@return integer? bytes nil if the name is taken
-local function put(key, replaces, content, origin)
-	local bytes = store.publish(key, replaces, content)
-	if bytes then store.publish(Tables.ORIGIN_PREFIX .. key, true, origin or module_origin(content)) end
+local function put(key, replaces, content, origin, is_given)
+	local bytes = store.publish(key, replaces, is_given, content)
+	if bytes then store.publish(Tables.ORIGIN_PREFIX .. key, true, true, origin or module_origin(content)) end
 	return bytes
 end
 
@@ -84,7 +85,7 @@ end
 
 ---@param name string
 ---@param replaces boolean
----@param make fun(...): table?, skyloom.internal.SharedOrigin? nil frees the name
+---@param make fun(...): table?, skyloom.internal.SharedOrigin?, boolean? as `put` takes them; nil frees the name
 ---@return boolean published
 function Tables:publish(name, replaces, make, ...)
 	local bytes = put(self.prefix .. name, replaces, make(...))

@@ -2,10 +2,14 @@
 
 local views = {}
 
----Makes a set of views. The result takes the root of a version, turns every view in use to the table at the same path
----in it, and returns the view of the root. A view that has no such table shows what it did.
----@return fun(root: table): table
-function views.new() end
+---@param frozen table
+---@return table view
+function views.new(frozen) end
+
+---Makes the view, and those below it, show another version. One whose path is gone shows what it did.
+---@param view table
+---@param frozen table
+function views.turn(view, frozen) end
 
 ---Returns an ordinary copy of a value from a frozen table.
 ---@generic T

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "framework/lua/binding/binding.h"
+#include "framework/lua/vm/internals/frozen.h"
 
 namespace skyloom {
 
@@ -118,7 +119,9 @@ std::uint64_t RepeatableOrder::rank(lua_State* L, int index) const {
             constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
             return (std::hash<std::string_view>()(lua::view(L, index)) ^ (seed_ * odd)) * odd;
         }
-        default: return serial_of(lua_topointer(L, index));
+        default:
+            if (const std::uint64_t digest = lua::path_digest(L, index)) return digest;
+            return serial_of(lua_topointer(L, index));
     }
 }
 

@@ -75,7 +75,12 @@ end
 local large, sharetable = {}, require "skynet.sharetable"
 for n = 1, 3000 do large["key" .. n] = n end
 sharetable.loadtable("large", large)
-for _, each in ipairs { words, objects, sharetable.query "large" } do
+local rows, by_row, sharedata = {}, {}, require "skynet.sharedata"
+for key, n in pairs(words) do rows[key] = { n } end
+sharetable.loadtable("rows", rows)
+for _, row in pairs(sharetable.query "rows") do by_row[row] = row[1] end
+sharedata.new("words", words)
+for _, each in ipairs { words, objects, sharetable.query "large", by_row, sharedata.query "words" } do
     local order = {}
     for _, n in pairs(each) do order[#order + 1] = n end
     print("seen", select(2, next(each)), table.concat(order, ","))
@@ -93,8 +98,8 @@ print("seen", math.random(1 << 40), service.call(".tools", "roll"))
 def test_a_seed_fixes_pairs_events_and_random_numbers(skyloom):
     file = write_case(skyloom, CHANCE)
     first, again, *others = (re.findall("seen.*", run(skyloom, file, "--seed", str(seed))) for seed in (7, 7, 8, 9, 10))
-    assert len(first) == 5 and first[2].count(",") == 2999 and first == again
-    for line in (0, 2, 3, 4):
+    assert len(first) == 7 and first[2].count(",") == 2999 and first == again
+    for line in (0, 2, 4, 5, 6):
         assert any(other[line] != first[line] for other in others), first[line]
 
 

@@ -1,9 +1,8 @@
-// A frozen table is a real table in a region. A view is an empty table of one state, whose raw reads go to a frozen
-// table and which can be turned to another. A write to either raises.
+// A frozen table is a real table in a region. A write to it raises.
 #pragma once
 
+#include <cstdint>
 #include <lua.hpp>
-#include <span>
 
 #include "framework/lua/vm/internals/region.h"
 
@@ -15,20 +14,7 @@ bool push_frozen(lua_State* L, const RegionPtr& tables);
 /// Whether the value at `index` is a frozen table or a view.
 bool is_frozen(lua_State* L, int index);
 
-/// Pops a frozen table, and makes the empty table or the view at `index` show it.
-void show(lua_State* L, int index);
-/// Pushes the frozen table that the view at `index` shows.
-void push_shown(lua_State* L, int index);
-
-/// A frozen table's successor in another version is at the same path of keys: its shortest, if it has several. It has
-/// none if that path is gone, or if equally short ones lead to different tables.
-///
-/// Replaces each frozen table in a list with its successor under `root`, if it has one. It throws but does not raise.
-void replace_with_successors(lua_State* L, int list, int root);
-
-/// Replaces every reference to a table of another version with one to its successor in `latest`, if it has one. A
-/// `for` loop goes on with the table that it began with. It reads the whole heap, unless the state holds no other
-/// version. Returns the size of those versions. It throws but does not raise.
-std::size_t replace_versions(lua_State* L, std::span<const RegionPtr> latest);
+/// For a frozen table, a number that comes from its path of keys and so is the same in every run. Otherwise 0.
+std::uint64_t path_digest(lua_State* L, int index);
 
 }  // namespace skyloom::lua

@@ -1,7 +1,9 @@
 #include "framework/lua/vm/internals/functions.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "framework/lua/vm/internals/holds.h"
 #include "framework/lua/vm/internals/lua_headers.h"
@@ -47,24 +49,33 @@ void presize_modules(lua_State* L) {
         unsigned fields = 0;
         unsigned functions = 0;
     };
-    constexpr unsigned several = 4;
+    const auto finish = [](const Growing& table) {
+        constexpr unsigned several = 4;
+        if (table.maker == nullptr || table.functions < several) return;
+        SETARG_B(*table.maker, std::max(luaO_ceillog2(table.fields) + 1, GETARG_B(*table.maker)));
+    };
     const Proto& chunk = *getproto(value_at(L, -1));
     std::array<Growing, MAXARG_A + 1> registers{};
-    int last_closure = -1;
+    int closure = -1;
+    int text = -1;
     for (Instruction& instruction : std::span(chunk.code, chunk.sizecode)) {
         const OpCode code = GET_OPCODE(instruction);
-        Growing& table = registers.at(GETARG_A(instruction));
-        const bool sets_function = (code == OP_SETFIELD || code == OP_SETTABLE) && GETARG_k(instruction) == 0 &&
-                                   GETARG_C(instruction) == last_closure;
-        last_closure = code == OP_CLOSURE ? GETARG_A(instruction) : -1;
-        if (table.maker != nullptr && (code == OP_SETFIELD || sets_function)) {
-            const int size = luaO_ceillog2(++table.fields) + 1;
-            table.functions += sets_function ? 1 : 0;
-            if (table.functions >= several && size > GETARG_B(*table.maker)) SETARG_B(*table.maker, size);
+        const int target = GETARG_A(instruction);
+        Growing& table = registers.at(target);
+        // Past 256 constants, a field's name comes through a register.
+        const bool sets_field = code == OP_SETFIELD || (code == OP_SETTABLE && GETARG_B(instruction) == text);
+        if (sets_field) {
+            ++table.fields;
+            table.functions += GETARG_k(instruction) == 0 && GETARG_C(instruction) == closure ? 1 : 0;
+        } else if (code == OP_SETTABLE || code == OP_SETI) {
+            table = {};  // In spare nodes, the items of a list would lose their order.
         } else if (testAMode(code) != 0) {
-            table = {code == OP_NEWTABLE ? &instruction : nullptr};
+            finish(std::exchange(table, {code == OP_NEWTABLE ? &instruction : nullptr}));
         }
+        closure = code == OP_CLOSURE ? target : -1;
+        if (code != OP_CLOSURE) text = code == OP_LOADK && ttisstring(&chunk.k[GETARG_Bx(instruction)]) ? target : -1;
     }
+    for (const Growing& table : registers) finish(table);
 }
 
 void* prototype_of(lua_State* L, int index) { return getproto(value_at(L, index)); }

@@ -17,59 +17,56 @@ void Holds::attach(lua_State* L) { G(L)->holds = reinterpret_cast<luai_Holds*>(t
 
 Holds& Holds::of(lua_State* L) { return *holds_of(G(L)); }
 
-bool Holds::add(const RegionPtr& region) {
-    const void* text = region->text().get();
+// Objects come in runs from one region, as the functions of a module do.
+Holds::Entry* Holds::find(const void* address) {
+    const auto is_found = [&] { return last_found_ < entries_.size() && entries_[last_found_].address() == address; };
+    if (!is_found()) last_found_ = std::ranges::lower_bound(entries_, address, {}, &Entry::address) - entries_.begin();
+    return is_found() ? &entries_[last_found_] : nullptr;
+}
+
+Holds::Entry& Holds::insert(std::shared_ptr<const void> held, bool is_region) {
+    if (Entry* known = find(held.get())) return *known;
     // It grows in small steps, since every service has one.
     if (entries_.size() == entries_.capacity()) entries_.reserve(entries_.size() + entries_.size() / 8 + 4);
-    auto entry = std::ranges::lower_bound(entries_, text, {}, &Entry::text);
-    if (entry == entries_.end() || entry->text != text) entry = entries_.insert(entry, {text, nullptr, Part::nothing});
-    entry->reached = Part::all;
-    if (std::exchange(entry->held, Part::all) == Part::all) return false;
-    entry->owner = region;
+    return *entries_.insert(entries_.begin() + last_found_, {std::move(held), is_region});
+}
+
+bool Holds::add(const RegionPtr& region) {
+    if (Entry* known = find(region.get())) return reach(*known), false;
+    for (const auto& block : region->text()) insert(block, false).is_reached = true;
+    insert(region, true);
     return true;
 }
 
 std::vector<const Region*> Holds::other_versions(const Region& region) const {
     std::vector<const Region*> versions;
     for (const Entry& entry : entries_) {
-        const auto* other = entry.held == Part::all ? static_cast<const Region*>(entry.owner.get()) : &region;
-        if (other != &region && other->name() == region.name()) versions.push_back(other);
+        const Region* other = entry.region();
+        if (other == nullptr || other == &region || entry.replaced_by == region.serial()) continue;
+        if (other->name() == region.name()) versions.push_back(other);
     }
     return versions;
 }
 
-Holds::Part Holds::part_for(const GCObject& object) {
-    return novariant(object.tt) == LUA_TSTRING ? Part::text : Part::all;
-}
-
-// Objects come in runs from one region, as the functions of a module do.
-Holds::Entry& Holds::entry_for(const GCObject& object) {
-    const void* text = object.next;
-    if (last_found_ >= entries_.size() || entries_[last_found_].text != text) {
-        last_found_ = std::ranges::lower_bound(entries_, text, {}, &Entry::text) - entries_.begin();
-    }
-    lua_assert(last_found_ < entries_.size() && entries_[last_found_].text == text);
-    return entries_[last_found_];
+void Holds::reach(Entry& entry) {
+    if (std::exchange(entry.is_reached, true) || !entry.is_region) return;
+    for (const auto& block : entry.region()->text()) find(block.get())->is_reached = true;
 }
 
 void Holds::begin_marking() noexcept {
-    for (Entry& entry : entries_) entry.reached = Part::nothing;
+    for (Entry& entry : entries_) entry.is_reached = false;
+    // The state could ask for it again, and would expect its weak tables to have kept the rows.
+    for (Entry& entry : entries_) {
+        if (entry.is_region && entry.region()->is_latest) reach(entry);
+    }
 }
 
-void Holds::mark(const GCObject& object) noexcept {
-    Entry& entry = entry_for(object);
-    entry.reached = std::max(entry.reached, part_for(object));
-}
+void Holds::mark(const GCObject& object) noexcept { reach(*find(object.next)); }
 
-bool Holds::is_marked(const GCObject& object) noexcept { return entry_for(object).reached >= part_for(object); }
+bool Holds::is_marked(const GCObject& object) noexcept { return find(object.next)->is_reached; }
 
 void Holds::end_marking() noexcept {
-    std::erase_if(entries_, [](const Entry& entry) { return entry.reached == Part::nothing; });
-    for (Entry& entry : entries_) {
-        if (entry.reached == entry.held) continue;
-        entry.owner = std::shared_ptr<const void>(static_cast<const Region*>(entry.owner.get())->text());
-        entry.held = Part::text;
-    }
+    std::erase_if(entries_, [](const Entry& entry) { return !entry.is_reached; });
 }
 
 }  // namespace skyloom::lua

@@ -2,15 +2,15 @@
 
 #include <cstdint>
 #include <lua.hpp>
-#include <span>
 #include <vector>
 
 #include "framework/lua/vm/internals/region.h"
 
 namespace skyloom::lua {
 
-/// The regions that one state may refer to. Each full cycle of its collector lets go of those that it has not reached.
-/// It must outlive the state. That state's thread only.
+/// The regions, and the blocks of their text, that one state may refer to. Each full cycle of its collector lets go of
+/// those that it has not reached, except for the latest version of a table. It must outlive the state. That state's
+/// thread only.
 class Holds {
 public:
     void attach(lua_State* L);
@@ -18,8 +18,9 @@ public:
 
     /// Keeps the region through the collector's present cycle at least. False if it was held already.
     bool add(const RegionPtr& region);
-    /// The other versions of that table, of which the state may hold more than strings.
+    /// The other versions of that table that the state may refer to, but for those noted as replaced by this one.
     std::vector<const Region*> other_versions(const Region& region) const;
+    void note_replaced(const Region& older, const Region& by) { find(&older)->replaced_by = by.serial(); }
     /// For after the state has been closed.
     void clear() { entries_ = std::vector<Entry>(); }
 
@@ -30,20 +31,21 @@ public:
     void end_marking() noexcept;
 
 private:
-    enum class Part : std::uint8_t { nothing, text, all };
-
     struct Entry {
-        const void* text;
-        /// The region, or only its text.
-        std::shared_ptr<const void> owner;
-        Part held;
-        Part reached;
+        const void* address() const { return held.get(); }
+        const Region* region() const { return is_region ? static_cast<const Region*>(held.get()) : nullptr; }
+
+        std::shared_ptr<const void> held;
+        bool is_region = false;
+        bool is_reached = true;
+        std::uint32_t replaced_by = 0;
     };
 
-    static Part part_for(const GCObject& object);
-    Entry& entry_for(const GCObject& object);
+    Entry* find(const void* address);
+    Entry& insert(std::shared_ptr<const void> held, bool is_region);
+    void reach(Entry& entry);
 
-    /// Sorted by `text`.
+    /// Sorted by address.
     std::vector<Entry> entries_;
     std::size_t last_found_ = 0;
 };

@@ -37,17 +37,13 @@ Adoption adopt_all(lua_State* L, Table& root, GCObject* owner) noexcept {
         table->flags |= BITGUARD;
         table->owner = owner;
     };
-    const auto reach_value = [&](const TValue& value) {
+    const auto reach_value = [&](const TValue& /*key*/, const TValue& value) {
         if (ttistable(&value)) reach(hvalue(&value));
     };
     Adoption result = Adoption::out_of_memory;
     try {
         reach(&root);
-        for (std::size_t at = 0; at < found.size() && !is_taken; ++at) {
-            const Table* table = found[at];
-            for (const TValue& value : std::span(table->array, luaH_realasize(table))) reach_value(value);
-            for (const Node& node : std::span(table->node, allocsizenode(table))) reach_value(*gval(&node));
-        }
+        for (std::size_t at = 0; at < found.size() && !is_taken; ++at) each_entry(*found[at], reach_value);
         result = is_taken ? Adoption::taken : Adoption::done;
     } catch (const std::bad_alloc&) {
     }

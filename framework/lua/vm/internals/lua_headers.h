@@ -37,6 +37,22 @@ inline void push_table(lua_State* L, Table* table) {
     api_incr_top(L);
 }
 
+/// Calls `visit` with the key and the slot of each entry that has a value. It may change that value, but no key.
+template <typename Visit>
+void each_entry(const Table& table, Visit visit) {
+    TValue key;
+    const unsigned length = luaH_realasize(&table);
+    for (unsigned index = 0; index < length; ++index) {
+        setivalue(&key, lua_Integer{index} + 1);
+        if (!isempty(&table.array[index])) visit(key, table.array[index]);
+    }
+    for (Node* node = table.node; node < table.node + allocsizenode(&table); ++node) {
+        if (isempty(gval(node))) continue;
+        getnodekey(static_cast<lua_State*>(nullptr), &key, node);
+        visit(key, *gval(node));
+    }
+}
+
 /// While one lives, nothing in the state is freed, not even when memory runs out. Nothing may raise past it.
 class StoppedCollector {
 public:

@@ -14,6 +14,7 @@ struct Place {
     /// Null for the root. No collector lists a frozen table, so its `gclist` is free for this.
     static Place* of(const Table& frozen) { return reinterpret_cast<Place*>(frozen.gclist); }
 
+    /// Not for a metatable's place.
     TValue key() const {
         TValue key;
         if (slot < parent->alimit) {

@@ -52,12 +52,23 @@ private:
     }
 
     template <typename T>
-    T* copy_object(const T& source, std::size_t size = sizeof(T)) {
-        auto* copy =
-            static_cast<T*>(copy_bytes(std::is_same_v<T, TString> ? *region_.text_ : region_.objects_, &source, size));
-        copy->next = reinterpret_cast<GCObject*>(region_.text_.get());
+    T* copy_object(const T& source, std::size_t size = sizeof(T), TextBlock* block = nullptr) {
+        auto* copy = static_cast<T*>(copy_bytes(block != nullptr ? *block : region_.objects_, &source, size));
+        copy->next = block != nullptr ? as_object(block) : as_object(&region_);
         copy->marked = WHITEBITS;
         return copy;
+    }
+
+    /// Null for the first strings of a file's code, which spares each service a hold for most files.
+    TextBlock* block_for(std::size_t size) {
+        constexpr std::size_t block_bytes = std::size_t{64} << 10U;
+        if (text_in_block_ + size > block_bytes || (region_.text_.empty() && !tables_.empty())) {
+            region_.text_.push_back(
+                std::make_shared<TextBlock>(region_.text_.empty() ? size : std::max(size, block_bytes)));
+            text_in_block_ = 0;
+        }
+        text_in_block_ += size;
+        return region_.text_.empty() ? nullptr : region_.text_.back().get();
     }
 
     TString* copy_string(TString* source, Role role) {
@@ -71,7 +82,8 @@ private:
             }
         }
         if (known.copy == nullptr) {
-            known.copy = copy_object(*source, sizelstring(tsslen(source)));
+            const std::size_t size = sizelstring(tsslen(source));
+            known.copy = copy_object(*source, size, block_for(size + -size % alignof(void*)));
             // Lua would store a long string's hash at its first use as a key.
             if (source->tt == LUA_VLNGSTR) luaS_hashlongstr(known.copy);
         }
@@ -110,20 +122,36 @@ private:
             each.name = copy_string(each.name, Role::text);
     }
 
-    Table* expanded(Table* source) {
+    /// What `__pairs` gives may be made anew without end, so all below it is expanded at once, up to a depth.
+    Table* expanded(Table* source, int depth = 0) {
+        constexpr int deepest = 200;
         if (isview(source)) return shown(source);
-        if (source->metatable == nullptr || options_.expand_pairs == nullptr) return source;
+        if (options_.expand_pairs == nullptr || (source->metatable == nullptr && depth == 0)) return source;
+        if (const auto known = expansions_.find(source); known != expansions_.end()) return known->second;
+        if (depth > deepest) throw Error("cannot share a table whose __pairs gives tables over {} deep", deepest);
         if (lua_checkstack(L_, 1) == 0) throw std::bad_alloc();
         push_table(L_, source);
         options_.expand_pairs(L_);
-        source = hvalue(value_at(L_, -1));
+        Table* plain = hvalue(value_at(L_, -1));
         lua_pop(L_, 1);
-        return source;
+        if (plain == source && depth == 0) return source;
+        expansions_.emplace(source, plain);
+        // The game's code may change a table while it is walked, so this walks a list.
+        std::vector<Table*> inner;
+        each_entry(*plain, [&](const TValue& /*key*/, const TValue& value) {
+            if (ttistable(&value)) inner.push_back(hvalue(&value));
+        });
+        for (Table* each : inner) expanded(each, depth + 1);
+        return plain;
     }
 
+    /// An update follows each place in every service, so a table that is in very many keeps only some.
     void add_place(Table& table, Place place) {
+        constexpr int most_places = 64;
+        int count = 0;
         place.next = Place::of(table);
-        table.gclist = as_object(copy_bytes(region_.places_, &place, sizeof place));
+        for (const Place* each = place.next; each != nullptr; each = each->next) ++count;
+        if (count < most_places) table.gclist = as_object(copy_bytes(region_.places_, &place, sizeof place));
     }
 
     Table* copy_table(Table* original, const Place* place) {
@@ -238,7 +266,9 @@ private:
     const Options& options_;
     boost::unordered_flat_map<const TString*, CopiedString> strings_;
     boost::unordered_flat_map<const void*, GCObject*> copies_;
+    boost::unordered_flat_map<const Table*, Table*> expansions_;
     std::vector<Table*> tables_;
+    std::size_t text_in_block_ = 0;
 };
 
 Region::Region(lua_State* L) { root_ = as_object(Copier(L, *this, {}).copy_code(*getproto(value_at(L, -1)))); }

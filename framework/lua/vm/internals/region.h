@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <lua.hpp>
 #include <memory>
 #include <memory_resource>
 #include <string>
+#include <vector>
 
 struct GCObject;
 
@@ -28,21 +31,29 @@ public:
 
     const std::string& name() const { return name_; }
     std::size_t bytes() const { return bytes_; }
+    /// No two have the same, and none has 0.
+    std::uint32_t serial() const { return serial_; }
 
-    /// The memory of the strings. A state that has kept only a string holds this alone. Every object of the region has
-    /// its address in the field `next`.
-    const std::shared_ptr<std::pmr::monotonic_buffer_resource>& text() const { return text_; }
+    /// The strings are in blocks of their own, so that a state which keeps one string holds only its block. An object's
+    /// field `next` has the address of its block, or else of the region.
+    using TextBlock = std::pmr::monotonic_buffer_resource;
+    const std::vector<std::shared_ptr<TextBlock>>& text() const { return text_; }
     GCObject* root() const { return root_; }
+
+    /// Set while it is the version that its name gives.
+    mutable std::atomic<bool> is_latest = false;
 
 private:
     class Copier;
 
+    static inline std::atomic<std::uint32_t> last_serial = 0;
+
     std::string name_;
     std::size_t bytes_ = 0;
+    std::uint32_t serial_ = ++last_serial;
     std::pmr::monotonic_buffer_resource objects_;
     std::pmr::monotonic_buffer_resource places_;
-    std::shared_ptr<std::pmr::monotonic_buffer_resource> text_ =
-        std::make_shared<std::pmr::monotonic_buffer_resource>();
+    std::vector<std::shared_ptr<TextBlock>> text_;
     GCObject* root_ = nullptr;
 };
 

@@ -7,6 +7,8 @@
 #include "framework/lua/vm/internals/functions.h"
 #include "framework/lua/vm/internals/holds.h"
 #include "framework/lua/vm/internals/journal.h"
+#include "framework/lua/vm/internals/update.h"
+#include "framework/lua/vm/internals/view.h"
 
 namespace skyloom::lua {
 namespace {
@@ -165,17 +167,47 @@ TEST(FrozenTable, IsFreedByTheFirstFullCycleThatDoesNotReachIt) {
     }
 }
 
-TEST(FrozenTable, AStringOfItKeepsTheTextAndNotTheTables) {
+TEST(FrozenTable, AStringOfItKeepsOneBlockOfTextAndNoTable) {
     const State state;
-    RegionPtr region = state.freeze("return { 'a name' }");
+    RegionPtr region = state.freeze("local names = {} for id = 1, 20000 do names[id] = 'name ' .. id end return names");
     state.give(region);
-    const std::weak_ptr<const void> text = region->text();
+    const std::vector<std::weak_ptr<const void>> blocks(region->text().begin(), region->text().end());
+    const auto kept = [&] { return std::ranges::count(blocks, false, &std::weak_ptr<const void>::expired); };
     const std::weak_ptr<const Region> tables = std::exchange(region, nullptr);
-    ASSERT_EQ(state.run("name, items = items[1] collectgarbage() assert(name == 'a name')"), "");
+    EXPECT_GT(kept(), 5);
+    ASSERT_EQ(state.run("name, items = items[9000] collectgarbage() assert(name == 'name 9000')"), "");
     EXPECT_TRUE(tables.expired());
-    EXPECT_FALSE(text.expired());
+    EXPECT_EQ(kept(), 1);
     ASSERT_EQ(state.run("name = nil collectgarbage()"), "");
-    EXPECT_TRUE(text.expired());
+    EXPECT_EQ(kept(), 0);
+}
+
+TEST(FrozenTable, AnUpdateWithNothingNewDoesNotReadTheHeapAgain) {
+    const State state;
+    state.give(state.freeze("return { removed = {} }"));
+    ASSERT_EQ(state.run("kept = items.removed"), "");
+    const RegionPtr latest = state.freeze("return {}");
+    EXPECT_GT(replace_versions(state.L, std::span(&latest, 1)), 0);
+    EXPECT_EQ(replace_versions(state.L, std::span(&latest, 1)), 0);
+}
+
+TEST(View, ReadsStayRightWhenAnyAllocationFails) {
+    for (int allowed = 0, failures = 0; failures == allowed; ++allowed) {
+        State state(allowed % 2 == 0);
+        push_frozen(state.L,
+                    state.freeze("local rows = {} for id = 1, 9 do rows[id] = { { 'no ' .. id } } end return rows"));
+        push_view(state.L, -1);
+        lua_setglobal(state.L, "rows");
+        const char* source = "for id, row in pairs(rows) do assert(row[1][1] == 'no ' .. id and row == rows[id]) end";
+        lua_settop(state.L, 0);
+        luaL_loadstring(state.L, source);
+        state.allowed = allowed;
+        const std::string error = state.call(0);
+        state.allowed = -1;
+        ASSERT_THAT(error, ::testing::AnyOf("", "not enough memory"));
+        failures += error.empty() ? 0 : 1;
+        ASSERT_EQ(state.run(source), "");
+    }
 }
 
 // Under AddressSanitizer, a version that is let go of too early is a use after free.

@@ -53,12 +53,16 @@ case("code_outlives_its_place_in_the_cache_while_a_service_has_it", function()
 	case.equal({ kept[1], kept[2](), kept[18]() }, { "note 1", "edition 2", "edition 18" })
 end)
 
-case("a_modules_list_keeps_its_order", function()
-	local source = 'local M = { "a", "b" } for i = 1, 4 do end '
-	for name in ("cdefgh"):gmatch "." do source = source .. ("function M.%s() end "):format(name) end
-	write_file("listed.lua", source .. "return M")
-	local module = dofile "listed.lua"
-	case.equal({ #module, type(module.h), next(module) }, { 2, "function", 1, "a" })
+case("a_list_of_functions_in_a_module_keeps_its_order", function()
+	for number, key in ipairs { "#M + 1", "%d", "tonumber '%d'" } do
+		local source, order = "local M = {} ", {}
+		for at = 1, 8 do source = source .. ("M[%s] = function() end function M.f%d() end "):format(key:format(at), at) end
+		write_file("listed" .. number, source .. "return M")
+		for each in pairs(dofile("listed" .. number)) do order[#order + 1] = math.tointeger(each) end
+		local expected = {}
+		for each in pairs(load(source .. "return M")()) do expected[#expected + 1] = math.tointeger(each) end
+		case.equal(order, expected)
+	end
 end)
 
 case("loops_give_what_their_iterators_would", function()

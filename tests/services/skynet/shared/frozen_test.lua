@@ -11,12 +11,12 @@ local function share(name, content)
 end
 
 case("every_write_raises_in_each_kind_and_names_its_key", function()
-	local original = { row = { price = 100, 3, 1, 2 } }
+	local original = { row = { price = 100, 3, 1, 2 }, inner = { row = { price = 1, 2, 1 } } }
 	sharedata.new("written", original)
 	builder.new("written", original)
 	local roots = { share("written", original), sharedata.query "written", require("skynet.datasheet").query "written" }
 	for _, root in ipairs(roots) do
-		for _, row in ipairs { root.row, rawget(root, "row") } do
+		for _, row in ipairs { root.row, root.inner.row } do
 			assert(case.fails(function() row.price = 50 end):find "frozen_test.lua:%d+: cannot set price in a shared table")
 			assert(case.fails(function() row[1] = nil end):find("cannot set [1]", 1, true))
 			case.fails(function() setmetatable({}, { __newindex = row }).price = 1 end)
@@ -58,15 +58,61 @@ case("what_cannot_be_shared_is_named_by_its_place", function()
 		["table.rows[2].cost, which is a function that uses the local rate"] = {
 			rows = { 1, { cost = function() return rate end } },
 		},
-		["table[1](its metatable).__index, which is a function that uses a global"] = {
-			setmetatable({}, { __index = function() return print end }),
-		},
 		["table.file, which is a userdata"] = { file = io.stdout },
 		["table.set, which has a table as a key"] = { set = { [{}] = true } },
 	} do
 		assert(case.fails(sharetable.loadtable, "refused", content):find(cause, 1, true), cause)
 	end
+	local classy = "return { setmetatable({}, { __index = function() return print end }) }"
+	local cause = "table[1](its metatable).__index, which is a function that uses a global"
+	assert(case.fails(sharetable.loadstring, "refused", classy):find(cause, 1, true))
 	case.equal(sharetable.query "refused", nil)
+end)
+
+case("a_table_that_is_given_loses_metatables_that_cannot_be_shared", function()
+	local strict = { __index = function(_, key) error("no " .. key) end }
+	case.equal(share("strict", { setmetatable({ 1 }, strict) })[1].other, nil)
+end)
+
+case("a_pairs_that_makes_tables_without_end_is_refused", function()
+	local endless = {}
+	function endless.__pairs() return next, { setmetatable({}, endless), { setmetatable({}, endless) } } end
+	assert(case.fails(sharetable.loadtable, "endless", setmetatable({}, endless)):find "over 200 deep")
+end)
+
+case("a_weak_table_keeps_the_rows_of_the_latest_version", function()
+	local notes = setmetatable({ [share("weak", { {} })[1]] = "note" }, { __mode = "k" })
+	collectgarbage()
+	case.equal(notes[sharetable.query("weak")[1]], "note")
+end)
+
+case("a_loop_over_a_table_with_rows_as_keys_visits_each_once_through_updates", function()
+	local function version(price)
+		local rows = {}
+		for id = 1, 40 do rows[id] = { id = id, price = price } end
+		return rows
+	end
+	local stock, visits, price = {}, {}, 0
+	for id, row in ipairs(share("stock", version(price))) do stock[row] = id end
+	for row, id in pairs(stock) do
+		price = price + 1
+		sharetable.loadtable("stock", version(price))
+		sharetable.update "stock"
+		assert(row.id == id and row.price == price and stock[row] == id and not visits[id])
+		visits[id] = true
+	end
+	case.equal(#visits, 40)
+end)
+
+case("a_view_follows_the_path_by_which_it_was_read", function()
+	local spring, summer = { name = "spring" }, { name = "summer" }
+	sharedata.new("seasons", { all = { spring, summer }, now = spring })
+	local root = sharedata.query "seasons"
+	local first, now, by_next, by_rawget = root.all[1], root.now, select(2, next(root.all)), rawget(root, "now")
+	assert(first == by_next and now == by_rawget and getmetatable(now) == nil)
+	collectgarbage()
+	sharedata.update("seasons", { all = { spring, summer }, now = summer })
+	case.equal({ first.name, now.name }, { "spring", "summer" })
 end)
 
 case("a_very_deep_table_is_shared_and_updated", function()
@@ -141,18 +187,13 @@ end)
 case("a_table_that_was_in_several_places_never_becomes_just_one_of_them", function()
 	local none, rare = { inner = {} }, { inner = { "gem" } }
 	local function version(first, second) return { { drops = first }, { drops = second }, { drops = second } } end
-	sharedata.new("drops", version(none, none))
-	local held = { share("drops", version(none, none))[2].drops, sharedata.query("drops")[2].drops }
-	held[3], held[4] = held[1].inner, held[2].inner
-	local function update(...)
-		sharetable.loadtable("drops", version(...))
+	local held = { share("drops", version(none, none))[2].drops }
+	held[2] = held[1].inner
+	for _, step in ipairs { { rare, none }, { rare, rare } } do
+		sharetable.loadtable("drops", version(step[1], step[2]))
 		sharetable.update "drops"
-		sharedata.update("drops", version(...))
+		case.equal(held, { step[2], step[2].inner })
 	end
-	update(rare, none)
-	case.equal(held, { none, none, {}, {} })
-	update(rare, rare)
-	case.equal(held, { rare, rare, { "gem" }, { "gem" } })
 end)
 
 case.run()
