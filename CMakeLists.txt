@@ -16,7 +16,8 @@ option(SKYLOOM_FUZZ "Build the fuzzers, with Clang" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_UNITY_BUILD)
-    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # It takes an included source for a header.
+    # GCC takes an included source for a header.
+    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 if(SKYLOOM_SANITIZE)
     add_compile_options(-fsanitize=${SKYLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/vm/internals/frozen.h"
@@ -12,11 +13,12 @@ namespace {
 
 using Self = lua::Context<RepeatableOrder>;
 
-/// A type and a rank. Integers come first, so a sequence stays in order.
-using SortKey = std::pair<int, std::uint64_t>;
+/// A type, a rank, and a frozen table's version. Integers come first, so a sequence stays in order.
+using SortKey = std::tuple<int, std::uint64_t, std::uint32_t>;
 
 SortKey sort_key(const RepeatableOrder& order, lua_State* L, int index) {
-    return {lua_isinteger(L, index) != 0 ? 0 : lua_type(L, index), order.rank(L, index)};
+    if (const auto frozen = lua::frozen_identity(L, index)) return {LUA_TTABLE, frozen->digest, frozen->version};
+    return {lua_isinteger(L, index) != 0 ? 0 : lua_type(L, index), order.rank(L, index), 0};
 }
 
 void track_objects(Self order, lua_State* L) { order->track_objects(L); }
@@ -44,7 +46,13 @@ lua::Pushed keys_after(Self order, lua_State* L) {
     }
     std::ranges::sort(keys, {}, &Key::position);
     auto key = keys.begin();
-    if (!lua_isnil(L, after)) key = std::ranges::upper_bound(keys, sort_key(*order, L, after), {}, &Key::position);
+    if (!lua_isnil(L, after)) {
+        SortKey last = sort_key(*order, L, after);
+        // An update may have put a later version of that key in its place.
+        lua_pushvalue(L, after);
+        if (lua_rawget(L, table) == LUA_TNIL) std::get<std::uint32_t>(last) = UINT32_MAX;
+        key = std::ranges::upper_bound(keys, last, {}, &Key::position);
+    }
     lua_createtable(L, count, 0);
     for (int number = 1; key != keys.end(); ++key, ++number) {
         lua_rawgeti(L, unsorted, key->number);
@@ -119,9 +127,7 @@ std::uint64_t RepeatableOrder::rank(lua_State* L, int index) const {
             constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
             return (std::hash<std::string_view>()(lua::view(L, index)) ^ (seed_ * odd)) * odd;
         }
-        default:
-            if (const std::uint64_t digest = lua::path_digest(L, index)) return digest;
-            return serial_of(lua_topointer(L, index));
+        default: return serial_of(lua_topointer(L, index));
     }
 }
 

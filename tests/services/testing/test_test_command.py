@@ -103,6 +103,28 @@ def test_a_seed_fixes_pairs_events_and_random_numbers(skyloom):
         assert any(other[line] != first[line] for other in others), first[line]
 
 
+SHARED_KEYS = """
+local sharetable, rows, visits = require "skynet.sharetable", {}, 0
+for _, name in ipairs { "items", "monsters", "items" } do
+    sharetable.loadtable(name, { {}, {} })
+    for _, row in ipairs(sharetable.query(name)) do rows[row] = true end
+end
+for _ in pairs(rows) do for _ in pairs(rows) do visits = visits + 1 end end
+test.equal(visits, 36)
+sharetable.update "items"
+for _ in pairs(rows) do
+    visits = visits + 1
+    sharetable.loadtable("items", { {}, {} })
+    sharetable.update "items"
+end
+test.equal(visits, 40)
+"""
+
+
+def test_pairs_visits_each_shared_row_once_whatever_its_table_and_version(skyloom):
+    assert "2 passed" in run(skyloom, write_case(skyloom, SHARED_KEYS))
+
+
 def test_repeat_finds_a_seed_that_fails_again(skyloom):
     file = write_case(skyloom, "test.truthy(math.random(5) > 1)")
     seed = re.search(r"--seed (\d+)", run(skyloom, file, "--repeat", "200", "--filter", "subj", status=1))[1]

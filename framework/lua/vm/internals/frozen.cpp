@@ -30,10 +30,11 @@ bool is_frozen(lua_State* L, int index) {
     return ttistable(value) && isshared(shown(hvalue(value)));
 }
 
-std::uint64_t path_digest(lua_State* L, int index) {
+std::optional<FrozenIdentity> frozen_identity(lua_State* L, int index) {
     const TValue* value = value_at(L, index);
-    if (!ttistable(value) || !isshared(gcvalue(value))) return 0;
-    std::size_t digest = 1;
+    if (!ttistable(value) || !isshared(gcvalue(value))) return std::nullopt;
+    const auto& region = *reinterpret_cast<const Region*>(gcvalue(value)->next);
+    std::size_t digest = std::hash<std::string>()(region.name());
     for (const Place* places = Place::of(*hvalue(value)); places != nullptr;) {
         const Place* least = places;
         for (; places != nullptr; places = places->next)
@@ -41,7 +42,7 @@ std::uint64_t path_digest(lua_State* L, int index) {
         boost::hash_combine(digest, key_digest(*least));
         places = Place::of(*least->parent);
     }
-    return digest;
+    return FrozenIdentity{digest, region.serial()};
 }
 
 }  // namespace skyloom::lua

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <lua.hpp>
+#include <optional>
 
 #include "framework/lua/vm/internals/region.h"
 
@@ -14,7 +15,12 @@ bool push_frozen(lua_State* L, const RegionPtr& tables);
 /// Whether the value at `index` is a frozen table or a view.
 bool is_frozen(lua_State* L, int index);
 
-/// For a frozen table, a number that comes from its path of keys and so is the same in every run. Otherwise 0.
-std::uint64_t path_digest(lua_State* L, int index);
+/// What tells a frozen table from others without its address, and so sorts the same in every run.
+struct FrozenIdentity {
+    /// Of its version's name and its path of keys.
+    std::uint64_t digest;
+    std::uint32_t version;
+};
+std::optional<FrozenIdentity> frozen_identity(lua_State* L, int index);
 
 }  // namespace skyloom::lua

@@ -14,6 +14,9 @@ struct Place {
     /// Null for the root. No collector lists a frozen table, so its `gclist` is free for this.
     static Place* of(const Table& frozen) { return reinterpret_cast<Place*>(frozen.gclist); }
 
+    /// Whether a cycle of tables leads to this one. A frozen table has no owner, so that word is free for this.
+    static bool is_in_cycle(const Table& frozen) { return frozen.owner != nullptr; }
+
     /// Not for a metatable's place.
     TValue key() const {
         TValue key;

@@ -25,6 +25,7 @@ public:
         Table* copy = copy_table(root, nullptr);
         // Filling a table adds to the list, so each is first found by a shortest path.
         for (std::size_t at = 0; at < tables_.size(); ++at) fill(*tables_[at]);
+        if (!other_references_.empty()) mark_cycles();
         return copy;
     }
 
@@ -160,6 +161,7 @@ private:
         const char* identity = reinterpret_cast<const char*>(original) + (is_metatable ? 1 : 0);
         if (const auto known = copies_.find(identity); known != copies_.end()) {
             Table* copy = gco2t(known->second);
+            if (!is_metatable) ++other_references_[copy];
             if (Place::of(*copy) != nullptr && Place::of(*copy)->depth == place->depth) add_place(*copy, *place);
             return copy;
         }
@@ -171,7 +173,7 @@ private:
         copy->array = copy_items(source.array, copy->alimit).data();
         if (!isdummy(&source)) copy->node = copy->lastfree = copy_items(source.node, sizenode(&source)).data();
         copy->flags = BITGUARD;
-        copy->gclist = nullptr;
+        copy->gclist = copy->owner = nullptr;
         if (place != nullptr) add_place(*copy, *place);
         if (is_metatable) drop_needless_events(*copy);
         copies_.emplace(identity, as_object(copy));
@@ -191,6 +193,23 @@ private:
         table.metatable = keeps_metatable ? copy_table(table.metatable, &place) : nullptr;
         // Any table may become a metatable, in which Lua notes each event that it finds missing.
         for (int event = 0; event <= TM_EQ; ++event) luaT_gettm(&table, static_cast<TMS>(event), G(L_)->tmname[event]);
+    }
+
+    /// A topological sort reaches just the tables that no cycle leads to.
+    void mark_cycles() {
+        for (Table* table : tables_) table->owner = as_object(table);
+        std::vector<Table*> ready;
+        if (!other_references_.contains(tables_.front())) ready.push_back(tables_.front());
+        while (!ready.empty()) {
+            Table& table = *ready.back();
+            ready.pop_back();
+            table.owner = nullptr;
+            each_entry(table, [&](const TValue& /*key*/, const TValue& value) {
+                if (!ttistable(&value)) return;
+                const auto others = other_references_.find(hvalue(&value));
+                if (others == other_references_.end() || others->second-- == 0) ready.push_back(hvalue(&value));
+            });
+        }
     }
 
     void drop_needless_events(Table& metatable) {
@@ -267,6 +286,8 @@ private:
     boost::unordered_flat_map<const TString*, CopiedString> strings_;
     boost::unordered_flat_map<const void*, GCObject*> copies_;
     boost::unordered_flat_map<const Table*, Table*> expansions_;
+    /// How many entries hold a table, besides the one by which it was found.
+    boost::unordered_flat_map<const Table*, std::size_t> other_references_;
     std::vector<Table*> tables_;
     std::size_t text_in_block_ = 0;
 };

@@ -77,10 +77,8 @@ public:
         }
         for (Table*& metatable : state->mt) replace(metatable);
         if (writes_.empty()) return is_complete_;
-        if (lua_checkstack(L_, 3) == 0) throw std::bad_alloc();
-        lua_pushcfunction(L_, write_all);
-        lua_pushlightuserdata(L_, this);
-        if (lua_pcall(L_, 1, 0, 0) != LUA_OK) throw std::bad_alloc();
+        for (; !loops_.empty(); loops_.pop_back()) call<&Replacer::list_remaining_keys>();
+        call<&Replacer::write_all>();
         return is_complete_;
     }
 
@@ -111,8 +109,24 @@ private:
         return 0;
     }
 
-    /// New keys change a table's order, so a loop over it gets a list of the keys that it has yet to visit.
-    void list_remaining_keys(const Loop& loop) {
+    template <void (Replacer::*Step)()>
+    void call() {
+        if (lua_checkstack(L_, 3) == 0) throw std::bad_alloc();
+        const lua_CFunction run_step = [](lua_State* L) {
+            (static_cast<Replacer*>(lua_touserdata(L, 1))->*Step)();
+            return 0;
+        };
+        lua_pushcfunction(L_, run_step);
+        lua_pushlightuserdata(L_, this);
+        const int status = lua_pcall(L_, 1, 0, 0);
+        if (status != LUA_OK) lua_pop(L_, 1);
+        if (status == LUA_ERRMEM) throw std::bad_alloc();
+    }
+
+    /// New keys change a table's order, so the last loop gets a list of the keys that it has yet to visit. It raises,
+    /// and leaves the loop as it is, if the table has lost the loop's key: such a loop cannot take another step anyway.
+    void list_remaining_keys() {
+        const Loop& loop = loops_.back();
         const auto slot = [&](int offset) { return s2v(loop.thread->stack.p + loop.slot + offset); };
         if (!rekeyed_.contains(hvalue(slot(1)))) return;
         enum { table = 2, keys, key };
@@ -132,17 +146,13 @@ private:
         lua_pop(L_, 2);
     }
 
-    static Replacer& given(lua_State* L) { return *static_cast<Replacer*>(lua_touserdata(L, 1)); }
-
-    static int write_all(lua_State* L) {
-        for (const Loop& loop : given(L).loops_) given(L).list_remaining_keys(loop);
-        for (const Write& write : given(L).writes_) {
-            push_table(L, write.table);
-            for (const TValue* each : {&write.key, &write.value}) setobj2s(L, L->top.p++, each);
-            lua_rawset(L, -3);
-            lua_pop(L, 1);
+    void write_all() {
+        for (const Write& write : writes_) {
+            push_table(L_, write.table);
+            for (const TValue* each : {&write.key, &write.value}) setobj2s(L_, L_->top.p++, each);
+            lua_rawset(L_, -3);
+            lua_pop(L_, 1);
         }
-        return 0;
     }
 
     Table* replacement(const Table* table) const {

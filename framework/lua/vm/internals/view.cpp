@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "framework/lua/vm/internals/lua_headers.h"
+#include "framework/lua/vm/internals/place.h"
 
 namespace skyloom::lua {
 
@@ -76,6 +76,31 @@ Table* child_of(lua_State* L, Table& view, const TValue& key, Table* frozen) {
     return &child;
 }
 
+/// A table in a cycle has paths without end, so it gets the view at its shortest. Null if that cannot be reached from
+/// `view`, as when an update has left it behind.
+Table* at_shortest_path(lua_State* L, Table& view, Table* frozen, int steps_left) {
+    const Place* place = Place::of(*frozen);
+    Table* above = &view;
+    if (place == nullptr || place->parent != shown(above)) {
+        for (; isguarded(above); above = get_table(*above, key_of(parent))) {
+            if (shown(above) == frozen) return above;
+        }
+        if (place == nullptr || steps_left == 0) return nullptr;
+        above = at_shortest_path(L, view, const_cast<Table*>(place->parent), steps_left - 1);
+        if (above == nullptr) return nullptr;
+    }
+    sethvalue2s(L, L->top.p++, above);
+    Table* child = child_of(L, *above, place->key(), frozen);
+    --L->top.p;
+    return child;
+}
+
+Table* view_of(lua_State* L, Table& view, const TValue& key, Table* frozen) {
+    constexpr int most_steps = 200;
+    Table* shortest = Place::is_in_cycle(*frozen) ? at_shortest_path(L, view, frozen, most_steps) : nullptr;
+    return shortest != nullptr ? shortest : child_of(L, view, key, frozen);
+}
+
 /// The keys are those of the version that the loop began with, which is the upvalue. The values are the latest.
 int next_in_view(lua_State* L) {
     for (lua_settop(L, 2); lua_next(L, lua_upvalueindex(1)) != 0; lua_pop(L, 1)) {
@@ -118,8 +143,16 @@ void turn_view(lua_State* L, int index, int target) {
 void luai_readview(lua_State* L, Table* view, const TValue* key, StkId result) {
     TValue value = *luaH_get(shown(view), key);
     if (isempty(&value)) setnilvalue(&value);
-    if (ttistable(&value)) sethvalue(L, &value, skyloom::lua::child_of(L, *view, *key, hvalue(&value)));
+    if (ttistable(&value)) sethvalue(L, &value, skyloom::lua::view_of(L, *view, *key, hvalue(&value)));
     skyloom::lua::own_string(L, value);
+    // A loop that only reads would never run the collector, which may move the stack.
+    if (G(L)->GCdebt > 0) {
+        const std::ptrdiff_t offset = savestack(L, result);
+        setobj2s(L, L->top.p++, &value);
+        luaC_step(L);
+        --L->top.p;
+        result = restorestack(L, offset);
+    }
     setobj2s(L, result, &value);
 }
 

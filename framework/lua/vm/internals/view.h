@@ -1,6 +1,6 @@
 // A view is a table of one state that shows a frozen table, and can be turned to another. It has no metatable, and a
-// write to it raises. Lua code gets its subtables as views too, one for each path. The C API's raw reads go straight to
-// the frozen table, and allocate nothing.
+// write to it raises. Lua code gets its subtables as views too, one for each path, or just one for a table in a cycle.
+// The C API's raw reads go straight to the frozen table, and allocate nothing.
 #pragma once
 
 #include <lua.hpp>

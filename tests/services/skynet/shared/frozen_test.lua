@@ -104,6 +104,60 @@ case("a_loop_over_a_table_with_rows_as_keys_visits_each_once_through_updates", f
 	case.equal(#visits, 40)
 end)
 
+case("an_update_passes_a_loop_whose_key_its_table_has_lost", function()
+	local function version(price)
+		local rows = {}
+		for id = 1, 40 do rows[id] = { price = price } end
+		return rows
+	end
+	local rows = share("jobs", version(1))
+	local pending = { [rows[1]] = true }
+	local take_one = coroutine.wrap(function()
+		for row in pairs(pending) do
+			pending[row] = nil
+			if coroutine.yield() then break end
+		end
+	end)
+	take_one()
+	for id = 2, 40 do pending[rows[id]] = true end
+	sharetable.loadtable("jobs", version(2))
+	sharetable.update "jobs"
+	case.equal({ rows[2].price, pending[rows[2]] }, { 2, true })
+	take_one(true)
+end)
+
+case("a_table_in_a_cycle_has_one_view", function()
+	local function map(size, cost)
+		local towns, head = {}, { cost = cost }
+		for id = 1, size do towns[id] = { id = id, cost = cost } end
+		for id, town in ipairs(towns) do town.roads = { towns[id % size + 1], towns[id * 7 % size + 1] } end
+		head.next = { next = { next = head } }
+		return { towns = towns, ring = head }
+	end
+	sharedata.new("map", map(50, 1))
+	local root = sharedata.query "map"
+	local ring, town = root.ring, root.towns[1]
+	for cost = 1, 3 do
+		sharedata.update("map", map(50 + cost, cost))
+		for step = 1, 1000 do town = town.roads[step % 2 + 1] end
+		assert(town == root.towns[town.id] and town.cost == cost and ring.next.next.next == ring)
+		collectgarbage()
+	end
+	sharedata.update("map", {})
+	assert(ring.next.next.next == ring and town.roads[1].cost == 3)
+end)
+
+case("a_scan_of_views_lets_the_collector_run", function()
+	sharedata.new("scanned", "local rows = {} for id = 1, 100000 do rows[id] = { cost = { gold = 1 } } end return rows")
+	local rows, gold = sharedata.query "scanned", 0
+	collectgarbage()
+	collectgarbage()
+	local before = collectgarbage "count"
+	for id = 1, #rows do gold = gold + rows[id].cost.gold end
+	local after = collectgarbage "count"
+	assert(gold == 100000 and after < 3 * before + 4096, after)
+end)
+
 case("a_view_follows_the_path_by_which_it_was_read", function()
 	local spring, summer = { name = "spring" }, { name = "summer" }
 	sharedata.new("seasons", { all = { spring, summer }, now = spring })
