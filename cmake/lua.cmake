@@ -11,6 +11,9 @@ target_include_directories(lua_headers SYSTEM INTERFACE ${LUA_SOURCE_DIR})
 target_compile_definitions(lua_headers INTERFACE LUA_USE_LINUX LUA_COMPAT_5_3 LUA_USER_H="lua_paths.h")
 if(SKYLOOM_SANITIZE MATCHES address)
     target_compile_definitions(lua_headers INTERFACE LUAI_ASSERT)
+elseif(SKYLOOM_SANITIZE MATCHES thread)
+    # ThreadSanitizer follows only this name of the function. With the other, its copy of the stack grows at each yield.
+    target_compile_definitions(lua_headers INTERFACE $<$<COMPILE_LANGUAGE:C>:_longjmp=longjmp>)
 endif()
 
 file(GLOB hook_sources CONFIGURE_DEPENDS framework/lua/vm/internals/*.cpp)
