@@ -5,10 +5,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lua_patches} fr
 file(GLOB lua_sources ${LUA_SOURCE_DIR}/*.c)
 list(FILTER lua_sources EXCLUDE REGEX "/luac?\\.c$")
 
-configure_file(framework/lua/vm/lua_paths.h.in ${LUA_SOURCE_DIR}/lua_paths.h @ONLY)
+configure_file(framework/lua/vm/lua_config.h.in ${LUA_SOURCE_DIR}/lua_config.h @ONLY)
 add_library(lua_headers INTERFACE)
 target_include_directories(lua_headers SYSTEM INTERFACE ${LUA_SOURCE_DIR})
-target_compile_definitions(lua_headers INTERFACE LUA_USE_LINUX LUA_COMPAT_5_3 LUA_USER_H="lua_paths.h")
+target_compile_definitions(lua_headers INTERFACE LUA_USE_LINUX LUA_COMPAT_5_3 LUA_USER_H="lua_config.h")
 if(SKYLOOM_SANITIZE MATCHES address)
     target_compile_definitions(lua_headers INTERFACE LUAI_ASSERT)
 elseif(SKYLOOM_SANITIZE MATCHES thread)
@@ -46,7 +46,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NO
     set(lua_objects ${PROJECT_BINARY_DIR}/lua/lua.o)
     add_custom_command(OUTPUT ${lua_objects} COMMENT "Optimizing Lua" COMMAND_EXPAND_LISTS
                        DEPENDS lua_trained $<TARGET_OBJECTS:lua_trained>
-                       COMMAND ${CMAKE_C_COMPILER} -O2 -g1 -r -flto -flto-partition=one -flinker-output=nolto-rel
+                       COMMAND ${CMAKE_C_COMPILER} -O2 -g1 -r -flto --param=hot-bb-count-ws-permille=1000 -flto-partition=one -flinker-output=nolto-rel
                                -fPIE $<TARGET_OBJECTS:lua_trained> -o ${lua_objects})
 else()
     skyloom_compile_lua(lua_plain -O1)

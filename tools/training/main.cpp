@@ -77,6 +77,7 @@ bool run_service(const char* path, RegionPtr& code, int days, bool is_generation
         lua_pushinteger(L, days);
         is_good = lua_pcall(L, 2, 0, 0) == LUA_OK;
     }
+    lua_gc(L, LUA_GCCOLLECT);
     if (!is_good) std::fprintf(stderr, "%s\n", lua_tostring(L, -1));
     lua_close(L);
     return is_good;
@@ -89,8 +90,11 @@ int main(int count, char** arguments) {
     skyloom::lua::add_library_names();
     RegionPtr code;
     constexpr int brief_services = 1000;
+    constexpr int services_per_file = 5;
     bool is_good = run_service(arguments[1], code, 120, true) && run_service(arguments[1], code, 40, false);
-    for (int service = 0; is_good && service < brief_services; ++service)
+    for (int service = 0; is_good && service < brief_services; ++service) {
+        if (service % services_per_file == 0) code = nullptr;
         is_good = run_service(arguments[1], code, 0, true);
+    }
     return is_good ? 0 : 1;
 }

@@ -1,8 +1,11 @@
 #include "framework/lua/loading/code_cache.h"
 
+#include <span>
+
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/vm/internals/functions.h"
+#include "framework/lua/vm/internals/shapes.h"
 
 namespace skyloom::lua {
 
@@ -89,13 +92,21 @@ std::shared_ptr<const Version> CodeCache::store(const std::string& path, std::st
 }
 
 void CodeCache::note(Address service, std::shared_ptr<const Version> version, std::string_view name) {
-    std::vector<Use>& uses = uses_[service];
-    const std::string* known = &*names_.insert(std::string(name)).first;
-    for (Use& use : uses) {
+    auto numbered = name_numbers_.find(name);
+    if (numbered == name_numbers_.end()) {
+        const std::string& stored = names_.emplace_back(name);
+        numbered = name_numbers_.emplace(stored, names_.size() - 1).first;
+    }
+    const std::size_t number = numbered->second;
+    const std::string* known = &names_[number];
+    auto& [uses, has_name] = uses_[service];
+    if (number >= has_name.size()) has_name.resize(number + 1);
+    for (Use& use : has_name[number] ? std::span(uses) : std::span<Use>()) {
         if (use.name != known || use.version->path != version->path) continue;
         use.version = std::move(version);
         return;
     }
+    has_name[number] = true;
     // It grows in small steps, since every service has one.
     if (uses.size() == uses.capacity()) uses.reserve(uses.size() + uses.size() / 8 + 4);
     uses.push_back({std::move(version), known});
@@ -130,7 +141,7 @@ std::shared_ptr<const Version> CodeCache::latest(const std::string& path) const 
 std::vector<CodeCache::Use> CodeCache::used_by(Address service) const {
     const std::lock_guard lock(mutex_);
     const auto found = uses_.find(service);
-    return found != uses_.end() ? found->second : std::vector<Use>();
+    return found != uses_.end() ? found->second.list : std::vector<Use>();
 }
 
 std::vector<std::pair<Address, std::string>> CodeCache::outdated(const Files& files) const {
@@ -138,7 +149,7 @@ std::vector<std::pair<Address, std::string>> CodeCache::outdated(const Files& fi
     std::unordered_map<const Version*, bool> is_outdated;
     std::vector<std::pair<Address, std::string>> found;
     for (const auto& [service, uses] : uses_) {
-        for (const Use& use : uses) {
+        for (const Use& use : uses.list) {
             const auto [verdict, is_new] = is_outdated.try_emplace(use.version.get());
             if (is_new) {
                 const auto file = files.find(use.version->path);

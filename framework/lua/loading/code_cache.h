@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <lua.hpp>
 #include <map>
@@ -8,10 +9,10 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "framework/core/actor/address.h"
+#include "framework/core/text/text_map.h"
 #include "framework/lua/vm/internals/region.h"
 #include "framework/lua/vm/standard_library.h"
 
@@ -76,6 +77,12 @@ private:
         bool is_trusted = false;
     };
 
+    struct Uses {
+        std::vector<Use> list;
+        /// By the name's number, so that a new name needs no search of the list.
+        std::vector<bool> has_name;
+    };
+
     /// Pops a function of this version, and returns the shared copy of its code.
     RegionPtr take_code(lua_State* L, const Version& version);
 
@@ -84,9 +91,10 @@ private:
     void note(Address service, std::shared_ptr<const Version> version, std::string_view name);
 
     mutable std::mutex mutex_;
-    std::unordered_map<std::string, Entry> files_;
-    std::unordered_map<Address, std::vector<Use>> uses_;
-    std::unordered_set<std::string> names_;
+    TextMap<Entry> files_;
+    std::unordered_map<Address, Uses> uses_;
+    std::deque<std::string> names_;
+    TextMap<std::size_t> name_numbers_;
 };
 
 }  // namespace skyloom::lua

@@ -114,8 +114,22 @@ Library::Library(const Settings& settings, const fs::path& home)
     if (lua::exists(loader.path) && !place_in_checkout(loader)) loader_ = loader.path;
 }
 
-std::optional<File> Library::look_for_service(std::string_view name) const {
-    return remembered(std::string(name), [&] {
+template <typename Find>
+Library::Found Library::remembered(std::string_view search_path, std::string_view name, Find find) const {
+    std::unique_lock lock(mutex_);
+    if (const auto files = found_.find(search_path); files != found_.end()) {
+        if (const auto known = files->second.find(name); known != files->second.end()) return known->second;
+    }
+    lock.unlock();
+    std::optional<File> file = find();
+    if (!file) return nullptr;
+    file->path = shown(file->path);
+    lock.lock();
+    return found_[std::string(search_path)][std::string(name)] = std::make_shared<const File>(std::move(*file));
+}
+
+Library::Found Library::look_for_service(std::string_view name) const {
+    return remembered(our_services_, name, [&] {
         const auto ours = name.starts_with(our_prefix) ? first_of(our_services_, name.substr(our_prefix.size()))
                                                        : first_of(stock_services_, name);
         const auto games = first_of(service_path_, name, ours.has_value());
@@ -155,16 +169,16 @@ std::optional<File> Library::find_internal(std::string_view name) const {
     return first_of(internal_modules_, as_file_name(name));
 }
 
-std::optional<File> Library::find_types(std::string_view name) const {
-    return remembered(fmt::format("\n{}", name), [&] {
+Library::Found Library::find_types(std::string_view name) const {
+    return remembered(internal_modules_, name, [&] {
         const bool is_internal = name.starts_with(internal_prefix);
         const std::string file_name = as_file_name(name.substr(is_internal ? internal_prefix.size() : 0)) + ".d";
         return first_of(is_internal ? internal_modules_ : our_modules_, file_name);
     });
 }
 
-std::optional<File> Library::find_module(std::string_view name, std::string_view package_path) const {
-    return remembered(fmt::format("{}\n{}", name, package_path), [&]() -> std::optional<File> {
+Library::Found Library::find_module(std::string_view name, std::string_view package_path) const {
+    return remembered(package_path, name, [&]() -> std::optional<File> {
         if (name.starts_with(internal_prefix)) return find_internal(name.substr(internal_prefix.size()));
         const std::string file_name = as_file_name(name);
         const bool is_old_name = std::find(old_names.begin(), old_names.end(), name) != old_names.end();
@@ -199,18 +213,6 @@ std::string Library::places_tried(std::string_view name, std::string_view packag
     return fmt::format(R"(it comes with Skynet: build a checkout, and put its lualib/?.lua on "lua_path" and its )"
                        R"(luaclib/?.so on "lua_cpath"{}{})",
                        "\n\t", places);
-}
-
-std::optional<File> Library::remembered(const std::string& key,
-                                        const std::function<std::optional<File>()>& find) const {
-    std::unique_lock lock(mutex_);
-    if (const auto known = found_.find(key); known != found_.end()) return known->second;
-    lock.unlock();
-    auto file = find();
-    if (file) file->path = shown(file->path);
-    lock.lock();
-    if (file) found_.emplace(key, *file);
-    return file;
 }
 
 bool Library::is_ours(std::string_view path) const {

@@ -2,7 +2,8 @@
 
 #include <array>
 #include <filesystem>
-#include <functional>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include <unordered_map>
 
 #include "framework/core/actor/settings.h"
+#include "framework/core/text/text_map.h"
 #include "framework/lua/loading/search_folder.h"
 
 namespace skyloom::lua {
@@ -27,6 +29,8 @@ public:
         /// The path in a form that a search path can hold: see `SearchFolder`.
         std::string path_in_pattern;
     };
+    /// Null if there is no such file.
+    using Found = std::shared_ptr<const File>;
 
     Library(const Settings& settings, const std::filesystem::path& home);
 
@@ -36,9 +40,9 @@ public:
     std::optional<File> service_passed_over(std::string_view name) const;
     /// A search path on which the game's own loader finds what `find_service` would.
     std::string service_path_for(std::string_view name) const;
-    std::optional<File> find_module(std::string_view name, std::string_view package_path) const;
+    Found find_module(std::string_view name, std::string_view package_path) const;
     /// The .d.lua file that describes one of our native modules.
-    std::optional<File> find_types(std::string_view name) const;
+    Found find_types(std::string_view name) const;
     /// The game's paths that `find_module` tries, in the form of `require`'s message. Advice may precede them.
     std::string places_tried(std::string_view name, std::string_view package_path) const;
     /// The module of a service in C or C++. Throws if there is none.
@@ -61,8 +65,9 @@ private:
     std::string shown(const std::string& found) const { return game_.shown(home_.shown(found)); }
     std::string list_places(std::string_view search_path, std::string_view name) const;
     std::optional<File> find_internal(std::string_view name) const;
-    std::optional<File> look_for_service(std::string_view name) const;
-    std::optional<File> remembered(const std::string& key, const std::function<std::optional<File>()>& find) const;
+    Found look_for_service(std::string_view name) const;
+    template <typename Find>
+    Found remembered(std::string_view search_path, std::string_view name, Find find) const;
 
     SearchFolder home_;
     SearchFolder game_;
@@ -79,7 +84,8 @@ private:
     std::optional<std::string> preload_;
     std::optional<std::string> loader_;
     mutable std::mutex mutex_;
-    mutable std::unordered_map<std::string, File> found_;
+    /// By search path, and then by name.
+    mutable std::map<std::string, TextMap<Found>, std::less<>> found_;
     mutable std::unordered_map<std::string, std::string> directives_;
 };
 

@@ -35,11 +35,11 @@ Pushed find_opener(std::string_view name, std::string_view package_path, lua_Sta
     if (file && host.runtime().code_cache().load(L, file->path, name) != LUA_OK) {
         throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
     }
-    const std::string text = file ? file->path : host.runtime().library().places_tried(name, package_path);
+    const std::string tried = file ? "" : host.runtime().library().places_tried(name, package_path);
     protect(L, [&] {
         // A C module may be loaded next, and may expect every library to be open.
         if (!file) open_libraries(L, all_libraries);
-        push(L, text);
+        push(L, file ? file->path : tried);
     });
     return {file ? 2 : 1};
 }
@@ -78,10 +78,10 @@ int require_without_waiting(lua_State* L) {
     lua_settop(L, path);
     for (const int index : {opener, name, path}) lua_pushvalue(L, index);
     lua_call(L, 2, 1);
-    const char* key = lua_tostring(L, name);
-    if (lua_isnil(L, -1) && lua_getfield(L, loaded, key) == LUA_TNIL) lua_pushboolean(L, 1);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, loaded, key);
+    if (lua_isnil(L, -1) && lua_getfield(L, loaded, lua_tostring(L, name)) == LUA_TNIL) lua_pushboolean(L, 1);
+    lua_pushvalue(L, name);
+    lua_pushvalue(L, -2);
+    lua_settable(L, loaded);
     lua_pushvalue(L, path);
     return 2;
 }

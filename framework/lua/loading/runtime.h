@@ -2,12 +2,12 @@
 
 #include <filesystem>
 #include <lua.hpp>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "framework/core/actor/node.h"
+#include "framework/core/text/text_map.h"
 
 namespace skyloom::lua {
 
@@ -44,7 +44,7 @@ public:
 private:
     std::unique_ptr<CodeCache> code_cache_;
     std::unique_ptr<Library> library_;
-    std::map<std::string, NativeModule, std::less<>> modules_;
+    TextMap<NativeModule> modules_;
     void (*prepare_socket_message_)(Message&) = [](Message&) {};
     bool late_replies_;
 };

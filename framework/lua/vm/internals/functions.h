@@ -14,10 +14,6 @@ void push_chunk(lua_State* L, const RegionPtr& code);
 /// Pushes a closure with the code of the Lua function at `index`, and new upvalues that are nil. It can raise.
 void push_sibling(lua_State* L, int index);
 
-/// In the newly compiled chunk on top of the stack, makes each table that goes on to get several functions, as a
-/// module's does, start at its full size. Every service that loads the file is then spared its growth.
-void presize_modules(lua_State* L);
-
 /// Identifies the code of the Lua function at `index`.
 void* prototype_of(lua_State* L, int index);
 

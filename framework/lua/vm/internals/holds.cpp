@@ -1,6 +1,6 @@
 #include "framework/lua/vm/internals/holds.h"
 
-#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "framework/lua/vm/internals/lua_headers.h"
@@ -17,18 +17,25 @@ void Holds::attach(lua_State* L) { G(L)->holds = reinterpret_cast<luai_Holds*>(t
 
 Holds& Holds::of(lua_State* L) { return *holds_of(G(L)); }
 
-// Objects come in runs from one region, as the functions of a module do.
+// This binary search has no branch to mispredict.
+std::size_t Holds::position_of(const void* address) const {
+    std::size_t first = 0;
+    for (std::size_t count = entries_.size() + 1; count > 1; count -= count / 2)
+        first += std::less()(entries_[first + count / 2 - 1].address(), address) ? count / 2 : 0;
+    return first;
+}
+
 Holds::Entry* Holds::find(const void* address) {
-    const auto is_found = [&] { return last_found_ < entries_.size() && entries_[last_found_].address() == address; };
-    if (!is_found()) last_found_ = std::ranges::lower_bound(entries_, address, {}, &Entry::address) - entries_.begin();
-    return is_found() ? &entries_[last_found_] : nullptr;
+    const std::size_t at = position_of(address);
+    return at < entries_.size() && entries_[at].address() == address ? &entries_[at] : nullptr;
 }
 
 Holds::Entry& Holds::insert(std::shared_ptr<const void> held, bool is_region) {
-    if (Entry* known = find(held.get())) return *known;
+    const std::size_t at = position_of(held.get());
+    if (at < entries_.size() && entries_[at].held == held) return entries_[at];
     // It grows in small steps, since every service has one.
     if (entries_.size() == entries_.capacity()) entries_.reserve(entries_.size() + entries_.size() / 8 + 4);
-    return *entries_.insert(entries_.begin() + last_found_, {std::move(held), is_region});
+    return *entries_.insert(entries_.begin() + static_cast<std::ptrdiff_t>(at), {std::move(held), is_region});
 }
 
 bool Holds::add(const RegionPtr& region) {
@@ -54,6 +61,7 @@ void Holds::reach(Entry& entry) {
 }
 
 void Holds::begin_marking() noexcept {
+    last_marked_ = nullptr;
     for (Entry& entry : entries_) entry.is_reached = false;
     // The state could ask for it again, and would expect its weak tables to have kept the rows.
     for (Entry& entry : entries_) {
@@ -61,9 +69,14 @@ void Holds::begin_marking() noexcept {
     }
 }
 
-void Holds::mark(const GCObject& object) noexcept { reach(*find(object.next)); }
+// Objects come in runs from one region, as the functions of a module do.
+void Holds::mark(const GCObject& object) noexcept {
+    if (std::exchange(last_marked_, object.next) != object.next) reach(*find(object.next));
+}
 
-bool Holds::is_marked(const GCObject& object) noexcept { return find(object.next)->is_reached; }
+bool Holds::is_marked(const GCObject& object) noexcept {
+    return object.next == last_marked_ || find(object.next)->is_reached;
+}
 
 void Holds::end_marking() noexcept {
     std::erase_if(entries_, [](const Entry& entry) { return !entry.is_reached; });

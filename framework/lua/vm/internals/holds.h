@@ -41,13 +41,14 @@ private:
         std::uint32_t replaced_by = 0;
     };
 
+    std::size_t position_of(const void* address) const;
     Entry* find(const void* address);
     Entry& insert(std::shared_ptr<const void> held, bool is_region);
     void reach(Entry& entry);
 
     /// Sorted by address.
     std::vector<Entry> entries_;
-    std::size_t last_found_ = 0;
+    const void* last_marked_ = nullptr;
 };
 
 }  // namespace skyloom::lua

@@ -7,6 +7,7 @@
 #include "framework/core/text/error.h"
 #include "framework/lua/vm/internals/name_pool.h"
 #include "framework/lua/vm/internals/place.h"
+#include "framework/lua/vm/internals/shapes.h"
 
 namespace skyloom::lua {
 
@@ -94,6 +95,7 @@ private:
     /// What making a closure reads. The heads of a module's functions lie in a row, which the CPU fetches ahead.
     Proto* copy_head(const Proto& source) {
         Proto* copy = copy_object(source);
+        copy->gclist = nullptr;
         copy->upvalues = copy_items(source.upvalues, source.sizeupvalues).data();
         return copy;
     }
@@ -292,7 +294,11 @@ private:
     std::size_t text_in_block_ = 0;
 };
 
-Region::Region(lua_State* L) { root_ = as_object(Copier(L, *this, {}).copy_code(*getproto(value_at(L, -1)))); }
+Region::Region(lua_State* L) {
+    Proto* chunk = Copier(L, *this, {}).copy_code(*getproto(value_at(L, -1)));
+    add_shapes(L, *chunk, objects_);
+    root_ = as_object(chunk);
+}
 
 Region::Region(lua_State* L, const Options& options) : name_(options.name) {
     // A `__pairs` could drop what the copies still point to.

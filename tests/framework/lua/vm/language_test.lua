@@ -65,6 +65,42 @@ case("a_list_of_functions_in_a_module_keeps_its_order", function()
 	end
 end)
 
+case("a_table_that_a_file_fills_has_just_what_was_set", function()
+	local steps = {
+		"function M.%s() end",
+		"M.%s = 1",
+		"M.%s = nil",
+		"if not M then M.%s = 2 end",
+		"M['not a name: %s'] = 3",
+		"rawset(M, '%s' .. 'x', 4)",
+		"M.%s = (function() local count = 0 for _ in pairs(M) do count = count + 1 end return count end)()",
+		"M.%s = collectgarbage()",
+	}
+	local function describe(module)
+		local entries = {}
+		for key, value in pairs(module) do
+			entries[#entries + 1] = key .. "=" .. (type(value) == "function" and "f" or module[key])
+		end
+		table.sort(entries)
+		return entries
+	end
+	math.randomseed(7)
+	for number = 1, 100 do
+		local source = "local M = { " .. ("a = 1, b = nil, c = 3, "):rep(math.random(0, 3)) .. "}"
+		for _ = 1, math.random(5, 80) do
+			source = source .. "\n" .. steps[math.random(2) == 1 and 1 or math.random(#steps)]:format("f" .. math.random(60))
+		end
+		write_file("filled" .. number, source .. " return M")
+		case.equal(describe(dofile("filled" .. number)), describe(load(source .. " return M")()))
+	end
+end)
+
+case("integers_become_the_text_that_format_gives", function()
+	for _, number in ipairs { 0, -1, 10, 1234567890123, math.mininteger, math.maxinteger } do
+		case.equal({ tostring(number), "" .. number }, { ("%d"):format(number), ("%d"):format(number) })
+	end
+end)
+
 case("loops_give_what_their_iterators_would", function()
 	local seen = {}
 	local endless = setmetatable({ "a" }, { __index = function(_, index) return index < 4 and index or nil end })
