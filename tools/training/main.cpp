@@ -71,6 +71,7 @@ bool run_service(const char* path, RegionPtr& code, int days, bool is_generation
     if (is_generational) lua_gc(L, LUA_GCGEN, 0, 0);
     bool is_good = code || luaL_loadfile(L, path) == LUA_OK;
     if (is_good) {
+        lua_pushstring(L, path);
         if (!code) code = std::make_shared<const skyloom::lua::Region>(L);
         lua_pushcfunction(L, play);
         lua_pushlightuserdata(L, &code);

@@ -66,8 +66,9 @@ int CodeCache::compile(lua_State* L, const char* path, const char* kinds) {
 }
 
 RegionPtr CodeCache::take_code(lua_State* L, const Version& version) {
+    protect(L, [&] { push(L, version.path); });
     auto copy = std::make_shared<const Region>(L);
-    lua_pop(L, 1);
+    lua_pop(L, 2);
     const std::lock_guard lock(mutex_);
     if (!version.code) version.code = std::move(copy);
     return version.code;

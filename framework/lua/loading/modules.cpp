@@ -7,6 +7,7 @@
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/loading/library.h"
+#include "framework/lua/vm/internals/functions.h"
 
 namespace skyloom::lua {
 
@@ -31,17 +32,19 @@ Pushed find_opener(std::string_view name, std::string_view package_path, lua_Sta
         lua_pushcclosure(L, open_native, 1);
         return {1};
     }
-    const auto file = host.runtime().library().find_module(name, package_path);
-    if (file && host.runtime().code_cache().load(L, file->path, name) != LUA_OK) {
-        throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
+    if (const auto file = host.runtime().library().find_module(name, package_path)) {
+        if (host.runtime().code_cache().load(L, file->path, name) != LUA_OK)
+            throw Error("error loading module '{}' from file '{}':\n\t{}", name, file->path, view(L, -1));
+        push_chunk_path(L);
+        return {2};
     }
-    const std::string tried = file ? "" : host.runtime().library().places_tried(name, package_path);
+    const std::string tried = host.runtime().library().places_tried(name, package_path);
     protect(L, [&] {
         // A C module may be loaded next, and may expect every library to be open.
-        if (!file) open_libraries(L, all_libraries);
-        push(L, file ? file->path : tried);
+        open_libraries(L, all_libraries);
+        push(L, tried);
     });
-    return {file ? 2 : 1};
+    return {1};
 }
 
 /// An entry of `package.searchers`. Its upvalue is the table `package`.

@@ -38,6 +38,12 @@ void push_chunk(lua_State* L, const RegionPtr& code) {
     luaC_barrier(L, closure->upvals[0], globals);
 }
 
+void push_chunk_path(lua_State* L) {
+    const Proto* chunk = getproto(value_at(L, -1));
+    lua_pushnil(L);
+    if (isshared(chunk)) setsvalue(L, value_at(L, -1), gco2ts(reinterpret_cast<const Region*>(chunk->next)->path()));
+}
+
 void* prototype_of(lua_State* L, int index) { return getproto(value_at(L, index)); }
 
 bool has_finalizers_due(lua_State* L) { return G(L)->tobefnz != nullptr; }

@@ -11,6 +11,9 @@ namespace skyloom::lua {
 /// raise.
 void push_chunk(lua_State* L, const RegionPtr& code);
 
+/// Pushes the path of the chunk on top of the stack, or nil unless `push_chunk` made it. It allocates nothing.
+void push_chunk_path(lua_State* L);
+
 /// Pushes a closure with the code of the Lua function at `index`, and new upvalues that are nil. It can raise.
 void push_sibling(lua_State* L, int index);
 

@@ -22,6 +22,8 @@ public:
         return copy;
     }
 
+    TString* copy_text(TString* source) { return copy_string(source, Role::text); }
+
     Table* copy_tables(Table* root) {
         Table* copy = copy_table(root, nullptr);
         // Filling a table adds to the list, so each is first found by a shortest path.
@@ -295,7 +297,10 @@ private:
 };
 
 Region::Region(lua_State* L) {
-    Proto* chunk = Copier(L, *this, {}).copy_code(*getproto(value_at(L, -1)));
+    const Options options;
+    Copier copier(L, *this, options);
+    path_ = as_object(copier.copy_text(tsvalue(value_at(L, -1))));
+    Proto* chunk = copier.copy_code(*getproto(value_at(L, -2)));
     add_shapes(L, *chunk, objects_);
     root_ = as_object(chunk);
 }

@@ -24,7 +24,7 @@ public:
         void (*expand_pairs)(lua_State*) = nullptr;
     };
 
-    /// Copies the code of the Lua function on top of the stack.
+    /// Copies the code of a Lua function, and the path of its file, which is above it on top of the stack.
     explicit Region(lua_State* L);
     /// Copies the table on top of the stack, and all that it holds. Throws at a value that cannot be shared.
     Region(lua_State* L, const Options& options);
@@ -39,6 +39,8 @@ public:
     using TextBlock = std::pmr::monotonic_buffer_resource;
     const std::vector<std::shared_ptr<TextBlock>>& text() const { return text_; }
     GCObject* root() const { return root_; }
+    /// For code: its file's path, as a string.
+    GCObject* path() const { return path_; }
 
     /// Set while it is the version that its name gives.
     mutable std::atomic<bool> is_latest = false;
@@ -55,6 +57,7 @@ private:
     std::pmr::monotonic_buffer_resource places_;
     std::vector<std::shared_ptr<TextBlock>> text_;
     GCObject* root_ = nullptr;
+    GCObject* path_ = nullptr;
 };
 
 using RegionPtr = std::shared_ptr<const Region>;

@@ -246,6 +246,7 @@ TEST(Region, ThreadsReadOneTableAndRunOneChunkAtOnce) {
             for key, value in pairs(items) do object[key .. round] = value end
             collectgarbage(round % 20 == 0 and 'collect' or 'step')
         end)");
+    lua_pushliteral(maker.L, "worker.lua");
     const auto code = std::make_shared<const Region>(maker.L);
     std::vector<std::jthread> threads;
     threads.reserve(4);
