@@ -22,6 +22,8 @@ def compare(rows: list[Row], runs: int, build: Path, peer: Path | None) -> list[
     for _ in range(runs):
         for run, taken in samples.items():
             binary = peer if peer and run.on_peer else build / "skyloom"
+            if run.warms_up:
+                measure(run, binary, build / "skyloom_load")
             taken.append(measure_nodes(run, binary) if run.nodes else measure(run, binary, build / "skyloom_load"))
 
     def median(run: Run, name: str) -> Figure:

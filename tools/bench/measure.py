@@ -43,6 +43,7 @@ class Run:
     watch: bool = False
     admin: bool = False
     on_postgresql: bool = False
+    warms_up: bool = False  # a VM hands idle memory back to its host, and the first run to touch it again would pay
 
 
 def raise_descriptor_limit() -> int:

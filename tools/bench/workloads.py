@@ -64,7 +64,7 @@ def reloads() -> list[Row]:
 def big_game() -> list[Row]:
     rows = []
     for size in 200, 1000:
-        run = Run("big_game", kind="members", size=size)
+        run = Run("big_game", kind="members", size=size, warms_up=True)
         rows += [
             against_peer(f"300 modules in {size:,} services: start", run, 2, "start"),
             against_peer(f"300 modules in {size:,} services: memory", run, 1, "memory"),

@@ -47,14 +47,33 @@ Pushed find_opener(std::string_view name, std::string_view package_path, lua_Sta
     return {1};
 }
 
-/// An entry of `package.searchers`. Its upvalue is the table `package`.
+/// An entry of `package.searchers`. Its upvalues are the table `package`, and the searcher of `package.preload`.
 Pushed search(std::string_view name, lua_State* L) {
     if (lua_getfield(L, lua_upvalueindex(1), "path") != LUA_TSTRING) throw Error("'package.path' must be a string");
     return find_opener(name, view(L, -1), L);
 }
 
-Pushed search_before_package_is_open(std::string_view name, lua_State* L) {
-    return find_opener(name, Host::of(L).package_path(), L);
+/// With Lua's own `require` on top: `package.path`, unless the program has preloaded the module or changed the first
+/// two searchers. The text lives while `package` has it.
+std::optional<std::string_view> path_to_search_first(lua_State* L) {
+    const int top = lua_gettop(L);
+    const int package = top + 1;
+    const int searchers = top + 2;
+    const bool is_usual =
+        lua_getupvalue(L, top, 1) != nullptr && lua_getfield(L, package, "searchers") == LUA_TTABLE &&
+        lua_rawgeti(L, searchers, 2) == LUA_TFUNCTION && lua_tocfunction(L, -1) == bind<search> &&
+        lua_getupvalue(L, -1, 2) != nullptr && lua_rawgeti(L, searchers, 1) == LUA_TFUNCTION &&
+        lua_rawequal(L, -1, -2) != 0 && lua_getfield(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE) == LUA_TTABLE &&
+        (lua_pushvalue(L, 1), lua_gettable(L, -2) == LUA_TNIL) && lua_getfield(L, package, "path") == LUA_TSTRING;
+    const auto path = is_usual ? std::optional(view(L, -1)) : std::nullopt;
+    lua_settop(L, top);
+    return path;
+}
+
+/// Spares the usual module the walk through `package.searchers`, which builds a message for each miss.
+Pushed search_directly(std::string_view name, lua_State* L) {
+    const auto path = lua_isfunction(L, -1) ? path_to_search_first(L) : Host::of(L).package_path();
+    return path ? find_opener(name, *path, L) : Pushed{0};
 }
 
 /// Leaves the name, the table of loaded modules, and that name's entry.
@@ -67,11 +86,11 @@ bool is_loaded(lua_State* L) {
     return lua_toboolean(L, -1) != 0;
 }
 
-// Until `package` is open nobody can have changed its paths or searchers, so there is one way to find a module.
 int require_without_waiting(lua_State* L) {
     enum { name = 1, loaded, entry, plain_require, opener, path };
     if (is_loaded(L)) return 1;
-    if (push_kept(L, kept_plain_require) != LUA_TFUNCTION) bind<search_before_package_is_open>(L);
+    push_kept(L, kept_plain_require);
+    bind<search_directly>(L);
     if (!lua_isfunction(L, opener)) {
         push_kept(L, kept_plain_require);
         lua_pushvalue(L, name);
@@ -172,7 +191,8 @@ int open_package(lua_State* L) {
     lua_pushvalue(L, package);
     lua_getfield(L, -1, "searchers");
     lua_pushvalue(L, -2);
-    lua_pushcclosure(L, bind<search>, 1);
+    lua_rawgeti(L, -2, 1);
+    lua_pushcclosure(L, bind<search>, 2);
     lua_rawseti(L, -2, 2);
     lua_pop(L, 2);
     set_kept(L, kept_plain_require);

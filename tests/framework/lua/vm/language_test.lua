@@ -95,6 +95,29 @@ case("a_table_that_a_file_fills_has_just_what_was_set", function()
 	end
 end)
 
+case("require_asks_the_searchers_in_their_order", function()
+	local searchers, count = package.searchers, 0
+	local function source_of_next()
+		count = count + 1
+		write_file(("ordered%d.lua"):format(count), "return 'file'")
+		-- In a coroutine, `require` goes another way. A comparison cannot yield.
+		local result
+		table.sort({ 1, 2 }, function() result = result or { require("ordered" .. count) } end)
+		return result
+	end
+	local function own() return function() return "own" end, "here" end
+	package.path = "./?.lua;" .. package.path
+	case.equal(source_of_next(), { "file", "./ordered1.lua" })
+	function package.preload.ordered2() return "preloaded" end
+	case.equal(source_of_next(), { "preloaded", ":preload:" })
+	for place = 1, 3 do
+		local usual = searchers[place]
+		searchers[place] = own
+		case.equal(source_of_next()[1], place < 3 and "own" or "file")
+		searchers[place] = usual
+	end
+end)
+
 case("integers_become_the_text_that_format_gives", function()
 	for _, number in ipairs { 0, -1, 10, 1234567890123, math.mininteger, math.maxinteger } do
 		case.equal({ tostring(number), "" .. number }, { ("%d"):format(number), ("%d"):format(number) })
