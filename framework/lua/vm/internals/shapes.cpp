@@ -56,6 +56,7 @@ struct Shape {
 };
 
 void lay_out(lua_State* L, Table& table, const Filling& filling, std::pmr::polymorphic_allocator<> memory) {
+    table.tt = LUA_VTABLE;
     table.lsizenode = GETARG_B(*filling.maker) - 1;
     const std::size_t size = sizenode(&table);
     const std::span nodes(memory.allocate_object<Node>(size), size);
