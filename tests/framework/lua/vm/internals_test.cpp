@@ -259,6 +259,7 @@ TEST(Region, ThreadsReadOneTableAndRunOneChunkAtOnce) {
                                       std::to_string(number) +
                                       "_' .. at) end return load('return {' .. table.concat(all, ',') .. '}')";
             EXPECT_EQ(luaL_dostring(state.L, names.c_str()), LUA_OK);
+            lua_pushliteral(state.L, "names.lua");
             const Region pooled(state.L);
             push_chunk(state.L, code);
             EXPECT_EQ(state.call(0), "");
