@@ -78,7 +78,7 @@ public:
         for (Table*& metatable : state->mt) replace(metatable);
         if (writes_.empty()) return is_complete_;
         for (; !loops_.empty(); loops_.pop_back()) call<&Replacer::list_remaining_keys>();
-        call<&Replacer::write_all>();
+        if (!call<&Replacer::write_all>()) throw std::bad_alloc();
         return is_complete_;
     }
 
@@ -109,8 +109,9 @@ private:
         return 0;
     }
 
+    /// False if the step raises. It throws if memory runs out.
     template <void (Replacer::*Step)()>
-    void call() {
+    bool call() {
         if (lua_checkstack(L_, 3) == 0) throw std::bad_alloc();
         const lua_CFunction run_step = [](lua_State* L) {
             (static_cast<Replacer*>(lua_touserdata(L, 1))->*Step)();
@@ -121,6 +122,7 @@ private:
         const int status = lua_pcall(L_, 1, 0, 0);
         if (status != LUA_OK) lua_pop(L_, 1);
         if (status == LUA_ERRMEM) throw std::bad_alloc();
+        return status == LUA_OK;
     }
 
     /// New keys change a table's order, so the last loop gets a list of the keys that it has yet to visit. It raises,
