@@ -42,12 +42,14 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NO
     set_source_files_properties(${lua_sources} PROPERTIES OBJECT_DEPENDS ${profile}/done)
     skyloom_compile_lua(lua_trained ${lua_options} -flto -fprofile-use -fprofile-partial-training)
 
-    # The link-time optimizer runs once, here, and not for each program that links Lua.
+    # The link-time optimizer runs once, here, and not for each program that links Lua. Without the parameter, GCC
+    # optimizes for size all but the code that the training spent 99% of its counts in.
     set(lua_objects ${PROJECT_BINARY_DIR}/lua/lua.o)
     add_custom_command(OUTPUT ${lua_objects} COMMENT "Optimizing Lua" COMMAND_EXPAND_LISTS
                        DEPENDS lua_trained $<TARGET_OBJECTS:lua_trained>
-                       COMMAND ${CMAKE_C_COMPILER} -O2 -g1 -r -flto --param=hot-bb-count-ws-permille=1000 -flto-partition=one -flinker-output=nolto-rel
-                               -fPIE $<TARGET_OBJECTS:lua_trained> -o ${lua_objects})
+                       COMMAND ${CMAKE_C_COMPILER} -O2 -g1 -r -flto --param=hot-bb-count-ws-permille=1000
+                               -flto-partition=one -flinker-output=nolto-rel -fPIE $<TARGET_OBJECTS:lua_trained>
+                               -o ${lua_objects})
 else()
     skyloom_compile_lua(lua_plain -O1)
     set(lua_objects $<TARGET_OBJECTS:lua_plain>)

@@ -53,18 +53,29 @@ Pushed search(std::string_view name, lua_State* L) {
     return find_opener(name, view(L, -1), L);
 }
 
-/// With Lua's own `require` on top: `package.path`, unless the program has preloaded the module or changed the first
-/// two searchers. The text lives while `package` has it.
+/// Whether the first two searchers are still Lua's for `package.preload`, and `search`. It leaves values pushed.
+bool has_usual_searchers(lua_State* L, int package) {
+    if (lua_getfield(L, package, "searchers") != LUA_TTABLE) return false;
+    lua_rawgeti(L, -1, 1);
+    lua_rawgeti(L, -2, 2);
+    if (lua_tocfunction(L, -1) != bind<search>) return false;
+    lua_getupvalue(L, -1, 2);
+    return lua_rawequal(L, -1, -3) != 0;
+}
+
+/// Whether `package.preload` lacks the name that is the first argument. It leaves values pushed.
+bool is_not_preloaded(lua_State* L) {
+    if (lua_getfield(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE) != LUA_TTABLE) return false;
+    lua_pushvalue(L, 1);
+    return lua_gettable(L, -2) == LUA_TNIL;
+}
+
+/// With Lua's own `require` on top: `package.path`, if nothing comes before it. The text lives while `package` has it.
 std::optional<std::string_view> path_to_search_first(lua_State* L) {
     const int top = lua_gettop(L);
     const int package = top + 1;
-    const int searchers = top + 2;
-    const bool is_usual =
-        lua_getupvalue(L, top, 1) != nullptr && lua_getfield(L, package, "searchers") == LUA_TTABLE &&
-        lua_rawgeti(L, searchers, 2) == LUA_TFUNCTION && lua_tocfunction(L, -1) == bind<search> &&
-        lua_getupvalue(L, -1, 2) != nullptr && lua_rawgeti(L, searchers, 1) == LUA_TFUNCTION &&
-        lua_rawequal(L, -1, -2) != 0 && lua_getfield(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE) == LUA_TTABLE &&
-        (lua_pushvalue(L, 1), lua_gettable(L, -2) == LUA_TNIL) && lua_getfield(L, package, "path") == LUA_TSTRING;
+    const bool is_usual = lua_getupvalue(L, top, 1) != nullptr && has_usual_searchers(L, package) &&
+                          is_not_preloaded(L) && lua_getfield(L, package, "path") == LUA_TSTRING;
     const auto path = is_usual ? std::optional(view(L, -1)) : std::nullopt;
     lua_settop(L, top);
     return path;
