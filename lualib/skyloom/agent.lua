@@ -13,12 +13,16 @@ local agent = {}
 ---@class skyloom.AgentOptions
 ---@field commands table<string, fun(player: skyloom.Player, args: table): any> what a client may ask for
 ---@field arguments? table<string, skyloom.Arguments> by command, what its arguments must be
----@field state? table copied for a new player; a stored one gains the top-level fields that it lacks
+---@field state? table copied for a new player; a stored one gains each top-level field once
 ---@field upgrades? skyloom.Upgrade[] each brings a stored state from one version to the next, at its load
 ---@field mail? table<string, skyloom.MailHandler> what other players and services may post
 ---@field on_returned? fun(player: skyloom.Player, name: string, data: any, to: integer) gets back a letter to nobody
+---@field write_behind? table<string, true> the commands whose replies and pushes do not wait for the disk
+---@field before_command? fun(player: skyloom.Player, name: string, args: table) is a part of each command
 ---@field on_login? fun(player: skyloom.Player)
 ---@field on_logout? fun(player: skyloom.Player)
+---@field on_disconnect? fun(player: skyloom.Player) the session has lost its connection, and may be resumed
+---@field on_reconnect? fun(player: skyloom.Player) it has a connection again
 ---@field stuck_timeout? number seconds until a handler that blocks a logout is killed; 60 by default
 
 local OPTIONS = {
@@ -28,8 +32,12 @@ local OPTIONS = {
 	upgrades = "table",
 	mail = "table",
 	on_returned = "function",
+	write_behind = "table",
+	before_command = "function",
 	on_login = "function",
 	on_logout = "function",
+	on_disconnect = "function",
+	on_reconnect = "function",
 	stuck_timeout = "number",
 }
 
@@ -47,6 +55,10 @@ function agent.start(options)
 		end
 	end
 	arguments.check_declarations(options.arguments or {}, options.commands, "commands")
+	for name in pairs(options.write_behind or {}) do
+		if type(name) ~= "string" then error('"write_behind" is a set of commands, such as { move = true }', 2) end
+		if not options.commands[name] then error(('"write_behind" names "%s", which is no command'):format(name), 2) end
+	end
 	values.encode("state", options.state)
 	local count = 0
 	for _ in pairs(options.upgrades or {}) do
@@ -56,7 +68,7 @@ function agent.start(options)
 	agent_service.start(options)
 end
 
----Ends the command, and sends the client this error. What the command has changed so far stays changed.
+---Ends the command, and sends the client this error. What it has done since its last commit point is undone.
 ---@type fun(code: string, message?: string)
 agent.refuse = refusal.raise
 
@@ -66,7 +78,7 @@ agent.refuse = refusal.raise
 function agent.exists(id)
 	if math.type(id) ~= "integer" then return false end
 	if logins.agent_of(id) then return true end
-	local ok, found = storage.try("find_player", id)
+	local ok, found = storage.look_up("find_player", id)
 	if not ok then error("agent.exists failed: " .. found, 2) end
 	return found ~= nil
 end

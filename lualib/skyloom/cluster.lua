@@ -6,6 +6,7 @@ local identity = require "skyloom.internal.cluster.identity"
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
 local services = require "skyloom.internal.api.services"
+local units = require "skyloom.internal.kit.units"
 
 local routes = node_state.cluster_node() and require "skyloom.internal.cluster.routes" or nil
 local anywhere = routes and routes.by_envelope() --[[@as integer]]
@@ -101,6 +102,7 @@ end
 ---@return integer address
 function cluster.query(where, name)
 	local role = check_destination(where, name)
+	local _ <close> = units.pause()
 	if routes then return (skynet.call(anywhere, "debug", route_to(where, role), name, "ADDRESS")) end
 	local address, failure = find_here(where, role, name)
 	return address or error(call_failures.DID_NOT_RUN .. failure, 2)
@@ -116,7 +118,7 @@ end
 ---@param seen? integer waits until the list differs from that version
 ---@return skyloom.ClusterNode[] nodes, integer? version
 local function list(seen)
-	if routes then return skynet.call("skyloom.cluster", "lua", "nodes", seen) end
+	if routes then return units.look_up(skynet.call, "skyloom.cluster", "lua", "nodes", seen) end
 	return { { name = identity.name, id = 0, roles = identity.roles, draining = cluster.draining() } }
 end
 

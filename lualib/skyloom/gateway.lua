@@ -2,8 +2,10 @@
 local skynet = require "skynet"
 local check_options = require "skyloom.internal.kit.options"
 local expect = require "skyloom.internal.kit.expect"
+local groups = require "skyloom.internal.gateway.groups"
 local logins = require "skyloom.internal.gateway.logins"
 local router = require "skyloom.internal.gateway.router"
+local units = require "skyloom.internal.kit.units"
 
 local gateway = {}
 
@@ -34,10 +36,13 @@ local OPTIONS = {
 	limits = "table",
 }
 
+---@return boolean ok, any result
+local function call(...) return skynet.call(skynet.uniqueservice "skyloom.gateway", "lua", "run", ...) end
+
 ---@param command string
 ---@return any
 local function ask(command, ...)
-	local ok, result = skynet.call(skynet.uniqueservice "skyloom.gateway", "lua", "run", command, ...)
+	local ok, result = units.act(call, command, ...)
 	if not ok then error(result, 3) end
 	return result
 end
@@ -50,35 +55,52 @@ function gateway.open(options)
 	return (ask("open", options))
 end
 
----Sends a push to a player's client. It never yields. Raises if JSON cannot hold `data`.
----@type fun(player: integer, name: string, data: any): boolean whether the player is logged in
-gateway.push = router.push
+---Sends a push to a player's client; from a player's handler, once that is stored. It never yields. Raises if JSON
+---cannot hold `data`.
+---@param player integer
+---@param name string
+---@param data any
+---@return boolean logged_in
+function gateway.push(player, name, data)
+	local unit = units.current()
+	if not unit then return router.push(player, name, router.filter(data, player)) end
+	local is_online = router.is_online(player) ~= nil
+	unit:defer(router.send_push, player, logins.encode_push(name, data))
+	return is_online
+end
 
 ---The IP address of a player's client; nil while it has no connection to this node. It never yields.
 ---@type fun(player: integer): string?
 gateway.address = logins.address_of
 
 ---Adds a player to a group, until it leaves or logs out. It never yields.
----@type fun(player: integer, group: string): boolean whether the player is logged in
-gateway.join = router.join
+---@param player integer
+---@param group string
+---@return boolean logged_in
+function gateway.join(player, group) return units.look_up(router.join, player, group) end
 
----@type fun(player: integer, group: string)
-gateway.leave = router.leave
+---@param player integer
+---@param group string
+function gateway.leave(player, group) units.look_up(router.leave, player, group) end
 
 ---In a cluster it waits for the other nodes.
----@type fun(group: string): integer[] in no order
-gateway.members = router.members
+---@param group string
+---@return integer[] players in no order
+function gateway.members(group) return units.look_up(router.members, group) end
 
----Sends one push to all the members of a group but `except`. It never yields.
----@type fun(group: string, name: string, data: any, except?: integer): integer how many on this node got it
-gateway.broadcast = router.broadcast
-
--- In a room, `router.filter` hides the private fields of entities from these pushes too.
-if (SERVICE_NAME or ""):find "^skyloom%." then
-	gateway.push = function(player, name, data) return router.push(player, name, router.filter(data, player)) end
-	gateway.broadcast = function(group, name, data, except)
-		return router.broadcast(group, name, router.filter(data), except)
-	end
+---Sends one push to all the members of a group but `except`; from a player's handler, once that is stored. It never
+---yields.
+---@param group string
+---@param name string
+---@param data any
+---@param except? integer
+---@return integer reached how many on this node get it
+function gateway.broadcast(group, name, data, except)
+	local unit = units.current()
+	if not unit then return router.broadcast(group, name, router.filter(data), except) end
+	local audience, count = groups.audience(group, except)
+	unit:defer(router.send_broadcast, group, logins.encode_push(name, data), audience, except or false)
+	return count
 end
 
 ---@param reason any

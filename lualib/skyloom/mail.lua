@@ -3,6 +3,7 @@ local letters = require "skyloom.internal.db.letters"
 local logger = require "skyloom.internal.api.logger"
 local storage = require "skyloom.internal.db.storage"
 local time = require "skyloom.internal.kit.time"
+local units = require "skyloom.internal.kit.units"
 
 local MAX_KEY = 200
 local RETRY_PAUSE = 1
@@ -11,7 +12,7 @@ local mail = {}
 
 ---Stores a letter for `mail[name]` of a player, unless one with this key has gone to that player in the last 30 days.
 ---It waits until the letter would survive a power cut, through any outage. Raises if nobody has that id.
----Inside `db.transaction` it is a part of that, and raises if the database fails.
+---Inside `db.transaction` or a player's handler it is a part of that, and raises if the database fails.
 ---@param to integer
 ---@param name string
 ---@param data any anything that can be stored
@@ -28,7 +29,7 @@ function mail.post(to, name, data, key)
 		local ok, result = storage.try("post_letter", to, key, name, body)
 		if ok and result == nil then error(("cannot post to player %d: nobody has that id"):format(to), 2) end
 		if ok then return result end
-		if storage.in_transaction() then error("mail.post failed: " .. result, 2) end
+		if storage.in_transaction() or units.current() then error("mail.post failed: " .. result, 2) end
 		if result ~= logged then logger.warn(("cannot post %q to player %d yet: %s"):format(name, to, result)) end
 		logged = result
 		storage.await(time.sleep, RETRY_PAUSE)

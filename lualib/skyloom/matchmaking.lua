@@ -4,6 +4,7 @@ local check_options = require "skyloom.internal.kit.options"
 local expect = require "skyloom.internal.kit.expect"
 local outcome = require "skyloom.internal.kit.outcome"
 local singleton = require "skyloom.internal.kit.singleton"
+local units = require "skyloom.internal.kit.units"
 local values = require "skyloom.internal.wire.values"
 
 local MAX_NAME, MAX_PLAYERS, MAX_DATA = 128, 256, 4096
@@ -72,11 +73,11 @@ function Mode:enqueue(options)
 	expect(-2 ^ 53 < rating and rating < 2 ^ 53, "a rating lies within ±2^53, not %s", rating)
 	local data = values.encode("data", options.data)
 	expect(#data <= MAX_DATA, "a ticket's data is at most %d bytes, not %d", MAX_DATA, #data)
-	return ask("enqueue", self.name, self.rules, table.move(players, 1, #players, 1, {}), rating, data)
+	return units.act(ask, "enqueue", self.name, self.rules, table.move(players, 1, #players, 1, {}), rating, data)
 end
 
 ---@return integer tickets how many wait for this mode
-function Mode:waiting() return ask("waiting", self.name) end
+function Mode:waiting() return units.look_up(ask, "waiting", self.name) end
 
 ---Names a mode and its rules. It never yields, so it can be called at the top of a module that services share.
 ---@param name string
@@ -110,14 +111,14 @@ end
 ---@return boolean cancelled false if there is none, or its match is being seated
 function matchmaking.cancel(player)
 	expect(math.type(player) == "integer", "matchmaking.cancel takes a player's id, not %s", player)
-	return ask("cancel", player)
+	return units.act(ask, "cancel", player)
 end
 
 ---@param player integer
 ---@return skyloom.Ticket? ticket the one that the player is on
 function matchmaking.of(player)
 	expect(math.type(player) == "integer", "matchmaking.of takes a player's id, not %s", player)
-	return ask("of", player)
+	return units.look_up(ask, "of", player)
 end
 
 return matchmaking

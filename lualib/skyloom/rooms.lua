@@ -7,6 +7,7 @@ local outcome = require "skyloom.internal.kit.outcome"
 local plug_in = require "skyloom.internal.kit.plug_in"
 local refusal = require "skyloom.internal.kit.refusal"
 local settings = require "skyloom.internal.rooms.settings"
+local units = require "skyloom.internal.kit.units"
 local values = require "skyloom.internal.wire.values"
 
 local rooms = {}
@@ -69,6 +70,10 @@ local all = plug_in("room_directory", setmetatable({}, {
 	__index = function(_, command) return function(...) return ask_here(command, ...) end end,
 }))
 
+---@param room string
+---@return any
+local function ask_room(room, ...) return outcome.decode(call_room(all.address(room), ...)) end
+
 ---What the directory needs to know to avoid waiting for a hook that is waiting for the caller.
 ---@class skyloom.internal.RoomCaller
 ---@field address integer
@@ -114,7 +119,7 @@ function rooms.create(kind, options)
 	for _, player in pairs(reserved or {}) do
 		expect(math.type(player) == "integer", 'rooms.create: "reserved" must hold players\' ids, which are integers')
 	end
-	return all.create(kind, values.encode("options", options))
+	return units.act(all.create, kind, values.encode("options", options))
 end
 
 ---Seats a player, and returns once it has left the room that it was in. Joining that same room changes nothing.
@@ -125,7 +130,7 @@ end
 function rooms.join(player, room, data)
 	expect(math.type(player) == "integer", "rooms.join takes a player's id first")
 	expect(type(room) == "string", "rooms.join takes a room's id or code second")
-	return ask_here("join", this_caller(), player, room, values.encode("data", data))
+	return units.act(ask_here, "join", this_caller(), player, room, values.encode("data", data))
 end
 
 ---Seats a player in the fullest listed room of that kind that has a seat and those tags, or in a new one. A player
@@ -140,7 +145,7 @@ function rooms.join_any(player, kind, data, tags)
 	expect(is_kind(kind), 'rooms.join_any takes the name of a room\'s module second, such as "arena"')
 	expect(tags == nil or type(tags) == "table", "rooms.join_any takes a table of tags fourth")
 	check_wanted_tags("rooms.join_any", tags)
-	return ask_here("join_any", this_caller(), player, kind, values.encode("data", data), tags)
+	return units.act(ask_here, "join_any", this_caller(), player, kind, values.encode("data", data), tags)
 end
 
 ---Takes a player out of its room, ends its joins that are in progress, and returns once its `on_leave` has.
@@ -148,21 +153,21 @@ end
 ---@return boolean was_in_a_room or on its way into one
 function rooms.leave(player)
 	expect(math.type(player) == "integer", "rooms.leave takes a player's id")
-	return ask_here("leave", this_caller(), player)
+	return units.act(ask_here, "leave", this_caller(), player)
 end
 
 ---@param player integer
 ---@return skyloom.RoomInfo? room the one that the player is in
 function rooms.of(player)
 	expect(math.type(player) == "integer", "rooms.of takes a player's id")
-	return all.of(player)
+	return units.look_up(all.of, player)
 end
 
 ---@param room string an id or a code
 ---@return skyloom.RoomInfo?
 function rooms.find(room)
 	expect(type(room) == "string", "rooms.find takes a room's id or code")
-	return all.find(room)
+	return units.look_up(all.find, room)
 end
 
 ---The open rooms that are not hidden, with the fullest first.
@@ -172,7 +177,7 @@ function rooms.list(filter)
 	filter = filter or {}
 	check_options("rooms.list", filter, FILTER)
 	check_wanted_tags("rooms.list", filter.tags)
-	return all.list(filter, math.max(filter.limit or DEFAULT_LIST_LENGTH, 0))
+	return units.look_up(all.list, filter, math.max(filter.limit or DEFAULT_LIST_LENGTH, 0))
 end
 
 ---Runs `calls[name](room, data)` of the room's file, and returns its result.
@@ -184,14 +189,14 @@ function rooms.call(room, name, data)
 	expect(type(room) == "string", "rooms.call takes a room's id or code first")
 	expect(type(name) == "string", "rooms.call takes the name of a call second")
 	local encoded = values.encode("data", data)
-	return outcome.decode(call_room(all.address(room), "call", name, encoded))
+	return units.act(ask_room, room, "call", name, encoded)
 end
 
 ---@param room string an id or a code
 ---@return skyloom.RoomStats
 function rooms.stats(room)
 	expect(type(room) == "string", "rooms.stats takes a room's id or code")
-	return outcome.decode(call_room(all.address(room), "stats"))
+	return units.look_up(ask_room, room, "stats")
 end
 
 ---Closes a room, and returns once its `on_close` and its players' `on_leave` have.
@@ -201,7 +206,7 @@ end
 function rooms.close(room, reason)
 	expect(type(room) == "string", "rooms.close takes a room's id or code first")
 	expect(reason == nil or type(reason) == "string" and utf8.len(reason), "rooms.close: the reason must be UTF-8 text")
-	return ask_here("close", this_caller(), room, reason or "closed")
+	return units.act(ask_here, "close", this_caller(), room, reason or "closed")
 end
 
 ---Ends an input, a call, `on_create` or `on_join` with this error, as `agent.refuse` ends a command.

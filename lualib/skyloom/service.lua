@@ -153,7 +153,8 @@ function service.within(seconds, body, ...)
 		deadline.pending = scheduling.start_at(skynet.hpc() + OVERTIME_NANOSECONDS, expire)
 		scheduling.fail_call(caller, ("the deadline of %s s has passed"):format(seconds))
 	end
-	deadline.pending = scheduling.start_at(due, expire)
+	-- This timer ends with the body, so it need not keep a unit from running again.
+	deadline.pending = require("skyloom.internal.kit.units").look_up(scheduling.start_at, due, expire)
 	return body(...)
 end
 

@@ -19,4 +19,15 @@ function letters.encode(to, name, data)
 	return values.encode("letter", data)
 end
 
+---Set by the service's client that posts letters with the recipient `false`. It runs once some of those are stored.
+---@type fun()?
+letters.on_service_mail = nil
+
+---@param posts skyloom.Posts that have just been stored
+function letters.announce(posts)
+	for index = 1, #posts, 4 do
+		if not posts[index] then return letters.on_service_mail() end
+	end
+end
+
 return letters

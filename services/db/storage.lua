@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local coroutines = require "skyloom.internal.api.coroutines"
 local db_service = require "skyloom.internal.db.db_service"
 local plug_in = require "skyloom.internal.kit.plug_in"
+local units = require "skyloom.internal.kit.units"
 
 local storage = {}
 
@@ -37,20 +38,25 @@ end
 
 ---@param answered boolean
 ---@param ok boolean|string if there was no answer, the reason
----@return boolean ok, any ...
+---@return boolean? ok, any ...
 local function unpack_reply(answered, ok, ...)
 	if answered then return ok == true, ... end
 	address = nil -- the service may have been killed, and the next call then starts another
-	return false, tostring(ok)
+	return nil, tostring(ok)
 end
 
----@return boolean ok, any ...
+---@return boolean? ok nil if there was no answer
+---@return any ...
 local function call(...)
+	local _ <close> = units.pause()
 	address = address or db_service.address()
 	return unpack_reply(storage.await(pcall, skynet.call, address, "lua", ...))
 end
 
 call = plug_in("storage", call)
+
+---Sends a request as it is, outside any transaction or unit.
+storage.call = call
 
 ---@return integer? transaction that of this coroutine, or of one that has resumed it
 local function current_transaction()
@@ -60,19 +66,32 @@ local function current_transaction()
 	end
 end
 
----The operation joins the transaction within which it is called, if there is one.
+---The operation joins the transaction or the unit within which it is called, if there is one.
 ---@param operation string
----@return boolean ok
+---@return boolean? ok
 ---@return any ... the results; or the reason for the failure, and true if the operation may yet take effect
 function storage.try(operation, ...)
 	local transaction = current_transaction()
 	if transaction then return call(transaction, operation, ...) end
+	local unit = units.current()
+	if unit then return unit:use_database(operation, ...) end
 	return call(operation, ...)
 end
 
+---As `try`, for a read for which a unit need not open a transaction.
+---@param operation string
+---@return boolean? ok, any ...
+function storage.look_up(operation, ...)
+	local unit = units.current()
+	if unit and not unit:holds_database() and not current_transaction() then return call(operation, ...) end
+	return storage.try(operation, ...)
+end
+
+---Whether this code is inside `db.transaction` or a migration.
 ---@return boolean
 function storage.in_transaction()
-	return current_transaction() ~= nil
+	local unit = units.current()
+	return current_transaction() ~= nil or unit ~= nil and unit.savepoint ~= nil
 end
 
 ---@param failure any
@@ -106,6 +125,10 @@ end
 ---@return any ... what `body(...)` returns
 function storage.transaction(begin, body, ...)
 	if storage.in_transaction() then error("a transaction or a migration cannot begin inside another", 2) end
+	local unit = units.current()
+	if unit and begin == "begin" then return unit:run_in_savepoint(body, trace, ...) end
+	local _ <close> = units.pause()
+	if unit then unit:before_wait() end
 	local ok, transaction = call(begin)
 	if not ok then error("cannot begin a transaction: " .. transaction, 2) end
 	local guard <close> = setmetatable({ thread = coroutine.running() }, Guard)

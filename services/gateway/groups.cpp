@@ -35,7 +35,22 @@ std::size_t send_to(AllGroups groups, std::string_view group, std::string_view b
     return groups->push(group, share(std::string(body)), except.value_or(PlayerId::none));
 }
 
+std::tuple<std::string, std::size_t> audience(AllGroups groups, std::string_view group,
+                                              std::optional<PlayerId> except) {
+    std::vector<PlayerId> players = groups->members(group);
+    std::erase(players, except.value_or(PlayerId::none));
+    return {std::string(reinterpret_cast<const char*>(players.data()), std::span(players).size_bytes()),
+            players.size()};
+}
+
+void send_to_audience(AllGroups groups, std::string_view group, std::string_view body, std::string_view bytes) {
+    std::vector<PlayerId> players(bytes.size() / sizeof(PlayerId));
+    bytes.copy(reinterpret_cast<char*>(players.data()), std::span(players).size_bytes());
+    groups->push(group, share(std::string(body)), players);
+}
+
 constexpr std::array group_functions{
+    luaL_Reg{"audience", lua::bind<audience>},   luaL_Reg{"send_to_audience", lua::bind<send_to_audience>},
     luaL_Reg{"join", lua::bind<join>},           luaL_Reg{"leave", lua::bind<leave_group>},
     luaL_Reg{"leave_all", lua::bind<leave_all>}, luaL_Reg{"members", lua::bind<members>},
     luaL_Reg{"broadcast", lua::bind<broadcast>}, luaL_Reg{"send_push", lua::bind<send_to>},
@@ -112,6 +127,13 @@ std::size_t Groups::push(std::string_view group, const PushBody& body, PlayerId 
         if (login && login->push(body)) ++reached;
     }
     return reached;
+}
+
+void Groups::push(std::string_view group, const PushBody& body, std::span<const PlayerId> audience) {
+    const std::lock_guard lock(shard_of(group).mutex);
+    for (const PlayerId player : audience) {
+        if (const auto login = logins_.find(player)) login->push(body);
+    }
 }
 
 }  // namespace skyloom::gateway

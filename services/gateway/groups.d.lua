@@ -33,4 +33,15 @@ function groups.broadcast(group, name, data, except) end
 ---@return integer reached
 function groups.send_push(group, body, except) end
 
+---@param group string
+---@param except? integer
+---@return string audience the present members
+---@return integer count
+function groups.audience(group, except) end
+
+---@param group string
+---@param body string from `logins.encode_push`
+---@param audience string
+function groups.send_to_audience(group, body, audience) end
+
 return groups

@@ -22,6 +22,8 @@ public:
     std::vector<PlayerId> members(std::string_view group);
     /// Returns how many logins got the push. All members get a group's pushes in the same order.
     std::size_t push(std::string_view group, const PushBody& body, PlayerId except);
+    /// The same, to those who were its members at an earlier time.
+    void push(std::string_view group, const PushBody& body, std::span<const PlayerId> audience);
 
 private:
     // A player's shard is locked before a group's, and a group's before a login.

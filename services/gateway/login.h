@@ -58,7 +58,7 @@ public:
                 std::string_view code = "rate_limited");
     /// Whether a request should run; if so, `answer` must follow. A repeated id gets its first reply again.
     bool begin(const net::Connection& connection, std::optional<std::int64_t> id);
-    /// `result` is the value in `reply`, and empty for a refusal.
+    /// `result` is the value in `reply`, and empty if `reply` must be kept whole.
     void answer(std::int64_t id, std::string_view reply, std::string_view result);
     void acknowledge(wire::Envelope::Ack ack);
     /// False if the login has ended.

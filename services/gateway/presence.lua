@@ -174,6 +174,7 @@ function presence.resume(request, result, session, seq)
 	if outcome == "overtaken" then refuse_late_resume() end
 	if outcome ~= "resumed" then return false end
 	set_token(result.player, result.token)
+	skynet.send(logins.agent_of(result.player), "lua", "set_connected", result.player, true)
 	requests.close(request)
 	return true
 end
@@ -262,6 +263,7 @@ end
 ---A login has lost its connection. However often that happens, a player has one timer.
 ---@param player integer
 function presence.dropped(player)
+	if logins.offline_for(player) then skynet.send(logins.agent_of(player), "lua", "set_connected", player, false) end
 	if in_grace[player] then return end
 	in_grace[player] = true
 	local offline = logins.offline_for(player)

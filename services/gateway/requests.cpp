@@ -91,14 +91,30 @@ lua::Pushed open(lua_State* L, RequestHandle handle) {
     return {2};
 }
 
-void reply(lua_State* L, NodeMetrics metrics, RequestHandle handle) {
-    PendingRequests& pending = PendingRequests::of(L);
-    wire::Request& request = pending.at(handle);
+/// Passes the result at index 2 to `take`.
+void with_result(lua_State* L, const wire::Request& request, auto take) {
     try {
-        request.reply(request.envelope().id ? wire::value_at(L, 2) : std::string());
+        take(request.envelope().id ? wire::value_at(L, 2) : std::string());
     } catch (const wire::ValueError& error) {
         throw Error("cannot reply to {}: {}", request.envelope().command, error.describe("result"));
     }
+}
+
+void reply(lua_State* L, NodeMetrics metrics, RequestHandle handle) {
+    PendingRequests& pending = PendingRequests::of(L);
+    wire::Request& request = pending.at(handle);
+    with_result(L, request, [&](const std::string& result) { request.reply(result); });
+    pending.remove(L, metrics, handle);
+}
+
+void hold(lua_State* L, RequestHandle handle) {
+    wire::Request& request = request_of(L, handle);
+    with_result(L, request, [&](std::string result) { request.hold_reply(std::move(result)); });
+}
+
+void release(lua_State* L, NodeMetrics metrics, RequestHandle handle, bool is_unconfirmed) {
+    PendingRequests& pending = PendingRequests::of(L);
+    pending.at(handle).release_reply(is_unconfirmed);
     pending.remove(L, metrics, handle);
 }
 
@@ -113,8 +129,9 @@ void close(lua_State* L, NodeMetrics metrics, RequestHandle handle) {
 }
 
 constexpr std::array functions{
-    luaL_Reg{"take", lua::bind<take>},     luaL_Reg{"open", lua::bind<open>},   luaL_Reg{"reply", lua::bind<reply>},
-    luaL_Reg{"refuse", lua::bind<refuse>}, luaL_Reg{"close", lua::bind<close>},
+    luaL_Reg{"take", lua::bind<take>},       luaL_Reg{"open", lua::bind<open>},   luaL_Reg{"reply", lua::bind<reply>},
+    luaL_Reg{"refuse", lua::bind<refuse>},   luaL_Reg{"close", lua::bind<close>}, luaL_Reg{"hold", lua::bind<hold>},
+    luaL_Reg{"release", lua::bind<release>},
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
 ---@meta skyloom.internal.gateway.requests
--- `request` is a handle to a client's request. It is valid until `reply`, `refuse` or `close` succeeds.
+-- `request` is a handle to a client's request. It is valid until `reply`, `release`, `refuse` or `close` succeeds.
 
 local requests = {}
 
@@ -16,6 +16,15 @@ function requests.open(request) end
 ---@param request integer
 ---@param result any
 function requests.reply(request, result) end
+
+---Encodes the reply, and keeps it for `release`.
+---@param request integer
+---@param result any
+function requests.hold(request, result) end
+
+---@param request integer
+---@param is_unconfirmed? boolean
+function requests.release(request, is_unconfirmed) end
 
 ---@param request integer
 ---@param code string

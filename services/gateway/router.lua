@@ -42,6 +42,9 @@ local router = {
 	leave = groups.leave,
 	members = groups.members,
 	broadcast = groups.broadcast,
+	send_push = logins.send_push,
+	---@type fun(group: string, body: string, audience: string, except: integer|false) `audience` is this node's
+	send_broadcast = groups.send_to_audience,
 }
 
 local function nothing() end

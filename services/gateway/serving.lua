@@ -6,18 +6,26 @@ local requests = require "skyloom.internal.gateway.requests"
 
 local serving = {}
 
----Runs `handler(request, player, context)`. A refusal goes to the client, and any other error to the log.
----@param handler fun(request: integer, player: integer, context: any)
+---A refusal goes to the client, and any other error to the log.
 ---@param request integer its handle
 ---@param player integer 0 before the login
+---@param failure any as from `refusal.trace`
+---@param refuse fun(request: integer, code: string, message: string)
+function serving.answer_failure(request, player, failure, refuse)
+	if type(failure) == "table" then return refuse(request, failure.code, failure.message) end
+	refuse(request, "internal", "the server failed to handle this request")
+	local whose = player == 0 and "a request" or "a request of player " .. player
+	logger.error(("%s failed: %s"):format(whose, failure))
+end
+
+---Runs `handler(request, player, context)`, and answers for it if it raises.
+---@param handler fun(request: integer, player: integer, context: any)
+---@param request integer
+---@param player integer
 ---@param context any
 function serving.run(handler, request, player, context)
 	local ok, failure = xpcall(handler, refusal.trace, request, player, context)
-	if ok then return end
-	if type(failure) == "table" then return requests.refuse(request, failure.code, failure.message) end
-	requests.refuse(request, "internal", "the server failed to handle this request")
-	local whose = player == 0 and "a request" or "a request of player " .. player
-	logger.error(("%s failed: %s"):format(whose, failure))
+	if not ok then serving.answer_failure(request, player, failure, requests.refuse) end
 end
 
 ---@param on_request fun(request: integer, player: integer) must call `run`, at once or from a queue

@@ -1,56 +1,54 @@
 -- The agent service. It turns the requests of clients and the gateway into jobs in each player's queue (slot.lua).
 local skynet = require "skynet"
-local Record = require "skyloom.internal.players.record"
 local Slot = require "skyloom.internal.players.slot"
-local arguments = require "skyloom.internal.gateway.arguments"
+local commands = require "skyloom.internal.players.commands"
 local db_service = require "skyloom.internal.db.db_service"
 local dispatch = require "skyloom.internal.kit.dispatch"
 local lifecycle = require "skyloom.internal.players.lifecycle"
-local requests = require "skyloom.internal.gateway.requests"
+local mail = require "skyloom.internal.players.mail"
+local saves = require "skyloom.internal.players.saves"
 local serving = require "skyloom.internal.gateway.serving"
+local states = require "skyloom.internal.players.state"
 local time = require "skyloom.internal.kit.time"
-local values = require "skyloom.internal.wire.values"
+local units = require "skyloom.internal.kit.units"
 
 local RETRY_DELAY = 0.2
--- A mail notice is delayed by one step for each so many failed letters.
-local FAILED_LETTERS_PER_STEP, NOTICE_STEP = 100, 0.001
+-- Reads of every player's mail are spread over this many seconds.
+local RECHECK_SPREAD = 4
 
 local agent = {}
 
 ---@type skyloom.AgentOptions read at each use, so that a change to it takes effect
 local game
----@type { left: integer, unsaved: integer, respond: skyloom.Respond? } counts players
-local shutdown = { left = 0, unsaved = 0 }
+---@type { left: integer, unsaved: integer, respond: skyloom.Respond?, saves: integer, deadline: number }
+local shutdown = { left = 0, unsaved = 0, saves = -1, deadline = 0 } -- `left` and `unsaved` count players
 local slots = Slot.all
 
----@param request integer
----@param slot skyloom.Slot
-local function run_command(request, _, slot)
-	if lifecycle.stopping or not slot.logged_in or slot.kick_job or slot.was_killed then
-		return requests.refuse(request, "unavailable", "the login is ending")
-	end
-	local name, args = requests.open(request)
-	local command = game.commands[name]
-	if type(command) ~= "function" then
-		return requests.refuse(request, "unknown_command", ('there is no command "%s"'):format(name))
-	end
-	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
-	slot:begin_command(command, name, request)
-	requests.reply(request, (command(slot.player, args)))
-end
-
 ---@type skyloom.Job
-local function serve(slot, request) return serving.run(run_command, request, slot.id, slot) end
+local function serve(slot, request)
+	if lifecycle.stopping or not slot.logged_in or slot.kick_job or slot.was_killed then
+		return commands.refuse(slot, request, "unavailable", "the login is ending")
+	end
+	return commands.serve(slot, request)
+end
 
 local function report_if_stopped()
 	if shutdown.left == 0 and shutdown.respond then shutdown.respond(true, shutdown.unsaved) end
 end
 
+---A shutdown gives up on saves only once none has succeeded for `database_timeout`.
+---@return boolean
+local function is_worth_retrying()
+	if shutdown.saves ~= saves.count then
+		shutdown.saves, shutdown.deadline = saves.count, time.now() + db_service.timeout()
+	end
+	return time.now() < shutdown.deadline
+end
+
 ---@type skyloom.Job
 local function stop(slot)
-	local deadline = time.now() + db_service.timeout()
 	local function finish(saved)
-		while slot.record and time.now() < deadline do
+		while slot.record and is_worth_retrying() do
 			time.sleep(RETRY_DELAY)
 			saved = lifecycle.last_save(slot)
 		end
@@ -61,33 +59,20 @@ local function stop(slot)
 	if slot.record then lifecycle.log_out(slot, finish) else finish(true) end
 end
 
----Each read of the mail must skip the failed letters, so the more there are, the more notices share one read.
----@param slot skyloom.Slot
-local function on_mail(slot)
-	if slot.mail_delayed then return end
-	local steps = (slot.failed_letters or 0) // FAILED_LETTERS_PER_STEP
-	if steps > 0 then
-		slot.mail_delayed = true
-		time.sleep(steps * NOTICE_STEP)
-		slot.mail_delayed = nil
-	end
-	lifecycle.check_mail(slot.id)
-end
-
 -- The commands for the gateway, the db service, the cluster and the admin port.
 local command = {}
 
 ---@param ids integer[] players, of any agent, who have new letters
 function command.mail(ids)
 	for _, id in ipairs(ids) do
-		if slots[id] then skynet.fork(on_mail, slots[id]) end
+		if slots[id] then skynet.fork(mail.on_notice, slots[id]) end
 	end
 end
 
 ---Notices of letters may have been lost.
 function command.recheck_mail()
-	for _, slot in pairs(slots) do
-		slot.mail = slot.mail or "due"
+	for id, slot in pairs(slots) do
+		if slot.record then mail.recheck(slot, id % 100 / 100 * RECHECK_SPREAD) end
 	end
 end
 
@@ -95,8 +80,9 @@ end
 function command.superseded(id, epoch)
 	local record = slots[id] and slots[id].record
 	if not record or record.epoch > epoch then return end
-	record.lost = true
 	skynet.send("skyloom.gateway", "lua", "evict", id, {})
+	record:lose "it has been loaded elsewhere"
+	saves.settle(slots[id])
 end
 
 function command.role() return "agent" end
@@ -122,7 +108,7 @@ end
 function command.show_part(id, path, from)
 	local player = slots[id] and slots[id].player
 	if not player then return end
-	local is_storable, bytes = pcall(Record.encode, player.state)
+	local is_storable, bytes = pcall(states.encode, player.state)
 	if is_storable then return bytes end
 	return nil, pcall(require "skyloom.internal.players.state_part", player.state, path, from)
 end
@@ -132,9 +118,17 @@ function command.log_in(id)
 	Slot.of(id):run(lifecycle.log_in)
 end
 
----Replies after the jobs that are already queued.
+---The player's session has lost its connection, or has got a new one.
+function command.set_connected(id, is_connected)
+	if slots[id] then slots[id]:run(lifecycle.set_connected, is_connected) end
+end
+
+---Replies after the jobs that are already queued, and their replies and pushes.
 function command.catch_up(id)
-	lifecycle.run_urgent(Slot.of(id), function(_, respond) respond(true) end, skynet.response())
+	lifecycle.run_urgent(Slot.of(id), function(slot, respond)
+		if slot.held then saves.await(slot) end
+		respond(true)
+	end, skynet.response())
 end
 
 function command.release(id)
@@ -167,16 +161,17 @@ end
 
 function command.stop()
 	lifecycle.begin_stop()
+	is_worth_retrying()
 	for id, slot in pairs(slots) do
-		if slot.busy then slot:flush() end
+		if slot.busy and slot.record then saves.flush(slot) end
 		shutdown.left = shutdown.left + 1
 		skynet.fork(function() lifecycle.run_urgent(Slot.of(id), stop) end)
 	end
-	-- Autosave checks too seldom for a short `shutdown_timeout`.
+	-- The upkeep checks too seldom for a short `shutdown_timeout`.
 	while shutdown.left > 0 do
 		time.sleep(RETRY_DELAY)
-		for _, slot in pairs(slots) do
-			lifecycle.check_stuck(slot)
+		for _, unit in pairs(units.running) do
+			lifecycle.check_stuck(unit.slot)
 		end
 	end
 end
@@ -186,41 +181,27 @@ function command.await_stop()
 	report_if_stopped()
 end
 
----@type table<any, true> the fields of `state` that every loaded player has been given
-local defaulted = {}
+---@type table<any, true> the fields of `state` at the last reload
+local defaults = {}
 
----@return table added the defaults that are new since the last call
-local function take_new_defaults()
-	local added = {}
-	for key, value in pairs(game.state or {}) do
-		if not defaulted[key] then defaulted[key], added[key] = true, value end
+---@return boolean
+local function has_new_defaults()
+	local has_any = false
+	for key in pairs(game.state or {}) do
+		if not defaults[key] then defaults[key], has_any = true, true end
 	end
-	return added
+	return has_any
 end
 
----@type skyloom.Job
-local function apply_reload(slot, defaults)
-	if not slot.record then return end
-	local player, upgrades = slot.player --[[@as skyloom.Player]], game.upgrades or {}
-	-- Upgrade a copy, so that a failure leaves the state as it was.
-	if slot.record.version < #upgrades then
-		player.state = slot.record:upgrade(values.decode(Record.encode(player.state)), upgrades)
-	end
-	for key, value in pairs(values.decode(defaults)) do
-		if player.state[key] == nil then player.state[key] = value end
-	end
-	slot.needs_save = true
-end
-
----Applies the upgrades and defaults that a reload has added to the loaded players, before their next command.
+---Gives the loaded players what a reload has added, before their next command, and their failed letters another try.
 function agent.__reload()
 	if not game then return end
-	local added = take_new_defaults()
-	local defaults = Record.encode(added)
+	local has_defaults = has_new_defaults()
 	for id, slot in pairs(slots) do
-		if next(added) ~= nil or not slot.record or slot.record.version < #(game.upgrades or {}) then
-			skynet.fork(function() Slot.of(id):run_next(apply_reload, defaults) end)
+		if has_defaults or not slot.record or slot.record.version < #(game.upgrades or "") then
+			skynet.fork(function() Slot.of(id):run_next(lifecycle.update_state) end)
 		end
+		if slot.mailbox and slot.mailbox.failed_count > 0 then skynet.fork(mail.retry, slot) end
 	end
 end
 
@@ -229,7 +210,9 @@ function agent.start(options)
 	if game then error("agent.start has been called already in this service", 3) end
 	game = options
 	lifecycle.configure(options)
-	take_new_defaults()
+	commands.configure(options)
+	mail.configure(options)
+	has_new_defaults()
 	db_service.watch_mail()
 
 	serving.start(function(request, id)

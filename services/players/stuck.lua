@@ -1,8 +1,8 @@
 -- Logs a handler that waits too long, and kills it if it blocks an urgent job, such as a logout.
+local commands = require "skyloom.internal.players.commands"
 local game_frames = require "skyloom.internal.kit.game_frames"
 local log = require "skyloom.log"
-local requests = require "skyloom.internal.gateway.requests"
-local scheduling = require "skyloom.internal.api.scheduling"
+local mail = require "skyloom.internal.players.mail"
 local storage = require "skyloom.internal.db.storage"
 local time = require "skyloom.internal.kit.time"
 
@@ -19,39 +19,30 @@ local function places_of(thread)
 	return table.concat(places, " < ")
 end
 
----@param slot skyloom.Slot
+---@param unit skyloom.Unit
 ---@param waited number seconds
 ---@return table<string, any> fields for the log
-local function describe(slot, waited)
-	local kind = slot.request and "command" or slot.delivery and "mail" or "hook"
-	return { player = slot.id, [kind] = slot.handler, seconds = math.floor(waited), at = places_of(slot.thread) }
-end
-
----Acts as if the handler had raised. Restoring a snapshot instead would undo commands that have been answered, and
----let a player undo a payment that another service has acted on.
----@param slot skyloom.Slot
-local function kill_handler(slot)
-	scheduling.kill(slot.thread)
-	if slot.request then requests.refuse(slot.request, "internal", "the server has given up on this request") end
-	if slot.delivery then slot.delivery:undo() end
-	slot.delivery = nil
+local function describe(unit, waited)
+	return { player = unit.slot.id, [unit.kind] = unit.name, seconds = math.floor(waited), at = places_of(unit.thread) }
 end
 
 ---It never yields.
----@param slot skyloom.Slot with a running handler
+---@param unit skyloom.Unit
 ---@param timeout number seconds
 ---@return boolean killed if so, call `Slot:restart`
-function stuck.check(slot, timeout)
-	local waited = time.now() - slot.began_at
+function stuck.check(unit, timeout)
+	local slot, waited = unit.slot, time.now() - unit.began_at
 	-- Spare a wait for the database: the write may yet succeed, and no save is possible until it answers.
-	if waited >= timeout and slot.urgent and not storage.is_awaited_by(slot.thread) then
-		log.error("ending what holds up a player", describe(slot, waited))
-		kill_handler(slot)
+	if waited >= timeout and slot.urgent and not storage.is_awaited_by(unit.thread) then
+		log.error("ending what holds up a player", describe(unit, waited))
+		unit:kill()
+		if unit.request then commands.refuse(slot, unit.request, "internal", "the server has given up on this request") end
+		if unit.letter then mail.put_off(slot, unit.letter, "it was stuck") end
 		return true
 	end
-	if waited >= timeout * WARN_FRACTION and slot.warned_for ~= slot.began_at then
-		slot.warned_for = slot.began_at
-		log.warn("a player is held up", describe(slot, waited))
+	if waited >= timeout * WARN_FRACTION and not unit.was_warned then
+		unit.was_warned = true
+		log.warn("a player is held up", describe(unit, waited))
 	end
 	return false
 end

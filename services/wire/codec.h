@@ -24,6 +24,8 @@ public:
     virtual std::optional<Fault> read(std::string_view message, int max_depth, std::string& value) const = 0;
 
     virtual std::string reply(std::int64_t id, std::string_view result) const = 0;
+    /// Changes a reply to say that the database has not confirmed what it tells of.
+    virtual void mark_unconfirmed(std::string& reply) const = 0;
     virtual std::string refusal(std::optional<std::int64_t> id, std::string_view code,
                                 std::string_view message) const = 0;
 

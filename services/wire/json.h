@@ -20,6 +20,7 @@ class JsonCodec final : public Codec {
 public:
     std::optional<Fault> read(std::string_view message, int max_depth, std::string& value) const override;
     std::string reply(std::int64_t id, std::string_view result) const override;
+    void mark_unconfirmed(std::string& reply) const override;
     std::string refusal(std::optional<std::int64_t> id, std::string_view code, std::string_view message) const override;
     std::string push_head(std::optional<std::int64_t> seq) const override;
     std::string push_body(std::string_view name, std::string_view data) const override;

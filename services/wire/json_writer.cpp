@@ -97,6 +97,8 @@ std::string JsonCodec::reply(std::int64_t id, std::string_view result) const {
     return text;
 }
 
+void JsonCodec::mark_unconfirmed(std::string& reply) const { reply.insert(reply.size() - 1, R"(,"unconfirmed":true)"); }
+
 std::string JsonCodec::refusal(std::optional<std::int64_t> id, std::string_view code, std::string_view message) const {
     std::string text = R"({"id":)" + (id ? std::to_string(*id) : "null");
     write_string(code, text += R"(,"ok":false,"error":{"code":)", "has a code that is not UTF-8");

@@ -6,6 +6,7 @@
 
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/binding/value_walk.h"
+#include "framework/lua/vm/vm.h"
 #include "services/wire/value.h"
 
 namespace skyloom::wire {
@@ -33,6 +34,20 @@ public:
     Encoder(lua_State* L, std::string& out, FieldFilter* filter = nullptr) : L_(L), writer_(out), filter_(filter) {}
 
     void write(int index) { write(index, lua_type(L_, index)); }
+
+    void write_raw(int index, int depth) {
+        is_raw_ = true;
+        std::fill_n(open_.begin(), depth_ = depth, nullptr);
+        write(index);
+    }
+
+    void write_key(int key) {
+        const int type = lua_type(L_, key);
+        if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
+            throw ValueError(fmt::format("has a {} as a key", lua_typename(L_, type)));
+        }
+        write_scalar(key, type);
+    }
 
 private:
     void write(int index, int type) {
@@ -71,7 +86,9 @@ private:
         const int original = index;
         bool marked = false;
         const bool has_metatable = lua_getmetatable(L_, index) != 0;
-        if (has_metatable) {
+        if (has_metatable && is_raw_) {
+            marked = is_marked_in_state(L_, index);
+        } else if (has_metatable) {
             lua_rawgetp(L_, LUA_REGISTRYINDEX, &array_mark);
             marked = lua_rawequal(L_, -1, -2) != 0;
             if (!marked) {
@@ -133,11 +150,7 @@ private:
     void write_map(int table, int key) {
         for (lua_pushnil(L_); lua_next(L_, table) != 0; lua_pop(L_, 1)) {
             if (is_omitted(key)) continue;
-            const int type = lua_type(L_, key);
-            if (type != LUA_TSTRING && type != LUA_TNUMBER && type != LUA_TBOOLEAN) {
-                throw ValueError(fmt::format("has a {} as a key", lua_typename(L_, type)));
-            }
-            write_scalar(key, type);
+            write_key(key);
             const unsigned expansions_before = expansions_;
             try {
                 write(key + 1);
@@ -156,6 +169,7 @@ private:
     FieldFilter* filter_;
     std::array<const void*, max_value_depth> open_;
     int depth_ = 0;
+    bool is_raw_ = false;
     /// Counts the `__pairs` expansions, each of which may have run game code.
     unsigned expansions_ = 0;
 };
@@ -206,6 +220,25 @@ std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std:
     bytes.reserve(expected_size);
     Encoder(L, bytes, &filter).write(lua_absindex(L, index));
     return bytes;
+}
+
+void append_state(lua_State* L, int index, int depth, std::string& out) { Encoder(L, out).write_raw(index, depth); }
+
+void append_key(lua_State* L, int index, std::string& out) { Encoder(L, out).write_key(index); }
+
+bool is_marked_in_state(lua_State* L, int table) {
+    if (lua_checkstack(L, 4) == 0) throw std::bad_alloc();
+    if (lua_getmetatable(L, table) == 0) return false;
+    const int metatable = lua_gettop(L);
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
+    const bool is_marked = lua_rawequal(L, -1, metatable) != 0;
+    // Lua keeps the name of each event, so pushing one allocates nothing.
+    const bool is_proxy = !is_marked &&
+                          (lua::push_kept(L, lua::kept_pairs_name), lua_rawget(L, metatable)) != LUA_TNIL &&
+                          (lua_pushliteral(L, "__newindex"), lua_rawget(L, metatable)) != LUA_TNIL;
+    lua_settop(L, metatable - 1);
+    if (is_proxy) throw ValueError("is a proxy, with __pairs and __newindex (store the plain table)");
+    return is_marked;
 }
 
 void push_value(lua_State* L, std::string_view bytes) {

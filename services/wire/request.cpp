@@ -13,6 +13,17 @@ void Request::reply(std::string_view result) {
     mark_answered();
 }
 
+void Request::hold_reply(std::string result) {
+    if (envelope_.id) held_answer_ = codec_.reply(*envelope_.id, result);
+    held_result_ = std::move(result);
+}
+
+void Request::release_reply(bool is_unconfirmed) {
+    if (envelope_.id && is_unconfirmed) codec_.mark_unconfirmed(held_answer_);
+    if (envelope_.id) send(held_answer_, is_unconfirmed ? std::string_view() : held_result_);
+    mark_answered();
+}
+
 void Request::refuse(std::string_view code, std::string_view message) {
     if (envelope_.id) send(codec_.refusal(envelope_.id, code, message), {});
     mark_answered();

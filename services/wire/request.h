@@ -36,9 +36,12 @@ public:
     /// Both throw a `ValueError`, and leave the request unanswered, if the codec cannot carry the answer.
     void reply(std::string_view result);
     void refuse(std::string_view code, std::string_view message);
+    /// `reply` in two steps, of which only the first throws. A refusal may still take the place of the second.
+    void hold_reply(std::string result);
+    void release_reply(bool is_unconfirmed);
 
 protected:
-    /// `result` is the value in `answer`, and empty for a refusal.
+    /// `result` is the value in `answer`, and empty if it alone does not give that answer again.
     virtual void send(std::string_view answer, std::string_view result) = 0;
     /// A subclass's destructor calls this, so that no client waits for a request whose service has ended. `code` is
     /// used if the request had not started.
@@ -49,6 +52,8 @@ private:
     Envelope envelope_;
     PlayerId player_;
     std::unique_ptr<Receipt> credit_;
+    std::string held_result_;
+    std::string held_answer_;
     bool started_ = false;
     bool answered_ = false;
 };

@@ -3,6 +3,8 @@
 
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/loading/runtime.h"
+#include "services/wire/change_writer.h"
+#include "services/wire/changes.h"
 #include "services/wire/json.h"
 #include "services/wire/lua_value.h"
 #include "services/wire/value.h"
@@ -11,18 +13,39 @@ namespace skyloom::wire {
 
 namespace {
 
-lua::Pushed encode(lua_State* L, std::string_view root) {
-    lua_settop(L, 3);
-    const std::string_view previous = lua_type(L, 3) == LUA_TSTRING ? lua::view(L, 3) : std::string_view();
+[[noreturn]] void refuse_to_store(const ValueError& error, std::string_view root) {
+    throw Error("cannot store the value: {}", error.describe(root));
+}
+
+std::string encode(lua_State* L, std::string_view root) {
+    lua_settop(L, 2);
+    try {
+        return value_at(L, 2);
+    } catch (const ValueError& error) {
+        refuse_to_store(error, root);
+    }
+}
+
+std::string encode_state(lua_State* L) {
     std::string bytes;
     try {
-        bytes = value_at(L, 2, previous.size() + previous.size() / 8);
+        append_state(L, 1, 0, bytes);
     } catch (const ValueError& error) {
-        throw Error("cannot store the value: {}", error.describe(root));
+        refuse_to_store(error, "state");
     }
-    if (bytes != previous) lua::protect(L, [&] { lua::push(L, bytes); });
-    return {1};
+    return bytes;
 }
+
+std::tuple<std::string, bool> changes(lua_State* L) {
+    try {
+        Changes found = changes_at(L, 1);
+        return {std::move(found.bytes), found.is_whole};
+    } catch (const ValueError& error) {
+        refuse_to_store(error, "state");
+    }
+}
+
+std::string apply(std::string_view value, std::string_view steps) { return apply_changes(value, steps); }
 
 lua::Pushed decode(lua_State* L, std::string_view bytes) {
     push_value(L, bytes);
@@ -60,7 +83,8 @@ lua::Pushed from_json(lua_State* L, std::string_view text) {
 constexpr std::array functions{
     luaL_Reg{"encode", lua::bind<encode>},       luaL_Reg{"decode", lua::bind<decode>},
     luaL_Reg{"mark", lua::bind<mark>},           luaL_Reg{"to_json", lua::bind<to_json>},
-    luaL_Reg{"from_json", lua::bind<from_json>},
+    luaL_Reg{"from_json", lua::bind<from_json>}, luaL_Reg{"encode_state", lua::bind<encode_state>},
+    luaL_Reg{"changes", lua::bind<changes>},     luaL_Reg{"apply", lua::bind<apply>},
 };
 
 }  // namespace

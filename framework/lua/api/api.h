@@ -29,6 +29,7 @@ Functions logger();
 Functions config();
 Functions node_state();
 Functions journal();
+Functions observer();
 
 /// It can raise.
 void install_protocols(lua_State* L);

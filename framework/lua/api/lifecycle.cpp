@@ -3,6 +3,7 @@
 
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
+#include "framework/lua/api/observer.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/dispatch/wrappers.h"
@@ -159,7 +160,7 @@ Functions lifecycle() {
         {"init", add_init},
         {"init_service", init_service},
         {"exit", bind<exit>},
-        {"newservice", bind<new_service>},
+        {"newservice", observed<bind<new_service>, Event::wait>},
         {"memlimit", bind<set_memory_limit>},
     });
     return functions;

@@ -4,6 +4,7 @@
 #include "framework/core/actor/registry.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
+#include "framework/lua/api/observer.h"
 #include "framework/lua/api/outgoing.h"
 
 namespace skyloom::lua::api {
@@ -95,8 +96,17 @@ std::string identify(const Node& node, Address address) {
     throw Error("{}{}{}", text, reason.empty() ? "" : " ", reason);
 }
 
+void report_reply(lua_State* L, const Dispatcher& dispatcher) {
+    push_observer(L, Event::reply);
+    const bool has_failed = dispatcher.cause() == Dispatcher::Cause::failure;
+    lua_call(L, 1 + (has_failed ? push(L, dispatcher.delivery().bytes) : 0), 0);
+}
+
 std::string_view reply_bytes(lua_State* L) {
     const Dispatcher& dispatcher = Dispatcher::of(L);
+    const Task& task = *dispatcher.current();
+    if (task.is_observed && task.callee != Address::none) [[unlikely]]
+        report_reply(L, dispatcher);
     if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher);
     return dispatcher.delivery().bytes;
 }
@@ -151,7 +161,7 @@ int call_command(lua_State* L) {
     luaL_checkany(L, target_argument);
     push_kept(L, kept_lua_name);
     lua_insert(L, protocol_argument);
-    return bind<call>(L);
+    return observed<bind<call>, Event::call>(L);
 }
 
 Yield raw_call(lua_State* L) {
@@ -176,11 +186,11 @@ void set_callback(lua_State* L) {
 
 Functions requests() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
-        {"call", bind<call>},
-        {"send", bind<send>},
-        {"rawcall", bind<raw_call>},
-        {"rawsend", bind<raw_send>},
-        {"redirect", bind<redirect>},
+        {"call", observed<bind<call>, Event::call>},
+        {"send", observed<bind<send>, Event::send>},
+        {"rawcall", observed<bind<raw_call>, Event::call>},
+        {"rawsend", observed<bind<raw_send>, Event::send>},
+        {"redirect", observed<bind<redirect>, Event::send>},
         {"genid", bind<new_session>},
     });
     return functions;
@@ -188,7 +198,7 @@ Functions requests() {
 
 Functions message_internals() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
-        {"redirect", bind<redirect_by_id>},
+        {"redirect", observed<bind<redirect_by_id>, Event::send>},
         {"call_command", call_command},
         {"hold_to_the_end", hold_to_the_end},
         {"set_callback", bind<set_callback>},

@@ -6,6 +6,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
+#include "framework/lua/api/observer.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/dispatcher.h"
 #include "framework/lua/vm/internals/functions.h"
@@ -221,6 +222,11 @@ bool fail_call(lua_State* L) {
     return task_of(thread)->thread == thread && Dispatcher::of(L).fail_call(*task_of(thread), view(L, 2));
 }
 
+/// A killed task's variables are closed within another's run, whose age must stay.
+Age swap_age(Age age, lua_State* L) {
+    return Dispatcher::of(L).current() != nullptr ? std::exchange(age_of(L), age) : age_of(L);
+}
+
 int push_init_lists(lua_State* L) { return push_kept(L, kept_init_lists), 1; }
 
 }  // namespace
@@ -231,9 +237,9 @@ Functions scheduling() {
     static constexpr auto functions = std::to_array<luaL_Reg>({
         {"fork", bind<fork>},
         {"timeout", timeout},
-        {"sleep", bind<sleep>},
-        {"yield", bind<yield>},
-        {"wait", bind<wait>},
+        {"sleep", observed<bind<sleep>, Event::wait>},
+        {"yield", observed<bind<yield>, Event::wait>},
+        {"wait", observed<bind<wait>, Event::wait>},
         {"wakeup", wakeup},
     });
     return functions;
@@ -248,6 +254,7 @@ Functions task_internals() {
         {"start_at", bind<start_at>},
         {"fail_call", bind<fail_call>},
         {"init_lists", push_init_lists},
+        {"swap_age", bind<swap_age>},
     });
     return functions;
 }

@@ -1,5 +1,6 @@
 -- `skynet.request`: several calls at once, taken in the order of their answers.
 local skynet = require "skynet"
+local observer = require "skyloom.internal.api.observer"
 local scheduling = require "skyloom.internal.api.scheduling"
 
 ---@class skynet.Requests
@@ -41,6 +42,7 @@ end
 ---@return skynet.Requests closed when the loop ends
 function Requests:select(timeout)
 	assert(not self.helpers, "select can be used once")
+	observer.note_send()
 	local helpers, answered, answers, taken = {}, {}, {}, 0
 	self.helpers = helpers
 

@@ -39,6 +39,7 @@ Dispatcher::Dispatcher(Host& host, Service& service, Vm& vm)
 Dispatcher::~Dispatcher() = default;
 
 void Dispatcher::attach(lua_State* L) {
+    of(L).age_ = &age_of(L);
     // Reserves the registry's `Kept` indexes, so that `luaL_ref` never gives them to a C module.
     do {
         lua_pushboolean(L, 0);
@@ -63,12 +64,12 @@ void Dispatcher::dispatch(const Delivery& delivery) {
 }
 
 void Dispatcher::drain() {
-    while (!halted_ && (run_wakeup() || run_error() || run_fork())) {
+    while (!halted_ && (run_wakeup() || run_error() || run_fork() || run_stray_handler())) {
     }
 }
 
 void Dispatcher::start_handler(const Delivery& delivery) {
-    Task& task = pool_.take(vm_.main());
+    Task& task = take_task(vm_.main());
     const bool is_stray = delivery.type == MessageType::response;
     if (!is_stray) task.request = {delivery.caller, true, true, delivery.awaited};
     if (tracer_) tracer_->on_request(task, delivery.type);
@@ -147,7 +148,24 @@ bool Dispatcher::run_fork() {
     return true;
 }
 
+bool Dispatcher::run_stray_handler() {
+    if (!has_stray_) return false;
+    Task& task = take_task(vm_.main());
+    has_stray_ = false;
+    push_kept(task.thread, kept_stray_handler);
+    resume(task, 0);
+    return true;
+}
+
+Task& Dispatcher::take_task(lua_State* L) {
+    Task& task = pool_.take(L);
+    task.age = new_age();
+    task.is_observed = false;
+    return task;
+}
+
 bool Dispatcher::resume(Task& task, int arguments) {
+    const Age outer_age = std::exchange(*age_, task.age);
     Task* outer_task = std::exchange(current_, &task);
     lua_State* outer_thread = running.load(std::memory_order_relaxed);
     running.store(task.thread, std::memory_order_relaxed);
@@ -155,6 +173,7 @@ bool Dispatcher::resume(Task& task, int arguments) {
     task.is_own_token = false;
     int results = 0;
     const int status = run(task.thread, outer_thread, arguments, &results);
+    task.age = *age_;
     const bool is_suspended = status == LUA_YIELD && task.is_suspended();
     if (status == LUA_OK) {
         drop_receipt(task);
@@ -165,6 +184,7 @@ bool Dispatcher::resume(Task& task, int arguments) {
     }
     running.store(outer_thread, std::memory_order_relaxed);
     current_ = outer_task;
+    *age_ = outer_age;
     return is_suspended;
 }
 
@@ -202,8 +222,13 @@ void Dispatcher::close(Task& task) {
     current_ = outer_task;
 }
 
+void Dispatcher::note_spawn() {
+    if (current_ != nullptr && current_->is_observed) current_->has_spawned = true;
+}
+
 Task& Dispatcher::make_task(lua_State* L, int first) {
-    Task& task = pool_.take(L);
+    note_spawn();
+    Task& task = take_task(L);
     const int count = lua_gettop(L) - first + 1;
     if (count >= LUA_MINSTACK && lua_checkstack(task.thread, count + 1) == 0) {
         pool_.put_back(task);
@@ -228,6 +253,7 @@ void Dispatcher::start_after(Task& task, Milliseconds delay) {
 }
 
 void Dispatcher::call_after(lua_State* L, Milliseconds delay) {
+    note_spawn();
     // Storing the function can raise, so the session is first added as a cancelled wait.
     const Session session = sessions_.add(nullptr);
     set_timer(delay, session);
@@ -238,7 +264,7 @@ void Dispatcher::call_after(lua_State* L, Milliseconds delay) {
 }
 
 Task& Dispatcher::make_timer_task(lua_State* L, Session session) {
-    Task& task = pool_.take(L);
+    Task& task = take_task(L);
     push_kept(task.thread, kept_timers);
     lua_rawgeti(task.thread, 1, session);
     lua_pushnil(task.thread);

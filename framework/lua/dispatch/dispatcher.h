@@ -91,6 +91,11 @@ public:
     /// Queues the failure of every call to `callee`.
     void queue_errors(Address callee);
 
+    /// An even age that nothing in this service has had.
+    Age new_age() { return last_age_ += 2; }
+    /// Has `kept_stray_handler` run once the forks have. It does not use Lua.
+    void note_stray() { has_stray_ = true; }
+
     /// Nothing more is resumed.
     void halt() { halted_ = true; }
     /// Fails every request that is still owed an answer, and may close the suspended coroutines.
@@ -136,11 +141,18 @@ private:
     bool run_wakeup();
     bool run_error();
     bool run_fork();
+    bool run_stray_handler();
+    Task& take_task(lua_State* L);
+    void note_spawn();
 
     Task* current_ = nullptr;
     const Delivery* delivery_ = nullptr;
     Cause cause_ = Cause::reply;
     bool halted_ = false;
+    bool has_stray_ = false;
+    Age last_age_ = no_age;
+    /// The VM's.
+    Age* age_ = nullptr;
     Host& host_;
     Service& service_;
     Vm& vm_;

@@ -5,6 +5,7 @@
 
 #include "framework/core/actor/message.h"
 #include "framework/core/scheduler/timer_queue.h"
+#include "framework/lua/vm/internals/journal.h"
 
 namespace skyloom::lua {
 
@@ -45,6 +46,12 @@ struct Task : QueueLink<Task> {
     bool is_own_token = false;
     /// It was killed while in the fork queue.
     bool cancelled = false;
+    /// It is a unit, and in the game's code: see api/observer.h.
+    bool is_observed = false;
+    /// It has started a fork or a timer while it was observed.
+    bool has_spawned = false;
+    /// What its tables are stamped with, while it is not running.
+    Age age = no_age;
     Request request;
     Session session = 0;
     Address callee = Address::none;

@@ -1,6 +1,8 @@
 -- `require` inside a coroutine. The module may wait while it loads, and its init functions have run when it returns.
 local skynet = require "skynet"
-local init_lists = require("skyloom.internal.api.scheduling").init_lists()
+local scheduling = require "skyloom.internal.api.scheduling"
+
+local init_lists = scheduling.init_lists()
 
 ---@class skyloom.internal.Loading
 ---@field loader thread
@@ -38,14 +40,16 @@ return function(name)
 	if loading[name] then return await(name, loading[name]) end
 	local open, detail = search(name)
 	local thread, inits, waiters = coroutine.running(), {}, {}
-	local outer_inits = init_lists[thread]
+	local outer_inits, age = init_lists[thread], nil
 	local _ <close> = setmetatable({}, {
 		__close = function()
+			if age then scheduling.swap_age(age) end
 			init_lists[thread], loading[name] = outer_inits, nil
 			for _, token in ipairs(waiters) do skynet.wakeup(token) end
 		end,
 	})
 	init_lists[thread], loading[name] = inits, { loader = thread, waiters = waiters }
+	age = scheduling.swap_age(0) -- the tables that the module makes are its own, and not this handler's
 
 	local module = open(name, detail)
 	for _, init in ipairs(inits) do init() end

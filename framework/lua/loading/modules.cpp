@@ -8,6 +8,7 @@
 #include "framework/lua/dispatch/host.h"
 #include "framework/lua/loading/library.h"
 #include "framework/lua/vm/internals/functions.h"
+#include "framework/lua/vm/internals/journal.h"
 
 namespace skyloom::lua {
 
@@ -119,8 +120,19 @@ int require_without_waiting(lua_State* L) {
     return 2;
 }
 
+// The tables that a module makes are the module's, whichever handler requires it first. late_require.lua does the same.
+int require_without_age(lua_State* L) {
+    if (is_loaded(L)) return 1;
+    lua_pushcfunction(L, require_without_waiting);
+    lua_pushvalue(L, 1);
+    const Age age = std::exchange(age_of(L), no_age);
+    const int status = lua_pcall(L, 1, 2, 0);
+    age_of(L) = age;
+    return status == LUA_OK ? 2 : lua_error(L);
+}
+
 int require(lua_State* L) {
-    if (lua_isyieldable(L) == 0) return require_without_waiting(L);
+    if (lua_isyieldable(L) == 0) return age_of(L) == no_age ? require_without_waiting(L) : require_without_age(L);
     if (is_loaded(L)) return 1;
     lua_settop(L, 1);
     push_required(L, "skyloom.internal.loading.late_require");

@@ -16,6 +16,7 @@ Runtime::Runtime(Node& node, const std::filesystem::path& home)
     add_module("skyloom.internal.api.services", api::service_internals());
     add_module("skyloom.internal.api.requests", api::message_internals());
     add_module("skyloom.internal.api.coroutines", api::coroutine_internals());
+    add_module("skyloom.internal.api.observer", api::observer());
     add_module("skyloom.internal.api.logger", api::logger());
     add_module("skyloom.internal.api.config", api::config());
     add_module("skyloom.internal.api.node_state", api::node_state());

@@ -28,6 +28,8 @@ enum Kept : int {
     kept_pairs_name,
     kept_lua_name,
     kept_libraries,
+    kept_observer,
+    kept_stray_handler,
     kept_end,
 };
 

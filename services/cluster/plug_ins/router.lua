@@ -31,6 +31,8 @@ end
 ---@return boolean
 local function send_push(player, body) return logins.send_push(player, body) or tell_relay("push", player, body) end
 
+router.send_push = send_push
+
 function router.push(player, name, data) return send_push(player, logins.encode_push(name, data)) end
 
 function router.push_reserved(player, name, data) return send_push(player, logins.encode_push(name, data, true)) end
@@ -57,6 +59,11 @@ function router.broadcast(group, name, data, except)
 	local reached = groups.send_push(group, body, except)
 	skynet.send(all_relays, "lua", "broadcast", group, body, except)
 	return reached
+end
+
+function router.send_broadcast(group, body, audience, except)
+	groups.send_to_audience(group, body, audience)
+	skynet.send(all_relays, "lua", "broadcast", group, body, except or nil)
 end
 
 function router.members(group)

@@ -3,6 +3,7 @@
 
 #include "framework/core/actor/packed.h"
 #include "framework/core/text/error.h"
+#include "framework/lua/api/observer.h"
 #include "framework/lua/binding/payload.h"
 #include "framework/lua/binding/serializer.h"
 #include "services/skynet/socket/datagram_socket.h"
@@ -54,6 +55,9 @@ bool with_bytes(lua_State* L, int index, Use use) {
     }
 }
 
+template <auto function>
+constexpr lua_CFunction sending = lua::api::observed<lua::bind<function>, lua::api::Event::send>;
+
 template <bool low_priority>
 bool send_by_id(lua_State* L, Context sockets, SocketId id) {
     return with_bytes(L, 2, [&](std::string_view bytes) {
@@ -82,7 +86,7 @@ bool send_by_cache(lua_State* L, Context sockets, SocketId id) {
 lua::Pushed make_sender(lua_State* L) {
     lua_pushvalue(L, lua_upvalueindex(1));
     lua::Userdata<LastWritten>::push(L, [] { return LastWritten(); });
-    lua_pushcclosure(L, lua::bind<send_by_cache>, 2);
+    lua_pushcclosure(L, sending<send_by_cache>, 2);
     return {1};
 }
 
@@ -237,10 +241,10 @@ constexpr auto socket_table = std::to_array<luaL_Reg>({
     {"disown", lua::bind<disown>},
     {"orphan_all", lua::bind<orphan_all>},
     {"make_sender", lua::bind<make_sender>},
-    {"lsend", lua::bind<send_by_id<true>>},
+    {"lsend", sending<send_by_id<true>>},
     {"udp", lua::bind<udp>},
     {"udp_connect", lua::bind<udp_connect>},
-    {"udp_send", lua::bind<udp_send>},
+    {"udp_send", sending<udp_send>},
     {"udp_address", lua::bind<udp_address>},
     {"split", lua::bind<split>},
     {"numeric_host", lua::bind<numeric_host>},

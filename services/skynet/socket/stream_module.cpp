@@ -1,4 +1,5 @@
 // Reads a buffered socket, and starts TLS on it.
+#include "framework/lua/api/observer.h"
 #include "services/skynet/socket/modules.h"
 
 namespace skyloom::net {
@@ -67,7 +68,7 @@ constexpr auto stream_table = std::to_array<luaL_Reg>({
     {"read_line", lua::bind<read_line>},
     {"read_to_end", lua::bind<read_to_end>},
     {"await_bytes", lua::bind<await_bytes>},
-    {"await", lua::bind<await>},
+    {"await", lua::api::observed<lua::bind<await>, lua::api::Event::wait>},
     {"rest", lua::bind<rest>},
     {"cut_reason", lua::bind<cut_reason>},
     {"set_limit", lua::bind<set_limit>},

@@ -1,0 +1,246 @@
+-- A unit's use of the database. Its first operation opens a transaction, which ends at a commit point or a wait.
+-- Meanwhile the player's record is busy, so that the transaction's own save is the only one.
+local skynet = require "skynet"
+local Latch = require "skyloom.internal.kit.latch"
+local db_service = require "skyloom.internal.db.db_service"
+local effects = require "skyloom.internal.players.effects"
+local journal = require "skyloom.internal.vm.journal"
+local saves = require "skyloom.internal.players.saves"
+local storage = require "skyloom.internal.db.storage"
+local upkeep = require "skyloom.internal.players.upkeep"
+
+local NONE = {}
+local ONLY_READS = { get = true, find_player = true }
+
+---@class skyloom.Transaction
+---@field unit skyloom.Unit
+---@field id? integer while it is open
+---@field has_written? boolean
+---@field has_queried? boolean on PostgreSQL, where a SELECT can write through a function
+---@field steps? (string|false)[] they go with the next request
+---@field has_savepoint? boolean the database has the unit's, or will get it with the steps
+---@field had_written? boolean before that
+---@field locked table<string, true> the keys that it has read since it opened
+---@field reads table<string, string|false> the value of each key that the unit has read since its last commit point
+local Transaction = {}
+Transaction.__index = Transaction
+
+local last_id = 0
+
+---@param unit skyloom.Unit
+---@return skyloom.Transaction
+function Transaction.new(unit) return setmetatable({ unit = unit, locked = {}, reads = {} }, Transaction) end
+
+---@param operation string
+---@param sql any
+---@return boolean
+local function writes(operation, sql)
+	if operation ~= "query" then return not ONLY_READS[operation] end
+	sql = sql:lower()
+	if sql:find "^%s*select" then return false end
+	if not sql:find "^%s*with" then return true end
+	for word in sql:gmatch "[%w_]+" do
+		if word == "insert" or word == "update" or word == "delete" or word == "replace" then return true end
+	end
+	return false
+end
+
+local function expect_to_wait()
+	if not coroutine.isyieldable() then error("the database is in use, and this code cannot wait for it here", 0) end
+end
+
+---@private
+function Transaction:add_step(...)
+	self.steps = table.move({ ... }, 1, select("#", ...), #(self.steps or "") + 1, self.steps or {})
+end
+
+---@private
+---@param is_write boolean
+---@return "alone"|"shared" mode
+function Transaction:open(is_write)
+	local unit = self.unit
+	local record = unit.slot.record --[[@as skyloom.Record]]
+	-- A commit cannot build on a save whose outcome is unknown.
+	if is_write and record.failure then saves.await(unit.slot) end
+	while record.is_busy do record:await_idle() end
+	last_id = last_id + 1
+	self.id, record.is_busy = last_id, true
+	return (unit.is_rerun or not unit:can_rerun()) and "alone" or "shared"
+end
+
+---@private
+function Transaction:close()
+	self.id, self.steps, self.has_written, self.has_queried, self.has_savepoint = nil, nil, nil, nil, nil
+	self.locked = {}
+	self.unit.slot.record:release()
+end
+
+---It never yields.
+function Transaction:roll_back()
+	if not self.id then return end
+	skynet.send(db_service.address(), "lua", "unit", self.id, false, NONE, "roll_back")
+	self:close()
+end
+
+---@private
+---@return boolean? ok, any ...
+function Transaction:request(mode, ...)
+	local steps = self.steps or NONE
+	self.steps = nil
+	return storage.call("unit", self.id, mode, steps, ...)
+end
+
+---@private
+---@param is_write boolean
+---@param is_first boolean
+---@param ok boolean? nil if there was no answer
+---@return boolean ok, any ...
+function Transaction:take_answer(is_write, is_first, ok, ...)
+	if ok then
+		self.has_written = self.has_written or is_write
+		return true, ...
+	end
+	local reason, status = ...
+	if ok == false and not status then return false, reason end
+	local loses_work = self.has_written or self.unit.savepoint and not is_first
+	if status then self:close() else self:roll_back() end
+	if status == "conflict" or loses_work then self.unit:doom(reason, status == "conflict") end
+	return false, reason
+end
+
+---@private
+function Transaction:catch_up_on_savepoint()
+	if not self.unit.savepoint or self.has_savepoint then return end
+	self.has_savepoint, self.had_written = true, self.has_written
+	self:add_step "savepoint"
+end
+
+---@private
+---@param operation string
+---@return boolean ok, any ...
+function Transaction:send(operation, ...)
+	expect_to_wait()
+	local is_write, is_first = writes(operation, ...), not self.id
+	local mode = is_first and self:open(is_write)
+	self:catch_up_on_savepoint()
+	if operation == "query" and db_service.engine() == "postgresql" then self.has_queried = true end
+	return self:take_answer(is_write, is_first, self:request(mode, operation, ...))
+end
+
+---@private
+---@param key string
+---@return boolean ok, string? value
+function Transaction:get(key)
+	local ok, value = self:send("get", key)
+	if ok then self.locked[key], self.reads[key] = true, value or false end
+	return ok, value
+end
+
+---A key that was read before a wait has been unlocked since, so the unit must not write it if it has changed.
+---@private
+---@param key string
+---@param value? string
+---@return boolean ok, string? failure
+function Transaction:set(key, value)
+	local known = self.reads[key]
+	if known == nil and value then return self:send("set", key, value) end
+	if known == nil then return self:send("set", key) end
+	if not self.locked[key] then
+		local ok, present = self:get(key)
+		if not ok then return false, present end
+		if self.reads[key] ~= known then
+			self.unit:doom("a conflict with another transaction: a key changed while this handler waited", true)
+			return false, self.unit.failure
+		end
+	end
+	self:catch_up_on_savepoint()
+	self:add_step("set", key, value or false)
+	self.has_written, self.reads[key] = true, value or false
+	return true
+end
+
+---@param operation string
+---@return boolean ok, any ... as `storage.try`
+function Transaction:run(operation, ...)
+	if operation == "get" then return self:get(...) end
+	if operation == "set" then return self:set(...) end
+	return self:send(operation, ...)
+end
+
+---@param is_kept boolean
+function Transaction:end_savepoint(is_kept)
+	if not self.has_savepoint then return end
+	self.has_savepoint = nil
+	self:add_step(is_kept and "release" or "undo")
+	if not is_kept then self.has_written, self.locked, self.reads = self.had_written, {}, {} end
+end
+
+---The outcome must be learned, so the request is made in a fork, which no deadline of the game's can cut short.
+---@private
+---@return boolean? ok, string? reason, string? status
+function Transaction:request_commit(...)
+	local answered = Latch()
+	skynet.fork(function(...) answered:open(table.pack(self:request(false, "commit", ...))) end, ...)
+	storage.await(answered.await, answered)
+	return table.unpack(answered.value, 1, 3)
+end
+
+---Ends a transaction that has only read. The unit is doomed if what it has read turns out not to stand.
+function Transaction:let_go()
+	expect_to_wait()
+	local ok, reason, status = self:request_commit()
+	self:close()
+	if not ok then self.unit:doom(reason, status == "conflict") end
+end
+
+---Whether the effects must be stored in this transaction.
+---@return boolean
+function Transaction:needs_effects()
+	return self.has_written or self.has_queried and not self.unit.slot.record.failure or false
+end
+
+---@private
+---@param save? skyloom.Save
+---@param changes string
+---@param is_whole boolean
+---@param outputs? skyloom.Output[]
+---@param savepoint skyloom.Savepoint
+function Transaction:keep(save, changes, is_whole, outputs, savepoint)
+	local slot = self.unit.slot
+	if save then
+		slot.record:accept(save, changes, is_whole)
+		saves.settle(slot)
+	end
+	self:close()
+	effects.release(slot, outputs, "soon")
+	-- What timers have done meanwhile lies on top of the unit's writes, and no later undo may reach those.
+	if not journal.accept(slot.journal) then effects.commit_strays(slot, savepoint) end
+end
+
+---Stores the player's effects together with the unit's writes, or else dooms the unit.
+---@param letter? integer one that they consume
+function Transaction:commit(letter)
+	expect_to_wait()
+	local unit = self.unit
+	local slot, record = unit.slot, unit.slot.record --[[@as skyloom.Record]]
+	if record.sent or record.lost then return unit:doom(record.failure or "an earlier save has had no answer") end
+	local changes, is_whole = effects.encode(slot)
+	local posts, outputs = slot.posts, slot.outputs
+	local has_save = changes ~= "" or posts or letter or record.unsent
+	local save = has_save and record:propose(changes, is_whole, posts, letter) or nil
+	local savepoint = { writes = journal.savepoint(slot.journal), posts = 0, outputs = 0 }
+	slot.posts, slot.outputs = nil, nil
+	local ok, reason, status = self:request_commit(table.unpack(save or NONE))
+	if ok then return journal.without_limit(self.keep, self, save, changes, is_whole, outputs, savepoint) end
+	if ok == false and not status then self:roll_back() else self:close() end
+	unit:doom(reason, status == "conflict")
+	if ok == nil then
+		record:lose("the outcome of a commit is unknown: " .. reason)
+		saves.settle(slot)
+	elseif status == "refused" then
+		record:request_whole()
+		upkeep.attend(slot)
+	end
+end
+
+return Transaction

@@ -1,0 +1,61 @@
+-- The agent's one timer. It ticks while a unit is running or a player needs attention, and costs nothing for the rest.
+local skynet = require "skynet"
+local logger = require "skyloom.internal.api.logger"
+local time = require "skyloom.internal.kit.time"
+local units = require "skyloom.internal.kit.units"
+
+local INTERVAL = 1
+-- The generational collector is faster, but its pauses grow with the heap. From this size, collect incrementally.
+local LARGE_HEAP_KIB = 8 * 1024
+
+local upkeep = { is_ticking = false }
+
+---@type table<integer, skyloom.Slot> by id
+local due = {}
+---@type fun(slot: skyloom.Slot), fun(slot: skyloom.Slot)
+local visit, check
+local is_incremental = false
+
+---@param on_due fun(slot: skyloom.Slot) runs in a fork, for a player that needs attention
+---@param on_running fun(slot: skyloom.Slot) runs at each tick for a player that has a unit, and must not yield
+function upkeep.configure(on_due, on_running) visit, check = on_due, on_running end
+
+function upkeep.watch_heap()
+	if is_incremental or collectgarbage "count" < LARGE_HEAP_KIB then return end
+	is_incremental = true
+	collectgarbage("incremental", 200, 100, 11) -- a step for each 2 KiB, in place of 8
+end
+
+local function tick()
+	upkeep.watch_heap()
+	for id, slot in pairs(due) do
+		if slot.record and (slot.holds == 0 or slot.record.stored < slot.record.revision) then skynet.fork(visit, slot) end
+		due[id] = nil
+	end
+	for _, unit in pairs(units.running) do check(unit.slot) end
+end
+
+local function loop()
+	repeat
+		time.sleep(INTERVAL)
+		-- The agent may be at its `memlimit` for a while, and its players must be saved afterwards.
+		local ok, failure = pcall(tick)
+		if not ok then pcall(logger.error, "cannot look after the players:", failure) end
+	until not next(due) and not next(units.running)
+	upkeep.is_ticking = false
+end
+
+function upkeep.start()
+	if upkeep.is_ticking then return end
+	skynet.fork(loop)
+	upkeep.is_ticking = true
+end
+
+---Has the player's commits stored at the next tick.
+---@param slot skyloom.Slot
+function upkeep.attend(slot)
+	due[slot.id] = slot
+	upkeep.start()
+end
+
+return upkeep
