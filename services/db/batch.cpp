@@ -20,18 +20,15 @@ private:
 
 bool writes(const Task* task) { return task->operation->writes; }
 
-void run_one(Engine& engine, Task& task, Timestamp now) {
-    PackWriter results;
-    task.recipients.clear();
-    Call call{engine, PackReader(task.arguments), results.boolean(true), now, task.recipients};
-    task.operation->run(call);
-    task.answer = results.bytes();
+bool needs_no_transaction(const Task* task) {
+    return task->operation->needs_no_transaction != nullptr && task->operation->needs_no_transaction(task->arguments);
 }
 
 /// The tasks are all of one operation.
 void run_together(Engine& engine, Tasks tasks, Timestamp now) {
     std::deque<PackWriter> results;
     std::vector<Call> calls;
+    calls.reserve(tasks.size());
     for (Task* task : tasks) {
         task->recipients.clear();
         calls.push_back(
@@ -50,10 +47,10 @@ void roll_back_batch(Engine& engine, Tasks tasks, const Task* culprit = nullptr)
 }
 
 /// On failure it answers the tasks and returns false. Reads are retried alone, since they may work while writes fail.
-bool begin(Engine& engine, Tasks tasks, Timestamp now) {
+bool begin(Engine& engine, Tasks tasks, Timestamp now, Control to_write = Control::begin_writing) {
     const bool writing = std::any_of(tasks.begin(), tasks.end(), writes);
     try {
-        engine.control(writing ? Control::begin_writing : Control::begin_reading);
+        engine.control(writing ? to_write : Control::begin_reading);
         return true;
     } catch (const std::exception& error) {
         std::vector<Task*> readers;
@@ -65,7 +62,8 @@ bool begin(Engine& engine, Tasks tasks, Timestamp now) {
 
 /// The fast path: each savepoint would cost two round trips. Returns false if it failed and answered nothing.
 bool run_without_savepoints(Engine& engine, Tasks tasks, Timestamp now) {
-    if (!begin(engine, tasks, now)) return true;
+    const bool is_repeatable = std::ranges::all_of(tasks, needs_no_transaction);
+    if (!begin(engine, tasks, now, is_repeatable ? Control::begin_repeatable : Control::begin_writing)) return true;
     const TimeSlice slice;
     Task* running = nullptr;
     std::vector<Task*> group;
@@ -78,7 +76,7 @@ bool run_without_savepoints(Engine& engine, Tasks tasks, Timestamp now) {
         if (!group.empty()) run_together(engine, group, now);
         for (Task* task : tasks) {
             if (!task->answer.empty()) continue;
-            run_one(engine, *(running = task), now);
+            run_task(engine, *(running = task), now);
             if (slice.is_over()) break;
         }
         running = nullptr;
@@ -134,11 +132,24 @@ void Task::fail(std::string_view reason) {
     recipients.clear();
 }
 
+std::string_view Task::reason() const {
+    PackReader reader(answer);
+    return reader.next().integer == 0 ? reader.string() : std::string_view();
+}
+
+void run_task(Engine& engine, Task& task, Timestamp now) {
+    PackWriter results;
+    task.recipients.clear();
+    Call call{engine, PackReader(task.arguments), results.boolean(true), now, task.recipients};
+    task.operation->run(call);
+    task.answer = results.bytes();
+}
+
 bool run_in_savepoint(Engine& engine, Task& task, Timestamp now) {
     bool conflicted = false;
     try {
         engine.control(Control::savepoint);
-        run_one(engine, task, now);
+        run_task(engine, task, now);
         engine.control(Control::release_savepoint);
         return false;
     } catch (const Conflict& error) {

@@ -14,7 +14,12 @@ struct Task {
 
     void fail(std::string_view reason);
     bool has_failed() const { return PackReader(answer).next().integer == 0; }
+    /// Empty unless it has failed.
+    std::string_view reason() const;
 };
+
+/// Runs the task in the open transaction, and throws if it fails.
+void run_task(Engine& engine, Task& task, Timestamp now);
 
 /// Runs the task in the open transaction. A failure becomes its answer, and undoes only this task, unless the engine
 /// has lost the whole transaction. Returns true if the failure was a `Conflict`.

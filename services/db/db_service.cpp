@@ -6,7 +6,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/loading/runtime.h"
-#include "services/db/db_thread.h"
+#include "services/db/pool.h"
 
 namespace skyloom::db {
 
@@ -16,56 +16,47 @@ constexpr std::string_view service_name = "skyloom.db";
 constexpr Milliseconds tick_interval{50};
 /// A report may take this many times as long as other requests: it may read every account, and delays no other request.
 constexpr int report_timeout_factor = 4;
+/// For `skyloom.db` on PostgreSQL. No pool has more.
+constexpr std::size_t game_connections = 4;
 
 Milliseconds timeout_in(const Settings& settings) { return settings.seconds("database_timeout", 5, 1, 3600); }
 
-/// A request is one of: an operation's name and arguments; "begin" or "begin_migration", which return a transaction's
-/// id; or that id, followed by an operation, "commit" or "roll_back".
-Request parse(const Message& message) {
-    Request request;
-    PackReader reader(message.bytes());
-    if (PackReader(reader).next().kind == PackedValue::Kind::integer) request.transaction = reader.integer();
-    const std::string_view name = reader.string();
-    if (request.transaction == 0 && (name == "begin" || name == "begin_migration")) {
-        request.kind = name == "begin" ? Request::Kind::begin : Request::Kind::begin_migration;
-    } else if (request.transaction != 0 && (name == "commit" || name == "roll_back")) {
-        request.kind = name == "commit" ? Request::Kind::commit : Request::Kind::roll_back;
-    } else {
-        request.operation = &find_operation(name);
-    }
-    request.arguments = reader.rest();
-    return request;
-}
-
 /// Answers with true and the results; or with false, the reason, and true if the request may yet take effect.
+/// In a unit, that third value is set if its transaction is over: see `Request::fail_transaction`.
 class DbService final : public Service {
 public:
     DbService(Database& database, Location location, Milliseconds timeout)
         : database_(database), location_(std::move(location)), timeout_(timeout) {}
 
     void start(Caller starter) override {
-        DbThread* const first = add_thread({}, timeout_);
         // SQLite has one writer at a time, and a database in memory has one connection.
-        thread_of_ = {
-            first, location_.dialect() == Dialect::sqlite ? first : add_thread({}, timeout_),
-            location_.is_in_memory() ? first : add_thread({.writes = false}, timeout_ * report_timeout_factor)};
+        const bool is_sqlite = location_.dialect() == Dialect::sqlite;
+        Pool* const players = add_pool({.indexing = Indexing::always}, timeout_, 1);
+        Pool* const game =
+            is_sqlite ? players : add_pool({.indexing = Indexing::preferred}, timeout_, game_connections);
+        Pool* const reports =
+            location_.is_in_memory() ? players : add_pool({.writes = false}, timeout_ * report_timeout_factor, 1);
+        // Background work writes to players' rows, so it must give way to a unit that runs alone.
+        pool_of_ = {players, game, reports, game};
         node().stop_at(ShutdownStage::storage, address());
         report_started(starter);
     }
 
     void receive(MessagePtr& message) override {
         if (message->type == MessageType::lua) {
-            Request request = parse(*message);
+            Request request = parse_request(*message);
             request.message = std::move(message);
-            DbThread& thread = *thread_of_.at(static_cast<std::size_t>(request.queue()));
-            thread.add(std::move(request));
+            Pool& pool = *pool_of_.at(static_cast<std::size_t>(request.queue()));
+            pool.add(std::move(request));
         } else if (message->type == MessageType::response && message->source == address()) {
-            threads_.at(message->session - 1).job_ended();
+            const std::size_t number = message->session - 1;
+            pools_.at(number / game_connections).job_ended(number % game_connections);
         } else if (message->type == MessageType::response) {
             ticking_ = false;
-            for (DbThread& thread : threads_) thread.tick();
+            for (Pool& pool : pools_) pool.tick();
         } else if (message->type == MessageType::shutdown) {
             shutdown_ = message->caller();
+            for (Pool& pool : pools_) pool.stop_background_work();
         } else {
             fail(message->caller(), R"(the db service takes only "lua" requests)");
         }
@@ -74,31 +65,31 @@ public:
 
     void stop() override {
         // SQLite's writer goes last, so that it can checkpoint the log into the file.
-        std::for_each(threads_.rbegin(), threads_.rend(), std::mem_fn(&DbThread::close));
+        std::for_each(pools_.rbegin(), pools_.rend(), std::mem_fn(&Pool::close));
         announce_mail();
     }
 
 private:
-    DbThread* add_thread(Access access, Milliseconds timeout) {
-        const auto wake = [this, number = static_cast<Session>(threads_.size() + 1)] {
+    Pool* add_pool(Access access, Milliseconds timeout, std::size_t connections) {
+        const auto wake = [this, first = pools_.size() * game_connections + 1](std::size_t connection) {
+            const auto number = static_cast<Session>(first + connection);
             node().post(address(), Message::copy(MessageType::response, address(), number));
         };
-        return &threads_.emplace_back(*this, location_, access, timeout,
-                                      DbThread::Hooks{wake, [this](const Request& request) { deliver(request); }});
+        return &pools_.emplace_back(*this, location_, access, timeout, connections,
+                                    Pool::Hooks{wake, [this](const Request& request) { deliver(request); }});
     }
 
     void deliver(const Request& request) {
-        const bool failed = request.has_failed();
         recipients_.insert(recipients_.end(), request.recipients.begin(), request.recipients.end());
-        if (shutdown_ && failed &&
-            (request.operation != nullptr ? request.operation->writes : request.kind == Request::Kind::commit)) {
+        const bool is_heard = request.abandoned || reply(request.message->caller(), request.answer);
+        const Operation* operation = request.operation;
+        if (!request.has_failed() || request.is_of_unit() || (operation != nullptr && operation->is_retried)) return;
+        if (shutdown_ && (operation != nullptr ? operation->writes : request.kind == Request::Kind::commit)) {
             ++lost_writes_;
         }
-        if (request.abandoned || reply(request.message->caller(), request.answer) || !failed) return;
-        PackReader reader(request.answer);
-        reader.next();
+        if (is_heard) return;
         log(fmt::format("a request of {}, which does not wait to hear it, failed: {}", to_text(request.message->source),
-                        reader.string()),
+                        request.reason()),
             LogLevel::error);
     }
 
@@ -108,7 +99,7 @@ private:
 
     void end_turn() {
         announce_mail();
-        if (!std::all_of(threads_.begin(), threads_.end(), std::mem_fn(&DbThread::is_idle))) {
+        if (!std::ranges::all_of(pools_, &Pool::is_idle)) {
             if (!std::exchange(ticking_, true)) set_timer(tick_interval, 1);
         } else if (shutdown_) {
             lost_writes_ == 0 ? reply(*shutdown_) : fail(*shutdown_, fmt::format("{} writes failed", lost_writes_));
@@ -119,9 +110,9 @@ private:
     Database& database_;
     Location location_;
     Milliseconds timeout_;
-    std::deque<DbThread> threads_;
+    std::deque<Pool> pools_;
     /// Indexed by `Queue`.
-    std::array<DbThread*, 3> thread_of_{};
+    std::array<Pool*, queue_count> pool_of_{};
     std::vector<std::int64_t> recipients_;
     bool ticking_ = false;
     std::optional<Caller> shutdown_;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,12 +55,25 @@ public:
 
 enum class Dialect { sqlite, postgresql };
 
+/// How PostgreSQL plans a connection's statements. Left to itself it scans a small table, and keeps that plan.
+enum class Indexing {
+    free,
+    /// A serializable transaction that scans a table conflicts with every write to it.
+    preferred,
+    /// Every statement finds a few rows by their keys, so one plan suits all parameters.
+    always,
+};
+
 struct Access {
     /// The connection may create the database, and updates our schema.
     bool writes = true;
     /// Exclusive: no server may be using the database.
     bool alone = false;
+    Indexing indexing = Indexing::free;
 };
+
+/// Counts the commits that may have changed the schema, for connections to the same database that cache parts of it.
+using SchemaChanges = std::shared_ptr<std::atomic<std::uint64_t>>;
 
 /// As a time limit: none.
 constexpr Milliseconds unlimited{0};
@@ -68,9 +83,14 @@ enum class Control {
     begin_writing,
     /// The transaction reads one snapshot, and writes as if it ran alone.
     begin_isolated,
+    /// The same, but it does not wait long for another's lock: the statement that needs the lock throws `Conflict`.
+    begin_impatient,
+    /// For statements that are each safe to repeat. The engine may commit each by itself, even one that throws.
+    begin_repeatable,
     commit,
     /// Never throws, and does nothing outside a transaction.
     roll_back,
+    /// Savepoints nest. The two after this end the innermost.
     savepoint,
     release_savepoint,
     undo_savepoint,
@@ -95,12 +115,14 @@ public:
 
     /// A commit returns once it would survive a power cut. If it throws anything but `InDoubt`, nothing was stored.
     virtual void control(Control action) = 0;
+    /// Throws if a deferred constraint would fail a commit now. Only SQLite, where units share a commit, checks.
+    virtual void check_constraints() {}
     /// Also false after a failure that rolled back the whole transaction.
     virtual bool in_transaction() const = 0;
     /// Returns whether the commit that was in doubt took effect. Throws while that cannot be known.
     virtual bool resolve_commit() = 0;
 
-    /// How long a statement may take, from the next transaction on.
+    /// How long a statement may take, on PostgreSQL from the next transaction on.
     virtual void set_limit(Milliseconds limit) = 0;
 
     std::int64_t run(std::string_view sql, std::initializer_list<Cell> parameters = {}, const RowReader& read = {}) {

@@ -36,7 +36,7 @@ std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const 
             engine = open_sqlite(name_, access, limit);
         } else if (url_.starts_with("postgresql://") || url_.starts_with("postgres://")) {
 #ifdef SKYLOOM_POSTGRESQL
-            engine = open_postgres(url_, access, limit);
+            engine = open_postgres(url_, access, limit, schema_changes_);
 #else
             throw Error("this build has no PostgreSQL (install libpq-dev, and build with -DSKYLOOM_POSTGRESQL=ON)");
 #endif

@@ -29,6 +29,8 @@ private:
     Dialect dialect_ = Dialect::sqlite;
     std::string url_;
     std::string name_;
+    /// Copies share it.
+    SchemaChanges schema_changes_ = std::make_shared<std::atomic<std::uint64_t>>();
 };
 
 Location location_in(const Settings& settings);

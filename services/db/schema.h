@@ -10,4 +10,7 @@ void update_schema(Engine& engine);
 /// Throws unless the database has our tables, in a version that this program knows.
 void check_schema(Engine& engine);
 
+/// Throws if our tables are of an earlier version.
+void expect_latest_schema(Engine& engine);
+
 }  // namespace skyloom::db

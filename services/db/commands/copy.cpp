@@ -2,6 +2,7 @@
 
 #include "services/db/commands/commands.h"
 #include "services/db/commands/copy_schema.h"
+#include "services/db/schema.h"
 #include "services/db/sql/tokens.h"
 #include "services/db/sqlite/values.h"
 
@@ -22,6 +23,9 @@ std::string text_of(const Row& row, std::size_t column) {
     if (const auto* real = std::get_if<double>(&row.cells[column])) return fmt::format("{}", *real);
     return std::string(row.bytes(column));
 }
+
+/// Whether it is one of the columns of `skyloom_players` that only SQLite has kept from version 2.
+bool is_unused(std::string_view column) { return column == "epoch" || column == "revision" || column == "saved_at"; }
 
 /// A checksum of a table's rows, independent of their order.
 struct Digest {
@@ -88,6 +92,7 @@ public:
     Copy(Engine& from, Engine& to, const Progress& progress) : from_(from), to_(to), progress_(progress) {}
 
     void run() {
+        expect_latest_schema(from_);
         if (to_.integer("SELECT count(*) FROM skyloom_players") > 0) throw Error("the target has players already");
         clear_migrations();
         copy_schema(from_, to_);
@@ -150,6 +155,7 @@ private:
         std::vector<bool> as_strings;
         for (const std::string& column : catalog::columns(from_, source)) {
             const std::string* match = catalog::find(target_columns, column);
+            if (match == nullptr && source == "skyloom_players" && is_unused(column)) continue;
             if (match == nullptr) throw Error("the target lacks its column {}", column);
             const char* const comma = placeholders.empty() ? "" : ", ";
             read += comma + quote(column);

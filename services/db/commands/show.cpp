@@ -5,6 +5,8 @@
 
 #include "framework/core/text/utf8.h"
 #include "services/db/commands/commands.h"
+#include "services/db/schema.h"
+#include "services/db/stored_state.h"
 #include "services/wire/value.h"
 
 namespace skyloom::db {
@@ -59,13 +61,23 @@ std::string literal(ValueReader& reader, const Item& item, const std::string& in
     return lines.empty() ? "{}" : text + indent + '}';
 }
 
-std::string value_in(const Row& row, std::size_t column) {
-    if (row.is_null(column)) return "none";
+std::string value_in(std::string_view bytes) {
     try {
-        ValueReader reader(row.bytes(column));
+        ValueReader reader(bytes);
         return literal(reader, reader.next(), "");
     } catch (const Error&) {
-        return "damaged, with the bytes " + in_quotes(row.bytes(column));
+        return "damaged, with the bytes " + in_quotes(bytes);
+    }
+}
+
+std::string state_in(const StoredState& stored) {
+    try {
+        const std::optional<std::string> state = stored.current();
+        return state ? value_in(*state) : "none";
+    } catch (const Error&) {
+        const std::string changes = stored.chunks + stored.tail;
+        return "damaged, with the bytes " + in_quotes(stored.whole.value_or("")) +
+               (changes.empty() ? "" : " and the changes " + in_quotes(changes));
     }
 }
 
@@ -90,6 +102,7 @@ std::int64_t find_player(Engine& engine, std::string_view player) {
 std::string describe_player(const Location& from, std::string_view player) {
     const std::unique_ptr<Engine> engine = from.open({.writes = false}, unlimited);
     engine->control(Control::begin_isolated);
+    expect_latest_schema(*engine);
     const std::int64_t id = find_player(*engine, player);
     std::string text = fmt::format("player: {}\n", id);
     engine->run("SELECT kind, name FROM skyloom_credentials WHERE player = ? ORDER BY kind", {id},
@@ -98,19 +111,22 @@ std::string describe_player(const Location& from, std::string_view player) {
                 {id, std::int64_t{std::time(nullptr)} * 1000}, [&](const Row& row) {
                     text += fmt::format("banned: until {}, for {}\n", time_in(row, 0), in_quotes(row.bytes(1)));
                 });
-    engine->run("SELECT created_at, saved_at, state_version, state FROM skyloom_players WHERE id = ?", {id},
-                [&](const Row& row) {
-                    text += fmt::format("created: {}\nsaved: {}\nupgrades: {}\nstate: {}\n", time_in(row, 0),
-                                        time_in(row, 1), row.integer(2), value_in(row, 3));
-                });
-    engine->run("SELECT id, name, sender, meant_for, posted_at, body FROM skyloom_mail WHERE recipient = ? ORDER BY id",
-                {id}, [&](const Row& row) {
-                    const std::string origin = !row.is_null(3)  ? fmt::format("returned from {}", row.integer(3))
-                                               : row.is_null(2) ? "from a service"
-                                                                : fmt::format("from {}", row.integer(2));
-                    text += fmt::format("letter {}: {} {} at {}: {}\n", row.integer(0), in_quotes(row.bytes(1)), origin,
-                                        time_in(row, 4), value_in(row, 5));
-                });
+    engine->run(
+        "SELECT created_at, saved_at FROM skyloom_players LEFT JOIN skyloom_saves ON player = id WHERE id = ?", {id},
+        [&](const Row& row) { text += fmt::format("created: {}\nsaved: {}\n", time_in(row, 0), time_in(row, 1)); });
+    const StoredState stored(*engine, id);
+    text += fmt::format("upgrades: {}\nstate: {}\n", stored.version, state_in(stored));
+    engine->run(
+        "SELECT id, name, sender, meant_for, posted_at, body, due_at FROM skyloom_mail WHERE recipient = ? "
+        "ORDER BY due_at, id",
+        {id}, [&](const Row& row) {
+            const std::string origin = !row.is_null(3)  ? fmt::format("returned from {}", row.integer(3))
+                                       : row.is_null(2) ? "from a service"
+                                                        : fmt::format("from {}", row.integer(2));
+            const std::string due = row.integer(6) == 0 ? "" : ", due at " + time_in(row, 6);
+            text += fmt::format("letter {}: {} {} at {}{}: {}\n", row.integer(0), in_quotes(row.bytes(1)), origin,
+                                time_in(row, 4), due, value_in(row.bytes(5)));
+        });
     return text;
 }
 

@@ -8,6 +8,8 @@ namespace skyloom::db {
 namespace {
 
 constexpr std::size_t max_result_size = std::size_t{64} << 20;
+/// `db.set` takes no longer key, and PostgreSQL's index might not.
+constexpr std::size_t max_key_size = 1024;
 
 std::vector<Cell> read_parameters(PackReader& arguments) {
     std::vector<Cell> cells;
@@ -36,16 +38,31 @@ void get(Call& call) {
                     as_results(call));
 }
 
+/// SQLite runs one transaction at a time, so only PostgreSQL needs a lock.
+void lock_and_get(Call& call) {
+    if (call.engine.dialect() == Dialect::sqlite) return get(call);
+    const std::string_view key = call.arguments.string();
+    if (key.size() > max_key_size) return;
+    // The insert locks the row that is there, or fails if that is newer than the snapshot. If there is none, other
+    // inserts wait for this one's transaction, even after it has deleted the row again.
+    bool is_absent = false;
+    bool is_in_snapshot = false;
+    call.engine.run(
+        "WITH added AS (INSERT INTO skyloom_values VALUES (?, '') ON CONFLICT (key) DO UPDATE SET value = '' "
+        "WHERE false RETURNING 1) SELECT count(*), (SELECT value FROM skyloom_values WHERE key = ?) FROM added",
+        {Blob{key}, Blob{key}}, [&](const Row& row) {
+            is_absent = row.integer(0) > 0;
+            is_in_snapshot = !row.is_null(1);
+            if (is_in_snapshot) call.results.string(row.bytes(1));
+        });
+    if (is_absent && is_in_snapshot) throw Conflict("a conflict with another transaction, which has deleted the key");
+    if (is_absent) delete_value(call.engine, key);
+}
+
 /// (key, value?) -> ()
 void set(Call& call) {
-    const Blob key{call.arguments.string()};
-    if (call.arguments.at_end()) {
-        call.engine.run("DELETE FROM skyloom_values WHERE key = ?", {key});
-        return;
-    }
-    call.engine.run(
-        "INSERT INTO skyloom_values (key, value) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
-        {key, Blob{call.arguments.string()}});
+    const std::string_view key = call.arguments.string();
+    call.arguments.at_end() ? delete_value(call.engine, key) : store_value(call.engine, key, call.arguments.string());
 }
 
 /// (sql, parameters...) -> rows
@@ -93,6 +110,18 @@ void fenced(Call& call) {
 }
 
 }  // namespace
+
+void store_value(Engine& engine, std::string_view key, std::string_view value) {
+    engine.run(
+        "INSERT INTO skyloom_values (key, value) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+        {Blob{key}, Blob{value}});
+}
+
+void delete_value(Engine& engine, std::string_view key) {
+    engine.run("DELETE FROM skyloom_values WHERE key = ?", {Blob{key}});
+}
+
+const Operation locking_get{"get", false, lock_and_get, Queue::game};
 
 const std::initializer_list<Operation> game_operations{
     {"get", false, get, Queue::game},

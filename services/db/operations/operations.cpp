@@ -21,6 +21,15 @@ bool has_player(Engine& engine, std::int64_t player) {
     return engine.integer("SELECT 1 FROM skyloom_players WHERE id = ?", {player}) != 0;
 }
 
+void read_list(PackReader& arguments, std::int64_t width, const std::function<void()>& read_one) {
+    for (std::int64_t left = arguments.next().integer; left > 0; left -= width) read_one();
+    arguments.next();
+}
+
+void append_optional(PackWriter& results, const std::optional<std::string>& bytes) {
+    bytes ? results.string(*bytes) : results.nil();
+}
+
 RowReader as_results(Call& call) {
     return [&call](const Row& row) {
         for (const Cell& cell : row.cells) std::visit(PackCell{call.results}, cell);
@@ -36,7 +45,8 @@ void pack_row(const Row& row, PackWriter& writer) {
 }
 
 const Operation& find_operation(std::string_view name) {
-    for (const auto& group : {player_operations, game_operations, account_operations, report_operations}) {
+    for (const auto& group :
+         {save_operations, player_operations, game_operations, account_operations, report_operations}) {
         for (const Operation& operation : group) {
             if (operation.name == name) return operation;
         }

@@ -29,8 +29,8 @@ std::int64_t rows_changed(PGresult* result) {
 
 class PostgresEngine final : public Engine {
 public:
-    PostgresEngine(const std::string& url, Access access, Milliseconds limit)
-        : connection_(url), access_(access), limit_(limit) {
+    PostgresEngine(const std::string& url, Access access, Milliseconds limit, SchemaChanges schema_changes)
+        : connection_(url), access_(access), limit_(limit), schema_changes_(std::move(schema_changes)) {
         session_.connect();
     }
 
@@ -95,6 +95,11 @@ public:
             case Control::begin_reading: return begin("READ COMMITTED READ ONLY");
             case Control::begin_writing: return begin("READ COMMITTED");
             case Control::begin_isolated: return begin(access_.writes ? "SERIALIZABLE" : "REPEATABLE READ READ ONLY");
+            case Control::begin_impatient: return begin("SERIALIZABLE", true);
+            case Control::begin_repeatable:
+                // Without BEGIN and COMMIT, a statement takes one round trip in all.
+                is_autocommit_ = session_.is_set_up();
+                return is_autocommit_ ? void() : begin("READ COMMITTED");
             case Control::commit: return commit();
             case Control::roll_back: return roll_back();
             case Control::savepoint: return command("SAVEPOINT step");
@@ -129,28 +134,34 @@ public:
 
 private:
     void commit() {
-        const bool wrote = integer("SELECT pg_current_xact_id_if_assigned() IS NOT NULL") != 0;
-        if (wrote) mark_commit();
+        if (is_autocommit_) return;
+        const bool wrote = mark_commit();
         try {
             command("COMMIT");
         } catch (const Error& error) {
+            if (has_changed_schema_) ++*schema_changes_;
             if (wrote && !connection_.is_open()) throw InDoubt("{}", error.what());
             throw;
         }
+        if (has_changed_schema_) ++*schema_changes_;
     }
 
-    void mark_commit() {
+    /// Returns false, and does nothing, if the transaction has not written.
+    bool mark_commit() {
         constexpr std::string_view now = "CAST(extract(epoch FROM now()) * 1000 AS BIGINT)";
-        if (++serial_ == 1) {
+        static const std::string mark = fmt::format(
+            "INSERT INTO skyloom_commits SELECT ?, ?, {} WHERE pg_current_xact_id_if_assigned() IS NOT NULL "
+            "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at",
+            now);
+        if (is_read_only_ || run(mark, {writer_, ++serial_}) == 0) return false;
+        // A serializable transaction that read the whole table would conflict with every other.
+        if (!is_serializable_ && !std::exchange(has_pruned_commits_, true)) {
             run(fmt::format("DELETE FROM skyloom_commits WHERE writer IN (SELECT writer FROM skyloom_commits "
                             "WHERE at < {} - ? FOR UPDATE SKIP LOCKED)",
                             now),
                 {Milliseconds(std::chrono::days(365)).count()});
         }
-        run(fmt::format("INSERT INTO skyloom_commits VALUES (?, ?, {}) "
-                        "ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial, at = excluded.at",
-                        now),
-            {writer_, serial_});
+        return true;
     }
 
     void roll_back() {
@@ -161,10 +172,13 @@ private:
         }
     }
 
-    void begin(std::string_view mode) {
+    void begin(std::string_view mode, bool is_impatient = false) {
         forget_undone_schema();
         has_changed_schema_ = false;
-        session_.begin(mode);
+        is_autocommit_ = false;
+        is_read_only_ = mode.ends_with("READ ONLY");
+        is_serializable_ = mode == "SERIALIZABLE";
+        session_.begin(mode, is_impatient);
     }
 
     void forget_undone_schema() {
@@ -173,13 +187,19 @@ private:
 
     void command(const std::string& sql) { statements_.command(sql); }
 
-    const Statement& prepared(std::string_view sql, std::span<const Cell> parameters) {
+    void refresh() {
+        const std::uint64_t changes = *schema_changes_;
+        if (std::exchange(schema_changes_seen_, changes) != changes) statements_.invalidate();
         statements_.refresh();
+    }
+
+    const Statement& prepared(std::string_view sql, std::span<const Cell> parameters) {
+        refresh();
         return statements_.prepared(sql, parameters);
     }
 
     postgres::StoredValues::Checked check_values(std::string_view sql, std::span<const Cell> parameters) {
-        statements_.refresh();
+        refresh();
         if (std::exchange(generation_, statements_.generation()) != statements_.generation()) values_.forget();
         try {
             return values_.check(sql, parameters);
@@ -202,6 +222,8 @@ private:
     postgres::Connection connection_;
     Access access_;
     Milliseconds limit_;
+    SchemaChanges schema_changes_;
+    std::uint64_t schema_changes_seen_ = *schema_changes_;
     const std::int64_t writer_ = random_id();
     postgres::Statements statements_{connection_, limit_, writer_};
     postgres::Session session_{connection_, statements_, access_, limit_, writer_};
@@ -210,13 +232,18 @@ private:
     std::uint64_t generation_ = 0;
     /// Whether a game's statement may have changed the schema since the last transaction began.
     bool has_changed_schema_ = false;
+    bool is_autocommit_ = false;
+    bool is_read_only_ = false;
+    bool is_serializable_ = false;
+    bool has_pruned_commits_ = false;
     std::int64_t serial_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open_postgres(const std::string& url, Access access, Milliseconds limit) {
-    return std::make_unique<PostgresEngine>(url, access, limit);
+std::unique_ptr<Engine> open_postgres(const std::string& url, Access access, Milliseconds limit,
+                                      SchemaChanges schema_changes) {
+    return std::make_unique<PostgresEngine>(url, access, limit, std::move(schema_changes));
 }
 
 }  // namespace skyloom::db

@@ -11,8 +11,11 @@ constexpr std::string_view lock_alone_in_pool =
     "NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = hashtext('skyloom_in_use')::oid "
     "AND pid = pg_backend_pid()) AND pg_try_advisory_xact_lock(hashtext('skyloom_in_use'))";
 
+/// It also ends a deadlock, which the server looks for only after a second.
+constexpr Milliseconds impatient_lock_limit{50};
+
 /// Returns the SELECT items that apply our settings.
-std::string setting_calls(Milliseconds limit, bool for_transaction) {
+std::string setting_calls(Milliseconds limit, Milliseconds lock_limit, Indexing indexing, bool for_transaction) {
     // `synchronous_commit` is set even if it is on, or it would follow a reload of the server's configuration.
     std::string calls =
         fmt::format("set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), {})",
@@ -23,11 +26,22 @@ std::string setting_calls(Milliseconds limit, bool for_transaction) {
     set("standard_conforming_strings", "on");
     set("extra_float_digits", 3);
     set("statement_timeout", limit.count());
-    set("lock_timeout", limit.count() / 2);
+    set("lock_timeout", lock_limit.count());
     // These free the rows of a node that has been cut off.
     set("idle_in_transaction_session_timeout", limit.count() * 2);
     set("tcp_keepalives_idle", 30);
     set("tcp_keepalives_interval", 5);
+    if (indexing != Indexing::free) {
+        set("enable_seqscan", "off");
+        // A scan that cannot be avoided now looks costly enough to compile.
+        set("jit", "off");
+    }
+    if (indexing == Indexing::always) {
+        set("enable_hashjoin", "off");
+        set("enable_mergejoin", "off");
+        set("enable_bitmapscan", "off");
+        set("plan_cache_mode", "force_generic_plan");
+    }
     return calls;
 }
 
@@ -36,7 +50,7 @@ std::string setting_calls(Milliseconds limit, bool for_transaction) {
 void Session::connect() {
     connection_.connect(limit_ == unlimited ? std::chrono::seconds(10) : limit_);
     connection_.set_timeout(limit_ * 2);
-    applied_limit_.reset();
+    applied_.reset();
     try {
         // A letter's name that the server cannot convert would fail every save of its sender.
         const char* reported = PQparameterStatus(connection_.get(), "server_encoding");
@@ -60,7 +74,8 @@ void Session::connect() {
     }
 }
 
-void Session::begin(std::string_view mode) {
+void Session::begin(std::string_view mode, bool is_impatient) {
+    is_impatient_ = is_impatient;
     // A connection that was lost while idle is detected here, and retried once.
     for (bool fresh = false;;) {
         if (!connection_.is_open()) connect(), fresh = true;
@@ -75,17 +90,19 @@ void Session::begin(std::string_view mode) {
     }
 }
 
+Milliseconds Session::lock_limit() const { return is_impatient_ ? impatient_lock_limit : limit_ / 2; }
+
 /// The server's timeouts expire first. The connection's own is for a server that is frozen or cut off.
 void Session::apply_limit() {
-    if (applied_limit_ == limit_) return;
+    if (applied_ == std::pair(limit_, lock_limit())) return;
     connection_.set_timeout(limit_ * 2);
-    settings_ = "SELECT " + setting_calls(limit_, is_pooled_);
+    settings_ = "SELECT " + setting_calls(limit_, lock_limit(), access_.indexing, is_pooled_);
     if (is_pooled_) {
         settings_ += fmt::format(", set_config('skyloom.client', '{}', false)", id_);
     } else {
         statements_.command(settings_);
     }
-    applied_limit_ = limit_;
+    applied_ = {limit_, lock_limit()};
 }
 
 // A server's lock stays with each session that it has used, so an idle server is still seen.
@@ -94,7 +111,7 @@ void Session::begin_pooled(std::string_view mode) {
     try {
         const Result state = statements_.command(
             fmt::format("BEGIN ISOLATION LEVEL {}; SELECT {}, current_setting('skyloom.client', true), {}", mode, lock,
-                        setting_calls(limit_, true)));
+                        setting_calls(limit_, lock_limit(), access_.indexing, true)));
         check_lock(first_value(state));
         if (access_.alone || !access_.writes || PQgetvalue(state.get(), 0, 1) == std::to_string(id_)) return;
         // Another client has used the session, and a game must not see what it left there.

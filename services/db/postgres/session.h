@@ -17,11 +17,16 @@ public:
 
     void connect();
     /// Reconnects if necessary. `mode` follows `ISOLATION LEVEL`.
-    void begin(std::string_view mode);
+    void begin(std::string_view mode, bool is_impatient);
+    /// Whether a statement outside a transaction would run with our settings.
+    bool is_set_up() const {
+        return connection_.is_open() && !is_pooled_ && applied_ == std::pair(limit_, lock_limit());
+    }
     /// One statement that restores our settings after `RESET ALL`.
     const std::string& settings() const { return settings_; }
 
 private:
+    Milliseconds lock_limit() const;
     void apply_limit();
     void begin_pooled(std::string_view mode);
     void check_lock(std::string_view outcome) const;
@@ -32,7 +37,9 @@ private:
     const Milliseconds& limit_;
     std::int64_t id_;
     bool is_pooled_ = false;
-    std::optional<Milliseconds> applied_limit_;
+    bool is_impatient_ = false;
+    /// The limits of a statement and of a wait for a lock.
+    std::optional<std::pair<Milliseconds, Milliseconds>> applied_;
     std::string settings_;
 };
 

@@ -114,7 +114,9 @@ Result Statements::checked(Result result) {
     if (state == "25006") connection_.close();
     if (state == "57014" && limit_ != unlimited) throw fault::too_slow(limit_);
     if (state == "42601" && field(PG_DIAG_SOURCE_FUNCTION) == "exec_parse_message") throw fault::several_statements();
-    if (state == "40001" || state == "40P01" || state == "55P03") {
+    // Another connection has changed the columns of the statement's result.
+    const bool is_outdated = state == "0A000" && field(PG_DIAG_SOURCE_FUNCTION) == "RevalidateCachedQuery";
+    if (is_outdated || state == "40001" || state == "40P01" || state == "55P03") {
         throw Conflict("a conflict with another transaction: {}", field(PG_DIAG_MESSAGE_PRIMARY));
     }
     throw Error("{}", field(PG_DIAG_MESSAGE_PRIMARY));

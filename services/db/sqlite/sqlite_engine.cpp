@@ -82,12 +82,13 @@ public:
         : file_(path != sqlite_in_memory && (access.writes || access.alone) ? lock_file(path, access.writes)
                                                                             : net::Descriptor(-1)),
           writes_(access.writes),
+          lock_wait_ms_(limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)),
           limit_(limit) {
         sqlite3* opened = nullptr;
         const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
         connection_.reset(opened);
         check(status);
-        check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));
+        check(sqlite3_busy_timeout(opened, lock_wait_ms_));
         // A backup's change of mode touches only its header. A crash would leave a journal, which `check_logs` refuses.
         if (access.writes && is_in_rollback_mode(path)) run_trusted("PRAGMA journal_mode = MEMORY");
         if (access.writes) run_trusted("PRAGMA journal_mode = WAL");
@@ -150,21 +151,31 @@ public:
     }
 
     void control(Control action) override {
-        const bool begins = action == Control::begin_writing || action == Control::begin_isolated;
+        const bool begins = action == Control::begin_writing || action == Control::begin_isolated ||
+                            action == Control::begin_impatient || action == Control::begin_repeatable;
         if (begins || (action == Control::begin_reading && (!writes_ || game_.needs_first_scan()))) {
             game_.before_transaction(writes_);
         }
         if (action == Control::undo_savepoint) game_.after_undo();
         switch (action) {
-            case Control::begin_reading: return run_trusted("BEGIN");
-            case Control::begin_writing: return run_trusted("BEGIN IMMEDIATE");
-            case Control::begin_isolated: return run_trusted(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
+            case Control::begin_reading: return check(try_control("BEGIN"));
+            case Control::begin_repeatable:
+            case Control::begin_writing: return check(try_control("BEGIN IMMEDIATE"));
+            case Control::begin_isolated: return check(try_control(writes_ ? "BEGIN IMMEDIATE" : "BEGIN"));
+            case Control::begin_impatient: return begin_impatient();
             case Control::commit: return commit();
             case Control::roll_back: return static_cast<void>(try_trusted("ROLLBACK"));
-            case Control::savepoint: return run_trusted("SAVEPOINT step");
-            case Control::release_savepoint: return run_trusted("RELEASE step");
-            case Control::undo_savepoint: return run_trusted("ROLLBACK TO step; RELEASE step");
+            case Control::savepoint: return check(try_control("SAVEPOINT step"));
+            case Control::undo_savepoint: check(try_control("ROLLBACK TO step")); [[fallthrough]];
+            case Control::release_savepoint: return check(try_control("RELEASE step"));
         }
+    }
+
+    void check_constraints() override {
+        int is_violated = 0;
+        int unused = 0;
+        check(sqlite3_db_status(connection_.get(), SQLITE_DBSTATUS_DEFERRED_FKS, &is_violated, &unused, 0));
+        if (is_violated != 0) throw Error("FOREIGN KEY constraint failed");
     }
 
     bool in_transaction() const override { return sqlite3_get_autocommit(connection_.get()) == 0; }
@@ -179,11 +190,19 @@ public:
     void set_limit(Milliseconds limit) override { limit_ = limit; }
 
 private:
+    /// If the write lock is taken, the transaction only reads for now.
+    void begin_impatient() {
+        sqlite3_busy_timeout(connection_.get(), 0);
+        const int status = try_control("BEGIN IMMEDIATE");
+        sqlite3_busy_timeout(connection_.get(), lock_wait_ms_);
+        if (status != SQLITE_OK) check(try_control("BEGIN"));
+    }
+
     /// A failure that comes after the last write to the log, such as a failed sync, leaves the commit complete in the
     /// log.
     void commit() {
         if (files_ && sqlite3_txn_state(connection_.get(), "main") == SQLITE_TXN_WRITE) files_->before_commit(*this);
-        const int status = try_trusted("COMMIT");
+        const int status = try_control("COMMIT");
         const bool unwritten = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
         if ((status == SQLITE_IOERR || status == SQLITE_NOMEM) && !unwritten) {
             throw InDoubt("{}", sqlite3_errmsg(connection_.get()));
@@ -217,6 +236,7 @@ private:
         }
         if (status == SQLITE_AUTH && refused_action_ == SQLITE_ATTACH) throw fault::changes_connection("ATTACH");
         if (status == SQLITE_AUTH) throw fault::ends_transaction();
+        if (status == SQLITE_BUSY && in_transaction()) throw Conflict("{}", sqlite3_errmsg(connection_.get()));
         if (status == SQLITE_INTERRUPT) throw fault::too_slow(limit_);
         throw Error("{}", sqlite3_errmsg(connection_.get()));
     }
@@ -224,6 +244,24 @@ private:
     int try_trusted(const char* sql) {
         trusted_ = true;
         const int status = sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
+        trusted_ = false;
+        return status;
+    }
+
+    /// As `try_trusted` for one statement, which stays prepared. A game's SQL must not find it in `statements_`.
+    int try_control(std::string_view sql) {
+        trusted_ = true;
+        Statement& statement = controls_[sql];
+        int status = SQLITE_OK;
+        if (!statement) {
+            sqlite3_stmt* made = nullptr;
+            status = sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &made, nullptr);
+            statement.reset(made);
+        }
+        if (status == SQLITE_OK) {
+            sqlite3_step(statement.get());
+            status = sqlite3_reset(statement.get());
+        }
         trusted_ = false;
         return status;
     }
@@ -306,6 +344,8 @@ private:
     // Destroyed before the connection, so that the connection can lock the file for its last checkpoint.
     std::optional<FileGuard> files_;
     std::map<std::string, Statement, std::less<>> statements_;
+    /// By string literals.
+    std::map<std::string_view, Statement> controls_;
     sqlite::StatementCache game_{*this, [this](std::string_view sql) { return inspect(sql); },
                                  [this] { rewrite_values(); }};
     /// Set while a game's statement is compiled.
@@ -315,6 +355,7 @@ private:
     int refused_action_ = 0;
     bool trusted_ = false;
     bool writes_;
+    int lock_wait_ms_;
     Milliseconds limit_;
     std::chrono::steady_clock::time_point began_;
 };

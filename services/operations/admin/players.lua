@@ -18,6 +18,8 @@ local inspector = require "skyloom.internal.operations.admin.inspector"
 
 local GATEWAY = "skyloom.gateway"
 local NO_PLAYER = "no player has the id %d"
+local SUMMARY = [[SELECT created_at, skyloom_saves.saved_at, banned_until, ban_reason
+	FROM skyloom_players LEFT JOIN skyloom_saves ON player = id WHERE id = ?]]
 local MAX_FOUND = 50
 local MAX_QUERY_BYTES = 256
 
@@ -38,7 +40,7 @@ end
 ---@param id integer
 ---@return table? row
 local function stored_summary(id)
-	local stored = read("SELECT created_at, saved_at, banned_until, ban_reason FROM skyloom_players WHERE id = ?", id)
+	local stored = read(SUMMARY, id)
 	if not stored[1] then return nil end
 	local row = { id = id, created = stored[1].created_at, saved = stored[1].saved_at }
 	row.logins = json.array(read("SELECT kind, name FROM skyloom_credentials WHERE player = ? ORDER BY kind", id))
@@ -103,9 +105,9 @@ end
 ---@param id integer
 ---@return table? state nil if the player has never been saved
 local function stored_state(id)
-	local row = read("SELECT state FROM skyloom_players WHERE id = ?", id)[1]
-	if not row then error(NO_PLAYER:format(id), 0) end
-	return row.state and values.decode(row.state)
+	if not read("SELECT 1 FROM skyloom_players WHERE id = ?", id)[1] then error(NO_PLAYER:format(id), 0) end
+	local bytes = outcome.unwrap(service.within(db_service.timeout(), storage.try, "stored_state", id))
+	return bytes and values.decode(bytes)
 end
 
 ---@param id integer

@@ -4,7 +4,6 @@ local case = require "case"
 local db = require "skyloom.db"
 local json = require "skyloom.json"
 local storage = require "skyloom.internal.db.storage"
-local values = require "skyloom.internal.wire.values"
 
 local SQLITE = db.engine() == "sqlite"
 
@@ -264,16 +263,6 @@ case("migrations_run_once_in_order_and_each_whole_or_not_at_all", function()
 	fails_with('has had 4 steps of "guilds", and this code has 1', db.migrate, "guilds", { steps[1] })
 	fails_with("{code = 5}", db.migrate, "coded", { function() error { code = 5 } end })
 	fails_with('step 2 of "other" must be SQL', db.migrate, "other", { "SELECT 1", [3] = "SELECT 3" })
-end)
-
-case("a_save_that_is_sent_again_posts_its_letters_once", function()
-	local _, player = storage.try("add_guest", "digest")
-	local _, epoch = storage.try("load_player", player)
-	local state, posts = values.encode("state", {}), { player, "gift", values.encode("letter", 1) }
-	for _ = 1, 2 do
-		case.equal({ storage.try("save_player", player, epoch, 1, 0, state, posts, {}) }, { true, true })
-	end
-	case.equal(db.query "SELECT count(*) AS letters FROM skyloom_mail", { { letters = 1 } })
 end)
 
 case("a_player_keeps_only_its_latest_tokens", function()

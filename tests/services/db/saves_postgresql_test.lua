@@ -1,0 +1,3 @@
+-- config: {"database": "postgresql", "database_timeout": 60}
+assert(require("skyloom.db").engine() == "postgresql")
+require "saves_test"
