@@ -2,10 +2,12 @@
 --!reload run *
 local check_options = require "skyloom.internal.kit.options"
 local expect = require "skyloom.internal.kit.expect"
+local ask_in_unit = require "skyloom.internal.leaderboards.in_unit"
 local json = require "skyloom.json"
 local outcome = require "skyloom.internal.kit.outcome"
 local singleton = require "skyloom.internal.kit.singleton"
 local storage = require "skyloom.internal.db.storage"
+local units = require "skyloom.internal.kit.units"
 
 local DAY = 24 * 3600
 local LENGTHS = { daily = DAY, weekly = 7 * DAY }
@@ -75,10 +77,14 @@ end
 ---@param command string
 ---@return any
 local function ask(board, command, ...)
-	if storage.in_transaction() then error("a leaderboard cannot be used inside db.transaction", 3) end
+	local unit = units.current()
+	if storage.in_transaction() and not (unit and unit.savepoint) then
+		error("a leaderboard cannot be used inside db.transaction, except in a player's handler", 3)
+	end
 	local options, starts_at, ends_at = board.options, board:season()
 	local season = { board = board.name, keep = options.keep or "best", order = options.order or "high" }
 	season.starts_at, season.ends_at, season.history = starts_at or 0, ends_at, options.history
+	if unit then return (ask_in_unit(unit, command, season, ...)) end
 	return (outcome.unwrap(call(command, season, ...)))
 end
 
@@ -96,7 +102,7 @@ local function all_decoded(entries)
 	return json.array(entries)
 end
 
----Returns once the score would survive a power cut.
+---Returns once the score would survive a power cut. In a player's handler it is stored with the commit instead.
 ---@param player integer
 ---@param score number
 ---@param data? any shown with the score, such as a name: up to 1 KiB of JSON

@@ -48,16 +48,17 @@ std::optional<std::string> StoredState::current() const {
 }
 
 // Whoever deletes chunks holds the player's row. A save that only adds one does not, so newer chunks are left alone.
-void fold_state(Engine& engine, std::int64_t player) {
+std::int64_t fold_state(Engine& engine, std::int64_t player) {
     constexpr std::string_view lock = "SELECT 1 FROM skyloom_players WHERE id = ? FOR NO KEY UPDATE SKIP LOCKED";
-    if (engine.dialect() == Dialect::postgresql && engine.integer(lock, {player}) == 0) return;
+    if (engine.dialect() == Dialect::postgresql && engine.integer(lock, {player}) == 0) return 0;
     StoredState stored(engine, player);
-    if (stored.chunks.empty()) return;
+    if (stored.chunks.empty()) return 0;
     stored.tail.clear();
     const std::string folded = stored.current().value_or("");
     engine.run("UPDATE skyloom_players SET state = ? WHERE id = ?", {Blob{folded}, player});
     engine.run("DELETE FROM skyloom_changes WHERE player = ? AND (epoch, revision) <= (?, ?)",
                {player, stored.last_chunk.first, stored.last_chunk.second});
+    return std::ssize(folded);
 }
 
 }  // namespace skyloom::db

@@ -27,6 +27,7 @@ struct StoredState {
 };
 
 /// Merges the player's chunks into its whole state, unless another transaction is writing that.
-void fold_state(Engine& engine, std::int64_t player);
+/// Returns the size of the result, or 0 if it did nothing.
+std::int64_t fold_state(Engine& engine, std::int64_t player);
 
 }  // namespace skyloom::db

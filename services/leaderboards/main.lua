@@ -1,8 +1,11 @@
 -- The service skyloom.leaderboards: an index in memory for each season in use. Every request brings its board's rules,
 -- so the service has nothing of its own to lose.
 local skynet = require "skynet"
+local Preview = require "skyloom.internal.leaderboards.preview"
 local db_service = require "skyloom.internal.db.db_service"
+local deliveries = require "skyloom.internal.leaderboards.deliveries"
 local new_queue = require "skynet.queue"
+local log = require "skyloom.log"
 local outcome = require "skyloom.internal.kit.outcome"
 local ranking = require "skyloom.internal.leaderboards.ranking"
 local service = require "skyloom.service"
@@ -80,24 +83,33 @@ end
 ---@type table<string, fun(index: skyloom.internal.Index, season: skyloom.internal.Season, ...: any): any>
 local api = {}
 
-function api.submit(index, season, player, score, data)
-	local best = season.keep == "best" and entry_of(index, player)
-	if best and score ~= best.score and (score < best.score) == (season.order == "high") then return best end
+---@param index skyloom.internal.Index
+---@param change skyloom.internal.BoardChange
+---@param letter? integer the one that has brought it
+---@return boolean has_effect
+local function store(index, change, letter)
+	local season, player = change.season, change.player
+	if not change.score then
+		scores.remove(season, player, letter)
+		return ranking.remove(index.ranks, player)
+	end
 	last_stamp = math.max(last_stamp + 1, math.floor(skynet.time() * 1e6))
 	-- The database answers in the order asked, so the index goes through the same changes.
-	local row = scores.submit(season, { player = player, score = score, reached_at = last_stamp, data = data })
-	if row then
-		ranking.set(index.ranks, player, row.score, row.reached_at, row.data)
-	elseif season.keep == "sum" then
-		error(('the sum of player %d on the board "%s" would reach 2^53'):format(player, season.board), 0)
-	end
+	local row = { player = player, score = change.score, reached_at = last_stamp, data = change.data }
+	row = scores.submit(season, row, letter)
+	if row then ranking.set(index.ranks, player, row.score, row.reached_at, row.data) end
+	return row ~= nil
+end
+
+function api.submit(index, season, player, score, data)
+	local best = entry_of(index, player)
+	if best and Preview.is_no_record(season, score, best.score) then return best end
+	local is_stored = store(index, { season = season, player = player, score = score, data = data })
+	if not is_stored and season.keep == "sum" then error(Preview.overflow(season, player), 0) end
 	return entry_of(index, player)
 end
 
-function api.remove(index, season, player)
-	scores.remove(season, player)
-	return ranking.remove(index.ranks, player)
-end
+function api.remove(index, season, player) return store(index, { season = season, player = player }) end
 
 function api.top(index, _, count, first)
 	local entries = {}
@@ -120,6 +132,42 @@ function api.rank(index, _, player) return entry_of(index, player) end
 
 function api.count(index) return ranking.count(index.ranks) end
 
+---@param name string
+---@return boolean
+local function is_change(name) return name == "submit" or name == "remove" end
+
+---@param index skyloom.internal.Index
+---@param season skyloom.internal.Season
+---@param name string
+---@return any
+local function answer(index, season, name, ...)
+	local is_hidden = expiry.observe(season) and not is_change(name)
+	return api[name](is_hidden and EXPIRED or index, season, ...)
+end
+
+---Answers a player's handler as if its `changes` had been stored, and stores nothing.
+---@param index skyloom.internal.Index
+---@param season skyloom.internal.Season
+---@param changes skyloom.internal.BoardChange[]
+---@param name string
+---@return { result: any, change: skyloom.internal.BoardChange? } answer with the change that the handler must post
+local function preview(index, season, changes, name, ...)
+	local shown <close> = Preview.new(index.ranks, last_stamp)
+	for _, change in ipairs(changes) do shown:apply(change) end
+	if not is_change(name) then return { result = answer(index, season, name, ...) } end
+	local player, score, data = ...
+	local change = { season = season, player = player, score = score, data = data }
+	local has_effect = shown:apply(change)
+	if name == "remove" then return { result = has_effect, change = change } end
+	return { result = entry_of(index, player), change = has_effect and change or nil }
+end
+
+---@param index skyloom.internal.Index
+---@param season skyloom.internal.Season
+local function prepare(index, season)
+	if not is_loaded(index) then index.loading(load, index, season) end
+end
+
 ---@param index skyloom.internal.Index
 ---@param name string
 ---@param season skyloom.internal.Season
@@ -128,17 +176,19 @@ local function serve(index, name, season, ...)
 	if index.order ~= season.order then
 		error(('the board "%s" is in use with order = "%s"'):format(season.board, index.order), 0)
 	end
-	if not is_loaded(index) then index.loading(load, index, season) end
-	local is_hidden = expiry.observe(season) and name ~= "submit" and name ~= "remove"
-	return api[name](is_hidden and EXPIRED or index, season, ...)
+	local holds_database = name == "preview" and ...
+	if holds_database and not is_loaded(index) then return nil end
+	if not holds_database then deliveries.await() end
+	prepare(index, season)
+	if name == "preview" then return preview(index, season, select(2, ...)) end
+	return answer(index, season, name, ...)
 end
 
-local command = {}
-
----@param name string
+---Runs `work(index, ...)`, and keeps the season's index meanwhile.
 ---@param season skyloom.internal.Season
+---@param work function
 ---@return boolean ok, any result
-function command.run(name, season, ...)
+local function with_index(season, work, ...)
 	local key = season.starts_at .. " " .. season.board
 	local index = indexes[key]
 	if not index then
@@ -147,14 +197,36 @@ function command.run(name, season, ...)
 		timer.after(IDLE_SECONDS, function() drop_when_idle(key) end)
 	end
 	index.users = index.users + 1
-	local ok, result = outcome.capture(serve, index, name, season, ...)
+	local ok, result = outcome.capture(work, index, ...)
 	index.users, index.used_at = index.users - 1, timer.now()
 	return ok, result
 end
 
+---@param index skyloom.internal.Index
+---@param letter integer
+---@param change skyloom.internal.BoardChange
+local function take_letter(index, letter, change)
+	local season = change.season
+	prepare(index, season)
+	if store(index, change, letter) or not change.score or season.keep ~= "sum" then return end
+	log.error("a score is dropped", { cause = Preview.overflow(season, change.player) })
+end
+
+local command = { deliver = deliveries.request }
+
+---@param name string
+---@param season skyloom.internal.Season
+---@return boolean ok, any result
+function command.run(name, season, ...) return with_index(season, serve, name, season, ...) end
+
 service.start {
 	commands = command,
 	on_start = function()
-		if db_service.engine() == "postgresql" then timer.every(FAILOVER_CHECK_SECONDS, check_server) end
+		deliveries.start(function(letter, change) outcome.unwrap(with_index(change.season, take_letter, letter, change)) end)
+		if db_service.engine() ~= "postgresql" then return end
+		timer.every(FAILOVER_CHECK_SECONDS, function()
+			check_server()
+			deliveries.request() -- a node may have ended between its commit and its notice
+		end)
 	end,
 }

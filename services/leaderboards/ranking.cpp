@@ -45,14 +45,14 @@ void set(Self ranking, std::int64_t player, double score, std::int64_t stamp, st
     ranking->order.insert(place);
 }
 
-/// Returns the rank, the score and the data, or nothing.
+/// Returns the rank, the score, the data and the stamp, or nothing.
 lua::Pushed find(lua_State* L, Self ranking, std::int64_t player) {
     const auto found = ranking->entries.find(player);
     if (found == ranking->entries.end()) return {0};
     const auto& [place, data] = found->second;
     const auto shown = data.empty() ? std::nullopt : std::optional<std::string_view>(data);
-    return {
-        lua::push(L, std::tuple(ranking->order.order_of_key(place) + 1, std::get<0>(place) * ranking->sign, shown))};
+    return {lua::push(L, std::tuple(ranking->order.order_of_key(place) + 1, std::get<0>(place) * ranking->sign, shown,
+                                    std::get<1>(place)))};
 }
 
 std::optional<std::int64_t> player_at(Self ranking, std::size_t rank) {

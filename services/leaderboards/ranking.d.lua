@@ -24,6 +24,7 @@ function ranking.remove(handle, player) end
 ---@return integer? rank from 1
 ---@return number score
 ---@return string? data
+---@return integer stamp
 function ranking.find(handle, player) end
 
 ---@param handle userdata

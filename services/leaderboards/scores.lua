@@ -11,13 +11,19 @@ local PAGE = 2000
 
 local scores = {}
 
----@param operation "query"|"execute"
 ---@return any
-local function run(operation, ...)
-	local ok, result = storage.try(operation, ...)
+local function run(...)
+	local ok, result = storage.try(...)
 	if ok then return result end
 	log.error("a leaderboard cannot use the database", { cause = result })
 	refusal.raise("unavailable", "the leaderboard cannot be reached now")
+end
+
+---@param letter? integer is consumed in the same commit
+---@return any result nil if it had been
+local function run_for(letter, ...)
+	if letter then return run("consuming", letter, ...) end
+	return run(...)
 end
 
 local UPSERT = [[INSERT INTO skyloom_scores AS stored (board, season, player, score, reached_at, data)
@@ -41,17 +47,21 @@ local UPSERTS = {
 
 ---@param season skyloom.internal.Season
 ---@param row skyloom.internal.ScoreRow
+---@param letter? integer
 ---@return skyloom.internal.ScoreRow? stored nil if the score is not the best, or would take a sum out of range
-function scores.submit(season, row)
+function scores.submit(season, row, letter)
 	local sql = UPSERTS[season.keep == "best" and season.order or season.keep]
-	return run("query", sql, season.board, season.starts_at, row.player, row.score + 0.0, row.reached_at, row.data)[1]
+	local score = row.score + 0.0
+	local rows = run_for(letter, "query", sql, season.board, season.starts_at, row.player, score, row.reached_at, row.data)
+	return rows and rows[1]
 end
 
 ---@param season skyloom.internal.Season
 ---@param player integer
-function scores.remove(season, player)
+---@param letter? integer
+function scores.remove(season, player, letter)
 	local sql = "DELETE FROM skyloom_scores WHERE board = ? AND season = ? AND player = ?"
-	run("execute", sql, season.board, season.starts_at, player)
+	run_for(letter, "execute", sql, season.board, season.starts_at, player)
 end
 
 ---@param season skyloom.internal.Season

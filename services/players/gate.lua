@@ -31,7 +31,9 @@ end
 ---@param output skyloom.Output
 ---@param record skyloom.Record
 ---@return boolean
-local function may_leave(output, record) return output.revision <= record.stored or record.failure ~= nil end
+local function may_leave(output, record)
+	return output.revision <= record.stored or record.failure ~= nil or record.lost == true
+end
 
 ---@param slot skyloom.Slot
 ---@param output skyloom.Output

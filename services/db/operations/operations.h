@@ -77,8 +77,8 @@ bool apply_save(Call& call);
 
 struct Letter {
     std::int64_t sender;
-    /// 0 for the leaderboard service.
-    std::int64_t recipient;
+    /// Empty for the leaderboard service, whose letters are stored with the recipient 0.
+    std::optional<std::int64_t> recipient;
     std::string_view name;
     std::string_view body;
     /// 0 for now.

@@ -84,6 +84,12 @@ void read_mail(Call& call) {
     if (next_due) call.results.real(static_cast<double>(*next_due - call.now) / 1000);
 }
 
+/// (letter, an operation's name and arguments) -> that operation's results, or nothing if the letter has been consumed
+void consuming(Call& call) {
+    if (call.engine.run("DELETE FROM skyloom_mail WHERE id = ?", {call.arguments.integer()}) == 0) return;
+    find_operation(call.arguments.string()).run(call);
+}
+
 /// (singleton's name) -> the number that the epoch of its next start must exceed
 void last_singleton_epoch(Call& call) {
     const std::int64_t least = check_restore(call.engine);
@@ -99,8 +105,9 @@ void post_letters(Engine& engine, std::span<const Letter> letters, std::int64_t 
     check_restore(engine);
     std::vector<Cell> cells;
     for (const Letter& letter : letters) {
-        cells.insert(cells.end(), {letter.sender, now, letter.name, Blob{letter.body}, letter.due_at, letter.recipient,
-                                   letter.recipient, letter.recipient});
+        cells.insert(cells.end(),
+                     {letter.sender, now, letter.name, Blob{letter.body}, letter.due_at, letter.recipient.value_or(0),
+                      std::int64_t{letter.recipient ? 1 : 0}, letter.recipient.value_or(0)});
     }
     const std::vector<std::int64_t> posted = engine.execute_each(
         "INSERT INTO skyloom_mail (sender, posted_at, name, body, due_at, recipient) "
@@ -111,7 +118,7 @@ void post_letters(Engine& engine, std::span<const Letter> letters, std::int64_t 
         const Letter& letter = letters[index];
         engine.run(
             "INSERT INTO skyloom_mail (sender, posted_at, name, body, meant_for, recipient) VALUES (?, ?, ?, ?, ?, ?)",
-            {letter.sender, now, letter.name, Blob{letter.body}, letter.recipient, letter.sender});
+            {letter.sender, now, letter.name, Blob{letter.body}, letter.recipient.value_or(0), letter.sender});
         recipients.push_back(letter.sender);
     }
 }
@@ -120,6 +127,7 @@ const std::initializer_list<Operation> player_operations{
     {"find_player", false, find_player},
     {"post_letter", true, post_letter, Queue::game},
     {"read_mail", false, read_mail},
+    {"consuming", true, consuming, Queue::game},
     {"last_singleton_epoch", true, last_singleton_epoch, Queue::game},
     {"open", false, open},
 };

@@ -112,8 +112,10 @@ void store_the_rest(Engine& engine, std::span<const Save> saves, std::int64_t no
         if (save.posts.empty()) continue;
         PackReader posts(save.posts);
         read_list(posts, 4, [&] {
-            const Letter letter{save.player, posts.integer(), posts.string(), posts.string(), posts.integer()};
-            save.call->recipients.push_back(letter.recipient);
+            const PackedValue to = posts.next();
+            const auto recipient = to.kind == PackedValue::Kind::integer ? std::optional(to.integer) : std::nullopt;
+            const Letter letter{save.player, recipient, posts.string(), posts.string(), posts.integer()};
+            if (recipient) save.call->recipients.push_back(*recipient);
             if (save.is_applied) letters.push_back(letter);
         });
         if (!save.is_applied) continue;
@@ -159,7 +161,8 @@ void store_saves(std::span<Save> saves) {
 }
 
 /// (player, epoch, revision, the least revision that it builds on, tail, and then all or none of: a chunk or false, a
-/// whole state or false, its version, its defaults, {recipient, name, body, due time or 0, ...}, {letter consumed,
+/// whole state or false, its version, its defaults, {recipient or false, name, body, due time or 0, ...}, {letter
+/// consumed,
 /// ...})
 /// -> whether it is stored; if not, and the database lacks the revision that it builds on, the one that it has.
 /// A save is also rejected if the database was set back to before a letter that it consumes: the state would hold half
@@ -196,8 +199,10 @@ void load_player(Call& call) {
     call.results.string(stored.tail).integer(std::ssize(stored.chunks));
 }
 
-/// (player) -> ()
-void fold_player(Call& call) { fold_state(call.engine, call.arguments.integer()); }
+/// (player) -> the size of the folded state, unless there was nothing to do
+void fold_player(Call& call) {
+    if (const std::int64_t size = fold_state(call.engine, call.arguments.integer())) call.results.integer(size);
+}
 
 /// (player) -> state?
 void stored_state(Call& call) {

@@ -94,7 +94,7 @@ end)
 case("a_save_that_is_sent_again_posts_its_letters_once", function()
 	local player, epoch = new_player()
 	for _ = 1, 2 do
-		case.equal({ save(player, epoch, 1, { posts = { player, "gift", "", 0, 0, "score", "", 0 } }) }, { true, true })
+		case.equal({ save(player, epoch, 1, { posts = { player, "gift", "", 0, false, "score", "", 0 } }) }, { true, true })
 	end
 	case.equal(db.query("SELECT recipient, name FROM skyloom_mail WHERE sender = ? ORDER BY id", player),
 		{ { recipient = player, name = "gift" }, { recipient = 0, name = "score" } })
