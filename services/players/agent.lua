@@ -231,6 +231,7 @@ function agent.start(options)
 	lifecycle.configure(options)
 	take_new_defaults()
 	db_service.watch_mail()
+	require("skyloom.internal.api.services").limit_handlers()
 
 	serving.start(function(request, id)
 		local slot = slots[id] or Slot.of(id)

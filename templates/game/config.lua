@@ -4,6 +4,3 @@ port = 8080
 
 -- The dashboard, for this machine only. Port 0 takes any free one, and the log has the address.
 admin = "127.0.0.1:0"
-
--- A handler that computes for this many seconds is interrupted, so a loop that never ends cannot freeze the game.
-handler_timeout = 5

@@ -74,6 +74,7 @@ void ServiceSlot::open(Address address, std::unique_ptr<Service> service, std::s
     slow.set(false);
     endless.set(false);
     vital.set(false);
+    has_default_timeout.set(false);
     last_before_shutdown.set(0);
     wants_message_log.set(false);
     interrupted_message.set(UINT64_MAX);

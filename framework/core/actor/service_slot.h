@@ -77,6 +77,10 @@ public:
     Gauge<bool> wants_message_log;
     /// When `messages` equals this, the running handler is to be interrupted.
     Gauge<std::uint64_t> interrupted_message;
+    /// Its handlers are interrupted even without the config key `handler_timeout`.
+    Gauge<bool> has_default_timeout;
+    /// Counts the handlers that began within a message. The watchdog times each from its own start.
+    Gauge<std::uint32_t> inner_handlers;
     /// On the steady clock; kept only with `profile`.
     Gauge<Nanoseconds> turn_began;
 

@@ -1,6 +1,7 @@
 #include "framework/core/scheduler/watchdog.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/core/actor/node.h"
 #include "framework/core/actor/registry.h"
@@ -33,16 +34,18 @@ void Watchdog::check(const std::vector<ServiceSlot*>& running) {
     for (std::size_t worker = 0; worker < running.size(); ++worker) {
         Sample& last = samples_[worker];
         const ServiceSlot* slot = running[worker];
-        const Sample now = slot != nullptr ? Sample{slot->address(), slot->messages.get()} : Sample{};
+        const Sample now =
+            slot != nullptr ? Sample{slot->address(), slot->messages.get(), slot->inner_handlers.get()} : Sample{};
         if (slot == nullptr || now.service != last.service || now.message != last.message) {
             last = now;
             continue;
         }
         last.seen_for += interval_;
-        if (slot->interrupted_message.get() == exempt) last.interrupted_at = last.seen_for;
+        const bool is_next_handler = std::exchange(last.inner_handlers, now.inner_handlers) != now.inner_handlers;
+        if (is_next_handler || slot->interrupted_message.get() == exempt) last.timed_from = last.seen_for;
         if (last.seen_for >= endless_after) stuck = last.service;
-        const Milliseconds limit = is_shutting_down ? std::min(limit_, limit_in_shutdown(*slot)) : limit_;
-        if (last.seen_for - last.interrupted_at >= limit) {
+        const Milliseconds limit = is_shutting_down ? std::min(limit_, limit_in_shutdown(*slot)) : limit_for(*slot);
+        if (last.seen_for - last.timed_from >= limit) {
             interrupt(last);
         } else if (last.seen_for >= last.next_report) {
             report(last);
@@ -54,6 +57,10 @@ void Watchdog::check(const std::vector<ServiceSlot*>& running) {
     }
     node_.set_stuck_service(stuck);
     if (is_shutting_down) interval_ = std::min(interval_, Milliseconds(100));
+}
+
+Milliseconds Watchdog::limit_for(const ServiceSlot& slot) const {
+    return limit_ == Milliseconds::max() && slot.has_default_timeout.get() ? default_timeout : limit_;
 }
 
 // A shutdown hook may need long, so it gets half of the timeout. The other half is for the saves after it.
@@ -78,8 +85,9 @@ void Watchdog::report(Sample& sample) {
 }
 
 void Watchdog::interrupt(Sample& sample) {
-    sample.interrupted_at = sample.seen_for;
-    std::string_view cause = R"(the config key "handler_timeout")";
+    sample.timed_from = sample.seen_for;
+    std::string_view cause = limit_ == Milliseconds::max() ? R"(the config key "handler_timeout" gives it longer)"
+                                                           : R"(the config key "handler_timeout")";
     if (node_.is_shutting_down()) {
         cause = "the node is shutting down";
         // What the handler has half done is about to be saved.

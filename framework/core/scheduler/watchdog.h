@@ -12,7 +12,7 @@ namespace skyloom {
 class Node;
 class ServiceSlot;
 
-/// Logs a handler that runs for too long, with its stack. It interrupts one that exceeds `handler_timeout` or holds up
+/// Logs a handler that runs for too long, with its stack. It interrupts one that exceeds its timeout or holds up
 /// a shutdown. It measures time by counting checks, so a pause of the whole process is not counted. One thread.
 class Watchdog {
 public:
@@ -29,15 +29,19 @@ public:
 
 private:
     static constexpr std::chrono::seconds endless_after{5};
+    static constexpr std::chrono::seconds default_timeout{5};
 
     struct Sample {
         Address service = Address::none;
         std::uint64_t message = 0;
+        std::uint32_t inner_handlers = 0;
         Milliseconds seen_for{};
         Milliseconds next_report = endless_after;
-        Milliseconds interrupted_at{};
+        /// The part of `seen_for` that does not count toward an interrupt.
+        Milliseconds timed_from{};
     };
 
+    Milliseconds limit_for(const ServiceSlot& slot) const;
     Milliseconds limit_in_shutdown(const ServiceSlot& slot) const;
     void report(Sample& sample);
     void interrupt(Sample& sample);

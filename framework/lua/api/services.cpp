@@ -105,6 +105,10 @@ Pushed work_by_kind(lua_State* L, Service& service) {
 
 std::string own_label(Service& service) { return service.slot().label(); }
 
+void limit_handlers(lua_State* L) { Host::of(L).limit_handlers(); }
+
+void restart_handler_clock(lua_State* L) { Host::of(L).restart_handler_clock(); }
+
 void shut_down(std::optional<std::uint8_t> status, Service& service) { service.node().shut_down(status.value_or(0)); }
 
 void stop_at(ShutdownStage stage, Service& service) { service.node().stop_at(stage, service.address()); }
@@ -126,6 +130,8 @@ Functions service_internals() {
         {"list", bind<list>},
         {"work_by_kind", bind<work_by_kind>},
         {"own_label", bind<own_label>},
+        {"limit_handlers", bind<limit_handlers>},
+        {"restart_handler_clock", bind<restart_handler_clock>},
         {"shut_down", bind<shut_down>},
         {"stop_at", bind<stop_at>},
         {"config_folder", bind<config_folder>},

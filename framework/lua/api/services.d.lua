@@ -57,6 +57,12 @@ function services.work_by_kind() end
 ---@return string label such as "snlua bank north"
 function services.own_label() end
 
+---Once this service has started, a handler that computes for 5 s is interrupted, unless `handler_timeout` is set.
+function services.limit_handlers() end
+
+---Call it as each of several handlers begins within one message, so that their times do not add up to an interrupt.
+function services.restart_handler_clock() end
+
 ---@param status? integer
 function services.shut_down(status) end
 

@@ -76,7 +76,11 @@ const std::string& Host::package_path() const {
 
 void Host::require_first_from(const std::string& folder) { own_package_path_ = folder + "?.lua;" + package_path(); }
 
-void Host::finish_start() { report_started(std::exchange(starter_, {})); }
+void Host::finish_start() {
+    has_started_ = true;
+    if (limits_handlers_) limit_handlers();
+    report_started(std::exchange(starter_, {}));
+}
 
 void Host::fail_start(std::string_view traceback) {
     if (is_unwinding_for_exit()) {
@@ -170,6 +174,20 @@ void Host::on_probe() noexcept {
     if (L == nullptr || lua_gethook(L) == on_hook) return;
     displaced_hook_ = {lua_gethook(L), lua_gethookmask(L), lua_gethookcount(L)};
     lua_sethook(L, on_hook, LUA_MASKCOUNT, 1);
+}
+
+void Host::limit_handlers() {
+    limits_handlers_ = true;
+    restart_handler_clock();
+    slot().has_default_timeout.set(has_started_);
+}
+
+void Host::restart_handler_clock() {
+    slot().inner_handlers.add(1);
+    // An interrupt that came after the last handler's own code has not raised yet.
+    if (!is_interrupting_ && slot().interrupted_message.get() == slot().messages.get()) {
+        slot().interrupted_message.set(UINT64_MAX);
+    }
 }
 
 void Host::pass_on_interrupt(lua_State* L) {

@@ -52,6 +52,10 @@ public:
     /// A request that nothing can answer any more, which must wait until the service ends.
     void fail_at_end(Caller caller) { unanswerable_.push_back(caller); }
 
+    /// Gives the handlers the default timeout, from the end of the service's start on.
+    void limit_handlers();
+    /// Another handler begins within the same message, so the time and the interrupt of the last are not its own.
+    void restart_handler_clock();
     /// Makes `L` raise at once if the running handler is being interrupted.
     void pass_on_interrupt(lua_State* L);
     /// The handler has ended, so what else runs for the same message is left alone.
@@ -84,6 +88,8 @@ private:
     Message* message_ = nullptr;
     Route route_ = Route::dispatcher;
     bool start_is_deferred_ = false;
+    bool has_started_ = false;
+    bool limits_handlers_ = false;
     bool has_exited_ = false;
     bool is_interrupting_ = false;
     bool interrupt_is_exit_ = false;

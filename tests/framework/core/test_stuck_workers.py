@@ -72,7 +72,7 @@ def expect_saved(node, players):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_frozen_agent_is_logged_fails_the_probes_and_is_saved_at_sigterm(skyloom, workers):
     admin = AdminPort(skyloom.free_port())
-    node, players = start(skyloom, thread=workers, admin=f"127.0.0.1:{admin.port}")
+    node, players = start(skyloom, thread=workers, admin=f"127.0.0.1:{admin.port}", handler_timeout=3600)
     assert admin.get("/healthz") == (200, "ok\n")
     players[0].send(players[0].request("spin"))
     agent = node.wait_for_log(r"\[(:\w+)\] snlua player may be in an endless loop")[1]
