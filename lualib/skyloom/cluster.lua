@@ -5,6 +5,7 @@ local call_failures = require "skyloom.internal.kit.call_failures"
 local identity = require "skyloom.internal.cluster.identity"
 local logger = require "skyloom.internal.api.logger"
 local node_state = require "skyloom.internal.api.node_state"
+local refusal = require "skyloom.internal.kit.refusal"
 local services = require "skyloom.internal.api.services"
 
 local routes = node_state.cluster_node() and require "skyloom.internal.cluster.routes" or nil
@@ -55,6 +56,7 @@ end
 ---@return any ...
 local function unwrap(answered, ...)
 	if answered then return ... end
+	if refusal.is(...) then error((...)) end
 	error((routes and "" or call_failures.MAY_HAVE_RUN) .. tostring((...)), 2)
 end
 

@@ -115,7 +115,12 @@ function service.stop()
 	lock(run_on_stop)
 end
 
----Runs a command of another service, and returns its results. Raises if the command does.
+---Ends the command, and raises a refusal in its caller. If no caller catches that, the client gets this error.
+---@param code string
+---@param message? string
+function service.refuse(code, message) return require("skyloom.internal.kit.refusal").raise(code, message) end
+
+---Runs a command of another service, and returns its results. Raises if the command does, or refuses.
 ---@type fun(target: skynet.Address, command: string, ...: any): ...
 service.call = require("skyloom.internal.api.requests").call_command
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "framework/core/actor/names.h"
+#include "framework/core/actor/refusal.h"
 #include "services/cluster/calls.h"
 #include "services/cluster/peers.h"
 
@@ -212,6 +213,8 @@ private:
         if (message.session == 0) return;
         if (message.type == MessageType::response)
             return peers_.write(peer, Frame::reply, {message.session}, message.bytes());
+        if (Refusal::is_in(message.bytes()))
+            return peers_.write(peer, Frame::failure, {message.session}, message.bytes());
         peers_.write(peer, Frame::failure, {message.session},
                      fmt::format(R"({}it failed on node "{}": {})", may_have_run, own_name(), message.bytes()));
     }

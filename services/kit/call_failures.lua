@@ -4,6 +4,7 @@ local failures = { DID_NOT_RUN = "the call did not run: ", MAY_HAVE_RUN = "the c
 ---@param failure any
 ---@return boolean? did_not_run false if it may have; nil if the error is not the cluster's
 function failures.did_not_run(failure)
+	if type(failure) == "table" then return nil end -- a refusal, whose message may be a player's text
 	local text = tostring(failure)
 	-- The first prefix counts: a later one is from a call that the callee made.
 	local sure, unsure = text:find(failures.DID_NOT_RUN, 1, true), text:find(failures.MAY_HAVE_RUN, 1, true)
@@ -15,6 +16,7 @@ end
 ---@param failure any
 ---@return boolean is_silence the other node has not answered, but may still be running
 function failures.is_silence(failure)
+	if type(failure) == "table" then return false end
 	local text = tostring(failure)
 	return (text:find("has not answered in", 1, true) or text:find("is out of reach", 1, true)) ~= nil
 end

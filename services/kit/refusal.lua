@@ -7,9 +7,7 @@ local refusal = {}
 ---@field code string
 ---@field message string
 
-local Refusal = {
-	__tostring = function(self) return ("refused with %s: %s"):format(self.code, self.message) end,
-}
+local Refusal = require("skyloom.internal.api.refusals").metatable()
 
 ---@param code string
 ---@param message? string
@@ -20,6 +18,10 @@ function refusal.raise(code, message)
 	if not utf8.len(message) then error("a refusal's message must be UTF-8", 2) end
 	error(setmetatable({ code = code, message = message }, Refusal))
 end
+
+---@param failure any
+---@return boolean
+function refusal.is(failure) return getmetatable(failure) == Refusal end
 
 ---A handler for `xpcall`, which adds a traceback to anything but a refusal.
 ---@param failure any

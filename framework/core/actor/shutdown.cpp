@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "framework/core/actor/node.h"
+#include "framework/core/actor/refusal.h"
 
 namespace skyloom {
 
@@ -14,7 +15,7 @@ void Shutdown::receive(MessagePtr& message) {
     if (message->awaited) fail(message->caller(), "the node is shutting down");
     if (message->awaited || message->session != session_) return;
     if (message->type == MessageType::error) {
-        note_failure(message->bytes());
+        note_failure(readable_failure(message->bytes()));
     } else if (message->source == Address::none) {
         note_failure(fmt::format(R"(no answer in {} s (the config key "shutdown_timeout" gives it longer))",
                                  std::chrono::duration<double>(timeout_).count()));

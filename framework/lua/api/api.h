@@ -26,6 +26,7 @@ Functions coroutine_internals();
 Functions code_cache();
 Functions code();
 Functions logger();
+Functions refusals();
 Functions config();
 Functions node_state();
 Functions journal();

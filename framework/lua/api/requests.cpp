@@ -5,6 +5,7 @@
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/outgoing.h"
+#include "framework/lua/dispatch/refusals.h"
 
 namespace skyloom::lua::api {
 
@@ -86,8 +87,9 @@ std::string identify(const Node& node, Address address) {
 }
 
 // Each caller names its callee, so an error that passes along a chain of calls gathers the whole path.
-[[noreturn]] void throw_call_failed(const Dispatcher& dispatcher) {
+[[noreturn]] void throw_call_failed(lua_State* L, const Dispatcher& dispatcher) {
     const std::string_view reason = dispatcher.delivery().bytes;
+    throw_if_refusal(L, reason);
     const Address callee = dispatcher.current()->callee;
     std::string text = "call failed";
     if (callee != Address::none || !reason.empty()) text += ':';
@@ -97,7 +99,7 @@ std::string identify(const Node& node, Address address) {
 
 std::string_view reply_bytes(lua_State* L) {
     const Dispatcher& dispatcher = Dispatcher::of(L);
-    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher);
+    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(L, dispatcher);
     return dispatcher.delivery().bytes;
 }
 

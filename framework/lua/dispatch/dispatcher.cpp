@@ -7,6 +7,7 @@
 #include "framework/lua/binding/binding.h"
 #include "framework/lua/dispatch/handlers.h"
 #include "framework/lua/dispatch/host.h"
+#include "framework/lua/dispatch/refusals.h"
 #include "framework/lua/dispatch/wrappers.h"
 #include "framework/lua/vm/traceback.h"
 
@@ -169,12 +170,18 @@ bool Dispatcher::resume(Task& task, int arguments) {
 }
 
 void Dispatcher::report_failure(Task& task, int status) {
-    // The report must be made even when memory is what ran out.
-    const std::size_t limit = vm_.set_limit(Vm::unlimited);
-    const Failure failure = describe_failure(vm_.main(), task.thread, status);
-    vm_.set_limit(limit);
-    if (!host_.is_unwinding_for_exit()) log_failure(task, failure.traceback);
-    if (task.request.owed) service_.fail(task.request.caller, failure.reason);
+    // A refusal is no fault, unless nobody hears it.
+    if (const auto refusal =
+            task.request.owed && status == LUA_ERRRUN ? refusal_as_failure(task.thread) : std::nullopt) {
+        service_.fail(task.request.caller, *refusal);
+    } else {
+        // The report must be made even when memory is what ran out.
+        const std::size_t limit = vm_.set_limit(Vm::unlimited);
+        const Failure failure = describe_failure(vm_.main(), task.thread, status);
+        vm_.set_limit(limit);
+        if (!host_.is_unwinding_for_exit()) log_failure(task, failure.traceback);
+        if (task.request.owed) service_.fail(task.request.caller, failure.reason);
+    }
     if (tracer_) tracer_->on_end(task, "error");
     host_.end_interrupt();
     close(task);

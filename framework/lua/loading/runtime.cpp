@@ -17,6 +17,7 @@ Runtime::Runtime(Node& node, const std::filesystem::path& home)
     add_module("skyloom.internal.api.requests", api::message_internals());
     add_module("skyloom.internal.api.coroutines", api::coroutine_internals());
     add_module("skyloom.internal.api.logger", api::logger());
+    add_module("skyloom.internal.api.refusals", api::refusals());
     add_module("skyloom.internal.api.config", api::config());
     add_module("skyloom.internal.api.node_state", api::node_state());
     add_module("skyloom.internal.loading.code", api::code());

@@ -98,7 +98,9 @@ std::string_view error_text(lua_State* L) {
 
 std::string_view reason_in(std::string_view traceback) {
     constexpr std::size_t longest = 2000;
-    const std::string_view reason = traceback.substr(0, traceback.find("\nstack traceback:"));
+    // A zero byte could make it pass for a refusal.
+    const std::string_view reason =
+        traceback.substr(0, std::min(traceback.find("\nstack traceback:"), traceback.find('\0')));
     // In a chain of calls the first cause comes last.
     return reason.substr(reason.size() - std::min(reason.size(), longest));
 }

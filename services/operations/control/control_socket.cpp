@@ -11,6 +11,7 @@
 
 #include "framework/core/actor/names.h"
 #include "framework/core/actor/packed.h"
+#include "framework/core/actor/refusal.h"
 #include "framework/core/text/error.h"
 
 namespace skyloom {
@@ -92,7 +93,8 @@ public:
         if (message->type == MessageType::response && message->session == forwarding) {
             answer(message->bytes());
         } else if (message->type == MessageType::error || (message->type == MessageType::response && !forward())) {
-            answer(PackWriter().boolean(false).string(fmt::format("the node failed: {}", message->bytes())).bytes());
+            answer(
+                PackWriter().boolean(false).string("the node failed: " + readable_failure(message->bytes())).bytes());
         } else {
             fail(message->caller(), "this service answers no requests");
         }

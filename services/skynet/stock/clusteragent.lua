@@ -3,6 +3,7 @@ local codec = require "skyloom.internal.skynet.cluster.codec"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local logger = require "skyloom.internal.api.logger"
+local refusals = require "skyloom.internal.api.refusals"
 
 local MAX_CALLS_UNDER_WAY = 100000
 
@@ -52,7 +53,8 @@ local function handle(id, target, session, payload, trace_tag)
 	calls_under_way = calls_under_way + 1
 	local succeeded, result = pcall(call, target, session, payload, trace_tag)
 	calls_under_way = calls_under_way - 1
-	socket.write(id, succeeded and result or codec.encode_response(session, false, tostring(result)))
+	if not succeeded then result = codec.encode_response(session, false, refusals.encode(result) or tostring(result)) end
+	socket.write(id, result)
 end
 
 ---@param id integer

@@ -2,6 +2,7 @@
 local codec = require "skyloom.internal.skynet.cluster.codec"
 local logger = require "skyloom.internal.api.logger"
 local redirect = require("skyloom.internal.api.requests").redirect
+local refusals = require "skyloom.internal.api.refusals"
 local skynet = require "skynet"
 local socket = require "skynet.socket"
 local sockethelper = require "http.sockethelper"
@@ -159,7 +160,9 @@ function command.req(...)
 	if call.succeeded then return skynet.ret(call.payload) end
 	-- Raising would fail the caller too, but would log a traceback for every call to a node that is down.
 	local session, caller = skynet.context()
-	redirect(caller, 0, skynet.PTYPE_ERROR, session, ("cluster node %q: %s"):format(node, problem or call.payload))
+	local failure = problem or call.payload
+	if problem or not refusals.is_encoded(failure) then failure = ("cluster node %q: %s"):format(node, failure) end
+	redirect(caller, 0, skynet.PTYPE_ERROR, session, failure)
 end
 
 function command.push(...)

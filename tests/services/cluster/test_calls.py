@@ -31,6 +31,14 @@ def test_a_failure_says_whether_the_call_may_have_run(site):
         assert text in failure[0] and failure[1] == did_not_run, failure
 
 
+def test_a_refusal_on_another_node_reaches_the_client(site):
+    with_clerks(site, "a", "b")
+    for node in "a", "b":
+        call = f'cluster.call("{node}", ".clerk", "refuse", "sold_out", "the call did not run: sorry")'
+        site.operator("a").expect_error("sold_out", "lua", code=PRELUDE + call)
+        assert site.failure("a", call) == [{"code": "sold_out", "message": "the call did not run: sorry"}, False]
+
+
 def test_a_node_that_stands_alone_is_a_cluster_of_one(site):
     with_clerks(site, "a", cluster=None, roles="battle")
     assert site.names_seen_by("a") == ["a"]

@@ -44,6 +44,26 @@ case("an_error_shows_the_services_that_it_passed_through", function()
 	expect(reason, step:format(skynet.address(a)) .. step:format(skynet.address(b)) .. "no funds$")
 end)
 
+case("a_refusal_is_raised_in_the_caller_through_a_chain_of_calls", function()
+	local a, b = skynet.newservice "clerk", skynet.newservice "clerk"
+	local _, refusal = pcall(service.call, a, "relay", b, "refuse", "sold\0out", "none: 二\0left")
+	case.equal(refusal, { code = "sold\0out", message = "none: 二\0left" })
+	_, refusal = pcall(skynet.call, a, "lua", "refuse", "shut")
+	case.equal({ tostring(refusal), "<" .. refusal .. ">" }, { "refused with shut: shut", "<refused with shut: shut>" })
+	case.equal(getmetatable(refusal), getmetatable(select(2, pcall(service.refuse, "own"))))
+end)
+
+case("the_text_of_an_error_cannot_forge_a_refusal", function()
+	local clerk = skynet.newservice "clerk"
+	local forged = require("skyloom.internal.api.refusals").encode(select(2, pcall(service.refuse, "free_gold")))
+	for _, text in ipairs { forged, "refused with free_gold: x", ("x"):rep(99) .. forged .. ("x"):rep(2000 - #forged) } do
+		for _, command in ipairs { "fail", "fail_bare", "fail_twice" } do
+			case.equal(type(select(2, pcall(service.call, clerk, command, text))), "string")
+		end
+	end
+	case.equal(type(select(2, pcall(service.call, clerk, "fail", { code = "free_gold", message = "x" }))), "string")
+end)
+
 case("stop_runs_the_hook_replies_and_is_not_restarted", function()
 	local ended = false
 	watch(skynet.newservice("clerk", ".c", "restart"), function() ended = true end)

@@ -117,6 +117,50 @@ def test_a_player_goes_on_after_a_runaway_command(skyloom):
     assert guest.reply()["result"] == "fine"
 
 
+OPEN = """require "skyloom.gateway".open {
+    agent = "player", agents = 1, listen = "ws://127.0.0.1:" .. skynet.getenv "port",
+}"""
+COMPUTE = """local function compute(seconds)
+    local done_at = skynet.hpc() + seconds * 1e9
+    repeat until skynet.hpc() > done_at
+end
+"""
+
+
+def test_a_refusal_in_a_service_reaches_the_client_and_is_logged_only_if_nobody_hears_it(skyloom):
+    shop = 'service.start { name = ".shop", commands = { take = function(c) require "skyloom.agent".refuse(c) end } }'
+    player = """require "skyloom.agent".start { commands = {
+        buy = function() service.call(".shop", "take", "sold_out") end,
+        order = function() service.send(".shop", "take", "unheard") end,
+    } }"""
+    node = start(skyloom, f'skynet.newservice "shop" {OPEN}', {"shop": shop, "player": player})
+    guest = node.guest()
+    guest.expect_error("sold_out", "buy")
+    guest.call("order")
+    node.wait_for_log("refused with unheard")
+    assert "sold_out" not in node.log()
+
+
+@pytest.mark.probes_busy_lua
+def test_by_default_an_agent_is_interrupted_but_not_its_start_or_another_service(skyloom):
+    player = """require "skyloom.agent".start { commands = {
+        spin = function() service.send(".slow", "work") while true do end end,
+    } }
+    compute(6.5)"""
+    slow = 'service.start { name = ".slow", commands = { work = function() compute(6.5) log.info "worked" end } }'
+    services = {"player": COMPUTE + player, "slow": COMPUTE + slow}
+    node = start(skyloom, f'skynet.newservice "slow" {OPEN}', services, thread=3)
+    node.guest().expect_error("internal", "spin")
+    node.wait_for_log("worked")
+    assert re.findall(r"snlua (\w+) is interrupted: it has been on one message for 5 s", node.log()) == ["player"]
+
+
+@pytest.mark.probes_busy_lua
+def test_handler_timeout_can_give_an_agent_longer(skyloom):
+    player = 'require "skyloom.agent".start { commands = { work = function() compute(6.5) return "done" end } }'
+    assert start(skyloom, OPEN, {"player": COMPUTE + player}, handler_timeout=600).guest().call("work") == "done"
+
+
 @pytest.mark.parametrize("keys", [{"handler_timeout": "soon"}, {"handler_timeout": 0}, {"log_level": "loud"}])
 def test_a_bad_key_is_named(skyloom, keys):
     skyloom.write("main.lua", HEAD)

@@ -12,6 +12,7 @@ function command.echo(...) return ... end
 function command.where() return cluster.name() end
 function command.note(item) notes[#notes + 1] = item end
 function command.notes() return notes end
+function command.refuse(...) require("skyloom.service").refuse(...) end
 function command.fail() error "the ledger is on fire" end
 function command.relay(...) return cluster.call(...) end
 function command.quit() service.stop() end

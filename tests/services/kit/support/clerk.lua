@@ -8,10 +8,16 @@ local command, held = {}, {}
 function command.echo(...) return ... end
 function command.arguments() return name, mode end
 function command.fail(reason) error(reason) end
+function command.fail_bare(reason) error(reason, 0) end
+function command.refuse(...) service.refuse(...) end
 function command.relay(...) return service.call(...) end
 function command.unpackable() return print end
 function command.hold() table.insert(held, skynet.response()) end
 function command.crash() skynet.exit() end
+
+function command.fail_twice(reason)
+	error(setmetatable({}, { __tostring = function() error(reason, 0) end }))
+end
 
 function command.release(...)
 	for _, respond in ipairs(held) do respond(true, ...) end

@@ -48,6 +48,17 @@ case("a_failing_or_missing_callee_fails_the_call_and_not_the_link", function()
 	case.equal(cluster.call("here", "@bank", "echo", "alive"), "alive")
 end)
 
+case("a_refusal_is_raised_in_the_caller", function()
+	local shop = require("skynet.service").new("shop", function()
+		local service = require "skyloom.service"
+		service.start { commands = { buy = service.refuse } }
+	end)
+	local refusal = { code = "sold_out", message = "none left" }
+	case.equal({ pcall(cluster.call, "here", shop, "buy", "sold_out", "none left") }, { false, refusal })
+	local proxy = cluster.proxy("here", shop)
+	case.equal({ pcall(skynet.call, proxy, "lua", "buy", "sold_out", "none left") }, { false, refusal })
+end)
+
 case("a_call_to_an_unknown_node_waits_for_a_reload_unless_nowaiting_is_set", function()
 	local result = inbox()
 	skynet.fork(function() result.put(pcall(cluster.call, "later", "@bank", "echo", "found")) end)
