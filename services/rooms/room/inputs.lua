@@ -1,9 +1,11 @@
 -- Runs the requests `room.NAME`, each in its player's queue.
 local arguments = require "skyloom.internal.gateway.arguments"
+local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
 local refusal = require "skyloom.internal.kit.refusal"
 local requests = require "skyloom.internal.gateway.requests"
 local seats = require "skyloom.internal.rooms.room.seats"
+local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
 local context = require "skyloom.internal.rooms.room.context"
 local values = require "skyloom.internal.wire.values"
@@ -20,6 +22,7 @@ end
 ---@param args table
 ---@return any
 local function apply(seat, command, args)
+	services.restart_handler_clock() -- a player's queued inputs all run within one message
 	local game, name = context.game, command:sub(#"room." + 1)
 	local input = game.inputs and game.inputs[name]
 	if type(input) ~= "function" then
@@ -33,7 +36,9 @@ end
 ---@param seat skyloom.RoomSeat
 local function run_input(request, _, seat)
 	expect_seated(seat)
+	local held <close> = outbox.hold()
 	requests.reply(request, apply(seat, requests.open(request)))
+	held:release()
 end
 
 ---@param seat skyloom.RoomSeat
@@ -42,7 +47,10 @@ end
 ---@return any
 local function run_remote_input(seat, command, args)
 	expect_seated(seat)
-	return apply(seat, command, values.decode(args))
+	local result = apply(seat, command, values.decode(args))
+	-- Otherwise only the player's node would find that JSON cannot hold the result, after the letters have gone.
+	if outbox.has_held() then values.to_json(result) end
+	return result
 end
 
 ---The input of a player on another node.
@@ -52,7 +60,7 @@ function inputs.from_relay(id, ...)
 	local seat = seats.taken[id]
 	if not seat then return outcome.encoded(expect_seated) end
 	local _ <close> = context.keep_alive()
-	return seat.queue(outcome.encoded, run_remote_input, seat, ...)
+	return seat.queue(outbox.encoded, run_remote_input, seat, ...)
 end
 
 ---@param request integer

@@ -5,11 +5,13 @@ local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local inputs = require "skyloom.internal.rooms.room.inputs"
 local log = require "skyloom.log"
 local new_room = require "skyloom.internal.rooms.room.object"
+local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
 local router = require "skyloom.internal.gateway.router"
 local settings = require "skyloom.internal.rooms.settings"
 local seats = require "skyloom.internal.rooms.room.seats"
 local service = require "skyloom.service"
+local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
 local context = require "skyloom.internal.rooms.room.context"
 local suggest = require "skyloom.internal.kit.suggest"
@@ -50,6 +52,7 @@ end
 ---@return integer capacity
 local function open(plan)
 	context.game = settings.load(plan.kind)
+	services.limit_handlers()
 	local game = context.game
 	local rate = game.tick_rate or settings.DEFAULTS.tick_rate
 	local capacity = plan.capacity or plan.reserved and #plan.reserved or game.capacity or settings.DEFAULTS.capacity
@@ -81,11 +84,11 @@ local function call(name, data)
 end
 
 ---@param work function
----@return function command replies as `outcome.encoded` does; the service does not exit while it runs
+---@return function command replies as `outbox.encoded` does; the service does not exit while it runs
 local function awaited(work)
 	return function(...)
 		local _ <close> = context.keep_alive()
-		return outcome.encoded(work, ...)
+		return outbox.encoded(work, ...)
 	end
 end
 
@@ -107,7 +110,7 @@ command.set_generation = player_routes.set_generation
 function command.open(directory, plan)
 	local _ <close> = context.keep_alive()
 	context.directory = directory
-	local ok, result = outcome.encoded(open, values.decode(plan))
+	local ok, result = outbox.encoded(open, values.decode(plan))
 	if not ok and not context.closing then skynet.fork(shut_down, "crashed") end
 	return ok, result
 end

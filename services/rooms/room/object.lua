@@ -1,9 +1,9 @@
 -- The room as game code sees it.
 local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local letters = require "skyloom.internal.db.letters"
+local outbox = require "skyloom.internal.rooms.room.outbox"
 local seats = require "skyloom.internal.rooms.room.seats"
 local context = require "skyloom.internal.rooms.room.context"
-local values = require "skyloom.internal.wire.values"
 local world = require "skyloom.internal.rooms.sync.world"
 
 ---A table whose fields go to the clients that see it, except those whose names start with `_`, at any depth.
@@ -33,7 +33,7 @@ local world = require "skyloom.internal.rooms.sync.world"
 local Room = {}
 local meta = { __index = Room }
 
-local last_entity, last_letter = 0, 0
+local last_entity = 0
 
 ---@param room any
 ---@param method string
@@ -97,24 +97,15 @@ function Room:broadcast(name, data, except)
 	player_routes.broadcast(name, data, except)
 end
 
----@param to integer
----@param name string
----@param body string
----@param key string
-local function post(to, name, body, key)
-	local ok, failure = pcall(require("skyloom.mail").post, to, name, values.decode(body), key)
-	if not ok then context.log_failure(("the letter %q is lost"):format(name), failure) end
-end
-
 ---Posts a letter for `mail[name]` of a player, who need not be here or online. It takes effect exactly once.
+---An input, a call, `on_join` or `on_create` that then raises or refuses posts nothing.
 ---@param to integer
 ---@param name string
 ---@param data any anything that can be stored
 function Room:post(to, name, data)
 	expect_room(self, "post")
 	local body = letters.encode(to, name, data)
-	last_letter = last_letter + 1
-	context.fork(post, to, name, body, ("room %s %d"):format(self.id, last_letter))
+	outbox.post(to, name, body)
 end
 
 ---@param player integer

@@ -2,6 +2,7 @@
 local new_queue = require "skynet.queue"
 local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local new_latch = require "skyloom.internal.kit.latch"
+local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
 local refusal = require "skyloom.internal.kit.refusal"
 local router = require "skyloom.internal.gateway.router"
@@ -189,7 +190,9 @@ end
 ---@param data string
 local function run_on_join(seat, data)
 	if not player_routes.find(seat) then refusal.raise("not_logged_in", "the player is not logged in") end
+	local held <close> = outbox.hold()
 	if context.game.on_join then context.game.on_join(context.room, seat.player, values.decode(data)) end
+	held:release()
 end
 
 ---@param id integer

@@ -41,6 +41,16 @@ def test_a_player_plays_in_a_room_on_another_node(room_games):
         far.expect_error("no_such_room", "join", room=made_up)
 
 
+def test_a_far_input_that_fails_posts_no_letter(room_games):
+    a, b = room_games.start("a", "b")
+    room = a.create()
+    far = (b if node_of(room) == "a" else a).seat(room)
+    for code, ending in ("no", "rooms.refuse 'no'"), ("internal", "error 'oops'"), ("internal", "return 0 / 0"):
+        far.expect_error(code, "room.lua", code="room:post(player.id, 'reward', 100) " + ending)
+    far.call("room.lua", code="room:post(player.id, 'reward', 1)")
+    assert wait_until(lambda: lua(far, "return player.state.gold")) == 1
+
+
 def test_a_call_to_a_far_room_reaches_that_room_until_it_ends(room_games):
     a, b = room_games.start("a", "b")
     for _ in range(3):

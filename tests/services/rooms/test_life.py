@@ -169,6 +169,21 @@ def test_handler_timeout_ends_a_runaway_input_and_crashes_a_runaway_tick(room_ga
     room_game.expect_hooks(f"join {ada.id}", "close crashed 1", f"leave {ada.id} crashed")
 
 
+def test_a_runaway_input_is_ended_by_default(room_game):
+    ada = room_game.seat(room_game.start().create())
+    ada.expect_error("internal", "room.lua", code="while true do pcall(type, 1) end")
+    assert ada.call("room.lua", code="return 1") == 1
+
+
+def test_queued_inputs_do_not_add_up_to_an_interrupt(room_game):
+    room = room_game.start(handler_timeout=1).create()
+    ada = room_game.seat(room)
+    work = "local done_at = skynet.hpc() + 1e8 repeat pcall(type, 1) until skynet.hpc() > done_at"
+    for code in ["skynet.sleep(50)"] + [work] * 20:
+        ada.send({"cmd": "room.lua", "args": {"code": code + " room.done = (room.done or 0) + 1"}})
+    assert ada.call("room.lua", code="return room.done") == 21
+
+
 def test_on_the_virtual_clock(room_game):
     node = room_game.launcher.run("test", "--set", "port=8080", "--set", "port2=8081")
-    assert node.exit_status() == 0 and "38 passed" in node.log(), node.log()
+    assert node.exit_status() == 0 and "42 passed" in node.log(), node.log()
