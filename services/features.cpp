@@ -26,4 +26,10 @@ Features::Features(Node& node, const std::filesystem::path& home, net::Network::
     runtime_.add_module("skyloom.internal.reload.heap", reload::heap_functions());
 }
 
+void Features::reset() {
+    gateway_.reset();
+    metrics_.reset();
+    for (const std::string& name : shared_tables_.names()) shared_tables_.publish(name, nullptr, true);
+}
+
 }  // namespace skyloom

@@ -21,6 +21,9 @@ public:
     /// `home` is as for `lua::Runtime`.
     Features(Node& node, const std::filesystem::path& home, net::Network::Kind sockets);
 
+    /// Drops what services keep outside their own memory, once they have been killed, so that a game can start again.
+    void reset();
+
     lua::Runtime& runtime() { return runtime_; }
     net::Network& network() { return network_; }
 

@@ -9,6 +9,7 @@ local compare = require "skyloom.internal.testing.test.compare"
 local expect = require "skyloom.internal.kit.expect"
 local fake_client = require "skyloom.internal.testing.test.fake_client"
 local logger = require "skyloom.internal.api.logger"
+local restarts = require "skyloom.internal.testing.test.restarts"
 local runner = require "skyloom.internal.testing.test.runner"
 local suite = require "skyloom.internal.testing.test.suite"
 local to_nanoseconds = require("skyloom.internal.kit.time").to_nanoseconds
@@ -25,13 +26,33 @@ function test.case(name, body)
 	table.insert(suite.cases, { name = name, body = body })
 end
 
+---@class skyloom.TestClientOptions
+---@field guest? boolean if false, the client is only connected
+---@field state? table the guest's stored state, which gets the game's upgrades and defaults at the login
+---@field upgrades? integer how many of the game's `upgrades` that state has had; all by default
+
 ---Returns a fake client on the game's gateway, logged in as a new guest.
----@param options? { guest?: boolean } with `guest = false` it is only connected
+---@param options? skyloom.TestClientOptions
 ---@return skyloom.TestClient
 function test.client(options)
-	check_options("test.client", options or {}, { guest = "boolean" })
-	return fake_client(not options or options.guest ~= false)
+	options = options or {}
+	check_options("test.client", options, { guest = "boolean", state = "table", upgrades = "number" })
+	expect(options.state or not options.upgrades, 'test.client: "upgrades" needs a "state"')
+	expect(not options.state or options.guest ~= false, 'test.client: "state" needs a login, so leave "guest" out')
+	return fake_client(options)
 end
+
+---Kills the game, as SIGKILL does, and starts it again on the same database. Clients must then log in again.
+---@param options? { after_steps?: integer } lets that many messages and database jobs run first; none by default
+function test.crash(options)
+	check_options("test.crash", options or {}, { after_steps = "number" })
+	local steps = options and options.after_steps or 0
+	expect(math.type(steps) == "integer" and steps >= 0, 'test.crash: "after_steps" is an integer from 0, not %s', steps)
+	restarts.crash(steps)
+end
+
+---Shuts the game down, as SIGTERM does, and starts it again on the same database. Clients must then log in again.
+function test.restart() restarts.restart() end
 
 ---Lets virtual time pass. Every timer on the way fires.
 ---@param seconds number

@@ -19,11 +19,11 @@ Location::Location(const std::string& text, const std::filesystem::path& folder)
         throw Error("a database is a SQLite file, or a URL such as postgresql://USER:PASSWORD@HOST:PORT/NAME, not {}",
                     text.empty() ? "an empty name" : "a list of libpq's keywords");
     } else {
-        name_ = text == sqlite_in_memory ? text : absolute(folder / text).string();
+        name_ = is_memory_path(text) ? text : absolute(folder / text).string();
     }
 }
 
-bool Location::is_in_memory() const { return name_ == sqlite_in_memory; }
+bool Location::is_in_memory() const { return is_memory_path(name_); }
 
 std::unique_ptr<Engine> Location::open(Access access, Milliseconds limit) const {
     try {

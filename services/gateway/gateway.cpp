@@ -15,4 +15,14 @@ Gateway::Gateway(net::Network& network, lua::Runtime& runtime, metrics::Metrics&
     add_room_link_module(runtime, logins_);
 }
 
+void Gateway::reset() {
+    ports_.servers.clear();
+    ports_.routes.reset();
+    for (const auto& login : logins_.remove_all()) {
+        login->end(net::close_code::going_away);
+        login->room_link().end();
+        groups_.leave_all(login->player());
+    }
+}
+
 }  // namespace skyloom::gateway

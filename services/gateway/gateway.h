@@ -15,6 +15,8 @@ public:
 
     /// Call it before the first launch.
     void route_to_rooms(RoomCommands commands) { ports_.room_commands = commands; }
+    /// Closes every port and ends every login, once the gateway service has been killed.
+    void reset();
     LoginTable& logins() { return logins_; }
     const Ports& ports() const { return ports_; }
 

@@ -59,6 +59,13 @@ void HttpRoutes::add(std::string_view method, std::string_view path) {
     methods_by_path_[std::string(path)].emplace(method);
 }
 
+void HttpRoutes::reset() {
+    decltype(waiting_) dropped;  // They are released outside the lock.
+    const std::lock_guard lock(mutex_);
+    methods_by_path_.clear();
+    waiting_.swap(dropped);
+}
+
 net::HttpHandler HttpRoutes::before(Node& node, Address service, net::HttpHandler next) {
     return [this, &node, service, next = std::move(next)](net::HttpRequest request, net::HttpResponder responder) {
         std::unique_lock lock(mutex_);

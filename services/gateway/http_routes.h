@@ -25,6 +25,8 @@ public:
     void set_limits(std::size_t in_all, std::size_t per_address);
     /// A route for GET serves HEAD too, unless that has its own. Any other method on the path gets 405.
     void add(std::string_view method, std::string_view path);
+    /// Removes every route, and drops the requests that wait.
+    void reset();
 
     /// Sends requests for those paths to `service`, as the command "http", and the others to `next`.
     /// This object must outlive the handler's last call.

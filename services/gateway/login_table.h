@@ -33,6 +33,16 @@ public:
         return entry ? std::move(entry.mapped()) : nullptr;
     }
 
+    std::vector<std::shared_ptr<Login>> remove_all() {
+        std::vector<std::shared_ptr<Login>> all;
+        for (Shard& shard : shards_) {
+            const std::lock_guard lock(shard.lock);
+            for (auto& [player, login] : shard.logins) all.push_back(std::move(login));
+            shard.logins.clear();
+        }
+        return all;
+    }
+
 private:
     struct alignas(64) Shard {
         SpinLock lock;

@@ -56,6 +56,18 @@ void Series::observe(double value) {
     add(value);
 }
 
+void Series::reset() {
+    set(0);
+    for (auto& count : counts_) count = 0;
+}
+
+void Metrics::reset() {
+    const std::lock_guard lock(mutex_);
+    for (auto& [name, family] : families_) {
+        for (auto& [labels, series] : family.series) series.reset();
+    }
+}
+
 Metrics::Metrics(lua::Runtime& runtime) { runtime.add_module("skyloom.internal.kit.series", functions, this); }
 
 void Metrics::declare(std::string_view name, Declaration declaration) {

@@ -23,6 +23,7 @@ public:
     void add(double amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
     void set(double value) { value_.store(value, std::memory_order_relaxed); }
     void observe(double value);
+    void reset();
 
     /// For a histogram, the sum of what it has observed.
     double value() const { return value_.load(std::memory_order_relaxed); }
@@ -54,6 +55,8 @@ public:
     Series* find(std::string_view name, std::string_view labels);
     /// Returns a packed table of each name's type, help, bounds and series.
     std::string read() const;
+    /// Sets every series to zero.
+    void reset();
 
 private:
     struct Family {

@@ -1,1 +1,1 @@
-skyloom_layer(testing USES skynet)
+skyloom_layer(testing USES gateway skynet)

@@ -12,6 +12,8 @@
 #include <sstream>
 
 #include "framework/core/text/error.h"
+#include "services/db/location.h"
+#include "services/db/sqlite/sqlite_engine.h"
 #include "services/features.h"
 #include "services/testing/test/repeatable_order.h"
 #include "services/testing/test/runner.h"
@@ -65,6 +67,12 @@ void on_alarm(int /*signal*/) {
     alarm(grace_seconds);
 }
 
+/// A connection that keeps a database in memory from ending with the game, which the case may restart. Else null.
+std::unique_ptr<db::Engine> hold_database(const Settings& settings) {
+    if (settings.peek("database") != db::sqlite_in_shared_memory) return nullptr;
+    return db::location_in(settings).open({}, db::unlimited);
+}
+
 /// The body of a case's process.
 void run_case(const CaseOptions& options, CaseOutcome& outcome) {
     CaseRunner runner(options, outcome);
@@ -78,8 +86,14 @@ void run_case(const CaseOptions& options, CaseOutcome& outcome) {
         Features features(runner.node, options.home, net::Network::Kind::memory);
         RepeatableOrder repeatable_order(features.runtime(), options.seed);
         runner.add_module(features.runtime());
-        runner.node.launch(std::make_unique<Boot>([&] { runner.launch_case(); }), "boot");
-        runner.run();
+        const auto database = hold_database(runner.node.settings());
+        runner.run({
+            .boot =
+                [&](std::function<void()> done) {
+                    runner.node.launch(std::make_unique<Boot>(std::move(done)), "boot");
+                },
+            .reset = [&] { features.reset(); },
+        });
     }  // The timer covers their destruction too.
     alarm(0);
     current_runner = nullptr;
@@ -164,6 +178,9 @@ int run_tests(const Invocation& cli) {
         .timeout = std::chrono::duration<double>(std::stod(argument(cli, "timeout", "60"))),
         .verbose = cli.arguments.contains("verbose"),
     };
+    if (std::string& database = options.config.values["database"]; database == db::sqlite_in_memory) {
+        database = db::sqlite_in_shared_memory;
+    }
     const auto repeats = static_cast<std::uint32_t>(std::stoul(argument(cli, "repeat", "1")));
     if (paths.empty()) paths.push_back(options.config.folder);
 

@@ -77,6 +77,12 @@ void Names::report_overdue() {
     }
 }
 
+void Names::reset() {
+    const std::lock_guard lock(mutex_);
+    waiting_.clear();
+    ended_.clear();
+}
+
 void Names::drop_waiting() {
     const std::lock_guard lock(mutex_);
     waiting_.clear();

@@ -41,6 +41,8 @@ public:
     void remove_all(Address owner);
     void report_overdue();
     void drop_waiting();
+    /// Keeps only the names of living services.
+    void reset();
 
 private:
     struct Waiting {

@@ -224,6 +224,15 @@ int Node::wait() {
     return status_;
 }
 
+void Node::reset(const Config& config) {
+    settings_.reset(config);
+    names_->reset();
+    stops_.clear();
+    exit_monitor_ = Address::none;
+    shutting_down_ = false;
+    status_ = running;
+}
+
 bool Node::is_closing() const { return registry_->closed(); }
 
 bool Node::close() {

@@ -88,6 +88,10 @@ public:
     /// Blocks until the node has finished, and returns the status.
     int wait();
 
+    /// Returns the node to how it was made from `config`, but for the services that are still alive, so that a program
+    /// can start on it again. Only on the `SteppedExecutor`, between steps.
+    void reset(const Config& config);
+
     /// Ends every service, the logger last, and stops the executor. Call it, from the thread that made the node,
     /// before destroying whatever services use. False if a handler is stuck outside Lua: the log is written as far
     /// as it can be, and the process can only exit.

@@ -71,4 +71,11 @@ bool Settings::add(std::string_view key, std::string_view value) {
     return config_.values.emplace(key, value).second;
 }
 
+void Settings::reset(const Config& original) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(read_, [&](std::string_view key) { return !original.values.contains(key); });
+    std::erase_if(config_.values, [&](const auto& entry) { return !original.values.contains(entry.first); });
+    config_.state = original.state;
+}
+
 }  // namespace skyloom

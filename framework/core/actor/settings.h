@@ -42,6 +42,8 @@ public:
 
     /// False if the key has a value already.
     bool add(std::string_view key, std::string_view value);
+    /// Removes the keys and the state that were added since it was made from `original`.
+    void reset(const Config& original);
 
     template <typename T>
     T state(T NodeState::*field) const {
@@ -60,7 +62,7 @@ public:
 private:
     mutable std::mutex mutex_;
     Config config_;
-    /// Keys of `config_.values`, from which none is ever removed.
+    /// Views of keys of `config_.values`.
     mutable std::set<std::string_view> read_;
 };
 

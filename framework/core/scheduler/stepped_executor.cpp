@@ -14,6 +14,10 @@ public:
     explicit Queue(SteppedExecutor& executor) : executor_(executor) {}
 
     ~Queue() override {
+        if (executor_.drops_jobs_) {
+            const std::lock_guard lock(executor_.mutex_);
+            std::erase_if(executor_.jobs_, [this](const Job& job) { return job.queue == this; });
+        }
         while (executor_.run_job(this)) {
         }
     }
@@ -48,12 +52,32 @@ void SteppedExecutor::interrupt() noexcept {
 bool SteppedExecutor::step() {
     ServiceSlot* slot = take_ready();
     if (slot == nullptr) return run_job(nullptr);
-    const FlushScope output;
-    running_.store(slot, std::memory_order_release);
-    slot->run_turn(-1);
-    running_.store(nullptr, std::memory_order_release);
-    if (slot->end_turn() == ServiceSlot::Turn::more_to_do) schedule(*slot);
+    run_turn(*slot);
     return true;
+}
+
+void SteppedExecutor::run_turn(ServiceSlot& slot) {
+    const FlushScope output;
+    running_.store(&slot, std::memory_order_release);
+    slot.run_turn(-1);
+    running_.store(nullptr, std::memory_order_release);
+    if (slot.end_turn() == ServiceSlot::Turn::more_to_do) schedule(slot);
+}
+
+ServiceSlot* SteppedExecutor::take_killed() {
+    const std::lock_guard lock(mutex_);
+    const auto found =
+        std::ranges::find(ready_, Address::none, [](ServiceSlot* slot) { return slot->mailbox.owner(); });
+    if (found == ready_.end()) return nullptr;
+    ServiceSlot* slot = *found;
+    ready_.erase(found);
+    return slot;
+}
+
+void SteppedExecutor::end_killed_services() {
+    drops_jobs_ = true;
+    while (ServiceSlot* slot = take_killed()) run_turn(*slot);
+    drops_jobs_ = false;
 }
 
 bool SteppedExecutor::run_job(const Queue* only_from) {

@@ -24,6 +24,8 @@ public:
     bool step();
     /// Steps until nothing is left to do at the present time.
     void settle();
+    /// Ends the services that have been killed, and runs nothing else. As in a crash, their jobs are dropped.
+    void end_killed_services();
     /// Lets `duration` of virtual time pass.
     void run_for(Nanoseconds duration);
 
@@ -45,6 +47,8 @@ private:
 
     /// Null if a job goes next, or no service is ready.
     ServiceSlot* take_ready();
+    ServiceSlot* take_killed();
+    void run_turn(ServiceSlot& slot);
     bool run_job(const Queue* only_from);
 
     VirtualClock& clock_;
@@ -54,6 +58,8 @@ private:
     std::optional<std::mt19937> random_;
     std::atomic<ServiceSlot*> running_ = nullptr;
     std::deque<Job> jobs_;
+    /// A queue that is destroyed now drops its jobs, instead of running them.
+    bool drops_jobs_ = false;
 };
 
 }  // namespace skyloom

@@ -16,6 +16,8 @@ local function ask(command, name, ...)
 end
 
 return {
+	---For the case of a test, which outlives the services when it restarts the game.
+	forget = function() known = {} end,
 	uniqueservice = function(...) return ask("LAUNCH", ...) end,
 	queryservice = function(...) return ask("QUERY", ...) end,
 }

@@ -79,12 +79,13 @@ Cell cell_of(sqlite3_stmt* statement, int column) {
 class SqliteEngine final : public Engine {
 public:
     SqliteEngine(const std::string& path, Access access, Milliseconds limit)
-        : file_(path != sqlite_in_memory && (access.writes || access.alone) ? lock_file(path, access.writes)
-                                                                            : net::Descriptor(-1)),
+        : file_(!is_memory_path(path) && (access.writes || access.alone) ? lock_file(path, access.writes)
+                                                                         : net::Descriptor(-1)),
           writes_(access.writes),
           limit_(limit) {
         sqlite3* opened = nullptr;
-        const int status = sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+        const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+        const int status = sqlite3_open_v2(path.c_str(), &opened, flags, nullptr);
         connection_.reset(opened);
         check(status);
         check(sqlite3_busy_timeout(opened, limit == unlimited ? 10'000 : static_cast<int>(limit.count() / 2)));

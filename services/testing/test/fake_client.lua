@@ -9,6 +9,7 @@ local outcome = require "skyloom.internal.kit.outcome"
 local runner = require "skyloom.internal.testing.test.runner"
 local services = require "skyloom.internal.api.services"
 local sorted_keys = require "skyloom.internal.kit.sorted_keys"
+local store_player = require "skyloom.internal.testing.test.stored_player"
 local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
 
@@ -35,17 +36,17 @@ local CLIENT_OPTIONS = {
 	end,
 }
 
----@type string?
-local url
+---@type table<integer, string> by the gateway's address, which changes with a restart
+local urls = {}
 
 ---@param self skyloom.TestClient
 local function connect(self)
-	if not url then
-		local gateway = services.resolve "skyloom.gateway"
-			or error("test.client needs a gateway: the game's start service must call gateway.open", 0)
-		url = "tcp://127.0.0.1:" .. outcome.unwrap(skynet.call(gateway, "lua", "run", "open_loopback"))
+	local gateway = services.resolve "skyloom.gateway"
+		or error("test.client needs a gateway: the game's start service must call gateway.open", 0)
+	if not urls[gateway] then
+		urls[gateway] = "tcp://127.0.0.1:" .. outcome.unwrap(skynet.call(gateway, "lua", "run", "open_loopback"))
 	end
-	self._client:connect(url)
+	self._client:connect(urls[gateway])
 end
 
 ---@param self any
@@ -53,7 +54,8 @@ end
 local function check(self, command)
 	if getmetatable(self) ~= FakeClient then error('call a client\'s methods with a colon, as in ada:call "look"', 0) end
 	if type(command) ~= "string" then error("a command's name is a string, not a " .. type(command), 0) end
-	if not self._client.connection then error(('cannot send "%s": the client is not connected'):format(command), 0) end
+	if self._client.connection then return end
+	error(('cannot send "%s": the client is not connected (client:login connects it again)'):format(command), 0)
 end
 
 ---Sends a request, and waits for its reply.
@@ -155,16 +157,19 @@ function FakeClient:login()
 	self:call("sys.resume", { token = self.token })
 end
 
----@param as_guest boolean
+---@param options skyloom.TestClientOptions
 ---@return skyloom.TestClient
-return function(as_guest)
+return function(options)
 	local self = setmetatable({ _unread = {} }, FakeClient)
 	self._client = Client.new(self, CLIENT_OPTIONS, tally.new())
 	self._client.mirrors = true
 	connect(self)
-	if as_guest then
+	if options.guest == false then return self end
+	if options.state then
+		self:call("sys.resume", { token = store_player(options.state, options.upgrades) })
+	else
 		self:call "sys.guest"
-		runner.settle()
 	end
+	runner.settle()
 	return self
 end

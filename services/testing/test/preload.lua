@@ -63,5 +63,20 @@ rawset(_G, "pairs", function(subject)
 	return ordered_next, subject, nil
 end)
 
+-- `test.client` must know how many upgrades the game has, to store a state that has had them all.
+local search = package.searchers[2]
+package.preload["skyloom.agent"] = function(name)
+	local open, path = search(name)
+	local agent = open(name, path)
+	local start = agent.start
+	function agent.start(options)
+		if type(options) == "table" and type(options.upgrades) == "table" then
+			require("skyloom.internal.testing.test.runner").set_upgrades(#options.upgrades)
+		end
+		return start(options) -- a tail call, so that its errors point at the game's line
+	end
+	return agent
+end
+
 local game_preload = node_state.test_preload()
 if game_preload then assert(loadfile(game_preload))(...) end

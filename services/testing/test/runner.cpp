@@ -61,6 +61,20 @@ lua::AwaitReply settle(Runner runner, lua_State* L) {
     return {};
 }
 
+lua::AwaitReply crash_game(Runner runner, lua_State* L, std::int64_t after_steps) {
+    runner->game.crash(lua::expect_reply(L), after_steps);
+    return {};
+}
+
+lua::AwaitReply restart_game(Runner runner, lua_State* L) {
+    runner->game.restart(lua::expect_reply(L));
+    return {};
+}
+
+void set_upgrades(Runner runner, int count) { runner->upgrades = count; }
+
+int count_upgrades(Runner runner) { return runner->upgrades; }
+
 void set_time(Runner runner, std::int64_t since_1970) {
     using std::chrono::seconds;
     runner->clock.start = WallTime(seconds(since_1970) - std::chrono::floor<seconds>(runner->clock.now()));
@@ -72,9 +86,16 @@ std::optional<std::string_view> logged_error(Runner runner, std::size_t number) 
 }
 
 constexpr std::array runner_functions{
-    luaL_Reg{"selection", lua::bind<selection>}, luaL_Reg{"begin_case", lua::bind<begin_case>},
-    luaL_Reg{"finish", lua::bind<finish>},       luaL_Reg{"settle", lua::bind<settle>},
-    luaL_Reg{"set_time", lua::bind<set_time>},   luaL_Reg{"logged_error", lua::bind<logged_error>},
+    luaL_Reg{"selection", lua::bind<selection>},
+    luaL_Reg{"begin_case", lua::bind<begin_case>},
+    luaL_Reg{"finish", lua::bind<finish>},
+    luaL_Reg{"settle", lua::bind<settle>},
+    luaL_Reg{"set_time", lua::bind<set_time>},
+    luaL_Reg{"logged_error", lua::bind<logged_error>},
+    luaL_Reg{"crash", lua::bind<crash_game>},
+    luaL_Reg{"restart", lua::bind<restart_game>},
+    luaL_Reg{"set_upgrades", lua::bind<set_upgrades>},
+    luaL_Reg{"upgrades", lua::bind<count_upgrades>},
 };
 
 Config test_config(const CaseOptions& options) {
@@ -95,8 +116,10 @@ std::string step_until_finished(CaseRunner& runner) {
     constexpr std::chrono::minutes longest_start(10);
     Node& node = runner.node;
     while (runner.outcome.verdict == Verdict::unfinished && !runner.has_timed_out) {
-        if (node.exit_status()) return runner.has_game_started ? "the node was shut down" : "the game failed to start";
-        if (runner.executor.step()) continue;
+        runner.game.before_step();
+        if (node.exit_status())
+            return runner.game.is_starting() ? "the game failed to start" : "the node was shut down";
+        if (runner.executor.step() || runner.game.on_idle()) continue;
         if (!runner.settling.empty()) {
             for (const Caller caller : std::exchange(runner.settling, {})) node.reply(Address::none, caller);
             continue;
@@ -118,7 +141,7 @@ std::string step_until_finished(CaseRunner& runner) {
 }  // namespace
 
 CaseRunner::CaseRunner(const CaseOptions& given_options, CaseOutcome& given_outcome)
-    : options(given_options), outcome(given_outcome), node(test_config(options), clock, executor) {
+    : options(given_options), outcome(given_outcome), config(test_config(options)) {
     executor.shuffle(options.seed);
     node.add_kind("skyloom.test_log", [this](std::string_view) { return std::make_unique<CaseLog>(*this); });
 }
@@ -127,12 +150,11 @@ void CaseRunner::add_module(lua::Runtime& runtime) {
     runtime.add_module("skyloom.internal.testing.test.runner", runner_functions, this);
 }
 
-void CaseRunner::launch_case() {
-    has_game_started = true;
-    node.launch("snlua", "skyloom.test");
-}
-
-void CaseRunner::run() {
+void CaseRunner::run(GameProcess::Hooks hooks) {
+    game.start(std::move(hooks), [this] {
+        has_game_started = true;
+        node.launch("snlua", "skyloom.test");
+    });
     std::string report = step_until_finished(*this);
     node.close();
     if (report.empty()) return;

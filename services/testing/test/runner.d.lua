@@ -15,6 +15,19 @@ function runner.finish(failure) end
 ---Waits until nothing else can run without time passing.
 function runner.settle() end
 
+---Kills every service but the caller, and returns when the game has started again.
+---@param after_steps integer how many more messages and jobs may run first
+function runner.crash(after_steps) end
+
+---The same after a shutdown.
+function runner.restart() end
+
+---@param count integer how many `upgrades` the game's agent has
+function runner.set_upgrades(count) end
+
+---@return integer count
+function runner.upgrades() end
+
 ---@param since_1970 integer
 function runner.set_time(since_1970) end
 

@@ -5,6 +5,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/core/scheduler/stepped_executor.h"
 #include "framework/lua/loading/runtime.h"
+#include "services/testing/test/game_process.h"
 
 namespace skyloom {
 
@@ -50,10 +51,8 @@ struct CaseRunner {
 
     /// Adds the module `skyloom.internal.testing.test.runner`.
     void add_module(lua::Runtime& runtime);
-    /// Call it once the game has started.
-    void launch_case();
-    /// Steps the node until the case ends, closes the node, and fills in the outcome.
-    void run();
+    /// Starts the game and then the case, steps the node until that ends, closes the node, and fills in the outcome.
+    void run(GameProcess::Hooks hooks);
     /// Fails the case for taking too long. A signal handler may call it.
     void time_out();
 
@@ -64,11 +63,15 @@ struct CaseRunner {
     std::deque<std::string> last_lines;
     std::vector<std::string> errors;
     std::string failure;
+    /// How many `upgrades` the game's agent has.
+    int upgrades = 0;
     bool has_game_started = false;
     std::atomic<bool> has_timed_out = false;
     CalendarClock clock;
     SteppedExecutor executor{clock.elapsed};
-    Node node;
+    const Config config;
+    Node node{config, clock, executor};
+    GameProcess game{node, executor, config};
 };
 
 }  // namespace skyloom

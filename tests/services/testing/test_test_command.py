@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 SAMPLE = Path(__file__).parent / "sample"
+RESTARTING = Path(__file__).parent / "restarting"
 HEAD = 'local skynet, service, test = require "skynet", require "skyloom.service", require "skyloom.test"\n'
 
 
@@ -29,6 +30,25 @@ def test_the_sample_passes_and_writes_no_file(skyloom):
     cases = sum(file.read_text().count("test.case(") for file in SAMPLE.glob("tests/*"))
     assert f"{cases} passed, 0 failed" in run(skyloom)
     assert set(skyloom.folder.iterdir()) == before
+
+
+def test_a_case_can_crash_and_restart_the_game(skyloom):
+    skyloom.copy(RESTARTING)
+    assert "8 passed, 0 failed" in run(skyloom, "--repeat", "5")
+    assert "1 passed, 0 failed" in run(skyloom, "--set", "database=game.db", "--filter", "open transaction")
+
+
+@pytest.mark.parametrize("case", ["open transaction", "stored state"])
+def test_a_crash_and_a_stored_state_work_on_postgresql(skyloom, postgres, case):
+    skyloom.copy(RESTARTING)
+    assert "1 passed, 0 failed" in run(skyloom, "--set", f"database={postgres.new_database()}", "--filter", case)
+
+
+def test_a_game_that_cannot_start_again_fails_the_case(skyloom):
+    skyloom.copy(RESTARTING)
+    body = 'require "skyloom.db".set("broken", true) test.crash()'
+    skyloom.write("own_test.lua", f'{HEAD}test.case("subject", function() {body} end)')
+    assert re.search("the game failed to start.*the game is broken", run(skyloom, "own_test.lua", status=1), re.S)
 
 
 FAILURES = {
