@@ -56,13 +56,10 @@ local FILTER = { kind = "string", tags = "table", free = "number", limit = "numb
 local DEFAULT_LIST_LENGTH = 100
 local IS_TAG = { string = true, number = true, boolean = true }
 
-local directory
-
 ---@param command string
 ---@return any
 local function ask_here(command, ...)
-	directory = directory or skynet.uniqueservice "skyloom.rooms"
-	return outcome.decode(skynet.call(directory, "lua", "run", command, ...))
+	return outcome.decode(skynet.call(skynet.uniqueservice "skyloom.rooms", "lua", "run", command, ...))
 end
 
 ---@type table<string, function> create, of, find, list and address, which in a cluster cover every node's rooms

@@ -174,6 +174,7 @@ end
 function lifecycle.update_state(slot)
 	local record, player, is_closed = slot.record, slot.player --[[@as skyloom.Player]], slot.is_closed
 	if not record or not states.is_outdated(record, game) then return end
+	services.restart_handler_clock()
 	effects.commit_strays(slot)
 	local is_upgrade = record.version < #(game.upgrades or "")
 	local state, version, defaults = states.update(record, states.encode(player.state), game)

@@ -10,6 +10,7 @@ local observer = require "skyloom.internal.api.observer"
 local refusal = require "skyloom.internal.kit.refusal"
 local saves = require "skyloom.internal.players.saves"
 local scheduling = require "skyloom.internal.api.scheduling"
+local services = require "skyloom.internal.api.services"
 local time = require "skyloom.internal.kit.time"
 local units = require "skyloom.internal.kit.units"
 local upkeep = require "skyloom.internal.players.upkeep"
@@ -236,6 +237,7 @@ function Unit.run(slot, kind, body, argument)
 		local unit = { slot = slot, kind = kind, thread = thread, began_at = time.now(), is_rerun = run > 1, name = "" }
 		running[thread] = setmetatable(unit, Unit)
 		slot.unit = unit
+		services.restart_handler_clock()
 		journal.begin_unit(slot.journal)
 		local ok, failure = xpcall(body, trace, unit, argument)
 		observe(false)
