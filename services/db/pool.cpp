@@ -92,7 +92,7 @@ void Pool::job_ended(std::size_t number) {
     advance();
 }
 
-/// The requests that a batch has put off go back to their queue, and those that await a commit stay.
+/// The requests that the job has put off go back to wait, and those that await a commit stay.
 void Pool::answer(Connection& connection) {
     std::vector<Request>& requests = connection.thread->requests();
     for (const Request& request : requests) {
@@ -101,7 +101,12 @@ void Pool::answer(Connection& connection) {
         hooks_.deliver(request);
     }
     for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
-        if (request->answer.empty() && !request->abandoned) queue(request->queue()).push_front(std::move(*request));
+        if (!request->answer.empty() || request->abandoned) continue;
+        if (Transaction* transaction = connection.transaction) {
+            transaction->requests.insert(transaction->requests.begin(), std::move(*request));
+        } else {
+            queue(request->queue()).push_front(std::move(*request));
+        }
     }
     std::erase_if(requests, [](const Request& request) { return !request.awaits_commit; });
 }

@@ -64,7 +64,11 @@ void TransactionRunner::answer(Request& request) {
 }
 
 void TransactionRunner::attempt(Request& request, bool is_retry) {
-    if (is_retry) commit_finished();
+    if (is_retry && has_finished_) {
+        commit_finished();
+        // Their answers leave only when the job ends.
+        if (&request == &requests_.back()) return;
+    }
     if (!open_->has_begun) {
         begin(request, is_retry);
         if (!replay()) return fail(request, has_changed, "conflict");

@@ -17,7 +17,7 @@ public:
 
     // In each of these, `requests` includes all that await a commit. They throw only `InDoubt`.
 
-    /// Answers the requests that have no answer yet.
+    /// Answers the requests that have no answer yet. It may put off the last, whose transaction then stays open.
     void run(std::span<Request> requests, Timestamp now);
     /// Commits the finished units. The open one is undone for that, and replayed at its next request.
     void commit_early(std::span<Request> requests);

@@ -55,7 +55,7 @@ def measure_players(run: Run, binary: Path) -> dict[str, Figure]:
         def totals() -> dict[tuple[str, str], float]:
             with urllib.request.urlopen(f"http://127.0.0.1:{monitor}/varz") as answer:
                 traffic = json.load(answer)
-            query = "SELECT coalesce(sum(revision), 0) FROM skyloom_players"
+            query = "SELECT coalesce(sum(revision), 0) FROM skyloom_saves"
             saves = subprocess.check_output([programs() / "psql", "--no-psqlrc", "-At", "-c", query, database])
             return {
                 ("node_cpu", "us"): 1e6 * sum(node.cpu_seconds() for node in nodes),

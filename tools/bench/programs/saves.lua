@@ -44,7 +44,7 @@ function kinds.autosave(agent, size)
 		skynet.call(agent, "bench", "count")
 		longest = math.max(longest, skynet.hpc() - sent)
 	end
-	local _, rows = assert(storage.try("query", "SELECT count(*) AS n FROM skyloom_players WHERE revision > 1"))
+	local _, rows = assert(storage.try("query", "SELECT count(*) AS n FROM skyloom_saves WHERE revision > 1"))
 	assert(rows[1].n == size, "some players were not saved")
 	report.figure("stall", longest / 1000, "us")
 end
