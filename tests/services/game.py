@@ -117,23 +117,30 @@ class Game:
                 "CREATE FUNCTION fail() RETURNS trigger AS $$BEGIN RAISE 'the disk is full'; END$$ LANGUAGE plpgsql"
             )
             action = "EXECUTE FUNCTION fail()"
-        self.sql(f"CREATE TRIGGER outage BEFORE UPDATE OF state ON skyloom_players {action}")
+        self.sql(f"CREATE TRIGGER outage BEFORE UPDATE OF changes ON skyloom_saves {action}")
         yield
         self.sql("DROP FUNCTION fail CASCADE" if self.postgres else "DROP TRIGGER outage")
 
     @contextlib.contextmanager
     def locked(self):
         """Another program keeps the server from writing to its players."""
+        lock = "LOCK skyloom_saves, skyloom_players IN EXCLUSIVE MODE" if self.postgres else "BEGIN IMMEDIATE"
         with contextlib.closing(connect(self.database)) as other:
-            other.cursor().execute("LOCK skyloom_players IN EXCLUSIVE MODE" if self.postgres else "BEGIN IMMEDIATE")
+            other.cursor().execute(lock)
             yield
 
     def stored(self, player):
-        """The bytes of the player's state, or None."""
-        return self.sql("SELECT state FROM skyloom_players WHERE id = ?", player.id)[0][0]
+        """The bytes of the player's last whole state, and then of the changes to it."""
+        parts = self.sql(
+            "SELECT 1, 0, 0, state FROM skyloom_players WHERE id = ? "
+            "UNION ALL SELECT 2, epoch, revision, changes FROM skyloom_changes WHERE player = ? "
+            "UNION ALL SELECT 3, 0, 0, changes FROM skyloom_saves WHERE player = ? ORDER BY 1, 2, 3",
+            *[player.id] * 3,
+        )
+        return b"".join(part[3] or b"" for part in parts)
 
     def wait_for_save(self, player, text):
-        wait_until(lambda: text.encode() in (self.stored(player) or b""), f"a save that holds {text!r}")
+        wait_until(lambda: text.encode() in self.stored(player), f"a save that holds {text!r}")
 
 
 def connect(database: str | Path):
