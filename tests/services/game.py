@@ -77,6 +77,10 @@ class Game:
     def restart(self):
         self.node.restart().wait_for_port().wait_for_port(self.node.port2)
 
+    def reload(self):
+        command = self.launcher.run("reload", self.node.command[-1])
+        assert command.exit_status() == 0, command.log()
+
     def enter(self, cmd, tcp, **args):
         """Returns once `on_login` has run."""
         player = self.node.player(tcp)
