@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "framework/lua/binding/binding.h"
+#include "services/wire/changes.h"
 #include "services/wire/envelope.h"
 #include "services/wire/json.h"
 #include "services/wire/lua_value.h"
@@ -64,12 +65,24 @@ void try_value(std::string_view bytes) {
     require(!read_json(text, max_value_depth, value), "what is written as JSON is JSON");
 }
 
+/// The input is a value, and then changes to it.
+void try_changes(std::string_view bytes) {
+    try {
+        ValueReader reader(bytes);
+        reader.skip_contents(reader.next());
+        reaches_lua(apply_changes(bytes.substr(0, bytes.size() - reader.rest().size()), reader.rest()));
+    } catch (const Error&) {
+        return;
+    }
+}
+
 }  // namespace
 
 void try_input(std::string_view input) {
     try_request(input);
     try_request(std::string(R"({"id":1,"cmd":"a","args":{"a":)").append(input).append("}}"));
     try_value(input);
+    try_changes(input);
     reaches_lua(input);
 }
 

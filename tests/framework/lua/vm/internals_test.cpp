@@ -56,11 +56,15 @@ struct State {
 
     /// Sets the globals `state`, from the source, and `journal`.
     Journal watch(const char* source) const {
-        Journal journal = Journal::push_new(L);
-        EXPECT_EQ(luaL_dostring(L, source), LUA_OK);
-        journal.watch(-1);
-        lua_setglobal(L, "state");
+        age_of(L) = 2;
+        EXPECT_EQ(luaL_dostring(L, "holder = {} return holder, 'state', {}"), LUA_OK);
+        Journal journal = Journal::push_new(L, 1, 2, 3, [](lua_State* /*writer*/) {});
         lua_setglobal(L, "journal");
+        EXPECT_EQ(luaL_dostring(L, source), LUA_OK);
+        lua_setglobal(L, "state");
+        lua_settop(L, 0);
+        EXPECT_EQ(run("holder.state = state"), "");
+        journal.accept(true);
         return journal;
     }
 
@@ -114,11 +118,12 @@ TEST(Journal, AnAllocationThatFailsAnywhereInTheWritesOrTheUndoLosesNothing) {
     int failed_undos = 0;
     for (int allowed = 0; failed_writes == allowed; ++allowed) {
         State state(allowed % 2 == 0);
+        ASSERT_EQ(state.run("row = { 1, name = { 'of a module' } }"), "");
         state.watch("local bag = {} for id = 1, 32 do bag['old' .. id] = { id } end return { bag = bag }");
         luaL_loadstring(state.L, R"(
             for id = 1, 32 do state.bag['old' .. id][1] = -id state.bag['old' .. id] = nil end
             for id = 1, 60 do
-                state.bag[-id * id] = { {} } state.bag[-id * id][1].x = 1 state.bag[-(id - 8) * (id - 8)] = nil
+                state.bag[-id * id] = { {}, row } state.bag[-id * id][1].x = 1 state.bag[-(id - 8) * (id - 8)] = nil
             end
             setmetatable(state.bag, {}))");
         state.allowed = allowed;
