@@ -50,7 +50,7 @@ function commands.serve(slot, request)
 	if not ran then return serving.answer_failure(request, slot.id, unit, requests.refuse) end
 	if not failure then return end
 	serving.answer_failure(request, slot.id, failure, function(_, code, message)
-		if unit.failure and not unit.has_committed then
+		if unit.failure and unit:can_rerun() then
 			code, message = "unavailable", "the database has not taken this command, so it has changed nothing"
 		end
 		commands.refuse(slot, request, code, message, unit.urgency)

@@ -21,4 +21,5 @@ skyloom_fuzzer(cluster services/skynet/cluster/codec.cpp)
 skyloom_fuzzer(serializer framework/lua/binding/serializer.cpp framework/core/actor/packed.cpp
                framework/core/actor/message.cpp)
 skyloom_fuzzer(requests services/wire/envelope.cpp services/wire/json_reader.cpp services/wire/json_writer.cpp
-               services/wire/value.cpp services/wire/lua_value.cpp framework/core/text/utf8.cpp)
+               services/wire/value.cpp services/wire/lua_value.cpp services/wire/changes.cpp
+               framework/core/text/utf8.cpp)
