@@ -112,7 +112,9 @@ std::string describe_player(const Location& from, std::string_view player) {
                     text += fmt::format("banned: until {}, for {}\n", time_in(row, 0), in_quotes(row.bytes(1)));
                 });
     engine->run(
-        "SELECT created_at, saved_at FROM skyloom_players LEFT JOIN skyloom_saves ON player = id WHERE id = ?", {id},
+        "SELECT created_at, saves.saved_at FROM skyloom_players "
+        "LEFT JOIN skyloom_saves AS saves ON player = id WHERE id = ?",
+        {id},
         [&](const Row& row) { text += fmt::format("created: {}\nsaved: {}\n", time_in(row, 0), time_in(row, 1)); });
     const StoredState stored(*engine, id);
     text += fmt::format("upgrades: {}\nstate: {}\n", stored.version, state_in(stored));
