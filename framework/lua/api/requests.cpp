@@ -6,6 +6,7 @@
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/observer.h"
 #include "framework/lua/api/outgoing.h"
+#include "framework/lua/dispatch/refusals.h"
 
 namespace skyloom::lua::api {
 
@@ -87,8 +88,9 @@ std::string identify(const Node& node, Address address) {
 }
 
 // Each caller names its callee, so an error that passes along a chain of calls gathers the whole path.
-[[noreturn]] void throw_call_failed(const Dispatcher& dispatcher) {
+[[noreturn]] void throw_call_failed(lua_State* L, const Dispatcher& dispatcher) {
     const std::string_view reason = dispatcher.delivery().bytes;
+    throw_if_refusal(L, reason);
     const Address callee = dispatcher.current()->callee;
     std::string text = "call failed";
     if (callee != Address::none || !reason.empty()) text += ':';
@@ -107,7 +109,7 @@ std::string_view reply_bytes(lua_State* L) {
     const Task& task = *dispatcher.current();
     if (task.is_observed && task.callee != Address::none) [[unlikely]]
         report_reply(L, dispatcher);
-    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(dispatcher);
+    if (dispatcher.cause() == Dispatcher::Cause::failure) throw_call_failed(L, dispatcher);
     return dispatcher.delivery().bytes;
 }
 
