@@ -13,6 +13,7 @@ interface Call {
   readonly timer: ReturnType<typeof setTimeout>;
   /** Assigned when it is first sent, so that ids rise on the wire. */
   id?: number;
+  readonly onUnconfirmed: (() => void) | undefined;
   resolve(result: unknown): void;
   reject(error: SkyloomError): void;
 }
@@ -49,9 +50,10 @@ export class Calls {
     return ++this.#lastId;
   }
 
-  add(body: Body, timeout: number): Promise<unknown> {
+  add(body: Body, timeout: number, onUnconfirmed?: () => void): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      const call: Call = { body, resolve, reject, timer: setTimeout(() => this.#expire(call, timeout), timeout) };
+      const timer = setTimeout(() => this.#expire(call, timeout), timeout);
+      const call: Call = { body, resolve, reject, timer, onUnconfirmed };
       this.#waiting.add(call);
       this.#flush();
     });
@@ -62,6 +64,7 @@ export class Calls {
     if (!call) return;
     this.#remove(call);
     if (reply.ok) {
+      if (reply.unconfirmed && call.onUnconfirmed) queueMicrotask(call.onUnconfirmed);
       call.resolve(reply.result);
     } else if (reply.error.code === "stale_request") {
       call.reject(new SkyloomError("outcome_unknown", `the answer to "${call.body.cmd}" was lost with the connection`));

@@ -125,7 +125,8 @@ export class BaseClient {
       throw new SkyloomError("not_sent", `"${cmd}" was not sent: ${maxCalls} calls are unanswered (maxCalls)`);
     }
     const body = encode({ cmd, args }, maxMessageBytes);
-    return this.#session.calls.add(body, checkNumber("timeout", options.timeout ?? timeout)) as Promise<Result>;
+    const limit = checkNumber("timeout", options.timeout ?? timeout);
+    return this.#session.calls.add(body, limit, options.onUnconfirmed) as Promise<Result>;
   }
 
   /** Sends a command that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */

@@ -25,6 +25,8 @@ export interface ClientOptions {
 export interface CallOptions {
   /** In place of the client's `timeout`. */
   timeout?: number;
+  /** Runs before the call resolves, if the server's database is away and has not stored what the result tells of. */
+  onUnconfirmed?(): void;
 }
 
 export type Settings = Required<Omit<ClientOptions, "tokens">>;

@@ -9,7 +9,7 @@ export interface Push {
 }
 
 export type Reply =
-  | { id: number; ok: true; result?: unknown }
+  | { id: number; ok: true; result?: unknown; unconfirmed?: true }
   | { id: number | null; ok: false; error: { code: string; message: string } };
 
 export interface Welcome {
