@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view service_name = "skyloom.db";
 constexpr Milliseconds tick_interval{50};
+constexpr Session tick_timer = 1, reminder_timer = 2;
 /// A report may take this many times as long as other requests: it may read every account, and delays no other request.
 constexpr int report_timeout_factor = 4;
 /// For `skyloom.db` on PostgreSQL. No pool has more.
@@ -52,7 +53,7 @@ public:
             const std::size_t number = message->session - 1;
             pools_.at(number / game_connections).job_ended(number % game_connections);
         } else if (message->type == MessageType::response) {
-            ticking_ = false;
+            if (message->session == tick_timer) ticking_ = false;
             for (Pool& pool : pools_) pool.tick();
         } else if (message->type == MessageType::shutdown) {
             shutdown_ = message->caller();
@@ -76,7 +77,8 @@ private:
             node().post(address(), Message::copy(MessageType::response, address(), number));
         };
         return &pools_.emplace_back(*this, location_, access, timeout, connections,
-                                    Pool::Hooks{wake, [this](const Request& request) { deliver(request); }});
+                                    Pool::Hooks{wake, [this](Milliseconds delay) { set_timer(delay, reminder_timer); },
+                                                [this](const Request& request) { deliver(request); }});
     }
 
     void deliver(const Request& request) {
@@ -100,7 +102,7 @@ private:
     void end_turn() {
         announce_mail();
         if (!std::ranges::all_of(pools_, &Pool::is_idle)) {
-            if (!std::exchange(ticking_, true)) set_timer(tick_interval, 1);
+            if (!std::exchange(ticking_, true)) set_timer(tick_interval, tick_timer);
         } else if (shutdown_) {
             lost_writes_ == 0 ? reply(*shutdown_) : fail(*shutdown_, fmt::format("{} writes failed", lost_writes_));
             shutdown_.reset();

@@ -112,6 +112,7 @@ void Pool::answer(Connection& connection) {
 }
 
 void Pool::tick() {
+    has_reminder_ = false;
     if (is_opening_) return;
     const Nanoseconds time = now();
     const auto is_late = [&](const Request& request) { return deadline_of(request) <= time; };
@@ -138,7 +139,7 @@ Nanoseconds Pool::deadline_of(const Request& request) const {
     return request.queue() == Queue::players ? std::max(request.deadline, progressed_at_ + timeout_) : request.deadline;
 }
 
-bool Pool::is_idle() const { return std::ranges::all_of(connections_, &Connection::is_free); }
+bool Pool::is_idle() const { return is_all_free() && std::ranges::all_of(queues_, &Requests::empty); }
 
 void Pool::stop_background_work() {
     takes_background_work_ = false;

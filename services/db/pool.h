@@ -17,6 +17,8 @@ public:
     struct Hooks {
         /// Runs on a database thread. It must make the service call `job_ended` with that number.
         std::function<void(std::size_t connection)> wake;
+        /// Must make the service call `tick` after that time.
+        std::function<void(Milliseconds)> remind;
         /// Gets each request once, with its final answer.
         std::function<void(const Request&)> deliver;
     };
@@ -79,7 +81,9 @@ private:
     bool is_awaited(const Connection& connection) const;
     bool start_turn(Connection& connection, Queue which);
     bool start_game_turn(Connection& connection);
+    bool is_time_for_players();
     bool is_time_for_background();
+    bool is_all_free() const;
     bool is_running(Queue which) const;
     bool is_locked(const Request& request) const;
     void start_batch(Connection& connection, Queue which);
@@ -100,6 +104,9 @@ private:
     /// The arguments of the requests in `Queue::background`.
     std::set<std::string, std::less<>> background_;
     bool takes_background_work_ = true;
+    /// Until then, `Queue::players` gathers its next batch.
+    Nanoseconds gathers_until_{};
+    bool has_reminder_ = false;
     /// When a request of `Queue::players` last succeeded.
     Nanoseconds progressed_at_{};
     /// SQLite's first job migrates the file, which takes time in proportion to its size. Deadlines pause meanwhile.

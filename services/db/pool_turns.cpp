@@ -11,6 +11,11 @@ namespace {
 constexpr std::size_t max_batch_requests = 1024;
 constexpr std::size_t max_background_batch_requests = 16;
 constexpr std::size_t enough_batch_bytes = std::size_t{16} << 20;
+/// A commit costs as much as dozens of saves. So after a busy batch of `Queue::players`, the next one gathers requests
+/// for a time in proportion, or until it is ample.
+constexpr std::size_t busy_batch_requests = 8, ample_batch_requests = 128;
+constexpr std::chrono::microseconds gather_time_per_request{125};
+constexpr Milliseconds max_gather_time{4};
 /// On SQLite, units that follow each other for this long share a commit.
 constexpr Milliseconds shared_commit_time{2};
 /// After this long, that commit no longer waits for the last of them to end.
@@ -88,6 +93,7 @@ bool Pool::start_turn(Connection& connection, Queue which) {
     if (queue(which).empty()) return false;
     if (which == Queue::game) return start_game_turn(connection);
     if (is_running(which) || (which == Queue::background && !is_time_for_background())) return false;
+    if (which == Queue::players && !is_time_for_players()) return false;
     start_batch(connection, which);
     return true;
 }
@@ -99,7 +105,7 @@ bool Pool::start_game_turn(Connection& connection) {
     const auto next = std::ranges::find_if(waiting, [&](const Request& request) {
         return request.opens ? runs_alone(request) || !is_locked(request) : !has_batch;
     });
-    if (next == waiting.end() || (runs_alone(*next) && !is_idle())) return false;
+    if (next == waiting.end() || (runs_alone(*next) && !is_all_free())) return false;
     if (next->opens) {
         connection.turn_began = now();
         open_transaction(connection, next);
@@ -110,12 +116,21 @@ bool Pool::start_game_turn(Connection& connection) {
     return true;
 }
 
+bool Pool::is_time_for_players() {
+    const Nanoseconds left = gathers_until_ - now();
+    if (left <= Nanoseconds::zero() || queue(Queue::players).size() >= ample_batch_requests) return true;
+    if (!std::exchange(has_reminder_, true)) hooks_.remind(std::chrono::ceil<Milliseconds>(left));
+    return false;
+}
+
 bool Pool::is_time_for_background() {
     const Requests& game = queue(Queue::game);
-    if (!is_idle() && std::ranges::any_of(game, runs_alone)) return false;
+    if (!is_all_free() && std::ranges::any_of(game, runs_alone)) return false;
     return (game.empty() && queue(Queue::players).empty()) ||
            now() - queue(Queue::background).front().arrived > background_delay;
 }
+
+bool Pool::is_all_free() const { return std::ranges::all_of(connections_, &Connection::is_free); }
 
 /// A queue has one batch at a time, which keeps its order.
 bool Pool::is_running(Queue which) const { return std::ranges::count(connections_, which, &Connection::batch) > 0; }
@@ -141,6 +156,9 @@ void Pool::start_batch(Connection& connection, Queue which) {
         batch.push_back(std::move(*next));
     }
     waiting.erase(std::remove_if(waiting.begin(), next, [](const Request& left) { return !left.opens; }), next);
+    if (which == Queue::players && batch.size() >= busy_batch_requests) {
+        gathers_until_ = now() + std::min<Nanoseconds>(gather_time_per_request * std::ssize(batch), max_gather_time);
+    }
     connection.batch = which;
     start_job(connection, DbThread::Job::batch);
 }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
+#include "services/db/sqlite/cells.h"
 #include "services/db/sqlite/files.h"
 #include "services/db/sqlite/logs.h"
 #include "services/db/sqlite/statement_cache.h"
@@ -38,42 +38,6 @@ using Statement = std::unique_ptr<sqlite3_stmt, Release<sqlite3_finalize>>;
 void reset_statement(sqlite3_stmt* statement) {
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
-}
-
-struct BindCell {
-    sqlite3_stmt* statement;
-    int index;
-
-    // To SQLite a null pointer is NULL, not an empty string.
-    static const char* start_of(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
-
-    int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, index); }
-    int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
-    int operator()(Flag flag) const { return sqlite3_bind_int(statement, index, flag.value ? 1 : 0); }
-    int operator()(double value) const {
-        if (std::isnan(value)) throw Error("parameter {} is NaN, which SQLite would turn into NULL", index);
-        return sqlite3_bind_double(statement, index, value);
-    }
-    int operator()(std::string_view text) const {
-        return sqlite3_bind_text64(statement, index, start_of(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
-    }
-    int operator()(Blob blob) const {
-        return sqlite3_bind_blob64(statement, index, start_of(blob.bytes), blob.bytes.size(), SQLITE_STATIC);
-    }
-};
-
-Cell cell_of(sqlite3_stmt* statement, int column) {
-    const int type = sqlite3_column_type(statement, column);
-    if (type == SQLITE_NULL) return {};
-    if (type == SQLITE_INTEGER) return std::int64_t{sqlite3_column_int64(statement, column)};
-    if (type == SQLITE_FLOAT) return sqlite3_column_double(statement, column);
-    // As a blob, text would come in the file's encoding, which another program may have made UTF-16.
-    const void* start =
-        type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
-    if (start == nullptr && sqlite3_errcode(sqlite3_db_handle(statement)) == SQLITE_NOMEM) throw std::bad_alloc();
-    const std::string_view bytes(static_cast<const char*>(start),
-                                 static_cast<std::size_t>(sqlite3_column_bytes(statement, column)));
-    return type == SQLITE_TEXT ? Cell(bytes) : Cell(Blob{bytes});
 }
 
 class SqliteEngine final : public Engine {
@@ -136,7 +100,7 @@ public:
             if (!read) continue;
             cells_.clear();
             while (cells_.size() < names_.size()) {
-                cells_.push_back(cell_of(statement.get(), static_cast<int>(cells_.size())));
+                cells_.push_back(sqlite::cell_of(statement.get(), static_cast<int>(cells_.size())));
             }
             read({names_, cells_});
         }
@@ -335,7 +299,7 @@ private:
         const auto wanted = static_cast<std::size_t>(sqlite3_bind_parameter_count(statement));
         if (parameters.size() != wanted) throw fault::parameter_count(wanted, parameters.size());
         int index = 0;
-        for (const Cell& cell : parameters) check(std::visit(BindCell{statement, ++index}, cell));
+        for (const Cell& cell : parameters) check(sqlite::bind_cell(statement, ++index, cell));
     }
 
     // Closing any descriptor of the file drops SQLite's locks on it, so this one outlives the connection.

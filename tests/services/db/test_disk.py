@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from services.db.outside import outside_a_command
 from services.game import dig, expect_gift, expect_state, lua
 
 # A sync fails if the node's folder has one of these files.
@@ -40,7 +41,7 @@ def test_while_the_disk_is_full_play_goes_on_and_afterwards_everything_catches_u
     usual = resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
     alice.expect_error("unconfirmed", "give", to=bob.id, amount=2)
     game.node.player().expect_error("unavailable", "sys.guest")
-    assert "db.set failed" in lua(alice, 'return select(2, pcall(db.set, "k", 1))')
+    assert "db.set failed" in outside_a_command(alice, 'return select(2, pcall(db.set, "k", 1))')
     assert dig(alice) == 4
     resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
     expect_gift(bob, 1, alice, 2)
@@ -63,10 +64,12 @@ def test_a_commit_whose_sync_fails_is_settled_so_that_a_crash_cannot_bring_it_ba
     game, player = on_failing_disk, on_failing_disk.guest()
     lua(player, 'db.execute "CREATE TABLE sales (n BIGINT)" player:save()')
     game.launcher.write("fail_once", "")
-    assert lua(player, 'return db.execute "INSERT INTO sales VALUES (1)"') == 1
+    assert outside_a_command(player, 'return db.execute "INSERT INTO sales VALUES (1)"') == 1
     game.launcher.write("fail_once", "")
-    failure = lua(player, 'return select(2, pcall(db.transaction, db.execute, "INSERT INTO sales VALUES (2)"))')
-    assert "changed nothing" in failure
+    insert = 'db.execute, "INSERT INTO sales VALUES (2)"'
+    assert "changed nothing" in outside_a_command(player, f"return select(2, pcall(db.transaction, {insert}))")
+    game.launcher.write("fail_once", "")
+    player.expect_error("unavailable", "lua", code=f"pcall({insert})")
     game.node.kill()
     assert game.sql("SELECT n FROM sales") == [(1,)]
 
@@ -85,7 +88,8 @@ def test_a_game_that_reads_its_database_file_loses_no_save_to_another_programs_v
 
 def test_the_log_shrinks_again_after_a_large_transaction(game):
     player, log = game.start(database_timeout=60).guest(), game.folder / "game.db-wal"
-    lua(player, 'db.execute "CREATE TABLE ballast AS SELECT zeroblob(40 << 20)" db.set("a", 1) db.set("b", 1)')
+    for code in 'db.execute "CREATE TABLE ballast AS SELECT zeroblob(40 << 20)"', 'db.set("a", 1)', 'db.set("b", 1)':
+        lua(player, code)
     assert log.stat().st_size <= 32 << 20
 
 

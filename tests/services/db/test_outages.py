@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from harness import wait_until
+from services.db.outside import outside_a_command
 from services.game import connect, dig, expect_gift, expect_state, lua, on_both_engines, on_postgresql, sql, start_lua
 from services.relay import Relay
 
@@ -33,9 +34,10 @@ def test_while_another_program_holds_a_lock_reads_work_and_saves_wait(game):
 @on_both_engines
 def test_a_slow_statement_or_transaction_is_ended_and_saves_go_on(game):
     slow, other = game.start(database_timeout=3).guest(), game.guest()
-    start_lua(slow, f'chat("signal", "slow") return select(2, pcall(db.query, "{ENDLESS}"))')
+    start_lua(slow, f'chat("signal", "slow") db.query "{ENDLESS}"')
     lua(other, 'chat("await", "slow") player.state.gold = 1 player:save()')
-    assert 'took over 1500 ms (add an index, or raise the config key "database_timeout")' in slow.reply()["result"]
+    assert not slow.reply()["ok"]
+    game.node.wait_for_log(r'took over 1500 ms \(add an index, or raise the config key "database_timeout"\)')
 
     start_lua(slow, 'db.transaction(function() db.set("k", 1) chat("signal", "open") chat("await", "late") end)')
     assert lua(other, 'chat("await", "open") return db.get "k"') is None
@@ -122,8 +124,12 @@ def test_a_commit_that_gets_no_answer_is_settled(game, relay):
         ("lost request", f"db.transaction, {insert}", False, 3),
     ]:
         relay.fault = fault
-        assert lua(player, f"return (pcall({call}))") == succeeds
+        assert outside_a_command(player, f"return (pcall({call}))") == succeeds
         assert (relay.fault, game.sql("SELECT count(*) FROM sales")) == (None, [(rows,)])
+    for fault, succeeds in ("lost answer", True), ("lost request", False):
+        relay.fault = fault
+        assert player.ask("lua", code=f"assert(pcall({insert}))")["ok"] == succeeds
+        assert (relay.fault, game.sql("SELECT count(*) FROM sales")) == (None, [(4,)])
 
 
 @on_postgresql

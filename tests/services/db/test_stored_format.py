@@ -65,9 +65,13 @@ def play(game):
         db.set("week", (weekly:season()))
         gateway.ban(args.cheat, "speeding")
         player.state.kinds = every_kind
+        player:post(args.cheat, "gift", { amount = 1 }, 10 * 365 * 86400)
         player:post(999, "gift", every_kind)"""
     lua(alice, VALUES + code, guest=guest.id, cheat=cheat.id)
-    game.node.stop()
+    # These leave the state as it was, but partly in a chunk and a tail of changes.
+    for code in "note = ('n'):rep(900)", "gold = 1", "note = ('o'):rep(400)", "note, player.state.gold = nil, 2":
+        lua(alice, "player.state." + code)
+    game.node.kill()
     return guest.token
 
 

@@ -1,6 +1,7 @@
 -- config: {"database_timeout": 2}
 local skynet = require "skynet"
 local case = require "case"
+local db = require "skyloom.db"
 local requests = require "db_requests"
 
 local new_unit, start = requests.new_unit, requests.start
@@ -42,6 +43,18 @@ case("a_slow_statement_keeps_no_finished_unit_waiting", function()
 	case.equal({ finished(), has_failed }, { { true }, false })
 	case.equal(failure(), { "took over 1000 ms" })
 	slow(NONE, "roll_back")
+end)
+
+case("loads_wait_past_the_timeout_while_the_database_works_through_them", function()
+	local players = requests.together(60, requests.new_player)
+	local action = "BEGIN SELECT length(randomblob(20000000)); END"
+	if db.engine() == "postgresql" then
+		db.execute [[CREATE FUNCTION slow() RETURNS trigger
+			AS 'BEGIN PERFORM pg_sleep(0.05); RETURN new; END' LANGUAGE plpgsql]]
+		action = "EXECUTE FUNCTION slow()"
+	end
+	db.execute("CREATE TRIGGER slow BEFORE UPDATE ON skyloom_saves FOR EACH ROW " .. action)
+	requests.together(#players, function(index) assert(requests.call("load_player", players[index][1])) end)
 end)
 
 case.run()

@@ -77,7 +77,7 @@ def test_one_of_two_who_register_a_name_at_once_gets_it(game):
 
 
 def test_a_registration_whose_player_cannot_be_loaded_does_not_claim_that_nothing_ran(game):
-    game.start().sql("CREATE TRIGGER outage BEFORE UPDATE ON skyloom_players BEGIN SELECT raise(ABORT, 'down'); END")
+    game.start().sql("CREATE TRIGGER outage BEFORE INSERT ON skyloom_saves BEGIN SELECT raise(ABORT, 'down'); END")
     game.node.player().expect_error("unconfirmed", "sys.register", name="alice", password=PASSWORD)
     game.sql("DROP TRIGGER outage")
     expect_state(game.login("alice"), 0)

@@ -18,7 +18,7 @@ end)"""
 
 def slow_down(game, event):
     """Gives the database some work to do at each such statement."""
-    game.sql(f"CREATE TRIGGER slow BEFORE {event} ON skyloom_players BEGIN SELECT length(randomblob(20000000)); END")
+    game.sql(f"CREATE TRIGGER slow BEFORE {event} BEGIN SELECT length(randomblob(20000000)); END")
 
 
 def rush(players, cmd, **args):
@@ -44,12 +44,12 @@ def test_a_takeover_during_the_load_loads_once(game):
     player = game.start().guest()
     dig(player, 3)
     player.logout()
-    slow_down(game, "UPDATE OF epoch")
+    slow_down(game, "UPDATE OF epoch ON skyloom_saves")
     rivals = rush([game.node.player(), game.node.player()], "sys.resume", token=player.token)
     assert [code_of(rival.reply()) for rival in rivals] == ["ok", "ok"]
     expect_kicked(rivals[0])
     expect_state(rivals[1], 3)
-    assert game.sql("SELECT epoch FROM skyloom_players") == [(2,)]
+    assert game.sql("SELECT epoch FROM skyloom_saves") == [(2,)]
 
 
 def test_a_takeover_during_on_login_waits_for_it_and_does_not_repeat_it(game):
@@ -66,7 +66,7 @@ def test_a_takeover_during_on_login_waits_for_it_and_does_not_repeat_it(game):
 @pytest.mark.parametrize("leaving", [False, True])
 def test_a_takeover_during_a_save_loses_nothing(game, leaving):
     first, other = game.start().guest(), game.guest()
-    slow_down(game, "UPDATE OF state")
+    slow_down(game, "UPDATE OF changes ON skyloom_saves")
     start_lua(first, 'player.state.gold = 7 chat("signal", "saving")' + ("" if leaving else " player:save()"))
     if leaving:
         rush([first], "sys.logout")
@@ -81,7 +81,7 @@ def test_a_takeover_during_a_save_loses_nothing(game, leaving):
 def test_a_players_save_and_resume_go_ahead_of_a_storm_of_new_guests(game):
     player = limited(game, logins_at_once=1, queue_timeout=600).start().guest()
     dig(player, 3)
-    slow_down(game, "INSERT")
+    slow_down(game, "INSERT ON skyloom_players")
     rush([game.node.player(tcp=True) for _ in range(300)], "sys.guest")
     game.resume(player, seq=0, replayed=True).call("buy", item="lamp")
     assert game.sql("SELECT count(*) FROM skyloom_players")[0][0] < 150
@@ -90,7 +90,7 @@ def test_a_players_save_and_resume_go_ahead_of_a_storm_of_new_guests(game):
 @pytest.mark.parametrize("limits", [{"logins_waiting": 1}, {"queue_timeout": 0.001}])
 def test_logins_that_cannot_wait_are_refused_and_make_no_account(game, limits):
     limited(game, logins_at_once=1, **limits).start()
-    slow_down(game, "INSERT")
+    slow_down(game, "INSERT ON skyloom_players")
     crowd = rush([game.node.player(tcp=True) for _ in range(30)], "sys.guest")
     codes = Counter(code_of(player.reply()) for player in crowd)
     assert set(codes) == {"ok", "rate_limited"}
