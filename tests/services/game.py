@@ -114,14 +114,14 @@ class Game:
         return sql(self.database, statement, *parameters)
 
     @contextlib.contextmanager
-    def failing_saves(self):
-        action = "BEGIN SELECT raise(ABORT, 'the disk is full'); END"
+    def failing_saves(self, condition="TRUE"):
+        """The condition is SQL, in which NEW is the row of skyloom_saves."""
+        action = f"BEGIN SELECT raise(ABORT, 'the disk is full') WHERE {condition}; END"
         if self.postgres:
-            self.sql(
-                "CREATE FUNCTION fail() RETURNS trigger AS $$BEGIN RAISE 'the disk is full'; END$$ LANGUAGE plpgsql"
-            )
+            body = f"BEGIN IF {condition} THEN RAISE 'the disk is full'; END IF; RETURN NEW; END"
+            self.sql(f"CREATE FUNCTION fail() RETURNS trigger AS $${body}$$ LANGUAGE plpgsql")
             action = "EXECUTE FUNCTION fail()"
-        self.sql(f"CREATE TRIGGER outage BEFORE UPDATE OF changes ON skyloom_saves {action}")
+        self.sql(f"CREATE TRIGGER outage BEFORE UPDATE OF changes ON skyloom_saves FOR EACH ROW {action}")
         yield
         self.sql("DROP FUNCTION fail CASCADE" if self.postgres else "DROP TRIGGER outage")
 

@@ -26,13 +26,13 @@ def test_players_are_spread_over_one_agent_for_each_worker(game, thread):
     assert len({lua(game.guest(), "return skynet.self()") for _ in range(2 * workers)}) == workers
 
 
-def test_an_error_is_logged_but_not_told_and_not_rolled_back(game):
+def test_an_error_is_logged_but_not_told(game):
     game.add('function command.explode(player) player.state.gold = 5 error("the powder is wet") end')
     player = game.start().guest()
     reply = json.dumps(player.expect_error("internal", "explode"))
     assert "powder" not in reply and "player.lua" not in reply
     game.node.wait_for_log(r"player\.lua:\d+: the powder is wet\n.*traceback")
-    assert dig(player) == 6
+    assert dig(player) == 1
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_hook_that_raises_is_logged_and_the_player_plays_and_is_saved(game):
 def test_when_an_agent_dies_its_clients_are_closed_and_can_come_back(game):
     victim, other = game.options("agents = 2").start().guest(), game.guest()
     address = lua(victim, "player.state.gold = 3 player:save() return skynet.self()")
-    start_lua(victim, 'player.state.gold = 99 chat("signal", "running") chat("await", "never")')
+    start_lua(victim, 'chat("signal", "running") player.state.gold = 99 chat("await", "never")')
     victim.send(victim.request("dig")).call("sys.ping")
     lua(other, 'chat("await", "running") require "skynet.manager" skynet.kill(args.address)', address=address)
     replies = sorted(victim.until_closed(), key=lambda reply: reply["id"])
@@ -96,7 +96,7 @@ def test_an_agent_can_use_sockets_of_its_own(game):
 def test_a_shutdown_lets_the_running_command_end_and_refuses_those_behind_it(game):
     game.edit('chat("leave", player.id)', 'chat("signal", "stopping")').options("agents = 1")
     busy, _idle = game.start().guest(), game.guest()
-    start_lua(busy, 'player:push("running") chat("await", "stopping") player.state.gold = 7')
+    start_lua(busy, 'player:push("running") player:save() chat("await", "stopping") player.state.gold = 7')
     busy.send(busy.request("dig")).call("sys.ping")
     busy.push()
     game.node.stop()
@@ -106,10 +106,11 @@ def test_a_shutdown_lets_the_running_command_end_and_refuses_those_behind_it(gam
 
 
 def test_a_command_that_never_ends_fails_the_shutdown_but_not_the_others_saves(game):
+    game.edit('chat("leave", player.id)', "player.state.note = player.parting")
     stuck, other = game.options("agents = 1").start().guest(), game.guest()
-    start_lua(stuck, 'player:push("running") chat("await", "never")')
+    start_lua(stuck, 'player:push("running") player:save() chat("await", "never")')
     stuck.push()
-    lua(other, 'player.state.note = "last words"')
+    lua(other, 'player.parting = "last words"')
     game.node.signal(signal.SIGTERM)
     game.wait_for_save(other, "last words")
     assert game.node.running()
@@ -145,15 +146,15 @@ def test_an_agent_with_a_large_heap_collects_in_steps(game):
     assert lua(game.guest(), 'return collectgarbage "incremental"') == "incremental"
 
 
-def test_autosaves_go_on_after_the_agent_has_run_out_of_memory(game):
+def test_saves_go_on_after_the_agent_has_run_out_of_memory(game):
     game.edit("local GOLD_PER_DIG", "skynet.memlimit(4 << 20)\nlocal GOLD_PER_DIG")
     player = game.start().guest()
-    # Its timer is due after the player's first autosave, and no memory is free until then.
+    # The agent's upkeep is due before this timer, and no memory is free until then.
     hog = """player.state.early = true
         skynet.fork(function()
             local links = {}
             pcall(function() while true do links = { links } end end)
-            skynet.sleep(450)
+            skynet.sleep(150)
             links = nil
             player.state.late = true
         end)"""

@@ -16,7 +16,7 @@ CURSE = """function mail.curse(player, _, from)
 end"""
 
 
-def test_a_letter_goes_out_when_its_command_or_timer_ends_with_no_save(game):
+def test_a_letter_goes_out_when_its_command_or_timer_ends(game):
     alice, bob = game.start().guest(), game.guest()
     lua(alice, 'player:post(args.to, "gift", { amount = 1 })', to=bob.id)
     expect_gift(bob, 1, alice, 1)
@@ -81,10 +81,10 @@ def test_a_save_from_elsewhere_waits_for_the_letter_that_is_being_handled(game, 
     game.add("""function mail.prize(player, fails)
         skynet.fork(function()
             player.state.gold = player.state.gold + 1
-            skynet.fork(chat, "signal", "saving")
+            saving = true
             player:push("saved", (pcall(player.save, player)))
         end)
-        chat("await", "saving")
+        while not saving do skynet.sleep(0) end
         assert(not fails)
         player.state.gold = player.state.gold + 10
     end""")
@@ -101,7 +101,7 @@ def test_a_full_mailbox_is_delivered_in_order_after_on_login_and_before_commands
     game.edit('chat("join", player.id)', 'player:push("welcome")')
     alice, bob = game.start().guest(), game.guest()
     bob.logout()
-    lua(alice, 'for n = 1, 250 do player:post(args.to, "gift", { amount = n }) end player:save()', to=bob.id)
+    lua(alice, 'for n = 1, 250 do player:post(args.to, "gift", { amount = n }) end', to=bob.id)
     bob, token = game.node.player(), bob.token
     bob.send(bob.request("sys.resume", token=token), bob.request("look"))
     assert bob.receive()["id"] == 1
@@ -149,7 +149,7 @@ def test_a_letter_that_commits_after_one_with_a_higher_id_is_delivered(game):
     for seq in 1, 2:
         expect_gift(player, seq, player, 1)
     body = bytes.fromhex("070506616d6f756e7403080a")  # { amount = 4 }
-    game.sql("INSERT INTO skyloom_mail VALUES (0, ?, ?, NULL, 0, 'gift', ?)", player.id, player.id, body)
+    game.sql("INSERT INTO skyloom_mail VALUES (0, ?, ?, NULL, 0, 'gift', ?, 0)", player.id, player.id, body)
     lua(player, 'player:post(player.id, "gift", { amount = 1 })')
     expect_gift(player, 3, player, 4)
     expect_gift(player, 4, player, 1)

@@ -1,6 +1,7 @@
 """What is on disk, whenever the process ends and whatever the database does."""
 
 import signal
+import time
 
 from harness import expect_same, wait_until
 from services.game import dig, expect_gift, expect_state, lua, on_both_engines, start_lua
@@ -32,26 +33,21 @@ def test_a_logout_has_saved_when_it_is_answered(game):
 
 
 def test_changes_are_saved_unasked_and_unchanged_state_is_not_written(game):
-    idle, online, dropped, timed = (game.start().guest(), *(game.guest() for _ in range(3)))
-    lua(idle, "player:save() player:save()")
+    idle, online, timed = game.start().guest(), game.guest(), game.guest()
+    lua(idle, "player.state.gold = 0 player:save() player:save()")
     lua(timed, 'skynet.timeout(1, function() player.state.note = "by a timer" end)')
-    lua(dropped, 'player.state.note = "before the drop"')
-    dropped.drop()
     for note in "first round", "second round":
         lua(online, "player.state.note = args.note", note=note)
-        game.wait_for_save(online, note)
+        assert note.encode() in game.stored(online)
     game.wait_for_save(timed, "by a timer")
-    game.wait_for_save(dropped, "before the drop")
-    assert game.sql("SELECT revision FROM skyloom_players WHERE id = ?", idle.id) == [(1,)]
+    assert game.sql("SELECT revision FROM skyloom_saves WHERE player = ?", idle.id) == [(1,)]
 
 
 def test_a_command_that_never_ends_saves_nothing_of_its_own_and_holds_back_nothing_before_it(game):
     alice, bob = game.options("agents = 1").start().guest(), game.guest()
-    for _ in range(150):  # the command waits now and then, so it must never come to be trusted
-        lua(alice, "player.state.gold = player.state.gold + 1 if player.state.gold == 9 then skynet.sleep(0) end")
-    lua(alice, 'player.state.gold, player.state.note = 50, "earlier"')
+    start_lua(alice, 'player.state.gold, player.state.note = 50, "earlier"')
     pay = f'player.state.gold = 0 player:post({bob.id}, "gift", {{ amount = 50 }})'
-    start_lua(alice, f'{pay} chat("signal", "posted") chat("await", "never")')
+    start_lua(alice, f'{pay} skynet.fork(chat, "signal", "posted") chat("await", "never")')
     lua(bob, 'chat("await", "posted") player.state.note = "after the post"')
     game.wait_for_save(alice, "earlier")
     game.wait_for_save(bob, "after the post")
@@ -69,39 +65,38 @@ def test_state_comes_back_the_same_and_gains_new_top_level_fields(game):
     assert lua(player, "return player.state.odd[7]") == 1
 
 
-def test_a_value_that_cannot_be_stored_is_named_and_the_last_good_save_stays(game):
+def test_a_value_that_cannot_be_stored_is_named_and_fails_only_its_command(game):
     player = game.start(log_format="json").guest()
-    lua(player, "player.state.gold = 3 player:save()")
-    player.expect_error("internal", "lua", code="player.state.gold = 9 player.state.items.wand = print player:save()")
-    game.node.wait_for_log(r'"level":"error".*cannot save player 1: .*state\.items\.wand is a function')
-    player.expect_error("internal", "sys.logout")
-    player = game.again(player)
-    lua(player, "assert(player.state.gold == 3) player.state.wand = print")
-    game.node.signal(signal.SIGTERM)
-    game.node.expect_refusal("could not save 1 of its players")
+    dig(player, 3)
+    for name, ending in ("wand", "player:save()"), ("staff", ""):
+        player.expect_error("internal", "lua", code=f"player.state.gold = 9 player.state.items.{name} = print {ending}")
+        game.node.wait_for_log(rf'"level":"error".*state\.items\.{name} is a function')
+    dig(player)
     game.restart()
-    expect_state(game.again(player), 3)
+    expect_state(game.again(player), 4)
 
 
 def test_a_failed_load_never_becomes_a_fresh_player(game):
     player = game.start(log_format="json").guest()
     dig(player, 2)
     player.logout()
-    good = game.stored(player)
-    for damaged in good[:-1], b"", b"\x03\x02":
-        game.sql("UPDATE skyloom_players SET state = ?", damaged)
-        game.node.player().expect_error("unavailable", "sys.resume", token=player.token)
-        assert game.stored(player) == damaged
+    for table, column in ("skyloom_players", "state"), ("skyloom_saves", "changes"):
+        [(good,)] = game.sql(f"SELECT {column} FROM {table}")
+        for damaged in good[:-1], b"\x03\x02", *([b""] if column == "state" else []):
+            game.sql(f"UPDATE {table} SET {column} = ?", damaged)
+            before = game.stored(player)
+            game.node.player().expect_error("unavailable", "sys.resume", token=player.token)
+            assert game.stored(player) == before
+        game.sql(f"UPDATE {table} SET {column} = ?", good)
     game.node.wait_for_log('"level":"error".*cannot load player 1: .*damaged')
-    game.sql("UPDATE skyloom_players SET state = ?", good)
     expect_state(game.again(player), 2)
 
 
 def test_a_stale_owner_cannot_save_and_its_login_ends(game):
     player = game.start().guest()
     lua(player, "player.state.gold = 3 player:save()")
-    game.sql("UPDATE skyloom_players SET epoch = epoch + 1")
-    start_lua(player, 'player.state.gold = 0 player:post(player.id, "gift", { amount = 3 }) player:save()')
+    game.sql("UPDATE skyloom_saves SET epoch = epoch + 1")
+    start_lua(player, 'player.state.gold = 0 player:post(player.id, "gift", { amount = 3 })')
     assert not any(reply["ok"] for reply in player.until_closed())
     again = game.node.player()
     wait_until(lambda: again.ask("sys.resume", token=player.token)["ok"], "a new login")
@@ -135,6 +130,20 @@ def test_a_shutdown_outlasts_a_short_outage(game):
     assert game.node.exit_status() == 0
     game.restart()
     expect_state(game.again(player), 1)
+
+
+def test_a_shutdown_goes_on_past_the_timeout_while_the_database_makes_progress(game):
+    game.edit('chat("leave", player.id)', 'player.state.note = "goodbye"').options("agents = 1")
+    players = [game.start(database_timeout=2).guest(), *(game.guest() for _ in range(7))]
+    # Only the players up to `turns.last` can be saved.
+    game.sql("CREATE TABLE turns AS SELECT 0 AS last")
+    with game.failing_saves("NEW.player > (SELECT last FROM turns)"):
+        game.node.signal(signal.SIGTERM)
+        for player in players:
+            time.sleep(0.4)  # together these outlast the timeout
+            game.sql("UPDATE turns SET last = ?", player.id)
+            game.wait_for_save(player, "goodbye")
+        assert game.node.exit_status() == 0
 
 
 def test_a_shutdown_that_cannot_save_says_so_and_fails(game):

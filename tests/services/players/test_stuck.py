@@ -12,7 +12,8 @@ local function hang(player, where)
 	if player.hangs_in ~= where then return end
 	player.hangs_in, player.state.gold = nil, player.state.gold - 1
 	player:post(1, "gift", { amount = 1 })
-	chat("await", "never")
+	-- A call may be running, so it is a commit point when it is ended. A plain wait is none.
+	if where == "mail" then skynet.wait() else chat("await", "never") end
 end
 function command.hang(player) player.hangs_in = "command" hang(player, "command") end
 function mail.curse(player) hang(player, "mail") end
@@ -66,24 +67,24 @@ def test_it_is_logged_and_ends_as_if_it_had_raised_when_it_holds_up_a_logout_a_l
     assert [game.again(player).call("look")["gold"] for player in (first, doubled, cursed, last)] == [5, 2, 4, 2]
 
 
-def test_what_earlier_commands_and_timers_did_is_kept(game):
+def test_what_earlier_commands_did_is_kept_and_its_own_and_its_timers_changes_are_undone(game):
     impatient(game).add("""function command.earn(player, args)
-        if not args.hang then player.state.gold = player.state.gold + 1 return end
-        skynet.timeout(1, function() player.state.items.lamp = 1 player:push("granted") end)
+        player.state.gold = player.state.gold + 1
+        if not args.hang then return end
+        skynet.timeout(1, function() player.state.items.lamp = 1 skynet.error "granted" end)
         skynet.wait()
     end""")
     player = game.start().guest()
-    for _ in range(120):  # it comes to be trusted not to wait, so no snapshot is taken ahead of it
-        player.call("earn")
-    player.send(player.request("earn", hang=True)).push()
-    expect_state(game.again(player), 120, lamp=1)
+    player.send(player.request("earn"), player.request("earn"), player.request("earn", hang=True))
+    game.node.wait_for_log("granted")
+    expect_state(game.again(player), 2)
 
 
 @pytest.mark.parametrize(
     "wait",
     [
         "player:save()",
-        "skynet.fork(player.save, player) skynet.yield() player:save()",
+        "skynet.fork(player.save, player) player:save()",
         'db.set("paid", true)',
         'coroutine.wrap(db.set)("paid", true)',
         'require("skyloom.mail").post(player.id, "gift", { amount = 0 }, "receipt")',
@@ -93,9 +94,9 @@ def test_a_wait_for_the_database_is_never_ended(game, wait):
     player = impatient(game).start(database_timeout=60).guest()
     witness = game.guest()
     with game.locked():
-        announce = 'skynet.timeout(1, function() player:push("paying") end)'
+        announce = 'skynet.timeout(1, function() skynet.error "paying" end)'
         start_lua(player, f"player.state.gold = 1 {announce} {wait} player.state.items.lamp = 1")
-        player.push()
+        game.node.wait_for_log("paying")
         lua(witness, 'gateway.kick(args.id, "now")', id=player.id)
         player.until_closed()
         lua(witness, 'skynet.call("skyloom.gateway", "debug", "PING")')
@@ -103,10 +104,10 @@ def test_a_wait_for_the_database_is_never_ended(game, wait):
 
 
 def test_a_save_whose_coroutine_is_killed_leaves_saves_working(game):
-    player = game.start(database_timeout=60).guest()
+    player, other = game.options("agents = 1").start(database_timeout=60).guest(), game.guest()
     with game.locked():
-        lua(player, "player.state.gold = 3 player.saver = skynet.fork(player.save, player)")
-        assert lua(player, "return { skynet.killthread(player.saver) ~= nil }") == [True]
+        lua(player, "saver = skynet.fork(function() player.state.gold = 3 player:save() end)")
+        assert lua(other, "return { skynet.killthread(saver) ~= nil }") == [True]
     lua(player, "player.state.items.lamp = 1 player:save()")
     game.crash()
     expect_state(game.again(player), 3, lamp=1)
@@ -115,7 +116,9 @@ def test_a_save_whose_coroutine_is_killed_leaves_saves_working(game):
 def test_a_shutdown_ends_it_in_time_to_save_whatever_the_timeout(game):
     game.edit('chat("leave", player.id)', 'hang(player, "on_logout")').add(HANG)
     player = game.start(shutdown_timeout=8).guest()
-    start_lua(player, 'player.state.gold, player.hangs_in = 3, "on_logout" player:push("hanging") skynet.wait()')
+    start_lua(
+        player, 'player.state.gold, player.hangs_in = 3, "on_logout" player:push("hanging") player:save() skynet.wait()'
+    )
     player.push()
     game.node.signal(signal.SIGTERM)
     assert game.node.exit_status() == 0
@@ -154,7 +157,7 @@ def test_no_further_letter_begins_in_a_shutdown_and_none_is_lost(game):
 
 
 def test_a_second_login_ends_an_on_login_that_is_stuck(game):
-    hook = 'player.state.gold = 3 skynet.sleep(1) player:push("hanging") skynet.wait()'
+    hook = 'player.state.gold = 3 player:push("hanging") player:save() player.state.gold = 9 skynet.wait()'
     player = impatient(game).edit("player.logins = (player.logins or 0) + 1", hook).start().node.player()
     player.enter("sys.guest")
     player.push()
