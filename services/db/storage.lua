@@ -3,6 +3,7 @@ local skynet = require "skynet"
 local coroutines = require "skyloom.internal.api.coroutines"
 local db_service = require "skyloom.internal.db.db_service"
 local plug_in = require "skyloom.internal.kit.plug_in"
+local scheduling = require "skyloom.internal.api.scheduling"
 local units = require "skyloom.internal.kit.units"
 
 local storage = {}
@@ -11,7 +12,7 @@ local storage = {}
 local address
 ---@type table<thread, integer> the transaction that each coroutine has begun
 local transactions = setmetatable({}, { __mode = "k" })
----@type table<thread, true> those that wait for the database; for a game's own coroutine, the service's that runs it
+---@type table<thread, true> those in `await`; for a game's own coroutine, the service's that runs it
 local awaiting = setmetatable({}, { __mode = "k" })
 
 ---@param thread thread
@@ -33,7 +34,8 @@ end
 ---@param thread thread
 ---@return boolean
 function storage.is_awaited_by(thread)
-	return awaiting[thread] == true
+	local how, callee = scheduling.describe(thread)
+	return awaiting[thread] == true or how == "call" and callee == address
 end
 
 ---@param answered boolean
@@ -48,14 +50,13 @@ end
 ---@return boolean? ok nil if there was no answer
 ---@return any ...
 local function call(...)
-	local _ <close> = units.pause()
 	address = address or db_service.address()
-	return unpack_reply(storage.await(pcall, skynet.call, address, "lua", ...))
+	return unpack_reply(pcall(skynet.call, address, "lua", ...))
 end
 
 call = plug_in("storage", call)
 
----Sends a request as it is, outside any transaction or unit.
+---Sends a request as it is, outside any transaction. A unit must be paused.
 storage.call = call
 
 ---@return integer? transaction that of this coroutine, or of one that has resumed it
@@ -83,14 +84,17 @@ end
 ---@return boolean? ok, any ...
 function storage.look_up(operation, ...)
 	local unit = units.current()
-	if unit and not unit:holds_database() and not current_transaction() then return call(operation, ...) end
+	if unit and not unit:holds_database() and not current_transaction() then
+		return units.look_up(call, operation, ...)
+	end
 	return storage.try(operation, ...)
 end
 
 ---Whether this code is inside `db.transaction` or a migration.
+---@param unit? skyloom.Unit the running one, if the caller has it
 ---@return boolean
-function storage.in_transaction()
-	local unit = units.current()
+function storage.in_transaction(unit)
+	unit = unit or units.current()
 	return current_transaction() ~= nil or unit ~= nil and unit.savepoint ~= nil
 end
 

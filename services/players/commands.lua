@@ -28,9 +28,10 @@ local function run(unit, request)
 	local record = slot.record --[[@as skyloom.Record]]
 	if unit.transaction or unit.savepoint or slot.held or record.stored < record.revision or effects.are_pending(slot) then
 		requests.hold(request, result)
-		return effects.output(slot, { request = request })
+		return effects.output(slot, { request = request, revision = 0 })
 	end
 	requests.reply(request, result)
+	unit.is_done = true
 end
 
 ---@param slot skyloom.Slot

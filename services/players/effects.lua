@@ -17,7 +17,7 @@ effects.strays = {}
 ---@param slot skyloom.Slot
 ---@return boolean
 function effects.are_pending(slot)
-	return journal_size(slot.journal) > 0 or slot.posts ~= nil or slot.outputs ~= nil
+	return journal_size(slot.journal) > 0 or slot.posts ~= false or slot.outputs ~= false
 end
 
 ---@param slot skyloom.Slot
@@ -80,7 +80,7 @@ local function commit(slot, urgency, letter)
 	local posts, outputs = slot.posts, slot.outputs
 	if changes ~= "" or posts or letter then slot.record:add(changes, is_whole, posts, letter) end
 	journal.accept(slot.journal)
-	slot.posts, slot.outputs = nil, nil
+	slot.posts, slot.outputs = false, false
 	effects.release(slot, outputs, posts and "now" or urgency)
 end
 
@@ -98,11 +98,11 @@ function effects.savepoint(slot)
 	return { writes = journal.savepoint(slot.journal), posts = #(slot.posts or ""), outputs = #(slot.outputs or "") }
 end
 
----@param list? table
+---@param list table|false
 ---@param length integer
----@return table? list
+---@return table|false list
 local function truncated(list, length)
-	if not list or length == 0 then return nil end
+	if not list or length == 0 then return false end
 	for index = #list, length + 1, -1 do list[index] = nil end
 	return list
 end
@@ -112,8 +112,8 @@ end
 function effects.undo(slot, savepoint)
 	journal.undo(slot.journal, savepoint and savepoint.writes)
 	journal.accept(slot.journal) -- if no write is left, this lets go of the tables that came with them
-	slot.posts = savepoint and truncated(slot.posts, savepoint.posts)
-	slot.outputs = savepoint and truncated(slot.outputs, savepoint.outputs)
+	slot.posts = truncated(slot.posts, savepoint and savepoint.posts or 0)
+	slot.outputs = truncated(slot.outputs, savepoint and savepoint.outputs or 0)
 end
 
 ---Commits what no unit is responsible for, or undoes it if it cannot be stored.

@@ -1,5 +1,4 @@
 -- A player's output gate: replies and pushes leave in order, once what they tell of is on disk.
-local Queue = require "skyloom.internal.kit.queue"
 local requests = require "skyloom.internal.gateway.requests"
 
 local gate = {}
@@ -11,6 +10,7 @@ local gate = {}
 ---@field code? string
 ---@field message? string
 ---@field revision? integer the commit that it waits for
+---@field next? skyloom.Output|false the one that is held after it
 
 ---@param output skyloom.Output
 ---@param record skyloom.Record
@@ -46,19 +46,21 @@ function gate.pass(slot, output, revision)
 		emit(output, record)
 		return false
 	end
-	slot.held = slot.held or Queue.new()
-	slot.held:push(output)
+	if slot.held then slot.last_held.next = output else slot.held = output end
+	slot.last_held = output
 	return true
 end
 
 ---Call it after each attempt to save.
 ---@param slot skyloom.Slot
 function gate.release(slot)
-	local held, record = slot.held, slot.record --[[@as skyloom.Record]]
-	while held and may_leave(held:peek(), record) do
-		local output = held:pop()
-		if not held:peek() then slot.held, held = nil, nil end
+	local record = slot.record --[[@as skyloom.Record]]
+	local output = slot.held
+	while output and may_leave(output, record) do
+		slot.held = output.next or false
+		if not slot.held then slot.last_held = false end
 		emit(output, record)
+		output = slot.held
 	end
 end
 

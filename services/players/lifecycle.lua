@@ -94,9 +94,10 @@ end
 function lifecycle.check_stuck(slot)
 	local unit = slot.unit
 	if not unit then return end
+	unit.seen_at = unit.seen_at or time.now()
 	local timeout = game.stuck_timeout or STUCK_TIMEOUT
 	if lifecycle.stopping then
-		timeout = math.min(timeout, (math.max(unit.began_at, stopped_at) + stop_deadline) / 2 - unit.began_at)
+		timeout = math.min(timeout, (math.max(unit.seen_at, stopped_at) + stop_deadline) / 2 - unit.seen_at)
 	end
 	if stuck.check(unit, timeout) then slot:restart(after_kill) end
 end

@@ -43,7 +43,7 @@ end
 ---it, the command ends with the error `unconfirmed`; the change stands, and the save is retried.
 function Player:save()
 	local slot, unit, is_kept = slot_of(self, "save"), units.current(), true
-	if storage.in_transaction() then error("cannot save a player inside db.transaction", 2) end
+	if storage.in_transaction(unit) then error("cannot save a player inside db.transaction", 2) end
 	local record = slot.record --[[@as skyloom.Record]]
 	local _ <close> = units.pause()
 	if unit and unit == slot.unit then

@@ -40,9 +40,9 @@ local NONE = {}
 ---@field size_bound integer it cannot have grown past this
 ---@field needs_whole? boolean the stored state cannot be built on
 ---@field seen? table<integer, true> the letters that have been handled, and may still be in the database
----@field sent? skyloom.Save it may be stored although it was not confirmed, so it is sent again unchanged
----@field unsent? skyloom.Batch
----@field is_busy? boolean a save is being sent, or a unit's transaction may yet make one
+---@field sent skyloom.Save|false it may be stored although it was not confirmed, so it is sent again unchanged
+---@field unsent skyloom.Batch|false
+---@field is_busy boolean a save is being sent, or a unit's transaction may yet make one
 ---@field idle? skyloom.Latch opens when that is over
 ---@field failure? string why the last save failed
 ---@field lost? boolean the player has been loaded elsewhere, or the database has been set back
@@ -86,6 +86,7 @@ function Record.load(id)
 	local size = #(state or "")
 	local record = { id = id, epoch = epoch, version = version, defaults = defaults, revision = 0, stored = 0, shared = 0 }
 	record.tail, record.chunk_bytes, record.size, record.size_bound = tail, chunk_bytes, size, size
+	record.sent, record.unsent, record.is_busy = false, false, false
 	return setmetatable(record, Record), state
 end
 
@@ -188,7 +189,7 @@ end
 ---@param is_whole boolean
 function Record:accept(save, changes, is_whole)
 	self:count(changes, is_whole)
-	self.unsent, self.shared = nil, self.revision
+	self.unsent, self.shared = false, self.revision
 	self:confirm(save)
 end
 
@@ -200,8 +201,10 @@ end
 
 function Record:release()
 	local idle = self.idle
-	self.is_busy, self.idle = nil, nil
-	if idle then idle:open() end
+	self.is_busy = false
+	if not idle then return end
+	self.idle = nil
+	idle:open()
 end
 
 Record.__close = Record.release
@@ -213,13 +216,13 @@ function Record:start_over(batch)
 	local later = self.unsent or NONE
 	self.unsent = { bytes = 0, posts = appended(batch.posts, later.posts) }
 	self.unsent.consumed = appended(batch.consumed, later.consumed)
-	self.sent, self.failure = nil, nil
+	self.sent, self.failure = false, nil
 	self:request_whole()
 end
 
 ---Sends the next save, and waits for the answer. Call it only if there is one, and the record is not busy.
 function Record:send()
-	if not self.sent then self.sent, self.unsent = self:plan(self.unsent, self.revision), nil end
+	if not self.sent then self.sent, self.unsent = self:plan(self.unsent, self.revision), false end
 	local save = self.sent --[[@as skyloom.Save]]
 	self.is_busy = true
 	local _ <close> = self
@@ -227,7 +230,7 @@ function Record:send()
 	if not ok then
 		self.failure = is_stored
 	elseif is_stored then
-		self.sent = nil
+		self.sent = false
 		self:confirm(save)
 	elseif found and found >= self.shared then
 		self:start_over(save.batch)

@@ -61,7 +61,7 @@ local function flush(slot)
 	while ok and stored and record and record == slot.record and record.stored < (slot.wanted or 0) do
 		ok, stored = pcall(saves.await, slot)
 	end
-	slot.is_flushing = nil
+	slot.is_flushing = false
 	if not ok then
 		upkeep.attend(slot)
 		error(stored, 0)

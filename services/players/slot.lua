@@ -9,7 +9,7 @@ local logger = require "skyloom.internal.api.logger"
 ---@field id integer
 ---@field holds integer how many logins have this player, or are about to
 ---@field busy boolean a job is running
----@field waiting? skyloom.Queue of `{ job, argument }`
+---@field waiting skyloom.Queue|false of `{ job, argument }`
 ---@field urgent? integer how many of those are urgent
 ---@field was_killed? boolean a unit was killed, and the urgent jobs that it blocked have yet to run
 ---@field kick_job? skyloom.Job the last queued job that ends a kicked login
@@ -20,10 +20,11 @@ local logger = require "skyloom.internal.api.logger"
 ---@field is_disconnected? boolean `on_disconnect` has run, and `on_reconnect` has not
 ---@field leaving? boolean the player is being logged out
 ---@field is_closed? boolean it has been, and its state is final
----@field unit? skyloom.Unit the one that is running
----@field posts? skyloom.Posts since the last commit
----@field outputs? skyloom.Output[] likewise
----@field held? skyloom.Queue the outputs at the gate
+---@field unit skyloom.Unit|false the one that is running
+---@field posts skyloom.Posts|false since the last commit
+---@field outputs skyloom.Output[]|false likewise
+---@field held skyloom.Output|false the first of the outputs at the gate
+---@field last_held? skyloom.Output|false
 ---@field wanted? integer the revision that is to be stored at once
 ---@field is_flushing? boolean a fork sees to that
 ---@field last_failure? string why the last save failed
@@ -40,7 +41,9 @@ Slot.all = slots
 function Slot.of(id)
 	local slot = slots[id]
 	if not slot then
-		slot = setmetatable({ id = id, holds = 0, busy = false }, Slot)
+		-- A field that is false is quicker to read than one that is missing.
+		slot = { id = id, holds = 0, busy = false, waiting = false, unit = false, posts = false, outputs = false, held = false }
+		setmetatable(slot, Slot)
 		slots[id] = slot
 	end
 	return slot
@@ -69,7 +72,7 @@ function Slot:run(job, argument)
 		if not waiting then break end
 		local entry = waiting:pop()
 		job, argument = entry[1], entry[2]
-		if not waiting:peek() then self.waiting = nil end
+		if not waiting:peek() then self.waiting = false end
 	end
 	self.busy = false
 	if not self.record then slots[self.id] = nil end

@@ -31,7 +31,7 @@ end
 ---@param timeout number seconds
 ---@return boolean killed if so, call `Slot:restart`
 function stuck.check(unit, timeout)
-	local slot, waited = unit.slot, time.now() - unit.began_at
+	local slot, waited = unit.slot, time.now() - unit.seen_at
 	-- Spare a wait for the database: the write may yet succeed, and no save is possible until it answers.
 	if waited >= timeout and slot.urgent and not storage.is_awaited_by(unit.thread) then
 		log.error("ending what holds up a player", describe(unit, waited))

@@ -229,7 +229,7 @@ function Transaction:commit(letter)
 	local has_save = changes ~= "" or posts or letter or record.unsent
 	local save = has_save and record:propose(changes, is_whole, posts, letter) or nil
 	local savepoint = { writes = journal.savepoint(slot.journal), posts = 0, outputs = 0 }
-	slot.posts, slot.outputs = nil, nil
+	slot.posts, slot.outputs = false, false
 	local ok, reason, status = self:request_commit(table.unpack(save or NONE))
 	if ok then return journal.without_limit(self.keep, self, save, changes, is_whole, outputs, savepoint) end
 	if ok == false and not status then self:roll_back() else self:close() end

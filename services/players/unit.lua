@@ -11,11 +11,12 @@ local refusal = require "skyloom.internal.kit.refusal"
 local saves = require "skyloom.internal.players.saves"
 local scheduling = require "skyloom.internal.api.scheduling"
 local services = require "skyloom.internal.api.services"
-local time = require "skyloom.internal.kit.time"
 local units = require "skyloom.internal.kit.units"
 local upkeep = require "skyloom.internal.players.upkeep"
 
 local running, observe, are_pending, trace = units.running, observer.observe, effects.are_pending, refusal.trace
+local begin_unit, journal_size, restart_handler_clock = journal.begin_unit, journal.size, services.restart_handler_clock
+local current_thread, setmetatable, xpcall = coroutine.running, setmetatable, xpcall
 
 -- A rerun has the database to itself, so only a unit that waits between a read and a write needs more than two.
 local MAX_RUNS = 100
@@ -25,12 +26,13 @@ local MAX_RUNS = 100
 ---@field kind "command"|"mail"|"hook"
 ---@field name? string
 ---@field thread thread
----@field began_at number by `time.now`
+---@field seen_at? number when the upkeep or an urgent job first found it waiting, by `time.now`
 ---@field is_rerun boolean
----@field request? integer a command's, until it is answered
+---@field request integer|false a command's
+---@field is_done boolean its body has found nothing left to commit
 ---@field letter? integer a mail handler's, until it is consumed
 ---@field urgency? skyloom.Urgency
----@field has_committed? boolean
+---@field has_committed boolean
 ---@field is_calling? boolean it waits for a service that may be acting already
 ---@field was_warned? boolean it has been logged as stuck
 ---@field transaction? skyloom.Transaction
@@ -84,7 +86,7 @@ end
 ---@param urgency? skyloom.Urgency
 function Unit:commit(urgency)
 	local transaction = self.transaction
-	self:check_doom()
+	if self.failure then self:check_doom() end
 	if self.savepoint then
 		self.owes_commit = true
 		return
@@ -96,17 +98,17 @@ function Unit:commit(urgency)
 	end
 	self.letter, self.has_committed = nil, true
 	if transaction and not transaction.id then transaction.reads = {} end
-	self:decide(true)
+	if self.decided then self:decide(true) end
 end
 
 ---A commit point that also lets go of the database.
 ---@param urgency? skyloom.Urgency
 function Unit:commit_all(urgency)
-	if self:holds_database() then
-		local transaction = self.transaction --[[@as skyloom.Transaction]]
+	local transaction = self.transaction
+	if transaction and transaction.id then
 		if transaction:needs_effects() then transaction.has_written = true else transaction:let_go() end
 	end
-	self:commit(urgency)
+	return self:commit(urgency)
 end
 
 ---The database is not held while a unit waits for anything else, except inside `db.transaction`.
@@ -200,8 +202,9 @@ end
 
 ---@private
 function Unit:leave()
-	journal.end_unit(self.slot.journal)
-	self.slot.unit, running[self.thread] = nil, nil
+	local slot = self.slot
+	journal.end_unit(slot.journal)
+	slot.unit, running[self.thread] = false, nil
 end
 
 ---@private
@@ -231,16 +234,22 @@ end
 ---@return (skyloom.Refusal|string)? failure
 function Unit.run(slot, kind, body, argument)
 	if not upkeep.is_ticking then upkeep.start() end
-	if are_pending(slot) then effects.commit_strays(slot) end
-	local thread = coroutine.running()
+	if slot.posts or slot.outputs or journal_size(slot.journal) > 0 then effects.commit_strays(slot) end
+	local thread = current_thread()
 	for run = 1, MAX_RUNS do
-		local unit = { slot = slot, kind = kind, thread = thread, began_at = time.now(), is_rerun = run > 1, name = "" }
-		running[thread] = setmetatable(unit, Unit)
-		slot.unit = unit
-		services.restart_handler_clock()
-		journal.begin_unit(slot.journal)
+		local unit = setmetatable({
+			slot = slot, kind = kind, thread = thread, is_rerun = run > 1,
+			name = "", request = false, is_done = false, has_committed = false,
+		}, Unit)
+		running[thread], slot.unit = unit, unit
+		restart_handler_clock()
+		begin_unit(slot.journal)
 		local ok, failure = xpcall(body, trace, unit, argument)
 		observe(false)
+		if unit.is_done then
+			unit:leave()
+			return unit
+		end
 		-- A coroutine of the game's may have stopped inside `db.transaction`.
 		if ok and unit.savepoint then ok, failure = false, "the handler ended inside db.transaction" end
 		if ok then ok, failure = xpcall(unit.commit_all, trace, unit) end

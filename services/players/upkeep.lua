@@ -7,6 +7,7 @@ local units = require "skyloom.internal.kit.units"
 local INTERVAL = 1
 -- The generational collector is faster, but its pauses grow with the heap. From this size, collect incrementally.
 local LARGE_HEAP_KIB = 8 * 1024
+local MINOR_GROWTH_PERCENT = 80
 
 local upkeep = { is_ticking = false }
 
@@ -18,7 +19,11 @@ local is_incremental = false
 
 ---@param on_due fun(slot: skyloom.Slot) runs in a fork, for a player that needs attention
 ---@param on_running fun(slot: skyloom.Slot) runs at each tick for a player that has a unit, and must not yield
-function upkeep.configure(on_due, on_running) visit, check = on_due, on_running end
+function upkeep.configure(on_due, on_running)
+	visit, check = on_due, on_running
+	-- Each young collection goes through the stack of every waiting command, so have fewer than the default.
+	if collectgarbage("generational", MINOR_GROWTH_PERCENT) == "incremental" then collectgarbage "incremental" end
+end
 
 function upkeep.watch_heap()
 	if is_incremental or collectgarbage "count" < LARGE_HEAP_KIB then return end
@@ -45,8 +50,8 @@ local function loop()
 	upkeep.is_ticking = false
 end
 
+---Call it only if it is not ticking.
 function upkeep.start()
-	if upkeep.is_ticking then return end
 	skynet.fork(loop)
 	upkeep.is_ticking = true
 end
@@ -55,7 +60,7 @@ end
 ---@param slot skyloom.Slot
 function upkeep.attend(slot)
 	due[slot.id] = slot
-	upkeep.start()
+	if not upkeep.is_ticking then upkeep.start() end
 end
 
 return upkeep
