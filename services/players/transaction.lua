@@ -20,6 +20,7 @@ local ONLY_READS = { get = true, find_player = true }
 ---@field steps? (string|false)[] they go with the next request
 ---@field has_savepoint? boolean the database has the unit's, or will get it with the steps
 ---@field had_written? boolean before that
+---@field earlier_reads? table<string, string|false> likewise
 ---@field locked table<string, true> the keys that it has read since it opened
 ---@field reads table<string, string|false> the value of each key that the unit has read since its last commit point
 local Transaction = {}
@@ -111,7 +112,8 @@ end
 ---@private
 function Transaction:catch_up_on_savepoint()
 	if not self.unit.savepoint or self.has_savepoint then return end
-	self.has_savepoint, self.had_written = true, self.has_written
+	self.has_savepoint, self.had_written, self.earlier_reads = true, self.has_written, {}
+	for key, value in pairs(self.reads) do self.earlier_reads[key] = value end
 	self:add_step "savepoint"
 end
 
@@ -172,7 +174,7 @@ function Transaction:end_savepoint(is_kept)
 	if not self.has_savepoint then return end
 	self.has_savepoint = nil
 	self:add_step(is_kept and "release" or "undo")
-	if not is_kept then self.has_written, self.locked, self.reads = self.had_written, {}, {} end
+	if not is_kept then self.has_written, self.locked, self.reads = self.had_written, {}, self.earlier_reads end
 end
 
 ---The outcome must be learned, so the request is made in a fork, which no deadline of the game's can cut short.

@@ -116,3 +116,11 @@ def test_nobody_reads_what_a_command_has_not_committed(market):
     assert not player.reply()["ok"]
     fail(player, 'db.set("key", 1) assert(db.get "key" == 1) agent.refuse "no"', "no")
     assert lua(other, 'return db.get "key"') is None
+
+
+@on_both_engines
+def test_a_failed_transaction_does_not_hide_that_a_key_read_before_it_has_changed(market):
+    player, other = market.start().guest(), market.guest()
+    failed = 'pcall(db.transaction, function() db.set(args.key or "key", 7) error "no" end)'
+    assert run_into_a_conflict(player, other, write=f"{failed} {WRITE}") == ["ok", 2, 101]
+    assert lua(player, f'local bank = db.get "bank" {failed} {WRITE} return db.get "bank"', key="bank") == 102
