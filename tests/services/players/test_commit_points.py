@@ -136,3 +136,13 @@ def test_a_commit_point_inside_a_transaction_is_put_off_until_its_end(market):
     code = 'db.transaction(function() affect(player, 1) service.call(clerk, "lua", "") affect(player, 2) end)'
     fail(player, f'{code} affect(player, 10) agent.refuse "late"', "late")
     expect_effects(player, 1, 2)
+
+
+def test_a_refused_call_and_then_a_failed_transaction_leave_earlier_writes_pending(market):
+    player = start(market)
+    refused = """pcall(service.call, clerk, "lua", 'service.refuse "no"')"""
+    steps = [f"{refused} pcall(db.transaction, error)", f"pcall(db.transaction, function() {refused} error() end)"]
+    assert kept_by(player, *steps) == []
+    lua(player, f"earn(player, 1) {steps[0]}")
+    market.crash()
+    assert gold_of(market.again(player)) == 1
