@@ -42,6 +42,9 @@ local function call(...) return skynet.call(skynet.uniqueservice "skyloom.gatewa
 ---@param command string
 ---@return any
 local function ask(command, ...)
+	-- A last word to a player who is being kicked must not come after the kick.
+	local unit = units.current()
+	if unit then unit:flush_pushes() end
 	local ok, result = units.act(call, command, ...)
 	if not ok then error(result, 3) end
 	return result

@@ -145,21 +145,22 @@ local function answer(index, season, name, ...)
 	return api[name](is_hidden and EXPIRED or index, season, ...)
 end
 
----Answers a player's handler as if its `changes` had been stored, and stores nothing.
+---Answers a player's handler as if its changes had been stored, and stores nothing.
 ---@param index skyloom.internal.Index
 ---@param season skyloom.internal.Season
----@param changes skyloom.internal.BoardChange[]
+---@param pending skyloom.internal.PendingEntry[]
 ---@param name string
 ---@return { result: any, change: skyloom.internal.BoardChange? } answer with the change that the handler must post
-local function preview(index, season, changes, name, ...)
+local function preview(index, season, pending, name, ...)
 	local shown <close> = Preview.new(index.ranks, last_stamp)
-	for _, change in ipairs(changes) do shown:apply(change) end
+	for _, entry in ipairs(pending) do shown:set(entry) end
 	if not is_change(name) then return { result = answer(index, season, name, ...) } end
 	local player, score, data = ...
 	local change = { season = season, player = player, score = score, data = data }
-	local has_effect = shown:apply(change)
-	if name == "remove" then return { result = has_effect, change = change } end
-	return { result = entry_of(index, player), change = has_effect and change or nil }
+	local had_a_score = ranking.find(index.ranks, player) ~= nil
+	change.entry = shown:apply(change)
+	if name == "remove" then return { result = had_a_score, change = change } end
+	return { result = entry_of(index, player), change = change.entry and change }
 end
 
 ---@param index skyloom.internal.Index

@@ -9,6 +9,10 @@ local MAX_SCORE = 2 ^ 53
 ---@field player integer
 ---@field score? number
 ---@field data? string
+---@field entry? skyloom.internal.PendingEntry what it was expected to lead to
+
+---A player's entry as a handler has left it. With no score, it has been removed.
+---@alias skyloom.internal.PendingEntry { player: integer, score: number?, data: string? }
 
 ---@class skyloom.internal.Preview
 ---@field [integer] { player: integer, score: number?, data: string?, stamp: integer? } the entries as they were
@@ -38,19 +42,30 @@ function Preview.overflow(season, player)
 	return ('the sum of player %d on the board "%s" would reach 2^53'):format(player, season.board)
 end
 
+---@param entry skyloom.internal.PendingEntry
+function Preview:set(entry)
+	local player, score = entry.player, entry.score
+	local _, old, data, stamp = ranking.find(self.ranks, player)
+	self[#self + 1], self.stamp = { player = player, score = old, data = data, stamp = stamp }, self.stamp + 1
+	if score then
+		ranking.set(self.ranks, player, score, score == old and stamp or self.stamp, entry.data)
+	else
+		ranking.remove(self.ranks, player)
+	end
+end
+
 ---Follows the rules of scores.lua.
 ---@param change skyloom.internal.BoardChange
----@return boolean has_effect
+---@return skyloom.internal.PendingEntry? entry nil if the change has no effect
 function Preview:apply(change)
 	local season, player, score = change.season, change.player, change.score
-	local _, old, data, stamp = ranking.find(self.ranks, player)
-	if score and Preview.is_no_record(season, score, old) then return false end
+	local _, old, data = ranking.find(self.ranks, player)
+	if score and Preview.is_no_record(season, score, old) then return nil end
 	if score and season.keep == "sum" then score = score + (old or 0.0) end
 	if score and math.abs(score) >= MAX_SCORE then error(Preview.overflow(season, player), 0) end
-	self[#self + 1], self.stamp = { player = player, score = old, data = data, stamp = stamp }, self.stamp + 1
-	if not score then return ranking.remove(self.ranks, player) end
-	ranking.set(self.ranks, player, score, score == old and stamp or self.stamp, change.data or data)
-	return true
+	local entry = { player = player, score = score, data = score and (change.data or data) }
+	self:set(entry)
+	return entry
 end
 
 function Preview:__close()

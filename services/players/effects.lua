@@ -104,6 +104,7 @@ end
 local function truncated(list, length)
 	if not list or length == 0 then return false end
 	for index = #list, length + 1, -1 do list[index] = nil end
+	list.undoes = (list.undoes or 0) + 1
 	return list
 end
 

@@ -11,7 +11,9 @@ local TAIL_BYTES = 256
 local LEAST_FOLDED_BYTES = 4096
 local NONE = {}
 
----@alias skyloom.Posts (integer|string|false)[] each letter's recipient, name, body and due time in turn
+---@class skyloom.Posts
+---@field [integer] integer|string|false each letter's recipient, name, body and due time in turn
+---@field undoes? integer how often it has been cut short
 
 ---Commits that are stored together.
 ---@class skyloom.Batch

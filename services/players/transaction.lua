@@ -71,8 +71,8 @@ end
 ---@private
 function Transaction:close()
 	self.id, self.steps, self.has_written, self.has_queried, self.has_savepoint = nil, nil, nil, nil, nil
-	self.locked = {}
 	self.unit.slot.record:release()
+	self.locked = {}
 end
 
 ---It never yields.
@@ -214,7 +214,8 @@ function Transaction:keep(save, changes, is_whole, outputs, savepoint)
 	self:close()
 	effects.release(slot, outputs, "soon")
 	-- What timers have done meanwhile lies on top of the unit's writes, and no later undo may reach those.
-	if not journal.accept(slot.journal) then effects.commit_strays(slot, savepoint) end
+	if journal.accept(slot.journal) then savepoint.writes = 0 end
+	if effects.are_pending(slot) then effects.commit_strays(slot, savepoint) end
 end
 
 ---Stores the player's effects together with the unit's writes, or else dooms the unit.

@@ -105,7 +105,7 @@ end
 ---@param urgency? skyloom.Urgency
 function Unit:commit_all(urgency)
 	local transaction = self.transaction
-	if transaction and transaction.id then
+	if transaction and transaction.id and not self.savepoint then
 		if transaction:needs_effects() then transaction.has_written = true else transaction:let_go() end
 	end
 	return self:commit(urgency)
@@ -143,6 +143,7 @@ observer.set(function(event, failure)
 	elseif event == "send" then
 		unit:commit()
 	else
+		unit.is_calling = nil -- an earlier call may have failed before it was sent
 		unit:before_wait()
 	end
 end)
@@ -198,6 +199,13 @@ function Unit:defer(send, ...) effects.output(self.slot, { send, ... }) end
 ---Waits until the player's earlier commits are stored, unless the database is failing or held.
 function Unit:await_saves()
 	if not self:holds_database() and not self.slot.record.failure then saves.await(self.slot) end
+end
+
+---Commits, if that lets pushes leave, and waits until they have.
+function Unit:flush_pushes()
+	local _ <close> = units.pause()
+	if self.slot.outputs then self:commit_all() end
+	if self.slot.held then self:await_saves() end
 end
 
 ---@private
