@@ -16,7 +16,7 @@ from harness.databases import PASSWORD, Mysql, Redis
 PROGRAMS = Path(__file__).with_name("programs")
 GAME = "tests/services/first_game"
 LOAD_SECONDS = 3
-GUEST_SECONDS = 8  # two rounds of autosaves
+GUEST_SECONDS = 8
 ROOM_SECONDS = 10
 LONGEST_RUN_SECONDS = 300
 
@@ -36,6 +36,7 @@ class Run:
     profile: bool = False
     kind: str | None = None
     size: int | None = None
+    agent: str | None = None  # a file of programs/, in place of the first game's
     bots: int | None = None  # so many play programs/field_bot.lua
     inputs: int = 10  # a second, from each of them
     nodes: int = 0  # so many form a cluster
@@ -109,7 +110,9 @@ def measure(run: Run, binary: Path, load_client: Path) -> dict[str, Figure]:
             for name in "serve_game.lua", "report.lua":
                 launcher.write(name, (PROGRAMS / name).read_text())
             launcher.write("main.lua", (PROGRAMS / f"{run.kind or 'serve'}_game.lua").read_text())
-            node = launcher.play(**keys)
+            if run.agent:
+                launcher.write(f"{run.agent}.lua", (PROGRAMS / f"{run.agent}.lua").read_text())
+            node = launcher.play(agent=run.agent, **keys)
         else:
             node = launcher.start(run.program, **keys)
         node.memory_cap = 12288 * MIB

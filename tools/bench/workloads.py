@@ -37,6 +37,16 @@ def saves(engine: str) -> Row:
     return Row(f"{engine}: 1,000 saving, against a commit each", crowd, "rate", replace(crowd, size=1), 10)
 
 
+def commands(engine: str) -> list[Row]:
+    """Each is on disk before its reply."""
+    shared = Run(GAME, ("game", 200, 1), agent="digger", on_postgresql=engine == "PostgreSQL")
+    rich, poor = replace(shared, size=2000), replace(shared, size=10)
+    return [
+        Row(f"{engine}: commands on 2,000 items, against 10", rich, "rate", poor, 0.67),
+        Row(f"{engine}: commands that read and write one shared key", shared, "rate", None, None),
+    ]
+
+
 def walkers(where: str, run: Run) -> list[Row]:
     eager = replace(run, inputs=2 * run.inputs)
     return [
@@ -178,10 +188,11 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
             Row("Their p99, at a request a second each", guests, "p99", 20_000, 1),
         ],
         "saves": [saves("SQLite"), saves("PostgreSQL")],
-        "autosave": [
+        "commands": commands("SQLite") + commands("PostgreSQL"),
+        "timer_saves": [
             Row(
-                "Longest stall, autosaving 10,000 players",
-                Run("saves", kind="autosave", size=10_000),
+                "Longest stall, saving what timers do to 10,000 players",
+                Run("saves", kind="timers", size=10_000),
                 "stall",
                 10_000,
                 1,

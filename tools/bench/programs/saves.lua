@@ -1,10 +1,10 @@
 -- `size` players in one agent, with no sockets. As `kind` "save" they call `save()` without pause: the rate. As
--- "autosave" they only change, and the figure is the longest wait of a call to that agent, made every millisecond.
+-- "timers" a timer changes them, and the figure is the longest wait of a call to that agent, made every millisecond.
 local skynet = require "skynet"
 local storage = require "skyloom.internal.db.storage"
 local report = require "report"
 
-local SAVE_SECONDS, AUTOSAVE_SECONDS, LOGINS_AT_ONCE = 3, 13, 100
+local SAVE_SECONDS, TIMER_SECONDS, LOGINS_AT_ONCE = 3, 13, 100
 
 skynet.register_protocol { name = "bench", id = 100, pack = skynet.pack, unpack = skynet.unpack }
 
@@ -35,9 +35,9 @@ function kinds.save(agent, size)
 	report.figure("rate", saves / ((skynet.hpc() - start) / 1e9), "saves/s")
 end
 
-function kinds.autosave(agent, size)
+function kinds.timers(agent, size)
 	skynet.call(agent, "bench", "play")
-	local deadline, longest = skynet.hpc() + AUTOSAVE_SECONDS * 1e9, 0
+	local deadline, longest = skynet.hpc() + TIMER_SECONDS * 1e9, 0
 	while skynet.hpc() < deadline do
 		skynet.sleep(0.1)
 		local sent = skynet.hpc()

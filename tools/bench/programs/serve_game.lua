@@ -4,7 +4,7 @@ local gateway = require "skyloom.gateway"
 
 skynet.start(function()
 	gateway.open {
-		agent = "player",
+		agent = skynet.getenv "agent" or "player",
 		listen = { "ws://127.0.0.1:" .. skynet.getenv "port", "tcp://127.0.0.1:" .. skynet.getenv "port2" },
 		limits = { connections_per_address = 20000, accounts_per_address = 20000, requests_per_second = 1000000 },
 	}
