@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness import Postgres, expect_same, wait_until
+from services.db.outside import outside_a_command
 from services.db.standby import Standby
 from services.game import Game, lua, on_both_engines, on_postgresql
 
@@ -37,21 +38,24 @@ def test_scores_are_copied_to_postgresql(game):
 def test_a_score_that_a_failover_has_lost_leaves_the_board_and_can_be_made_again(skyloom):
     best = 'local board = require("skyloom.leaderboards").board "best" '
     with Postgres() as server:
-        player = Game(skyloom, postgres=server.start()).start().guest()
+        game = Game(skyloom, postgres=server.start())
+        player = game.start().guest()
         lua(player, best + "board:submit(7, 1)")
         standby = Standby(server)
-        lua(player, best + "board:submit(7, 9)")
+        assert lua(player, best + "board:submit(7, 9) player:save() return board:rank(7).score") == 9
         standby.take_over()
-        read = best + "return board:rank(7).score"
+        # The first player has lost a commit that the score depends on, so its login ends at its next save.
+        player, read = game.node.player(), best + "return board:rank(7).score"
+        wait_until(lambda: player.ask("sys.guest")["ok"], "a login")
         wait_until(lambda: player.ask("lua", code=read).get("result") == 1, "the standby's scores")
         assert lua(player, best + "return board:submit(7, 5).score") == 5
 
 
-def test_a_score_that_cannot_be_stored_is_refused_and_not_ranked(game):
+def test_a_services_score_that_cannot_be_stored_is_refused_and_not_ranked(game):
     player = game.start().guest()
-    lua(player, FILL)
+    outside_a_command(player, FILL)
     game.sql("CREATE TRIGGER outage BEFORE INSERT ON skyloom_scores BEGIN SELECT raise(ABORT, 'the disk is full'); END")
-    player.expect_error("unavailable", "lua", code=BOARD + "board:submit(8, 5)")
+    assert outside_a_command(player, BOARD + "return select(2, pcall(board.submit, board, 8, 5)).code") == "unavailable"
     game.node.wait_for_log("the disk is full")
     expect_same(top(game), TOP)
     game.sql("DROP TRIGGER outage")

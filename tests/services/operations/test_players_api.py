@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import AdminPort, wait_until
-from services.game import connect, lua, on_both_engines
+from services.game import connect, lua, on_both_engines, start_lua
 
 NAMES = ["Élodie", "ДАША", "ΟΔΥΣΣΕΥΣ", "爱丽丝", "𐐔𐐯𐑅", "a*b", "a?b", "a[b]", "a.b", "a\\b", "a_b%", "(a|b)^$", "axb"]
 ENDLESS_NAMES = """CREATE VIEW skyloom_credentials AS WITH RECURSIVE every (player) AS
@@ -82,7 +82,11 @@ def test_a_kick_or_an_unban_that_does_nothing_says_so_and_is_not_logged(game, ad
 @pytest.mark.parametrize("where", ["live", "stored", "unstorable"])
 def test_every_part_of_a_large_state_can_be_fetched(game, admin, where):
     player = game.guest()
-    lua(player, LARGE_STATE + (" state.itself, state.spell = state, print" if where == "unstorable" else ""))
+    lua(player, LARGE_STATE)
+    if where == "unstorable":  # it can be so only while a handler waits
+        spoil = "player.state.itself, player.state.spell = player.state, print"
+        start_lua(player, f'{spoil} skynet.error "spoilt" skynet.wait()')
+        game.node.wait_for_log("spoilt")
     if where == "stored":
         player.logout()
 

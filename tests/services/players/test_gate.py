@@ -111,6 +111,12 @@ def test_a_broadcast_goes_to_those_who_were_members_at_the_call(market):
     assert [pushes_so_far(player) for player in (leaver, joiner)] == [[7], []]
 
 
+def test_a_push_leaves_before_the_kick_that_follows_it(market):
+    player, warden = market.start().guest(), market.guest()
+    lua(warden, 'earn(player, 1) gateway.push(args.id, "farewell") gateway.kick(args.id, "begone")', id=player.id)
+    assert list(map(summary, player.until_closed())) == ["farewell", "sys.kicked"]
+
+
 def test_held_replies_leave_before_the_answer_to_a_logout(market):
     player, witness = market.start(database_timeout=120).guest(), market.guest()
     with market.locked():

@@ -127,6 +127,17 @@ def test_a_state_can_be_replaced_by_a_table_and_by_nothing_else(market):
     expect_state(market.again(ada), 5, lamp=1)
 
 
+def test_a_players_own_fields_may_hold_any_table_beside_the_state(market):
+    ada, bob = start(market)
+    lua(bob, "bob = player")
+    values = ["{}", 'require "items"', "bob", "bob.state", "player.state", "player.state.items"]
+    for field in range(36):
+        lua(ada, f"player.field_{field} = {values[field % len(values)]}")
+        lua(ada, "earn(player, 1) player.state.items.lamp = player.state.gold")
+    market.crash()
+    expect_state(market.again(ada), 36, lamp=36)
+
+
 def test_a_timers_write_commits_alone_and_its_push_follows(market):
     ada, _ = start(market)
     lua(ada, 'skynet.timeout(1, function() earn(player, 1) player:push "rich" end)')
