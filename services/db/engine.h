@@ -115,6 +115,9 @@ public:
 
     /// A commit returns once it would survive a power cut. If it throws anything but `InDoubt`, nothing was stored.
     virtual void control(Control action) = 0;
+    /// The next transaction waits for those of any node that have named this key, in order, before it takes its
+    /// snapshot. Only PostgreSQL needs it.
+    virtual void queue_for(std::string_view /*key*/) {}
     /// Throws if a deferred constraint would fail a commit now. Only SQLite, where units share a commit, checks.
     virtual void check_constraints() {}
     /// Also false after a failure that rolled back the whole transaction.

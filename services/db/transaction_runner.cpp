@@ -37,7 +37,10 @@ void TransactionRunner::abort(std::span<Request> requests) {
 }
 
 void TransactionRunner::answer(Request& request) {
-    if (request.opens) open_ = Open{.mode = *request.opens, .can_replay = request.is_of_unit()};
+    if (request.opens) {
+        open_ = Open{.mode = *request.opens, .can_replay = request.is_of_unit()};
+        open_->first_key = request.key_to_lock();
+    }
     if (request.kind == Request::Kind::roll_back) {
         undo();
         open_.reset();
@@ -93,6 +96,7 @@ void TransactionRunner::begin(const Request& request, bool is_retry) {
         // A migration that waits for another node's must see what that one did, so it reads no snapshot.
         engine_.control(Control::begin_writing);
     } else {
+        if (open_->first_key) engine_.queue_for(*open_->first_key);
         // On SQLite, a unit waits for another program's lock only once it is known to write.
         const bool waits = engine_.dialect() == Dialect::sqlite ? is_retry : mode == Mode::alone;
         engine_.control(waits || !request.is_of_unit() ? Control::begin_isolated : Control::begin_impatient);

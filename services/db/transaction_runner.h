@@ -36,6 +36,8 @@ private:
         Mode mode;
         /// Whether `history` is complete.
         bool can_replay;
+        /// The key that it reads first, if that is how it begins.
+        std::optional<std::string> first_key;
         std::vector<Answered> history;
         std::size_t history_bytes = 0;
         /// Whether the engine holds its work.

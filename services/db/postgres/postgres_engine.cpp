@@ -108,6 +108,10 @@ public:
         }
     }
 
+    void queue_for(std::string_view key) override {
+        turn_ = static_cast<std::int64_t>(std::hash<std::string_view>()(key) >> 1U);
+    }
+
     bool in_transaction() const override {
         return connection_.is_open() && PQtransactionStatus(connection_.get()) != PQTRANS_IDLE;
     }
@@ -178,7 +182,7 @@ private:
         is_autocommit_ = false;
         is_read_only_ = mode.ends_with("READ ONLY");
         is_serializable_ = mode == "SERIALIZABLE";
-        session_.begin(mode, is_impatient);
+        session_.begin(mode, is_impatient, std::exchange(turn_, std::nullopt));
     }
 
     void forget_undone_schema() {
@@ -232,6 +236,8 @@ private:
     std::uint64_t generation_ = 0;
     /// Whether a game's statement may have changed the schema since the last transaction began.
     bool has_changed_schema_ = false;
+    /// The advisory lock that the next transaction waits for.
+    std::optional<std::int64_t> turn_;
     bool is_autocommit_ = false;
     bool is_read_only_ = false;
     bool is_serializable_ = false;

@@ -62,31 +62,54 @@ void Session::connect() {
         statements_.reset(!is_pooled_);
         apply_limit();
         if (is_pooled_) {
-            begin_pooled("READ COMMITTED");
+            begin_pooled(begin_sql("READ COMMITTED", std::nullopt));
             statements_.command("COMMIT");
         } else if (access_.writes || access_.alone) {
             check_lock(
                 first_value(statements_.command(fmt::format("SELECT {}", access_.alone ? lock_alone : lock_shared))));
         }
     } catch (const Error&) {
+        cancel_begin(std::nullopt);
         connection_.close();
         throw;
     }
 }
 
-void Session::begin(std::string_view mode, bool is_impatient) {
+void Session::begin(std::string_view mode, bool is_impatient, std::optional<std::int64_t> turn) {
     is_impatient_ = is_impatient;
     // A connection that was lost while idle is detected here, and retried once.
     for (bool fresh = false;;) {
         if (!connection_.is_open()) connect(), fresh = true;
         try {
             apply_limit();
-            if (is_pooled_) return begin_pooled(mode);
-            statements_.command(fmt::format("BEGIN ISOLATION LEVEL {}", mode));
+            if (is_pooled_) return begin_pooled(begin_sql(mode, turn));
+            statements_.command(begin_sql(mode, turn));
             return;
         } catch (const Error&) {
+            cancel_begin(turn);
             if (fresh || connection_.is_open()) throw;
         }
+    }
+}
+
+// A transaction's first query takes its snapshot, even one that then waits for a lock. So the session takes the lock
+// beforehand, and hands it over. It is all one message, within which a pooler cannot change the session.
+std::string Session::begin_sql(std::string_view mode, std::optional<std::int64_t> turn) const {
+    if (!turn) return fmt::format("BEGIN ISOLATION LEVEL {}", mode);
+    return fmt::format(
+        "BEGIN; SET LOCAL lock_timeout = {0}; SELECT pg_advisory_lock({1}); COMMIT; BEGIN ISOLATION LEVEL {2}; "
+        "SELECT pg_advisory_xact_lock({1}), pg_advisory_unlock({1})",
+        lock_limit().count(), *turn, mode);
+}
+
+// A pooler ends a session whose client leaves within a transaction, and any server's lock with it.
+// A wait for a lock can time out just as it gets the lock.
+void Session::cancel_begin(std::optional<std::int64_t> turn) {
+    if (!connection_.is_open()) return;
+    try {
+        statements_.command(turn ? fmt::format("ROLLBACK; SELECT pg_advisory_unlock({})", *turn) : "ROLLBACK");
+    } catch (const Error&) {
+        connection_.close();
     }
 }
 
@@ -106,24 +129,18 @@ void Session::apply_limit() {
 }
 
 // A server's lock stays with each session that it has used, so an idle server is still seen.
-void Session::begin_pooled(std::string_view mode) {
+void Session::begin_pooled(std::string_view sql) {
     const std::string_view lock = access_.alone ? lock_alone_in_pool : access_.writes ? lock_shared : "true";
-    try {
-        const Result state = statements_.command(
-            fmt::format("BEGIN ISOLATION LEVEL {}; SELECT {}, current_setting('skyloom.client', true), {}", mode, lock,
-                        setting_calls(limit_, lock_limit(), access_.indexing, true)));
-        check_lock(first_value(state));
-        if (access_.alone || !access_.writes || PQgetvalue(state.get(), 0, 1) == std::to_string(id_)) return;
-        // Another client has used the session, and a game must not see what it left there.
-        check_lock(first_value(statements_.command(fmt::format(
-            "CLOSE ALL; DISCARD TEMP; SELECT pg_advisory_unlock_all(), set_config('skyloom.client', '{}', false); "
-            "SELECT {}",
-            id_, lock))));
-    } catch (const Error&) {
-        // A pooler ends a session whose client leaves within a transaction, and any server's lock with it.
-        if (connection_.is_open()) statements_.command("ROLLBACK");
-        throw;
-    }
+    const Result state =
+        statements_.command(fmt::format("{}; SELECT {}, current_setting('skyloom.client', true), {}", sql, lock,
+                                        setting_calls(limit_, lock_limit(), access_.indexing, true)));
+    check_lock(first_value(state));
+    if (access_.alone || !access_.writes || PQgetvalue(state.get(), 0, 1) == std::to_string(id_)) return;
+    // Another client has used the session, and a game must not see what it left there.
+    check_lock(first_value(statements_.command(fmt::format(
+        "CLOSE ALL; DISCARD TEMP; SELECT pg_advisory_unlock_all(), set_config('skyloom.client', '{}', false); "
+        "SELECT {}",
+        id_, lock))));
 }
 
 void Session::check_lock(std::string_view outcome) const {

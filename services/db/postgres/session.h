@@ -16,8 +16,9 @@ public:
         : connection_(connection), statements_(statements), access_(access), limit_(limit), id_(id) {}
 
     void connect();
-    /// Reconnects if necessary. `mode` follows `ISOLATION LEVEL`.
-    void begin(std::string_view mode, bool is_impatient);
+    /// Reconnects if necessary. `mode` follows `ISOLATION LEVEL`. `turn` is an advisory lock for the transaction
+    /// to hold from before its snapshot.
+    void begin(std::string_view mode, bool is_impatient, std::optional<std::int64_t> turn);
     /// Whether a statement outside a transaction would run with our settings.
     bool is_set_up() const {
         return connection_.is_open() && !is_pooled_ && applied_ == std::pair(limit_, lock_limit());
@@ -28,7 +29,9 @@ public:
 private:
     Milliseconds lock_limit() const;
     void apply_limit();
-    void begin_pooled(std::string_view mode);
+    std::string begin_sql(std::string_view mode, std::optional<std::int64_t> turn) const;
+    void begin_pooled(std::string_view sql);
+    void cancel_begin(std::optional<std::int64_t> turn);
     void check_lock(std::string_view outcome) const;
 
     Connection& connection_;

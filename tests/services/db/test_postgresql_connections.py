@@ -145,3 +145,24 @@ def test_verify_full_goes_by_the_systems_authorities(game, monkeypatch):
         assert "verify failed" in show(url, 1, PGSSLROOTCERT=str(stranger.file))
         game.launcher.write(".postgresql/root.crt", stranger.file.read_text())
         assert "verify failed" in show(url, 1)
+
+
+@on_postgresql
+@pytest.mark.parametrize("pool", [None, "sessions in turn"])
+def test_units_of_two_nodes_take_turns_at_one_key(game, pool):
+    code = """for id = 1 << 40, (1 << 40) + 299 do
+        local function unit(...) return assert(skynet.call("skyloom.db", "lua", "unit", id, ...)) end
+        local _, count = unit("shared", {}, "get", "count")
+        unit(false, { "set", "count", tostring((count or 0) + 1) }, "commit")
+    end"""
+    with Pgbouncer(game.postgres, **POOLS[pool]) if pool else contextlib.nullcontext() as pooler:
+        url = pooler.url(game.database) if pool else game.database
+        players = [game.start(database=url, database_timeout=60).guest() for _ in range(2)]
+        for player in players:
+            player.send(player.request("lua", code=code))
+        for player in players:
+            assert "error" not in player.reply()
+        assert game.sql("SELECT value FROM skyloom_values") == [(b"600",)]
+        assert game.sql("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'") == []
+        for node in game.launcher.nodes:
+            node.stop()
