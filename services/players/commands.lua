@@ -28,9 +28,10 @@ local function run(unit, request)
 	local record = slot.record --[[@as skyloom.Record]]
 	if unit.transaction or unit.savepoint or slot.held or record.stored < record.revision or effects.are_pending(slot) then
 		requests.hold(request, result)
-		return effects.output(slot, { request = request })
+		return effects.output(slot, { request = request, revision = 0 })
 	end
 	requests.reply(request, result)
+	unit.is_done = true
 end
 
 ---@param slot skyloom.Slot
@@ -50,7 +51,7 @@ function commands.serve(slot, request)
 	if not ran then return serving.answer_failure(request, slot.id, unit, requests.refuse) end
 	if not failure then return end
 	serving.answer_failure(request, slot.id, failure, function(_, code, message)
-		if unit.failure and not unit.has_committed then
+		if unit.failure and unit:can_rerun() then
 			code, message = "unavailable", "the database has not taken this command, so it has changed nothing"
 		end
 		commands.refuse(slot, request, code, message, unit.urgency)
