@@ -2,6 +2,7 @@
 
 from harness import wait_until
 from services.cluster.site import SHORT_LEASE
+from services.db.outside import outside_a_command
 from services.rooms.room_game import lua, next_push
 
 ENQUEUE = 'return require("skyloom.matchmaking").mode("duel", {room = "duel"}):enqueue {players = {player.id}}'
@@ -44,13 +45,15 @@ def test_boards_are_unavailable_while_nats_is_away(room_games, nats):
     assert lua(a.host, BOARD + "return board:rank(player.id).score") == 5
 
 
-def test_a_score_that_was_sent_and_not_answered_is_unconfirmed(room_games):
+def test_an_unanswered_score_is_unconfirmed_for_a_service_and_undone_for_a_command(room_games):
     (a,) = room_games.start("a")
     lua(a.host, BOARD + "board:count()")
     (b,) = room_games.start("b", cluster_timeout=1)
     wait_until(lambda: b.host.ask("lua", code=BOARD + "board:count()")["ok"], "the boards")
     a.node.freeze()
-    b.host.expect_error("unconfirmed", "lua", code=BOARD + "board:submit(player.id, 3)")
+    b.host.expect_error("unavailable", "lua", code=BOARD + "board:submit(player.id, 9)")
+    assert outside_a_command(b.host, BOARD + "return select(2, pcall(board.submit, board, 7, 3)).code") == "unconfirmed"
     b.host.expect_error("unavailable", "lua", code=BOARD + "board:top()")
     a.node.thaw()
-    wait_until(lambda: lua(a.host, BOARD + "return board:count()") == 1, "the score")
+    wait_until(lambda: lua(a.host, BOARD + "return board:rank(7)"), "the score")
+    assert lua(a.host, BOARD + "return board:count()") == 1

@@ -42,12 +42,11 @@ def test_on_disconnect_and_on_reconnect_follow_the_sessions_connection(market):
     player = market.again(market.resume(player, seq=0, replayed=True))
     assert lua(player, "return notes") == ["disconnect", "reconnect"], "the connection was never lost"
 
-    lua(player, "notes = {} player.state = { gold = 0, items = {} }")
+    witness = market.guest()
     player.drop()
-    market.node.wait_until(lambda: lua(market.guest(), "return #notes"), "on_disconnect")
-    player = market.again(player)
-    player.logout()
-    assert lua(market.guest(), "return notes") == ["disconnect", "reconnect"]
+    lua(witness, "while #notes < 3 do skynet.sleep(1) end")
+    market.again(player).logout()
+    assert lua(witness, "return notes") == ["disconnect", "reconnect"] * 2
 
 
 def test_on_logout_follows_on_disconnect_when_the_grace_runs_out(market):
