@@ -30,7 +30,7 @@ local MAX_RUNS = 100
 ---@field request? integer a command's, until it is answered
 ---@field letter? integer a mail handler's, until it is consumed
 ---@field urgency? skyloom.Urgency
----@field has_committed? boolean
+---@field has_committed? boolean it has passed a commit point, though inside `db.transaction` the commit is put off
 ---@field is_calling? boolean it waits for a service that may be acting already
 ---@field was_warned? boolean it has been logged as stuck
 ---@field transaction? skyloom.Transaction
@@ -86,7 +86,8 @@ function Unit:commit(urgency)
 	local transaction = self.transaction
 	self:check_doom()
 	if self.savepoint then
-		self.owes_commit = true
+		-- What has been done cannot be taken back, so the unit must not run again even if this commit never comes.
+		self.owes_commit, self.has_committed = true, true
 		return
 	elseif transaction and transaction.has_written then
 		transaction:commit(self.letter)
