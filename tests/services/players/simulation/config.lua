@@ -1,0 +1,2 @@
+start = "main"
+crashes = 100
