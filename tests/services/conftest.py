@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("services.game")
+pytest.register_assert_rewrite("services.game", "services.trades")
 
 
 @pytest.fixture

@@ -1,28 +1,37 @@
-"""Three nodes with trading players, and one fault each time."""
+"""Three nodes with trading players, and one fault each time. SKYLOOM_CRASHES sets how often a node is killed."""
 
+import os
 import socket
 
 import pytest
 
 from services.cluster.site import SHORT_LEASE
-from services.cluster.traders import TRADE, Market
+from services.cluster.traders import Market
 from services.game import start_lua
 from services.relay import Relay
+from services.trades import add_trades
+
+CRASHES = int(os.environ.get("SKYLOOM_CRASHES", "1"))
 
 
 @pytest.fixture
 def site(site):
-    site.game.add(TRADE)
+    add_trades(site.game)
     site.keys |= {"cluster_lease": SHORT_LEASE, "cluster_timeout": None}
     return site
 
 
+@pytest.mark.timeout(300 + 30 * CRASHES)
 def test_a_node_is_killed(site):
     with Market(site.start("a", "b", "c")) as market:
-        site.nodes["a"].kill()
-        market.wait_for_trades()
-        site.restart("a")
-        market.wait_for_trades()
+        for number in range(CRASHES):
+            # Traders stay where they have fled to, so every other kill is of the fullest node.
+            places = [trader.place % 3 for trader in market.traders]
+            name = "abc"[max(range(3), key=places.count) if number % 2 else number // 2 % 3]
+            site.nodes[name].kill()
+            market.wait_for_trades()
+            site.restart(name)
+            market.wait_for_trades()
     market.audit()
 
 
@@ -31,7 +40,7 @@ def test_a_node_is_frozen_past_its_lease_and_thaws(site):
         stale = site.on("a").guest()
         site.nodes["a"].freeze()
         gift = f'player:post({market.traders[0].id}, "gift", {{ amount = 7 }})'
-        start_lua(stale, f"player.state.gold = 7 {gift} player:save()")
+        start_lua(stale, f"player.state.gold = 7 {gift}")
         moved = site.on("b").again(stale)
         market.wait_for_trades()
         site.nodes["a"].thaw()

@@ -1,9 +1,12 @@
 """Draining, and reloads that go through the cluster."""
 
+import re
+
 from harness import listens, wait_until
-from services.cluster.traders import TRADE, Market
+from services.cluster.traders import Market
 from services.game import dig, expect_state
 from services.rooms.room_game import RoomGame, lua, next_push
+from services.trades import add_trades
 
 
 def control(launcher, name, *arguments):
@@ -11,7 +14,7 @@ def control(launcher, name, *arguments):
 
 
 def test_a_rolling_restart_under_load_loses_no_state_and_no_account(site, skyloom):
-    site.game.add(TRADE)
+    add_trades(site.game)
     for name in "abc":
         site.start(name, control=f"{name}.socket")
     digger = site.on("a").register("digger")
@@ -22,7 +25,7 @@ def test_a_rolling_restart_under_load_loses_no_state_and_no_account(site, skyloo
             assert digger.call("say", text="bye") == {"lines": round}
             assert control(skyloom, name, "drain").exit_status() == 0
             assert site.nodes[name].exit_status() == 0
-            assert "failed" not in site.nodes[name].log()
+            assert not re.search(r"failed(?!.*a planned error)", site.nodes[name].log())
             market.wait_for_trades()
             site.restart(name)
     market.audit()

@@ -1,32 +1,23 @@
-"""Clients that give each other gold for as long as a test lasts, and go to the next node when theirs fails them."""
+"""Clients that trade for as long as a test lasts, and go to the next node when theirs fails them."""
 
-import contextlib
 import random
 import threading
 import time
 
 from harness import PATIENCE, Player, WebSocket, wait_until
+from services.trades import Book, audit
 
-PURSE = 1000
 # As a client's heartbeat would, this gives up on a node that is silent.
 SILENCE = 3
-TRADE = """
-function command.trade(player, args)
-	player.state.trades = args.number
-	return command.give(player, args)
-end
-"""
 
 
 class Trader(threading.Thread):
     def __init__(self, market, place):
         super().__init__(daemon=True)
-        self.market, self.place, self.random = market, place, random.Random(place)
+        self.market, self.place, self.book = market, place, Book(random.Random(place))
         self.player = self.connect()
         self.player.enter("sys.guest")
         self.id, self.token = self.player.id, self.player.token
-        self.player.call("lua", code=f"player.state.gold = {PURSE} player:save()")
-        self.sent = self.acknowledged = 0
         self.longest_wait, self.faults = 0.0, []
 
     def connect(self):
@@ -44,24 +35,14 @@ class Trader(threading.Thread):
             if reply["error"]["code"] != "unavailable":
                 self.faults.append(f"player {self.id} is refused: {reply}")
             raise ConnectionError
-        self.check(self.player.ask("look"))
-
-    def check(self, reply):
+        reply = self.player.ask("look")
         if not reply["ok"]:
             raise ConnectionError
-        stored = reply["result"].get("trades", 0)
-        if not self.acknowledged <= stored <= self.sent:
-            self.faults.append(f"player {self.id} is back at trade {stored}, after {self.acknowledged} was confirmed")
+        self.book.check(self.player, reply)
 
     def trade(self):
-        self.sent += 1
-        partner = self.random.choice([each.id for each in self.market.traders if each is not self])
         self.player.link.socket.settimeout(SILENCE)
-        reply = self.player.ask("trade", to=partner, amount=self.random.randint(1, 3), number=self.sent)
-        self.player.pushes.clear()
-        if reply["ok"]:
-            self.acknowledged = self.sent
-        return reply["ok"]
+        return self.book.trade(self.player, [each.id for each in self.market.traders if each is not self]) == "ok"
 
     def run(self):
         traded_at = time.monotonic()
@@ -72,7 +53,10 @@ class Trader(threading.Thread):
                 if self.trade():
                     self.longest_wait = max(self.longest_wait, time.monotonic() - traded_at)
                     traded_at = time.monotonic()
-            except (OSError, AssertionError):
+            except (OSError, AssertionError) as failure:
+                if str(failure).startswith("audit: "):
+                    self.faults.append(str(failure))
+                    return
                 if self.player:
                     self.player.drop()
                 self.player = None
@@ -97,8 +81,9 @@ class Market:
 
     def wait_for_trades(self):
         """Returns once each has had a few more confirmed."""
-        goals = [(trader, trader.sent + 5) for trader in self.traders]
-        wait_until(lambda: all(trader.acknowledged >= goal for trader, goal in goals), "everyone to trade")
+        goals = [(trader, trader.book.acknowledged + 5) for trader in self.traders]
+        wait_until(lambda: all(each.faults or each.book.acknowledged >= goal for each, goal in goals), "all to trade")
+        assert [fault for trader in self.traders for fault in trader.faults] == []
 
     def audit(self):
         """Once the market has closed. Everyone logs in again, which brings in the gifts that are on their way."""
@@ -106,11 +91,8 @@ class Market:
         assert max(trader.longest_wait for trader in self.traders) < 15
         living = [name for name, node in self.site.nodes.items() if node.running()]
         players = [self.site.on(living[each.place % len(living)]).again(each) for each in self.traders]
-        for trader, player in zip(self.traders, players, strict=True):
-            assert trader.acknowledged <= player.call("look")["trades"] <= trader.sent
-        with contextlib.suppress(TimeoutError):
-            wait_until(lambda: sum(player.call("look")["gold"] for player in players) >= PURSE * len(players))
+        wait_until(lambda: self.site.game.sql("SELECT count(*) FROM skyloom_mail") == [(0,)], "the last gifts")
         for player in players:
             player.logout()
-        assert sum(self.site.game.again(each).call("look")["gold"] for each in self.traders) == PURSE * len(players)
-        assert self.site.game.sql("SELECT count(*) FROM skyloom_mail") == [(0,)]
+        players = [self.site.game.again(each) for each in self.traders]
+        audit(self.site.game, players, [trader.book for trader in self.traders])

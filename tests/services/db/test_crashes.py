@@ -5,57 +5,42 @@ import os
 import random
 import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import PATIENCE, code_of
-from services.game import PRICES, lua, on_both_engines
+from harness import PATIENCE
+from services.game import on_both_engines
+from services.players.sabotage import sabotage
+from services.trades import Book, add_trades, audit
 
 CRASHES = int(os.environ.get("SKYLOOM_CRASHES", "6"))
-PLAYERS, GOLD = 6, 1_000_000
-
-# Each goes into the agent's file, and takes out one safeguard.
-SABOTAGE = {
-    "save_does_not_wait": """
-        local Record = require "skyloom.internal.players.record"
-        local commit = Record.commit
-        function Record:commit()
-            skynet.timeout(5, function() commit(self) end)
-            return true
-        end""",
-    "letters_are_stored_ahead_of_the_state": """
-        local posted = 0
-        require("skyloom.internal.players.slot").post = function(slot, letter)
-            posted = posted + 1
-            local gift = require("skyloom.internal.wire.values").decode(letter[3])
-            require("skyloom.mail").post(letter[1], letter[2], gift, ("%d %d"):format(skynet.hpc(), posted))
-        end""",
-    "letters_are_not_removed_with_the_state": 'require("skyloom.internal.players.record").consume = function() end',
-}
+PLAYERS = 6
+FAULTS = [
+    "writes_are_not_undone",
+    "every_command_is_written_behind",
+    "rows_are_committed_apart_from_the_state",
+    "letters_are_stored_ahead_of_the_state",
+    "letters_are_not_consumed_with_the_state",
+    "keys_are_not_locked",
+    "changes_are_dropped",
+]
 
 
 class Market:
     def __init__(self, game):
-        self.game, self.dice = game.start(), random.Random(1)
+        self.game, self.dice = add_trades(game).start(), random.Random(1)
         self.players = [game.guest(tcp=index % 2 == 0) for index in range(PLAYERS)]
-        for player in self.players:
-            lua(player, "player.state.gold = args.gold player:save()", gold=GOLD)
-        self.ids = [player.id for player in self.players]
-        self.acknowledged = {player: Counter() for player in self.ids}
+        self.books = {player.id: Book(random.Random(player.id)) for player in self.players}
 
-    def trade(self, player, dice, dealt):
+    def trade(self, player, dealt):
         with contextlib.suppress(ConnectionError):
             while True:
-                if dice.random() < 0.6:
-                    reply = player.ask("give", to=dice.choice(self.ids), amount=dice.randint(1, 9))
-                elif (reply := player.ask("buy", item=dice.choice(list(PRICES))))["ok"]:
-                    self.acknowledged[player.id] = Counter(reply["result"]["items"])
-                if reply["ok"]:
+                outcome = self.books[player.id].trade(player, list(self.books))
+                if outcome == "ok":
                     dealt.release()
-                else:  # `internal` is from agent.exists
-                    assert self.game.postgres and code_of(reply) in ("unconfirmed", "internal"), reply
+                elif outcome != "planned":
+                    assert self.game.postgres and outcome in ("unconfirmed", "unavailable", "internal"), outcome
                     time.sleep(0.01)
 
     def crash(self, number):
@@ -67,46 +52,43 @@ class Market:
             while dealt.acquire(blocking=False):
                 pass
             for _ in range(self.dice.randint(15, 60)):
+                if any(each.done() for each in trades):
+                    return  # its result says why
                 if not dealt.acquire(timeout=PATIENCE):
                     raise TimeoutError("the trading has stopped")
 
         with ThreadPoolExecutor(PLAYERS) as pool:
-            trades = [pool.submit(self.trade, player, random.Random(self.dice.random()), dealt) for player in present]
+            trades = [pool.submit(self.trade, player, dealt) for player in present]
+            for each in trades:
+                each.add_done_callback(lambda _: dealt.release())
             try:
                 wait_for_deals()
                 if self.game.postgres and number % 3 == 0:
                     self.game.postgres.restart(crash=number % 2 == 0)
                     wait_for_deals()
+                stopped_early = any(each.done() for each in trades)
             finally:
                 self.game.node.kill()
         for each in trades:
             each.result()
+        assert not stopped_early, "a connection has ended before the kill"
         self.game.restart()
         self.players = [self.game.again(player) for player in self.players]
-
-    def audit(self):
-        states = [player.call("look") for player in self.players]
-        for player, state in zip(self.ids, states, strict=True):
-            assert Counter(state["items"]) >= self.acknowledged[player], "audit: an acknowledged purchase is gone"
-        spent = sum(PRICES[item] * count for state in states for item, count in state["items"].items())
-        assert spent + sum(state["gold"] for state in states) == GOLD * PLAYERS, "audit: the gold does not add up"
 
     def run(self, crashes):
         for number in range(crashes):
             self.crash(number)
-            self.audit()
+            audit(self.game, self.players, self.books.values())
 
 
 @on_both_engines
 @pytest.mark.timeout(300 + 10 * CRASHES)
-def test_crashes_among_trades_lose_no_acknowledged_save_and_the_gold_adds_up(game):
+def test_crashes_among_trades_lose_no_acknowledged_command_and_the_gold_adds_up(game):
     Market(game).run(CRASHES)
 
 
-@pytest.mark.parametrize("fault", SABOTAGE)
+@pytest.mark.parametrize("fault", FAULTS)
 def test_the_audit_fails_when_a_safeguard_is_taken_out(game, fault):
-    market = Market(game)
-    game.add(SABOTAGE[fault]).restart()
-    market.players = [game.again(player) for player in market.players]
+    market = Market(game.add(sabotage(fault)))
     with pytest.raises(AssertionError, match="audit: "):
         market.run(100)
