@@ -71,8 +71,8 @@ end
 ---@private
 function Transaction:close()
 	self.id, self.steps, self.has_written, self.has_queried, self.has_savepoint = nil, nil, nil, nil, nil
-	self.locked = {}
 	self.unit.slot.record:release()
+	self.locked = {}
 end
 
 ---It never yields.
@@ -214,7 +214,8 @@ function Transaction:keep(save, changes, is_whole, outputs, savepoint)
 	self:close()
 	effects.release(slot, outputs, "soon")
 	-- What timers have done meanwhile lies on top of the unit's writes, and no later undo may reach those.
-	if not journal.accept(slot.journal) then effects.commit_strays(slot, savepoint) end
+	if journal.accept(slot.journal) then savepoint.writes = 0 end
+	if effects.are_pending(slot) then effects.commit_strays(slot, savepoint) end
 end
 
 ---Stores the player's effects together with the unit's writes, or else dooms the unit.
@@ -229,7 +230,7 @@ function Transaction:commit(letter)
 	local has_save = changes ~= "" or posts or letter or record.unsent
 	local save = has_save and record:propose(changes, is_whole, posts, letter) or nil
 	local savepoint = { writes = journal.savepoint(slot.journal), posts = 0, outputs = 0 }
-	slot.posts, slot.outputs = nil, nil
+	slot.posts, slot.outputs = false, false
 	local ok, reason, status = self:request_commit(table.unpack(save or NONE))
 	if ok then return journal.without_limit(self.keep, self, save, changes, is_whole, outputs, savepoint) end
 	if ok == false and not status then self:roll_back() else self:close() end
