@@ -32,7 +32,7 @@ local MAX_RUNS = 100
 ---@field is_done boolean its body has found nothing left to commit
 ---@field letter? integer a mail handler's, until it is consumed
 ---@field urgency? skyloom.Urgency
----@field has_committed boolean
+---@field has_committed boolean it has passed a commit point, though inside `db.transaction` the commit is put off
 ---@field is_calling? boolean it waits for a service that may be acting already
 ---@field was_warned? boolean it has been logged as stuck
 ---@field transaction? skyloom.Transaction
@@ -88,7 +88,8 @@ function Unit:commit(urgency)
 	local transaction = self.transaction
 	if self.failure then self:check_doom() end
 	if self.savepoint then
-		self.owes_commit = true
+		-- What has been done cannot be taken back, so the unit must not run again even if this commit never comes.
+		self.owes_commit, self.has_committed = true, true
 		return
 	elseif transaction and transaction.has_written then
 		transaction:commit(self.letter)
