@@ -9,8 +9,18 @@ local saves = require "skyloom.internal.players.saves"
 local storage = require "skyloom.internal.db.storage"
 local upkeep = require "skyloom.internal.players.upkeep"
 
+local pack = skynet.packstring
+
 local NONE = {}
 local ONLY_READS = { get = true, find_player = true }
+-- A query with one of these words may have another result each time, with no write in between.
+local VOLATILE = {}
+for word in ("random randomblob gen_random_uuid nextval now current_time current_timestamp clock_timestamp unixepoch "
+	.. "localtimestamp julianday datetime"):gmatch "%S+" do
+	VOLATILE[word] = true
+end
+
+---@alias skyloom.Read { transaction: integer, answer: string }
 
 ---@class skyloom.Transaction
 ---@field unit skyloom.Unit
@@ -20,9 +30,9 @@ local ONLY_READS = { get = true, find_player = true }
 ---@field steps? (string|false)[] they go with the next request
 ---@field has_savepoint? boolean the database has the unit's, or will get it with the steps
 ---@field had_written? boolean before that
----@field earlier_reads? table<string, string|false> likewise
 ---@field locked table<string, true> the keys that it has read since it opened
----@field reads table<string, string|false> the value of each key that the unit has read since its last commit point
+---@field reads table<string, skyloom.Read> by request: those since the last commit point that came before any write
+---@field has_let_go? boolean since some of those
 local Transaction = {}
 Transaction.__index = Transaction
 
@@ -44,6 +54,15 @@ local function writes(operation, sql)
 		if word == "insert" or word == "update" or word == "delete" or word == "replace" then return true end
 	end
 	return false
+end
+
+---@param sql string
+---@return boolean
+local function is_repeatable(sql)
+	for word in sql:lower():gmatch "[%a_]+" do
+		if VOLATILE[word] then return false end
+	end
+	return true
 end
 
 local function expect_to_wait()
@@ -73,7 +92,7 @@ end
 function Transaction:close()
 	self.id, self.steps, self.has_written, self.has_queried, self.has_savepoint = nil, nil, nil, nil, nil
 	self.unit.slot.record:release()
-	self.locked = {}
+	self.has_let_go, self.locked = next(self.reads) ~= nil, {}
 end
 
 ---It never yields.
@@ -112,17 +131,17 @@ end
 ---@private
 function Transaction:catch_up_on_savepoint()
 	if not self.unit.savepoint or self.has_savepoint then return end
-	self.has_savepoint, self.had_written, self.earlier_reads = true, self.has_written, {}
-	for key, value in pairs(self.reads) do self.earlier_reads[key] = value end
+	self.has_savepoint, self.had_written = true, self.has_written
 	self:add_step "savepoint"
 end
 
 ---@private
+---@param is_write boolean
 ---@param operation string
 ---@return boolean ok, any ...
-function Transaction:send(operation, ...)
+function Transaction:send(is_write, operation, ...)
 	expect_to_wait()
-	local is_write, is_first = writes(operation, ...), not self.id
+	local is_first = not self.id
 	local mode = is_first and self:open(is_write)
 	self:catch_up_on_savepoint()
 	if operation == "query" and db_service.engine() == "postgresql" then self.has_queried = true end
@@ -130,51 +149,61 @@ function Transaction:send(operation, ...)
 end
 
 ---@private
----@param key string
----@return boolean ok, string? value
-function Transaction:get(key)
-	local ok, value = self:send("get", key)
-	if ok then self.locked[key], self.reads[key] = true, value or false end
-	return ok, value
+---@param operation string
+---@param subject string a key or SQL
+---@return boolean ok, any result
+function Transaction:read(operation, subject, ...)
+	local ok, result = self:send(false, operation, subject, ...)
+	if ok and operation == "get" then self.locked[subject] = true end
+	if ok and not self.has_written then
+		self.reads[pack(operation, subject, ...)] = { transaction = self.id, answer = pack(result) }
+	end
+	return ok, result
 end
 
----A key that was read before a wait has been unlocked since, so the unit must not write it if it has changed.
+---What the unit read before it let go has been unlocked since. It must not write unless all of that still stands.
 ---@private
----@param key string
----@param value? string
 ---@return boolean ok, string? failure
-function Transaction:set(key, value)
-	local known = self.reads[key]
-	if known == nil and value then return self:send("set", key, value) end
-	if known == nil then return self:send("set", key) end
-	if not self.locked[key] then
-		local ok, present = self:get(key)
-		if not ok then return false, present end
-		if self.reads[key] ~= known then
-			self.unit:doom("a conflict with another transaction: a key changed while this handler waited", true)
-			return false, self.unit.failure
+function Transaction:check_reads()
+	for request, earlier in pairs(self.reads) do
+		local operation, subject = skynet.unpack(request)
+		if earlier.transaction ~= self.id and (operation ~= "query" or is_repeatable(subject)) then
+			local ok, failure = self:read(skynet.unpack(request))
+			if not ok then return false, failure end
+			if self.reads[request].answer ~= earlier.answer then
+				self.unit:doom("a conflict with another transaction, which wrote while this handler waited", true)
+				return false, self.unit.failure
+			end
 		end
 	end
-	self:catch_up_on_savepoint()
-	self:add_step("set", key, value or false)
-	self.has_written, self.reads[key] = true, value or false
+	self.has_let_go = nil
 	return true
 end
 
 ---@param operation string
+---@param subject any
 ---@return boolean ok, any ... as `storage.try`
-function Transaction:run(operation, ...)
-	if operation == "get" then return self:get(...) end
-	if operation == "set" then return self:set(...) end
-	return self:send(operation, ...)
+function Transaction:run(operation, subject, ...)
+	if not writes(operation, subject) then return self:read(operation, subject, ...) end
+	if self.has_let_go then
+		local ok, failure = self:check_reads()
+		if not ok then return false, failure end
+	end
+	if operation ~= "set" or not self.locked[subject] then return self:send(true, operation, subject, ...) end
+	self:catch_up_on_savepoint()
+	self:add_step("set", subject, ... or false)
+	self.has_written = true
+	return true
 end
+
+function Transaction:forget_reads() self.reads, self.has_let_go = {}, nil end
 
 ---@param is_kept boolean
 function Transaction:end_savepoint(is_kept)
 	if not self.has_savepoint then return end
 	self.has_savepoint = nil
 	self:add_step(is_kept and "release" or "undo")
-	if not is_kept then self.has_written, self.locked, self.reads = self.had_written, {}, self.earlier_reads end
+	if not is_kept then self.has_written, self.locked = self.had_written, {} end
 end
 
 ---The outcome must be learned, so the request is made in a fork, which no deadline of the game's can cut short.

@@ -98,7 +98,7 @@ function Unit:commit(urgency)
 		effects.commit(self.slot, urgency or self.urgency or "now", self.letter)
 	end
 	self.letter, self.has_committed = nil, true
-	if transaction and not transaction.id then transaction.reads = {} end
+	if transaction then transaction:forget_reads() end
 	if self.decided then self:decide(true) end
 end
 

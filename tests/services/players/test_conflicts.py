@@ -28,6 +28,23 @@ def test_after_a_conflict_a_command_is_undone_and_runs_again_with_fresh_argument
 
 
 @on_both_engines
+def test_whatever_was_read_before_a_wait_is_checked_before_any_write(market):
+    player, other = market.start().guest(), market.guest()
+    assert run_into_a_conflict(player, other, write='db.set("copy", bank)') == ["ok", 2, 100]
+    assert lua(other, 'db.execute "INSERT INTO lots VALUES (0, 0)" runs = 0 return db.get "copy"') == 100
+    code = """runs = runs + 1
+        db.query "SELECT random()"
+        local amount = db.query("SELECT amount FROM lots WHERE seller = ?", 0)[1].amount
+        await "sold"
+        db.execute("UPDATE lots SET amount = ?", amount + 1)
+        return runs"""
+    start_waiting(player, other, code, "sold")
+    lua(other, 'db.execute "UPDATE lots SET amount = 100"')
+    raise_flag(other, "sold")
+    assert [player.reply()["result"], market.sql("SELECT amount FROM lots")] == [2, [(101,)]]
+
+
+@on_both_engines
 def test_pcall_does_not_hide_a_conflict(market):
     player, other = market.start().guest(), market.guest()
     caught = f"pcall(function() {WRITE} end) earn(player, 1)"

@@ -61,7 +61,9 @@ class Links {
 public:
     Links(lua_State* L, Udata& journal) : L_(L), journal_(journal), shared_(fields_of(journal).shared_links) {}
 
-    bool is_linked(const Table& table) const { return !is_loose(table) || &table == &table_of(journal_, holder); }
+    bool is_holder(const Table& table) const { return &table == &table_of(journal_, holder); }
+    const TValue& field_key() const { return journal_.uv[field].uv; }
+    bool is_linked(const Table& table) const { return !is_loose(table) || is_holder(table); }
 
     /// The first write to each key of the tables that were in the state. A newcomer counts as a whole, where it
     /// entered.
@@ -168,6 +170,11 @@ public:
             if (value == nullptr) continue;
             if (Edge* edge = ttistable(&entry->old) ? edge_to(hvalue(&entry->old)) : nullptr) edge->was_replaced = true;
             if (Edge* edge = ttistable(value) ? edge_to(hvalue(value)) : nullptr) edge->was_stored = true;
+        }
+        if (links_.is_holder(table)) {
+            // Its other fields are not watched.
+            if (!edges.empty() && !edges.front().is_gone()) descend(links_.field_key(), *edges.front().child);
+            return;
         }
         const Slots slots(table);
         if (std::ranges::all_of(edges, [&](Edge& edge) { return edge.is_gone() || locate(edge, slots); })) {

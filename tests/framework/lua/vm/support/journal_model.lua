@@ -123,6 +123,8 @@ return function(seed, steps)
 			savepoints = { { size = journal.savepoint(owner), text = select(2, survey(root)) } }
 		elseif choice <= 14 then
 			collectgarbage(choice == 11 and "collect" or "step")
+		elseif choice == 15 then
+			holder["field " .. math.random(20)] = math.random(2) == 1 and any_table() or new {}
 		else
 			writes[math.random(#writes)](any_table())
 		end
