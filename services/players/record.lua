@@ -4,6 +4,7 @@ local skynet = require "skynet"
 local Latch = require "skyloom.internal.kit.latch"
 local letters = require "skyloom.internal.db.letters"
 local storage = require "skyloom.internal.db.storage"
+local values = require "skyloom.internal.wire.values"
 
 local MAX_STATE_BYTES = 16 << 20
 local TAIL_BYTES = 256
@@ -138,6 +139,11 @@ function Record:plan(batch, revision)
 	local whole = batch.whole
 	local tail = (whole and "" or self.tail) .. (batch[2] and table.concat(batch) or batch[1] or "")
 	local is_long = #tail > TAIL_BYTES
+	-- Most commands change the same few numbers again, which then never leave the tail.
+	if is_long and #tail < 4 * TAIL_BYTES then
+		local compact = values.compact(tail)
+		if #compact <= TAIL_BYTES // 2 then tail, is_long = compact, false end
+	end
 	if not (whole or is_long or batch.posts or batch.consumed) then
 		return { self.id, self.epoch, revision, self.stored, tail, batch = batch }
 	end

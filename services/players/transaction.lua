@@ -267,6 +267,7 @@ function Transaction:commit(letter)
 	if ok == false and not status then self:roll_back() else self:close() end
 	unit:doom(reason, status == "conflict")
 	if ok == nil then
+		unit.has_committed = true -- it may have
 		record:lose("the outcome of a commit is unknown: " .. reason)
 		saves.settle(slot)
 	elseif status == "refused" then

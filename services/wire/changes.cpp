@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "services/wire/value.h"
@@ -96,6 +97,42 @@ void write_part(Part& part, std::string& out) {
     part.table ? write_open_table(*part.table, out) : static_cast<void>(out += part.bytes);
 }
 
+/// A step that changes a table, with the steps that enter that table.
+struct Write {
+    std::string path;
+    std::size_t depth;
+    std::string_view step;
+    /// Empty unless the step is a `set`.
+    std::string_view key;
+    bool sets_scalar;
+};
+
+std::vector<Write> writes_in(std::string_view changes) {
+    std::vector<Write> writes;
+    std::string path;
+    std::vector<std::size_t> starts;
+    while (!changes.empty()) {
+        const std::string_view rest = changes;
+        const auto step = static_cast<Step>(changes.front());
+        changes.remove_prefix(1);
+        const std::string_view key = step == Step::set || step == Step::enter ? take_value(changes) : "";
+        const bool sets_scalar = step == Step::set && !ValueReader(take_value(changes)).next().is_table();
+        const std::string_view bytes = rest.substr(0, rest.size() - changes.size());
+        if (step == Step::enter) {
+            starts.push_back(path.size());
+            path += bytes;
+        } else if (step != Step::leave) {
+            writes.push_back({path, starts.size(), bytes, key, sets_scalar});
+        } else if (starts.empty()) {
+            ValueReader::damaged();
+        } else {
+            path.resize(starts.back());
+            starts.pop_back();
+        }
+    }
+    return writes;
+}
+
 }  // namespace
 
 std::string apply_changes(std::string_view value, std::string_view changes) {
@@ -123,6 +160,22 @@ std::string apply_changes(std::string_view value, std::string_view changes) {
     }
     if (path.size() > 1 || !value.empty()) ValueReader::damaged();
     write_part(root, out);
+    return out;
+}
+
+std::string compact_changes(std::string_view changes) {
+    const std::vector<Write> writes = writes_in(changes);
+    std::unordered_set<std::string> replaced;
+    std::vector<const Write*> kept;
+    for (auto write = writes.rbegin(); write != writes.rend(); ++write) {
+        const bool is_last = replaced.insert(write->path + std::string(write->key)).second;
+        // A step in between may have entered a table, so that stays.
+        if (is_last || !write->sets_scalar) kept.push_back(&*write);
+    }
+    std::string out;
+    for (auto write = kept.rbegin(); write != kept.rend(); ++write) {
+        out.append((*write)->path).append((*write)->step).append((*write)->depth, static_cast<char>(Step::leave));
+    }
     return out;
 }
 

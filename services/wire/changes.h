@@ -20,4 +20,7 @@ enum class Step : std::uint8_t {
 /// Returns the table in `value`, with the changes made. Throws if either is damaged, or they do not fit each other.
 std::string apply_changes(std::string_view value, std::string_view changes);
 
+/// Returns changes that have the same result, without each step that sets a scalar which a later one replaces.
+std::string compact_changes(std::string_view changes);
+
 }  // namespace skyloom::wire

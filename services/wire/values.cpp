@@ -80,11 +80,18 @@ lua::Pushed from_json(lua_State* L, std::string_view text) {
     return {1};
 }
 
+std::string compact(std::string_view steps) { return compact_changes(steps); }
+
 constexpr std::array functions{
-    luaL_Reg{"encode", lua::bind<encode>},       luaL_Reg{"decode", lua::bind<decode>},
-    luaL_Reg{"mark", lua::bind<mark>},           luaL_Reg{"to_json", lua::bind<to_json>},
-    luaL_Reg{"from_json", lua::bind<from_json>}, luaL_Reg{"encode_state", lua::bind<encode_state>},
-    luaL_Reg{"changes", lua::bind<changes>},     luaL_Reg{"apply", lua::bind<apply>},
+    luaL_Reg{"compact", lua::bind<compact>},
+    luaL_Reg{"encode", lua::bind<encode>},
+    luaL_Reg{"decode", lua::bind<decode>},
+    luaL_Reg{"mark", lua::bind<mark>},
+    luaL_Reg{"to_json", lua::bind<to_json>},
+    luaL_Reg{"from_json", lua::bind<from_json>},
+    luaL_Reg{"encode_state", lua::bind<encode_state>},
+    luaL_Reg{"changes", lua::bind<changes>},
+    luaL_Reg{"apply", lua::bind<apply>},
 };
 
 }  // namespace

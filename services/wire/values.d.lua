@@ -25,6 +25,10 @@ function values.changes(journal) end
 ---@return string bytes
 function values.apply(bytes, changes) end
 
+---@param changes string
+---@return string changes with the same result, and no number or text that a later one replaces
+function values.compact(changes) end
+
 ---@param bytes string
 ---@return any
 function values.decode(bytes) end

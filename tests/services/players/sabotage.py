@@ -53,15 +53,11 @@ PATCHES = {
     "letters_are_not_consumed_with_the_state": """
         wrap(Record, "add", function(add, self, changes, is_whole, posts) add(self, changes, is_whole, posts) end)""",
     "keys_are_not_locked": """
-        wrap(Transaction, "get", function(get, self, key)
-            if self.id then return get(self, key) end
-            return storage.call("get", key)
+        wrap(Transaction, "read", function(read, self, operation, ...)
+            if self.id or operation ~= "get" then return read(self, operation, ...) end
+            return storage.call(operation, ...)
         end)""",
-    "a_key_is_not_checked_after_a_wait": """
-        wrap(Transaction, "set", function(set, self, key, value)
-            if not self.locked[key] then self.reads[key] = nil end
-            return set(self, key, value)
-        end)""",
+    "a_key_is_not_checked_after_a_wait": 'wrap(Transaction, "check_reads", function() return true end)',
     "changes_are_dropped": """
         local commits = 0
         wrap(Record, "add", function(add, self, changes, is_whole, ...)

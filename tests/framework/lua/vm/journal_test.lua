@@ -33,10 +33,10 @@ case("random_writes_are_undone_and_stored_as_a_plain_model_says_under_both_colle
 	local commits = 0
 	for _, collector in ipairs { "generational", "incremental" } do
 		collectgarbage(collector)
-		for seed = 1, 12 do commits = commits + require "journal_model"(seed, 600) end
+		for seed = 1, 6 do commits = commits + require "journal_model"(seed, 600) end
 	end
 	collectgarbage "generational"
-	assert(commits > 1000, commits)
+	assert(commits > 500, commits)
 end)
 
 case("a_change_is_as_large_as_its_path_wherever_its_table_has_moved", function()

@@ -49,6 +49,7 @@ return function(seed, steps)
 	holder.state = new {}
 	local root, stored, commits = holder.state, values.changes(owner), 0
 	journal.accept(owner)
+	local earlier, since = stored, ""
 	-- Tables that may have left the state are still written to, and put back.
 	local recent = {}
 
@@ -115,6 +116,11 @@ return function(seed, steps)
 			assert(ok == pcall(values.encode_state, root), ("seed %d, step %d: %s"):format(seed, step, changes))
 			if ok then stored, commits = values.apply(stored, changes), commits + 1 else journal.undo(owner) end
 			assert(journal.accept(owner))
+			since = since .. (ok and changes or "")
+			if commits % 5 == 0 then
+				case.equal(flattened(values.decode(values.apply(earlier, values.compact(since)))), flattened(root))
+				earlier, since = stored, ""
+			end
 			case.equal(flattened(values.decode(stored)), flattened(root))
 			assert(#stored == #values.encode_state(root), "a list is stored as a map, or the reverse")
 			if #stored > 3000 then
