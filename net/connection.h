@@ -138,6 +138,9 @@ public:
     /// Keeps `lease` for as long as the transport is open.
     void hold(std::shared_ptr<void> lease) { lease_ = std::move(lease); }
 
+    /// Set once. Connections are closed in this order, so that a seeded test repeats.
+    std::uint64_t serial = 0;
+
 private:
     friend Network;
     enum class State : std::uint8_t { open, closing, ended };

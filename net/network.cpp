@@ -1,5 +1,6 @@
 #include "net/network.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "framework/core/text/error.h"
@@ -128,6 +129,7 @@ std::shared_ptr<Connection> Network::adopt(RawConnection raw, ConnectionLimits l
     auto connection = std::make_shared<Connection>(*this, std::move(raw), limits);
     connection->update_watch();  // No other thread has it yet.
     const std::lock_guard lock(mutex_);
+    connection->serial = ++last_serial_;
     connections_.insert(connection);
     return connection;
 }
@@ -139,7 +141,9 @@ void Network::release(const std::shared_ptr<Connection>& connection) {
 
 std::vector<std::shared_ptr<Connection>> Network::all_connections() {
     const std::lock_guard lock(mutex_);
-    return {connections_.begin(), connections_.end()};
+    std::vector<std::shared_ptr<Connection>> all(connections_.begin(), connections_.end());
+    std::ranges::sort(all, {}, &Connection::serial);
+    return all;
 }
 
 }  // namespace skyloom::net

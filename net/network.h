@@ -66,6 +66,7 @@ private:
     std::vector<std::shared_ptr<void>> parts_;
     std::mutex mutex_;
     std::unordered_set<std::shared_ptr<Connection>> connections_;
+    std::uint64_t last_serial_ = 0;
     std::unique_ptr<JobQueue> lookups_;
     std::unique_ptr<JobQueue> file_jobs_;
     std::atomic<bool> stopping_ = false;

@@ -1,5 +1,6 @@
 #include "net/server.h"
 
+#include <algorithm>
 #include <shared_mutex>
 #include <unordered_map>
 
@@ -118,6 +119,7 @@ public:
             closed_ = true;
             for (const auto& [connection, client] : connections_) open.push_back(connection->shared());
         }
+        std::ranges::sort(open, {}, &Connection::serial);
         for (const auto& connection : open) connection->close(close_code::going_away);
     }
 

@@ -13,12 +13,7 @@ local pack = skynet.packstring
 
 local NONE = {}
 local ONLY_READS = { get = true, find_player = true }
--- A query with one of these words may have another result each time, with no write in between.
-local VOLATILE = {}
-for word in ("random randomblob gen_random_uuid nextval now current_time current_timestamp clock_timestamp unixepoch "
-	.. "localtimestamp julianday datetime"):gmatch "%S+" do
-	VOLATILE[word] = true
-end
+local HAS_WRITTEN = "SELECT pg_current_xact_id_if_assigned() IS NOT NULL AS has_written"
 
 ---@alias skyloom.Read { transaction: integer, answer: string }
 
@@ -56,13 +51,12 @@ local function writes(operation, sql)
 	return false
 end
 
+---A query that rolls dice, or reads only such things as the clock, has another result each time with no write between.
 ---@param sql string
 ---@return boolean
 local function is_repeatable(sql)
-	for word in sql:lower():gmatch "[%a_]+" do
-		if VOLATILE[word] then return false end
-	end
-	return true
+	sql = sql:lower()
+	return sql:find "%f[%w_]from%f[^%w_]" ~= nil and not sql:find "%f[%w_]random%s*%("
 end
 
 local function expect_to_wait()
@@ -156,7 +150,8 @@ function Transaction:read(operation, subject, ...)
 	local ok, result = self:send(false, operation, subject, ...)
 	if ok and operation == "get" then self.locked[subject] = true end
 	if ok and not self.has_written then
-		self.reads[pack(operation, subject, ...)] = { transaction = self.id, answer = pack(result) }
+		local request = pack(operation, subject, ...)
+		self.reads[request] = self.reads[request] or { transaction = self.id, answer = pack(result) }
 	end
 	return ok, result
 end
@@ -168,9 +163,9 @@ function Transaction:check_reads()
 	for request, earlier in pairs(self.reads) do
 		local operation, subject = skynet.unpack(request)
 		if earlier.transaction ~= self.id and (operation ~= "query" or is_repeatable(subject)) then
-			local ok, failure = self:read(skynet.unpack(request))
-			if not ok then return false, failure end
-			if self.reads[request].answer ~= earlier.answer then
+			local ok, result = self:read(skynet.unpack(request))
+			if not ok then return false, result end
+			if pack(result) ~= earlier.answer then
 				self.unit:doom("a conflict with another transaction, which wrote while this handler waited", true)
 				return false, self.unit.failure
 			end
@@ -224,10 +219,17 @@ function Transaction:let_go()
 	if not ok then self.unit:doom(reason, status == "conflict") end
 end
 
----Whether the effects must be stored in this transaction.
----@return boolean
-function Transaction:needs_effects()
-	return self.has_written or self.has_queried and not self.unit.slot.record.failure or false
+---Settles `has_written`, for a transaction that is open.
+---@param may_assume? boolean it would do no harm to take a reader for a writer
+function Transaction:check_for_writes(may_assume)
+	if self.has_written or not self.has_queried then return end
+	if may_assume then
+		self.has_written = true
+		return
+	end
+	local ok, rows = self:send(false, "query", HAS_WRITTEN)
+	self.has_queried = nil
+	if ok then self.has_written = rows[1].has_written or nil else self.unit:doom(rows) end
 end
 
 ---@private

@@ -10,12 +10,11 @@ local observer = require "skyloom.internal.api.observer"
 local refusal = require "skyloom.internal.kit.refusal"
 local saves = require "skyloom.internal.players.saves"
 local scheduling = require "skyloom.internal.api.scheduling"
-local services = require "skyloom.internal.api.services"
 local units = require "skyloom.internal.kit.units"
 local upkeep = require "skyloom.internal.players.upkeep"
 
 local running, observe, are_pending, trace = units.running, observer.observe, effects.are_pending, refusal.trace
-local begin_unit, journal_size, restart_handler_clock = journal.begin_unit, journal.size, services.restart_handler_clock
+local begin_unit, end_unit = journal.begin_unit, journal.end_unit
 local current_thread, setmetatable, xpcall = coroutine.running, setmetatable, xpcall
 
 -- A rerun has the database to itself, so only a unit that waits between a read and a write needs more than two.
@@ -86,6 +85,7 @@ end
 ---@param urgency? skyloom.Urgency
 function Unit:commit(urgency)
 	local transaction = self.transaction
+	if transaction and not self.savepoint then transaction:check_for_writes() end
 	if self.failure then self:check_doom() end
 	if self.savepoint then
 		-- What has been done cannot be taken back, so the unit must not run again even if this commit never comes.
@@ -107,7 +107,8 @@ end
 function Unit:commit_all(urgency)
 	local transaction = self.transaction
 	if transaction and transaction.id and not self.savepoint then
-		if transaction:needs_effects() then transaction.has_written = true else transaction:let_go() end
+		transaction:check_for_writes(not self.slot.record.failure)
+		if transaction.id and not transaction.has_written then transaction:let_go() end
 	end
 	return self:commit(urgency)
 end
@@ -115,7 +116,8 @@ end
 ---The database is not held while a unit waits for anything else, except inside `db.transaction`.
 function Unit:before_wait()
 	if self.savepoint or not self:holds_database() then return end
-	if self.transaction.has_written then return self:commit() end
+	self.transaction:check_for_writes()
+	if self.transaction.has_written or self.failure then return self:commit() end
 	self.transaction:let_go()
 	self:check_doom()
 end
@@ -212,7 +214,7 @@ end
 ---@private
 function Unit:leave()
 	local slot = self.slot
-	journal.end_unit(slot.journal)
+	end_unit(slot.journal)
 	slot.unit, running[self.thread] = false, nil
 end
 
@@ -234,6 +236,9 @@ function Unit:kill()
 	self:undo()
 end
 
+---@type skyloom.Unit? one that has ended with nothing to clear
+local spare
+
 ---Runs `body(unit, argument)` in this coroutine, which must be a job of the slot, and again after a conflict.
 ---@param slot skyloom.Slot
 ---@param kind "command"|"mail"|"hook"
@@ -243,22 +248,24 @@ end
 ---@return (skyloom.Refusal|string)? failure
 function Unit.run(slot, kind, body, argument)
 	if not upkeep.is_ticking then upkeep.start() end
-	if slot.posts or slot.outputs or journal_size(slot.journal) > 0 then effects.commit_strays(slot) end
-	local thread = current_thread()
+	local thread, watcher = current_thread(), slot.journal
 	for run = 1, MAX_RUNS do
-		local unit = setmetatable({
-			slot = slot, kind = kind, thread = thread, is_rerun = run > 1,
-			name = "", request = false, is_done = false, has_committed = false,
-		}, Unit)
-		running[thread], slot.unit = unit, unit
-		restart_handler_clock()
-		begin_unit(slot.journal)
+		local unit = spare or setmetatable({ name = "", request = false, is_done = false }, Unit)
+		spare, unit.slot, unit.thread, unit.kind, unit.is_rerun, unit.has_committed = nil, slot, thread, kind, run > 1, false
+		if slot.posts or slot.outputs or not begin_unit(watcher) then
+			effects.commit_strays(slot)
+			assert(begin_unit(watcher))
+		end
+		running[thread] = unit
+		slot.unit = unit
 		local ok, failure = xpcall(body, trace, unit, argument)
-		observe(false)
 		if unit.is_done then
-			unit:leave()
+			end_unit(watcher)
+			slot.unit, running[thread] = false, nil
+			if not (unit.seen_at or unit.urgency) then spare, unit.is_done, unit.slot = unit, false, nil end
 			return unit
 		end
+		observe(false)
 		-- A coroutine of the game's may have stopped inside `db.transaction`.
 		if ok and unit.savepoint then ok, failure = false, "the handler ended inside db.transaction" end
 		if ok then ok, failure = xpcall(unit.commit_all, trace, unit) end

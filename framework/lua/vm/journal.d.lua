@@ -20,7 +20,9 @@ function journal.on_strays(handler) end
 function journal.note_stray() end
 
 ---Makes the running handler a unit: it can write to no other journal, and it is observed (api/observer.d.lua).
+---Its running time counts from now.
 ---@param owner skyloom.internal.Journal
+---@return boolean has_begun false if the journal has entries
 function journal.begin_unit(owner) end
 
 ---@param owner skyloom.internal.Journal

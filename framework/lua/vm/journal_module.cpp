@@ -30,17 +30,22 @@ void on_strays(lua_State* L) {
 
 void note_stray(lua_State* L) { Dispatcher::of(L).note_stray(); }
 
-void begin_unit(Journal journal, lua_State* L) {
+bool begin_unit(Journal journal, lua_State* L) {
+    if (journal.size() > 0) return false;
     Dispatcher& dispatcher = Dispatcher::of(L);
+    dispatcher.host().restart_handler_clock();
     Task& task = dispatcher.suspendable(L, "a unit");
     task.is_observed = true;
     task.has_spawned = false;
     journal.set_unit(age_of(L) = dispatcher.new_age() + 1);
+    return true;
 }
 
 void end_unit(Journal journal, lua_State* L) {
     journal.set_unit(no_age);
-    age_of(L) = Dispatcher::of(L).new_age();
+    Dispatcher& dispatcher = Dispatcher::of(L);
+    if (Task* task = dispatcher.current()) task->is_observed = false;
+    age_of(L) = dispatcher.new_age();
 }
 
 void set_closed(Journal journal, bool is_closed) { journal.set_closed(is_closed); }

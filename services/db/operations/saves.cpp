@@ -70,38 +70,43 @@ void update_tail(Engine& engine, Save& save, std::int64_t now) {
 
 /// The same as one statement for PostgreSQL. The saves are of different players, in order.
 void update_tails(Engine& engine, std::span<Save> saves, std::int64_t now) {
+    static const std::string update =
+        "UPDATE skyloom_saves AS old SET revision = sent.revision, saved_at = ?, changes = substr(?::bytea, start, "
+        "size) "
+        "FROM (SELECT unnest(?::bigint[]) AS player, unnest(?::bigint[]) AS epoch, unnest(?::bigint[]) AS revision, "
+        "unnest(?::bigint[]) AS needed, unnest(?::int[]) AS start, unnest(?::int[]) AS size{}) AS sent "
+        "WHERE old.player = sent.player AND old.epoch = sent.epoch AND old.revision < sent.revision "
+        "AND old.revision >= needed{}";
+    static const std::string of_tails = fmt::format(fmt::runtime(update), "", "");
+    static const std::string of_any = fmt::format(
+        fmt::runtime(update), ", unnest(?::bigint[]) AS letter",
+        " AND (letter = 0 OR letter = (SELECT id FROM skyloom_mail WHERE id = letter)) RETURNING old.player");
     std::array<std::string, 7> arrays;
     std::string tails;
-    for (Save& save : saves) {
-        const std::array<std::int64_t, 7> row{save.player,
-                                              save.epoch,
-                                              save.revision,
-                                              save.needed,
-                                              save.newest_consumed,
-                                              std::ssize(tails) + 1,
-                                              std::ssize(save.tail.bytes)};
+    for (const Save& save : saves) {
+        const std::array<std::int64_t, 7> row{save.player,           save.epoch,
+                                              save.revision,         save.needed,
+                                              std::ssize(tails) + 1, std::ssize(save.tail.bytes),
+                                              save.newest_consumed};
         for (std::size_t column = 0; column < row.size(); ++column) {
             const fmt::format_int digits(row.at(column));
             std::string& array = arrays.at(column);
             (array += array.empty() ? '{' : ',').append(digits.data(), digits.size());
         }
         tails += save.tail.bytes;
-        save.is_applied = true;
     }
-    for (std::string& array : arrays) array += '}';
-    engine.run(
-        "WITH sent AS (SELECT * FROM unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::int[], "
-        "?::int[]) AS sent (player, epoch, revision, needed, letter, start, size)), "
-        "applied AS (UPDATE skyloom_saves AS old "
-        "SET revision = sent.revision, saved_at = ?, changes = substr(?::bytea, start, size) FROM sent "
-        "WHERE old.player = sent.player AND old.epoch = sent.epoch AND old.revision < sent.revision "
-        "AND old.revision >= needed AND (letter = 0 OR letter = (SELECT id FROM skyloom_mail WHERE id = letter)) "
-        "RETURNING old.player) "
-        "SELECT player FROM sent WHERE player NOT IN (SELECT player FROM applied)",
-        {arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], arrays[5], arrays[6], now, Blob{tails}},
-        [&](const Row& row) {
-            std::ranges::lower_bound(saves, row.integer(0), {}, &Save::player)->is_applied = false;
-        });
+    std::vector<Cell> cells{now, Blob{tails}};
+    for (std::string& array : arrays) cells.emplace_back(std::string_view(array += '}'));
+    if (std::ranges::all_of(saves, [](const Save& save) { return save.posts.empty(); })) {
+        // Nothing else depends on which of these it has applied, so `write_result` may look them up.
+        const bool has_all =
+            engine.execute(of_tails, std::span(cells).first(cells.size() - 1), {}) == std::ssize(saves);
+        for (Save& save : saves) save.is_applied = has_all;
+        return;
+    }
+    engine.execute(of_any, cells, [&](const Row& row) {
+        std::ranges::lower_bound(saves, row.integer(0), {}, &Save::player)->is_applied = true;
+    });
 }
 
 /// Stores what the saves hold beside their tails.

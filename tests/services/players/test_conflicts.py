@@ -31,10 +31,11 @@ def test_after_a_conflict_a_command_is_undone_and_runs_again_with_fresh_argument
 def test_whatever_was_read_before_a_wait_is_checked_before_any_write(market):
     player, other = market.start().guest(), market.guest()
     assert run_into_a_conflict(player, other, write='db.set("copy", bank)') == ["ok", 2, 100]
+    assert run_into_a_conflict(player, other, write=f'db.get "bank" {WRITE}') == ["ok", 2, 101]
     assert lua(other, 'db.execute "INSERT INTO lots VALUES (0, 0)" runs = 0 return db.get "copy"') == 100
     code = """runs = runs + 1
-        db.query "SELECT random()"
-        local amount = db.query("SELECT amount FROM lots WHERE seller = ?", 0)[1].amount
+        db.query "SELECT random() FROM lots"
+        local amount = db.query("SELECT amount FROM lots WHERE seller = ? AND CURRENT_TIMESTAMP IS NOT NULL", 0)[1].amount
         await "sold"
         db.execute("UPDATE lots SET amount = ?", amount + 1)
         return runs"""
@@ -101,6 +102,17 @@ def test_a_row_that_was_read_inside_a_transaction_stays_as_it_is_through_a_wait(
     lua(other, "flags.other = true " + add.format(""))
     assert player.reply()["ok"]
     assert market.sql("SELECT amount FROM lots") == [(2,)]
+
+
+@on_postgresql
+def test_a_select_that_writes_through_a_function_commits_with_the_state(market):
+    player = market.start().guest()
+    market.sql("CREATE FUNCTION sell() RETURNS int AS 'INSERT INTO lots VALUES (0, 1) RETURNING 1' LANGUAGE sql")
+    for step in "skynet.sleep(0)", 'skynet.send(skynet.uniqueservice "chat", "lua", "signal", "sold")':
+        fail(player, f'earn(player, 1) db.query "SELECT sell()" {step} error "late"')
+        fail(player, f'db.query "SELECT * FROM lots" {step} earn(player, 10) error "late"')
+    fail(player, 'earn(player, 10) db.query "SELECT * FROM lots" skynet.sleep(0) error "late"')
+    assert [gold_of(player), market.sql("SELECT count(*) FROM lots")] == [2, [(2,)]]
 
 
 @on_postgresql

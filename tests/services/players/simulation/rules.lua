@@ -20,6 +20,7 @@ local ONLY_READS = { peek = true, duplicate = true, score = true, save = true }
 ---@return Plan
 function rules.plan(id)
 	local plan, has_written = scripts.make(id), false
+	local has_read, has_let_go = false, false
 	plan.points, plan.final = {}, 0
 	for index, outer in ipairs(plan.steps) do
 		local commits = has_written and WAITS[outer.kind]
@@ -27,10 +28,17 @@ function rules.plan(id)
 			commits = commits or CANNOT_BE_TAKEN_BACK[step.kind]
 			has_written = has_written or scripts.WRITES[step.kind] and not outer.fails
 			plan.needs_database = plan.needs_database or scripts.WRITES[step.kind] or ONLY_READS[step.kind]
-			plan.may_conflict = plan.may_conflict or step.kind == "donate_slowly" and plan.final > 0
-				or step.kind == "donate_by_courier"
+			-- A write checks whatever was read before a wait.
+			local writes = scripts.WRITES[step.kind] or step.kind == "duplicate"
+			local checks = step.kind == "donate_slowly" or has_let_go and writes
+			plan.may_conflict = plan.may_conflict or checks and (plan.final > 0 or commits) or step.kind == "donate_by_courier"
+			has_read = has_read or step.kind == "peek" or scripts.WRITES[step.kind]
 		end
-		if commits then plan.points[index], plan.final, has_written = true, index, false end
+		has_let_go = has_let_go or has_read and WAITS[outer.kind]
+		if commits then
+			plan.points[index], plan.final = true, index
+			has_written, has_read, has_let_go = false, false, false
+		end
 	end
 	if plan.ending == "ok" then plan.points[#plan.steps + 1], plan.final = true, #plan.steps + 1 end
 	return plan
