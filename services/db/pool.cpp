@@ -98,6 +98,9 @@ void Pool::answer(Connection& connection) {
     for (const Request& request : requests) {
         if (request.answer.empty() || request.awaits_commit) continue;
         if (request.queue() == Queue::players && !request.has_failed()) progressed_at_ = connection.active_at;
+        if (request.is_of_unit() && request.kind == Request::Kind::commit && !request.has_failed()) {
+            unit_committed_at_ = connection.active_at;
+        }
         hooks_.deliver(request);
     }
     for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
@@ -134,8 +137,9 @@ void Pool::tick() {
     advance();
 }
 
-/// Logins and saves wait for as long as the database is working through them.
+/// Logins, saves and units wait for as long as the database is working through them. A player has one of each at most.
 Nanoseconds Pool::deadline_of(const Request& request) const {
+    if (request.is_of_unit()) return std::max(request.deadline, unit_committed_at_ + timeout_);
     return request.queue() == Queue::players ? std::max(request.deadline, progressed_at_ + timeout_) : request.deadline;
 }
 

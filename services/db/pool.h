@@ -109,6 +109,8 @@ private:
     bool has_reminder_ = false;
     /// When a request of `Queue::players` last succeeded.
     Nanoseconds progressed_at_{};
+    /// When a unit last committed.
+    Nanoseconds unit_committed_at_{};
     /// SQLite's first job migrates the file, which takes time in proportion to its size. Deadlines pause meanwhile.
     bool is_opening_;
 };

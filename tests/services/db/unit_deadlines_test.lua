@@ -45,6 +45,15 @@ case("a_slow_statement_keeps_no_finished_unit_waiting", function()
 	slow(NONE, "roll_back")
 end)
 
+case("units_wait_past_the_timeout_while_the_database_works_through_them", function()
+	requests.together(12, function()
+		local unit = new_unit "shared"
+		assert(unit(NONE, "get", "contested"))
+		skynet.sleep(LIMIT // 4)
+		assert(unit(NONE, "commit"))
+	end)
+end)
+
 case("loads_wait_past_the_timeout_while_the_database_works_through_them", function()
 	local players = requests.together(60, requests.new_player)
 	local action = "BEGIN SELECT length(randomblob(20000000)); END"
