@@ -216,7 +216,7 @@ end
 ---@param digest string
 ---@return boolean ok
 function accounts.retire_token(digest)
-	return (storage.try("retire_token", digest))
+	return storage.try("retire_token", digest) == true
 end
 
 return accounts

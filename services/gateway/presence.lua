@@ -160,6 +160,12 @@ function presence.log_in(request, result, registered)
 	requests.close(request)
 end
 
+---@param player integer one that is logged in
+---@param is_connected boolean
+local function tell_agent_of_connection(player, is_connected)
+	skynet.send(assert(logins.agent_of(player)), "lua", "set_connected", player, is_connected)
+end
+
 ---Moves the login `session` to the request's connection and replies, if every push that it missed is still kept.
 ---@param request integer
 ---@param result skyloom.LoginResult
@@ -174,7 +180,7 @@ function presence.resume(request, result, session, seq)
 	if outcome == "overtaken" then refuse_late_resume() end
 	if outcome ~= "resumed" then return false end
 	set_token(result.player, result.token)
-	skynet.send(logins.agent_of(result.player), "lua", "set_connected", result.player, true)
+	tell_agent_of_connection(result.player, true)
 	requests.close(request)
 	return true
 end
@@ -263,7 +269,7 @@ end
 ---A login has lost its connection. However often that happens, a player has one timer.
 ---@param player integer
 function presence.dropped(player)
-	if logins.offline_for(player) then skynet.send(logins.agent_of(player), "lua", "set_connected", player, false) end
+	if logins.offline_for(player) then tell_agent_of_connection(player, false) end
 	if in_grace[player] then return end
 	in_grace[player] = true
 	local offline = logins.offline_for(player)

@@ -11,7 +11,7 @@ local outcome = {}
 function outcome.capture(work, ...) return xpcall(work, refusal.trace, ...) end
 
 ---Returns the results in a reply, or raises what the work raised.
----@param ok boolean
+---@param ok boolean?
 ---@return any ...
 function outcome.unwrap(ok, ...)
 	if ok then return ... end

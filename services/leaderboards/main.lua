@@ -95,8 +95,8 @@ local function store(index, change, letter)
 	end
 	last_stamp = math.max(last_stamp + 1, math.floor(skynet.time() * 1e6))
 	-- The database answers in the order asked, so the index goes through the same changes.
-	local row = { player = player, score = change.score, reached_at = last_stamp, data = change.data }
-	row = scores.submit(season, row, letter)
+	local submitted = { player = player, score = change.score, reached_at = last_stamp, data = change.data }
+	local row = scores.submit(season, submitted, letter)
 	if row then ranking.set(index.ranks, player, row.score, row.reached_at, row.data) end
 	return row ~= nil
 end
@@ -148,10 +148,11 @@ end
 ---Answers a player's handler as if its changes had been stored, and stores nothing.
 ---@param index skyloom.internal.Index
 ---@param season skyloom.internal.Season
+---@param _ boolean whether the handler holds the database
 ---@param pending skyloom.internal.PendingEntry[]
 ---@param name string
 ---@return { result: any, change: skyloom.internal.BoardChange? } answer with the change that the handler must post
-local function preview(index, season, pending, name, ...)
+local function preview(index, season, _, pending, name, ...)
 	local shown <close> = Preview.new(index.ranks, last_stamp)
 	for _, entry in ipairs(pending) do shown:set(entry) end
 	if not is_change(name) then return { result = answer(index, season, name, ...) } end
@@ -181,7 +182,7 @@ local function serve(index, name, season, ...)
 	if holds_database and not is_loaded(index) then return nil end
 	if not holds_database then deliveries.await() end
 	prepare(index, season)
-	if name == "preview" then return preview(index, season, select(2, ...)) end
+	if name == "preview" then return preview(index, season, ...) end
 	return answer(index, season, name, ...)
 end
 

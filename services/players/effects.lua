@@ -60,13 +60,15 @@ end
 
 ---Sends outputs on their way, after a commit.
 ---@param slot skyloom.Slot
----@param outputs? skyloom.Output[]
+---@param outputs? skyloom.Output[]|false
 ---@param urgency skyloom.Urgency
 function effects.release(slot, outputs, urgency)
 	local record = slot.record --[[@as skyloom.Record]]
 	local revision, is_awaited = urgency == "behind" and 0 or record.revision, urgency == "now"
-	for index = 1, outputs and #outputs or 0 do
-		if gate.pass(slot, outputs[index], revision) and revision > 0 then is_awaited = true end
+	if outputs then
+		for index = 1, #outputs do
+			if gate.pass(slot, outputs[index], revision) and revision > 0 then is_awaited = true end
+		end
 	end
 	if is_awaited then return saves.flush(slot) end
 	if record.stored < record.revision then upkeep.attend(slot) end

@@ -148,7 +148,7 @@ end
 ---@return string? failure one that is probably temporary
 local function load(slot)
 	local record, bytes = Record.load(slot.id)
-	if not record and bytes:find "damaged" then error(bytes, 0) end
+	if not record and bytes and bytes:find "damaged" then error(bytes, 0) end
 	if not record then return bytes end
 	local known = #(game.upgrades or "")
 	if record.version > known then

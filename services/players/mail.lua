@@ -138,7 +138,7 @@ end
 ---@param unit skyloom.Unit
 ---@param letter skyloom.Letter
 local function handle(unit, letter)
-	local player = unit.slot.player
+	local player = unit.slot.player --[[@as skyloom.Player]]
 	unit.name, unit.letter = letter.name, letter.id
 	if letter.meant_for then
 		if not game.on_returned then error(('there is no player %d, and no "on_returned"'):format(letter.meant_for), 0) end

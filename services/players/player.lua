@@ -42,7 +42,8 @@ end
 ---Commits what has been done so far, and returns once that would survive a power cut. If the database does not confirm
 ---it, the command ends with the error `unconfirmed`; the change stands, and the save is retried.
 function Player:save()
-	local slot, unit, is_kept = slot_of(self, "save"), units.current(), true
+	local slot, unit = slot_of(self, "save"), units.current()
+	local is_kept = true ---@type boolean?
 	if storage.in_transaction(unit) then error("cannot save a player inside db.transaction", 2) end
 	local record = slot.record --[[@as skyloom.Record]]
 	local _ <close> = units.pause()

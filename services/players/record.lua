@@ -63,7 +63,7 @@ end
 ---@param batch? skyloom.Batch
 ---@param changes string
 ---@param is_whole boolean
----@param posts? skyloom.Posts
+---@param posts? skyloom.Posts|false
 ---@param letter? integer
 ---@return skyloom.Batch
 local function extended(batch, changes, is_whole, posts, letter)
@@ -118,7 +118,7 @@ end
 ---Adds a commit to the next save.
 ---@param changes string
 ---@param is_whole boolean
----@param posts? skyloom.Posts
+---@param posts? skyloom.Posts|false
 ---@param letter? integer one that it consumes
 function Record:add(changes, is_whole, posts, letter)
 	self.unsent = extended(self.unsent, changes, is_whole, posts, letter)
@@ -181,13 +181,16 @@ end
 ---Returns the save for a unit's transaction, which has the unsent commits too. The record stays as it is.
 ---@param changes string
 ---@param is_whole boolean
----@param posts? skyloom.Posts
+---@param posts? skyloom.Posts|false
 ---@param letter? integer
 ---@return skyloom.Save
 function Record:propose(changes, is_whole, posts, letter)
 	local unsent = self.unsent
-	local copy = unsent and appended({ bytes = unsent.bytes, whole = unsent.whole }, unsent)
-	if unsent then copy.posts, copy.consumed = appended(nil, unsent.posts), appended(nil, unsent.consumed) end
+	local copy
+	if unsent then
+		copy = appended({ bytes = unsent.bytes, whole = unsent.whole }, unsent)
+		copy.posts, copy.consumed = appended(nil, unsent.posts), appended(nil, unsent.consumed)
+	end
 	return self:plan(extended(copy, changes, is_whole, posts, letter), self.revision + 1)
 end
 

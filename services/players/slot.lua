@@ -42,7 +42,17 @@ function Slot.of(id)
 	local slot = slots[id]
 	if not slot then
 		-- A field that is false is quicker to read than one that is missing.
-		slot = { id = id, holds = 0, busy = false, waiting = false, unit = false, posts = false, outputs = false, held = false }
+		---@diagnostic disable-next-line: missing-fields -- it gets a journal when it is loaded
+		slot = {
+			id = id,
+			holds = 0,
+			busy = false,
+			waiting = false,
+			unit = false,
+			posts = false,
+			outputs = false,
+			held = false,
+		}
 		setmetatable(slot, Slot)
 		slots[id] = slot
 	end

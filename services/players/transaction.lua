@@ -208,7 +208,8 @@ function Transaction:request_commit(...)
 	local answered = Latch()
 	skynet.fork(function(...) answered:open(table.pack(self:request(false, "commit", ...))) end, ...)
 	storage.await(answered.await, answered)
-	return table.unpack(answered.value, 1, 3)
+	local answer = answered.value
+	return answer[1], answer[2], answer[3]
 end
 
 ---Ends a transaction that has only read. The unit is doomed if what it has read turns out not to stand.

@@ -35,7 +35,8 @@ def test_whatever_was_read_before_a_wait_is_checked_before_any_write(market):
     assert lua(other, 'db.execute "INSERT INTO lots VALUES (0, 0)" runs = 0 return db.get "copy"') == 100
     code = """runs = runs + 1
         db.query "SELECT random() FROM lots"
-        local amount = db.query("SELECT amount FROM lots WHERE seller = ? AND CURRENT_TIMESTAMP IS NOT NULL", 0)[1].amount
+        local sql = "SELECT amount FROM lots WHERE seller = ? AND CURRENT_TIMESTAMP IS NOT NULL"
+        local amount = db.query(sql, 0)[1].amount
         await "sold"
         db.execute("UPDATE lots SET amount = ?", amount + 1)
         return runs"""

@@ -26,8 +26,8 @@ bool is_identical(const TValue& one, const TValue& other) {
 
 /// Equal strings may differ in their addresses.
 std::strong_ordering compare_places(const Entry& one, const Entry& other) {
-    if (const auto order = one.table() <=> other.table(); order != 0) return order;
-    if (const auto order = rawtt(&one.key) <=> rawtt(&other.key); order != 0) return order;
+    if (const auto order = one.table() <=> other.table(); std::is_neq(order)) return order;
+    if (const auto order = rawtt(&one.key) <=> rawtt(&other.key); std::is_neq(order)) return order;
     if (is_identical(one.key, other.key)) return std::strong_ordering::equal;
     if (!ttisstring(&one.key)) return one.key.value_.i <=> other.key.value_.i;
     const auto text = [](const TString* string) { return std::string_view(getstr(string), tsslen(string)); };
@@ -61,9 +61,11 @@ journal::EntryList journal::first_writes(std::span<const Entry> all) {
     for (const Entry& entry : all) list.push_back(&entry);
     std::sort(list.begin(), list.end(), [](const Entry* one, const Entry* other) {
         const auto order = compare_places(*one, *other);
-        return order != 0 ? order < 0 : one < other;
+        return std::is_neq(order) ? std::is_lt(order) : one < other;
     });
-    const auto is_repeat = [](const Entry* one, const Entry* other) { return compare_places(*one, *other) == 0; };
+    const auto is_repeat = [](const Entry* one, const Entry* other) {
+        return std::is_eq(compare_places(*one, *other));
+    };
     list.erase(std::unique(list.begin(), list.end(), is_repeat), list.end());
     return list;
 }
@@ -125,6 +127,7 @@ void Journal::check_writer() {
 }
 
 // It only saves memory, so it may as well do nothing when there is none.
+// NOLINTNEXTLINE(bugprone-exception-escape): no exception may pass through the VM
 void Journal::merge_entries() noexcept {
     const std::span<Entry> recent = journal::entries_of(userdata_).subspan(fields().floor);
     try {

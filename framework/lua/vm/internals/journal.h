@@ -61,7 +61,7 @@ public:
     void describe(ChangeVisitor& visitor);
     /// Keeps the writes, drops the entries, and stops watching the tables that have left. Returns false, and does
     /// nothing, if there are entries that have not been described and may hold a cycle. It does not raise.
-    bool accept(bool has_no_cycle = false) noexcept;
+    bool accept(bool has_no_cycle = false) noexcept;  // NOLINT(bugprone-exception-escape)
 
     /// For the hook: notes a write to one of its tables, and does it. With no key, it only notes the metatable.
     static void write(lua_State* L, Table& table, const TValue* key, const TValue& value);
@@ -74,7 +74,7 @@ private:
     Fields& fields() const;
     void check_writer();
     void reserve_entry();
-    void merge_entries() noexcept;
+    void merge_entries() noexcept;  // NOLINT(bugprone-exception-escape)
     void append(Table& table, const TValue& key, const TValue& old);
 
     lua_State* L_;

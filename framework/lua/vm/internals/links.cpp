@@ -2,6 +2,7 @@
 // write upwards, and cost nothing for the rest of the state. Those links form no cycle, since a visitor refuses one.
 #include <algorithm>
 #include <new>
+#include <span>
 
 #include "framework/lua/vm/internals/journal_fields.h"
 
@@ -135,6 +136,13 @@ private:
     std::unique_ptr<SharedLinks>& shared_;
 };
 
+/// The part of a list, sorted by `table_of`, that belongs to one table.
+template <typename List, typename TableOf>
+std::span<typename List::value_type> those_of(Table& table, List& list, TableOf table_of) {
+    const std::span all(list.data(), list.size());
+    return {std::ranges::lower_bound(all, &table, {}, table_of), std::ranges::upper_bound(all, &table, {}, table_of)};
+}
+
 /// Goes down from the holder along the links that lead to a change.
 class Description {
 public:
@@ -155,17 +163,18 @@ public:
         }
         const auto ends = [](const Edge& edge) { return std::pair(edge.parent, edge.child); };
         std::ranges::sort(edges_, {}, ends);
-        edges_.erase(std::ranges::unique(edges_, {}, ends).begin(), edges_.end());
+        const auto is_repeat = [&](const Edge& one, const Edge& other) { return ends(one) == ends(other); };
+        edges_.erase(std::unique(edges_.begin(), edges_.end(), is_repeat), edges_.end());
     }
 
     void visit(Table& table) {
         if (lua_checkstack(L_, 2) == 0) throw std::bad_alloc();
-        const auto edges = std::ranges::equal_range(edges_, &table, {}, &Edge::parent);
+        const auto edges = those_of(table, edges_, &Edge::parent);
         const auto edge_to = [&](const Table* child) {
             const auto found = std::ranges::lower_bound(edges, child, {}, &Edge::child);
             return found != edges.end() && found->child == child ? &*found : nullptr;
         };
-        for (const Entry* entry : std::ranges::equal_range(changes_, &table, {}, &Entry::table)) {
+        for (const Entry* entry : those_of(table, changes_, &Entry::table)) {
             const TValue* value = report(*entry);
             if (value == nullptr) continue;
             if (Edge* edge = ttistable(&entry->old) ? edge_to(hvalue(&entry->old)) : nullptr) edge->was_replaced = true;
@@ -268,6 +277,7 @@ void Journal::describe(ChangeVisitor& visitor) {
 
 // Old links go first, with all that hung on them. What is linked after that can be reached, so only its new values are
 // added: a table that has left may have been given anything, even itself.
+// NOLINTNEXTLINE(bugprone-exception-escape): links that are half updated cannot be used
 bool Journal::accept(bool has_no_cycle) noexcept {
     Fields& own = fields();
     if (own.size > 0 && !own.is_described && !has_no_cycle) return false;
