@@ -1,6 +1,7 @@
 local skynet = require "skynet"
 local datacenter = require "skynet.datacenter"
 local agent = require "skyloom.agent"
+local db = require "skyloom.db"
 local gateway = require "skyloom.gateway"
 local json = require "skyloom.json"
 
@@ -40,6 +41,12 @@ function command.hold(player)
 	end
 end
 
+function command.fail_saves(_, args)
+	db.execute(([[CREATE TRIGGER outage BEFORE UPDATE OF changes ON skyloom_saves WHEN NEW.player = %d
+		BEGIN SELECT raise(ABORT, 'the disk is full'); END]]):format(args.player))
+end
+
+function command.allow_saves() db.execute "DROP TRIGGER outage" end
 function command.release(_, args) datacenter.set(args.player, true) end
 function command.ban(_, args) gateway.ban(args.player, "for cheating") end
 function command.revoke(_, args) gateway.revoke(args.player) end

@@ -30,6 +30,17 @@ test("an error tells whether the game wrote its message", async () => {
   assert.deepEqual(fromGame, [true, false, false]);
 });
 
+test("a result that the database has not stored is announced before it arrives", async () => {
+  const [client, other] = [await newGuest(), await newGuest()];
+  const events = [];
+  const step = async (n) => events.push(await client.call("step", { n }, { onUnconfirmed: () => events.push("?") }));
+  await step(1);
+  await other.call("fail_saves", { player: client.player });
+  await step(2);
+  await other.call("allow_saves");
+  assert.deepEqual(events, [1, "?", 2]);
+});
+
 test("a certificate for another name is refused, and the error says so", async (context) => {
   for (const url of [WSS, TLS]) {
     await fails(timeOutAfterOneTry(context, url.replace("127.0.0.1", "localhost")), "not_sent", /altnames/);
