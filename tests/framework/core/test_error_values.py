@@ -33,11 +33,13 @@ def test_a_table_shows_its_fields(skyloom, place):
 
 def test_so_it_does_from_a_command_a_hook_and_a_letter(skyloom):
     player = """require "skyloom.agent".start { on_login = raise, mail = { gift = raise }, commands = {
-        buy = function(player) require "skyloom.mail".post(player.id, "gift", {}, "once") raise() end } }"""
+        buy = raise, give = function(player) player:post(player.id, "gift", {}) end } }"""
     skyloom.write("player.lua", HEAD + player)
     body = 'require "skyloom.gateway".open { agent = "player", listen = "ws://127.0.0.1:" .. skynet.getenv "port" }'
     node = start(skyloom, body).wait_for_port()
-    assert code_of(node.guest().ask("buy")) == "internal"
+    guest = node.guest()
+    assert guest.ask("give")["ok"]
+    assert code_of(guest.ask("buy")) == "internal"
     for what in ("on_login failed", "a request of player", "letter"):
         node.wait_for_log(what + r".*: \{code = 5\}\nstack traceback:")
 
