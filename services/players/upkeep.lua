@@ -5,14 +5,16 @@ local time = require "skyloom.internal.kit.time"
 local units = require "skyloom.internal.kit.units"
 
 local INTERVAL = 1
+-- Thousands of saves that start together would hold up the agent's commands, and so would their answers.
+local VISITS_AT_ONCE, PAUSE = 100, 0.002
 -- The generational collector is faster, but its pauses grow with the heap. From this size, collect incrementally.
 local LARGE_HEAP_KIB = 8 * 1024
 local MINOR_GROWTH_PERCENT = 80
 
 local upkeep = { is_ticking = false }
 
----@type table<integer, skyloom.Slot> by id
-local due = {}
+---@type table<integer, skyloom.Slot>, table<integer, skyloom.Slot> by id: for the next tick, and for the present one
+local due, visiting = {}, {}
 ---@type fun(slot: skyloom.Slot), fun(slot: skyloom.Slot)
 local visit, check
 local is_incremental = false
@@ -33,11 +35,20 @@ end
 
 local function tick()
 	upkeep.watch_heap()
-	for id, slot in pairs(due) do
-		if slot.record and (slot.holds == 0 or slot.record.stored < slot.record.revision) then skynet.fork(visit, slot) end
-		due[id] = nil
-	end
 	for _, unit in pairs(units.running) do check(unit.slot) end
+	if not next(visiting) then due, visiting = visiting, due end
+	local count = 0
+	for id, slot in pairs(visiting) do
+		if slot.record and (slot.holds == 0 or slot.record.stored < slot.record.revision) then
+			skynet.fork(visit, slot)
+			count = count + 1
+		end
+		visiting[id] = nil
+		if count == VISITS_AT_ONCE then
+			count = 0
+			time.sleep(PAUSE)
+		end
+	end
 end
 
 local function loop()
@@ -46,7 +57,7 @@ local function loop()
 		-- The agent may be at its `memlimit` for a while, and its players must be saved afterwards.
 		local ok, failure = pcall(tick)
 		if not ok then pcall(logger.error, "cannot look after the players:", failure) end
-	until not next(due) and not next(units.running)
+	until not next(due) and not next(visiting) and not next(units.running)
 	upkeep.is_ticking = false
 end
 

@@ -43,6 +43,17 @@ def test_changes_are_saved_unasked_and_unchanged_state_is_not_written(game):
     assert game.sql("SELECT revision FROM skyloom_saves WHERE player = ?", idle.id) == [(1,)]
 
 
+def test_a_timer_that_changes_hundreds_of_players_has_them_all_saved(game):
+    game.options("agents = 1, limits = { connections_per_address = 1000, accounts_per_address = 1000 }").start()
+    players = [game.guest() for _ in range(250)]
+    for player in players:
+        lua(player, "everyone = everyone or {} table.insert(everyone, player)")
+    code = "for round = 1, 2 do for _, each in ipairs(everyone) do each.state.note = 'round ' .. round end"
+    lua(players[0], f"skynet.timeout(1, function() {code} skynet.sleep(100) end end)")
+    for player in players:
+        game.wait_for_save(player, "round 2")
+
+
 def test_a_command_that_never_ends_saves_nothing_of_its_own_and_holds_back_nothing_before_it(game):
     alice, bob = game.options("agents = 1").start().guest(), game.guest()
     start_lua(alice, 'player.state.gold, player.state.note = 50, "earlier"')
