@@ -259,10 +259,12 @@ function Unit.run(slot, kind, body, argument)
 		running[thread] = unit
 		slot.unit = unit
 		local ok, failure = xpcall(body, trace, unit, argument)
-		if unit.is_done then
+		if unit.is_done and not unit.decided then
 			end_unit(watcher)
 			slot.unit, running[thread] = false, nil
-			if not (unit.seen_at or unit.urgency) then spare, unit.is_done, unit.slot = unit, false, nil end
+			if not (unit.seen_at or unit.urgency or unit.is_calling) then
+				spare, unit.is_done, unit.request, unit.slot = unit, false, false, nil
+			end
 			return unit
 		end
 		observe(false)

@@ -67,6 +67,16 @@ def test_it_is_logged_and_ends_as_if_it_had_raised_when_it_holds_up_a_logout_a_l
     assert [game.again(player).call("look")["gold"] for player in (first, doubled, cursed, last)] == [5, 2, 4, 2]
 
 
+def test_ending_a_stuck_letter_answers_no_earlier_command_again(game):
+    sender, cursed = impatient(game).start().guest(), game.guest()
+    lua(cursed, 'player.hangs_in = "mail"')
+    lua(sender, 'skynet.timeout(1, function() player:post(args.to, "curse") end)', to=cursed.id)
+    wait_for_warning(game, cursed, "mail=curse")
+    cursed.send(cursed.request("sys.logout"))
+    assert [code_of(reply) for reply in cursed.until_closed()] == ["ok"]
+    assert "answered already" not in game.node.log()
+
+
 def test_what_earlier_commands_did_is_kept_and_its_own_and_its_timers_changes_are_undone(game):
     impatient(game).add("""function command.earn(player, args)
         player.state.gold = player.state.gold + 1
