@@ -51,9 +51,8 @@ struct Request : Task {
 /// - an operation's name and arguments;
 /// - "begin" or "begin_migration", which return a transaction's id;
 /// - that id, followed by an operation, "commit" or "roll_back";
-/// - "unit", an id, a mode ("shared" or "alone" to open the transaction, or else false) and a list of steps, followed
-/// by
-///   an operation, "roll_back", or "commit" with any arguments for `save_player`.
+/// - "unit", an id, a mode ("shared" or "alone" to open the transaction, or else false) and a list of steps,
+///   followed by an operation, "roll_back", or "commit" with any arguments for `save_player`.
 /// The steps are "savepoint", "release", "undo", and "set" with a key and a value or false.
 Request parse_request(const Message& message);
 

@@ -102,7 +102,7 @@ local function store(index, change, letter)
 end
 
 function api.submit(index, season, player, score, data)
-	local best = entry_of(index, player)
+	local best = season.keep == "best" and entry_of(index, player)
 	if best and Preview.is_no_record(season, score, best.score) then return best end
 	local is_stored = store(index, { season = season, player = player, score = score, data = data })
 	if not is_stored and season.keep == "sum" then error(Preview.overflow(season, player), 0) end

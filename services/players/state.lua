@@ -15,11 +15,15 @@ function states.encode(state)
 end
 
 ---@param record skyloom.Record
+---@return table<any, true> keys of the defaults that the state has been given
+local function given_defaults(record) return record.defaults and values.decode(record.defaults) or {} end
+
+---@param record skyloom.Record
 ---@param game skyloom.AgentOptions
 ---@return boolean
 function states.is_outdated(record, game)
 	if record.version < #(game.upgrades or "") then return true end
-	local given = record.defaults and values.decode(record.defaults) or {}
+	local given = given_defaults(record)
 	for key in pairs(game.state or {}) do
 		if not given[key] then return true end
 	end
@@ -51,7 +55,7 @@ end
 ---@return integer version
 ---@return string defaults
 function states.update(record, bytes, game)
-	local upgrades, given = game.upgrades or {}, record.defaults and values.decode(record.defaults) or {}
+	local upgrades, given = game.upgrades or {}, given_defaults(record)
 	local state = {}
 	if bytes then state = values.decode(bytes) end
 	if type(state) ~= "table" then error("the stored value is damaged", 0) end

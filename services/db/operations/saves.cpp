@@ -166,9 +166,8 @@ void store_saves(std::span<Save> saves) {
 }
 
 /// (player, epoch, revision, the least revision that it builds on, tail, and then all or none of: a chunk or false, a
-/// whole state or false, its version, its defaults, {recipient or false, name, body, due time or 0, ...}, {letter
-/// consumed,
-/// ...})
+/// whole state or false, its version, its defaults, {recipient or false, name, body, due time or 0, ...},
+/// {letter consumed, ...})
 /// -> whether it is stored; if not, and the database lacks the revision that it builds on, the one that it has.
 /// A save is also rejected if the database was set back to before a letter that it consumes: the state would hold half
 /// of an exchange whose other half is gone. Saving a stored revision again does nothing, so a save whose outcome is
