@@ -44,6 +44,7 @@ local rooms = {}
 ---@field frames integer
 ---@field bytes integer of those frames
 ---@field held_back integer frames that a slow or absent client could not take
+---@field partial integer frames that left entities waiting for the budget
 
 local OPTIONS = {
 	data = "table or string or number or boolean",

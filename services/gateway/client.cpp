@@ -129,9 +129,9 @@ void Client::on_close(net::Connection& connection, std::string_view /*error*/) {
 }
 
 bool Client::attach(const std::shared_ptr<Login>& login, const std::shared_ptr<net::Connection>& connection,
-                    std::string_view reply, std::int64_t seq) {
+                    std::string_view reply, std::int64_t seq, wire::FrameFormat frames) {
     const std::lock_guard lock(mutex_);
-    if (!login->attach(connection, reply, seq)) return false;
+    if (!login->attach(connection, reply, seq, frames)) return false;
     login_ = login;
     if (closed_) login->detach(*connection);
     return true;
@@ -169,7 +169,8 @@ void SystemRequest::send(std::string_view answer, std::string_view result) {
 
 bool SystemRequest::grant(const std::shared_ptr<Login>& login, std::string_view result, std::int64_t seq) {
     const std::optional<std::int64_t> id = envelope().id;
-    if (!client_->attach(login, connection_, id ? codec().reply(*id, result) : std::string(), seq)) return false;
+    const std::string reply = id ? codec().reply(*id, result) : std::string();
+    if (!client_->attach(login, connection_, reply, seq, envelope().frame_format())) return false;
     mark_answered();
     return true;
 }

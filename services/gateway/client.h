@@ -20,7 +20,7 @@ public:
 
     /// As `Login::attach`; from then on this client's requests go to `login`. Any thread.
     bool attach(const std::shared_ptr<Login>& login, const std::shared_ptr<net::Connection>& connection,
-                std::string_view reply, std::int64_t seq);
+                std::string_view reply, std::int64_t seq, wire::FrameFormat frames);
 
 private:
     std::shared_ptr<Login> current_login() const;

@@ -62,7 +62,8 @@ Login::Login(std::shared_ptr<const GatewayContext> context, PlayerId player, std
     values_ = older->values_;
 }
 
-bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq) {
+bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq,
+                   wire::FrameFormat frames) {
     const std::lock_guard lock(mutex_);
     const auto missed = pushes_.after(seq);
     if (ended_ || !missed) return false;
@@ -77,7 +78,7 @@ bool Login::attach(std::shared_ptr<net::Connection> connection, std::string_view
     for (Running& request : running_) request.awaited = false;
     if (!reply.empty()) connection_->send({reply});
     for (const PushBody& body : *missed) connection_->send({context_->codec.push_head(++seq), *body});
-    room_link_->attach(connection_);
+    room_link_->attach(connection_, frames);
     return true;
 }
 

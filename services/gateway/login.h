@@ -31,7 +31,8 @@ public:
 
     /// Moves the login to `connection`, which gets `reply` (unless empty) and every push after `seq`.
     /// Does nothing and returns false if the login has ended or one of those pushes is no longer kept.
-    bool attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq);
+    bool attach(std::shared_ptr<net::Connection> connection, std::string_view reply, std::int64_t seq,
+                wire::FrameFormat frames);
     /// Tells the gateway service of the drop, unless the login has already left that connection.
     void detach(const net::Connection& connection);
     /// When the login lost its connection, by the node's clock. Empty while it has one.

@@ -91,6 +91,11 @@ lua::Pushed open(lua_State* L, RequestHandle handle) {
     return {2};
 }
 
+std::tuple<std::optional<std::int64_t>, std::optional<double>> timing(lua_State* L, RequestHandle handle) {
+    const wire::Envelope& envelope = request_of(L, handle).envelope();
+    return {envelope.input, envelope.seen};
+}
+
 /// Passes the result at index 2 to `take`.
 void with_result(lua_State* L, const wire::Request& request, auto take) {
     try {
@@ -129,9 +134,9 @@ void close(lua_State* L, NodeMetrics metrics, RequestHandle handle) {
 }
 
 constexpr std::array functions{
-    luaL_Reg{"take", lua::bind<take>},       luaL_Reg{"open", lua::bind<open>},   luaL_Reg{"reply", lua::bind<reply>},
-    luaL_Reg{"refuse", lua::bind<refuse>},   luaL_Reg{"close", lua::bind<close>}, luaL_Reg{"hold", lua::bind<hold>},
-    luaL_Reg{"release", lua::bind<release>},
+    luaL_Reg{"take", lua::bind<take>},       luaL_Reg{"open", lua::bind<open>},     luaL_Reg{"reply", lua::bind<reply>},
+    luaL_Reg{"refuse", lua::bind<refuse>},   luaL_Reg{"close", lua::bind<close>},   luaL_Reg{"hold", lua::bind<hold>},
+    luaL_Reg{"release", lua::bind<release>}, luaL_Reg{"timing", lua::bind<timing>},
 };
 
 }  // namespace

@@ -14,6 +14,11 @@ function requests.take() end
 function requests.open(request) end
 
 ---@param request integer
+---@return integer? input
+---@return number? seen
+function requests.timing(request) end
+
+---@param request integer
 ---@param result any
 function requests.reply(request, result) end
 

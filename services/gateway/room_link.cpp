@@ -14,10 +14,11 @@ constexpr std::size_t max_unsent = std::size_t{32} << 10;
 
 }  // namespace
 
-void RoomLink::attach(std::shared_ptr<net::Connection> connection) {
+void RoomLink::attach(std::shared_ptr<net::Connection> connection, wire::FrameFormat format) {
     const std::lock_guard lock(mutex_);
     if (ended_) return;
-    if (!connection_) tell_room("reconnected");
+    tell_room("reconnected");
+    format_ = format;
     connection_ = std::move(connection);
     acknowledged_ = sent_;
     ++stream_;
@@ -71,14 +72,17 @@ std::optional<FramePermit> RoomLink::next_frame(Address room, std::int64_t windo
     const std::lock_guard lock(mutex_);
     if (room_ != room || !connection_ || sent_ - acknowledged_ >= window) return std::nullopt;
     if (connection_->statistics().unsent > max_unsent) return std::nullopt;
-    return FramePermit{sent_ + 1, stream_};
+    return FramePermit{sent_ + 1, stream_, format_};
 }
 
-void RoomLink::send_frame(FramePermit turn, std::string_view head, std::string_view body) {
+std::size_t RoomLink::send_frame(FramePermit permit, std::string_view body) {
+    const wire::FrameHead head(permit.format, permit.number);
     const std::lock_guard lock(mutex_);
-    if (turn.stream != stream_ || !connection_) return;
-    sent_ = turn.number;
-    connection_->send({head, body});
+    if (permit.stream != stream_ || !connection_) return 0;
+    sent_ = permit.number;
+    const bool is_binary = permit.format == wire::FrameFormat::binary;
+    connection_->send({head.bytes(), body}, is_binary ? net::FrameKind::binary : net::FrameKind::text);
+    return head.bytes().size() + body.size();
 }
 
 void RoomLink::tell_room(std::string_view event) const {

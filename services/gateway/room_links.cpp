@@ -1,5 +1,4 @@
 #include "services/gateway/modules.h"
-#include "services/wire/frame_head.h"
 
 namespace skyloom::gateway {
 
@@ -27,18 +26,19 @@ std::optional<Address> room_of(Logins logins, PlayerId player) {
     return room != Address::none ? std::optional(room) : std::nullopt;
 }
 
-std::optional<std::int64_t> stream_of(Logins logins, PlayerId player, Address room, std::int64_t window) {
+std::optional<std::tuple<std::int64_t, wire::FrameFormat>> stream_of(Logins logins, PlayerId player, Address room,
+                                                                     std::int64_t window) {
     const auto login = logins->find(player);
-    const auto turn = login ? login->room_link().next_frame(room, window) : std::nullopt;
-    return turn ? std::optional(turn->stream) : std::nullopt;
+    const auto permit = login ? login->room_link().next_frame(room, window) : std::nullopt;
+    return permit ? std::optional(std::tuple(permit->stream, permit->format)) : std::nullopt;
 }
 
 bool relay_frame(Logins logins, PlayerId player, Address room, std::int64_t window, std::int64_t stream,
                  std::string_view body) {
     const auto login = logins->find(player);
-    const auto turn = login ? login->room_link().next_frame(room, window) : std::nullopt;
-    if (!turn || turn->stream != stream) return false;
-    login->room_link().send_frame(*turn, wire::FrameHead(turn->number).text(), body);
+    const auto permit = login ? login->room_link().next_frame(room, window) : std::nullopt;
+    if (!permit || permit->stream != stream) return false;
+    login->room_link().send_frame(*permit, body);
     return true;
 }
 

@@ -23,6 +23,7 @@ function room_links.room_of(player) end
 ---@param room integer
 ---@param window integer
 ---@return integer? stream it changes whenever the client needs a snapshot; nil while it can take no frame
+---@return integer? format a `FrameFormat`
 function room_links.stream(player, room, window) end
 
 ---Sends a frame whose body a room on another node has made. Its head has the connection's next number.

@@ -83,6 +83,9 @@ function sys_commands.serve(request, player)
 	if args.protocol ~= nil and args.protocol ~= PROTOCOL then
 		refusal.raise("bad_request", ('"protocol" must be %d, the version that this server speaks'):format(PROTOCOL))
 	end
+	if args.frames ~= nil and args.frames ~= "json" and args.frames ~= "binary" then
+		refusal.raise("bad_request", '"frames" must be "json" or "binary"')
+	end
 	if sys_commands.is_draining then refusal.raise("unavailable", "the server is stopping") end
 	presence.attempt(request, before_login[name], args, from)
 end

@@ -3,6 +3,7 @@
 -- `context.game`: at each use if a reload may change it, or else in `open` of room/main.lua.
 local arguments = require "skyloom.internal.kit.arguments"
 local check_options = require "skyloom.internal.kit.options"
+local suggest = require "skyloom.internal.kit.suggest"
 
 ---@class skyloom.RoomRules
 ---@field capacity? integer 16 by default
@@ -12,7 +13,10 @@ local check_options = require "skyloom.internal.kit.options"
 ---@field cell? number the side of a cell of the grid; half of `view` by default
 ---@field public private? string[] the fields that only an entity's `owner` gets
 ---@field decimals? table<string, integer> by field, the digits after the point that clients get
----@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table): any>
+---@field budget? number the bytes of state a second for each client; 65536 by default
+---@field rewind_seconds? number how far back `room:rewind` may go; 0.5 by default
+---@field tick_input? string the name of the input that runs once in each tick, for clients to predict
+---@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table, dt: number): any>
 ---@field arguments? table<string, skyloom.Arguments> by input, what its arguments must be
 ---@field calls? table<string, fun(room: skyloom.Room, data: any): any> what `rooms.call` may ask for
 ---@field on_create? fun(room: skyloom.Room, data: any)
@@ -33,6 +37,9 @@ local TYPES = {
 	cell = "number",
 	private = "table",
 	decimals = "table",
+	budget = "number",
+	rewind_seconds = "number",
+	tick_input = "string",
 	inputs = "table",
 	arguments = "table",
 	calls = "table",
@@ -44,7 +51,11 @@ for _, hook in ipairs {
 	TYPES[hook] = "function"
 end
 
-local settings = { DEFAULTS = { capacity = 16, tick_rate = 20, empty_seconds = 10 } }
+local MOST_REWIND_SECONDS = 10
+
+local settings = {
+	DEFAULTS = { capacity = 16, tick_rate = 20, empty_seconds = 10, budget = 64 << 10, rewind_seconds = 0.5 },
+}
 
 ---@param game skyloom.RoomRules
 ---@return number
@@ -88,9 +99,18 @@ local function check(kind, game)
 	check_options(place, game, TYPES)
 	settings.check_capacity(place, game.capacity)
 	check_count(place .. ': "tick_rate"', game.tick_rate, 1, 120)
-	for _, name in ipairs { "empty_seconds", "view", "cell" } do
+	for _, name in ipairs { "empty_seconds", "view", "cell", "budget" } do
 		local positive = (game[name] or 1) > 0
 		if not positive then error(('%s: "%s" must be above 0, not %s'):format(place, name, game[name]), 0) end
+	end
+	local rewind_seconds, tick_input = game.rewind_seconds or 0, game.tick_input
+	local is_in_range = rewind_seconds >= 0 and rewind_seconds <= MOST_REWIND_SECONDS
+	if not is_in_range then
+		error(('%s: "rewind_seconds" must be from 0 to %d, not %s'):format(place, MOST_REWIND_SECONDS, rewind_seconds), 0)
+	end
+	if tick_input and type((game.inputs or {})[tick_input]) ~= "function" then
+		local hint = suggest(tick_input, game.inputs or {})
+		error(('%s: "tick_input" is "%s", which is not among its "inputs"%s'):format(place, tick_input, hint), 0)
 	end
 	settings.check_fields(place, game)
 	arguments.check_declarations(game.arguments or {}, game.inputs or {}, "inputs")

@@ -64,6 +64,13 @@ const char* read_request(std::string_view bytes, Envelope& envelope) {
             envelope.ack = read_ack(whole);
             if (!envelope.ack)
                 error = R"("ack" must be an object whose "seq", "id" and "frame" are integers, 0 or more)";
+        } else if (name == "input") {
+            envelope.input = value.integer;
+            if (value.integer < 1 || value.integer > Envelope::max_input)
+                error = R"("input" must be an integer from 1 to 2^48)";
+        } else if (name == "seen") {
+            envelope.seen = value.tag == Tag::real ? value.real : static_cast<double>(value.integer);
+            if (value.tag != Tag::real && value.tag != Tag::integer) error = R"("seen" must be a number)";
         }
     });
     if (!map) return "a request is an object";
@@ -79,6 +86,15 @@ std::size_t count_values(std::string_view bytes) {
         if (item.tag != Tag::end) count += item.is_table() ? table_weight : 1;
     }
     return count;
+}
+
+FrameFormat Envelope::frame_format() const {
+    FrameFormat format = FrameFormat::json;
+    if (arguments.empty()) return format;
+    read_fields(arguments, [&](std::string_view name, const Item& value, std::string_view /*bytes*/) {
+        if (name == "frames" && value.string == "binary") format = FrameFormat::binary;
+    });
+    return format;
 }
 
 std::optional<std::string> Envelope::read(const Codec& codec, std::string_view message, int max_depth) {

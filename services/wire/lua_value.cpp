@@ -208,16 +208,14 @@ void push_item(lua_State* L, ValueReader& reader, const Item& item) {
 
 }  // namespace
 
-std::string value_at(lua_State* L, int index, std::size_t expected_size) {
+std::string value_at(lua_State* L, int index) {
     std::string bytes;
-    bytes.reserve(expected_size);
     Encoder(L, bytes).write(lua_absindex(L, index));
     return bytes;
 }
 
-std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std::size_t expected_size) {
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter) {
     std::string bytes;
-    bytes.reserve(expected_size);
     Encoder(L, bytes, &filter).write(lua_absindex(L, index));
     return bytes;
 }
@@ -226,19 +224,25 @@ void append_state(lua_State* L, int index, int depth, std::string& out) { Encode
 
 void append_key(lua_State* L, int index, std::string& out) { Encoder(L, out).write_key(index); }
 
+bool is_marked(lua_State* L, int table) {
+    if (lua_getmetatable(L, table) == 0) return false;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
+    const bool has_mark = lua_rawequal(L, -1, -2) != 0;
+    lua_pop(L, 2);
+    return has_mark;
+}
+
 bool is_marked_in_state(lua_State* L, int table) {
     if (lua_checkstack(L, 4) == 0) throw std::bad_alloc();
+    if (is_marked(L, table)) return true;
     if (lua_getmetatable(L, table) == 0) return false;
     const int metatable = lua_gettop(L);
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
-    const bool is_marked = lua_rawequal(L, -1, metatable) != 0;
     // Lua keeps the name of each event, so pushing one allocates nothing.
-    const bool is_proxy = !is_marked &&
-                          (lua::push_kept(L, lua::kept_pairs_name), lua_rawget(L, metatable)) != LUA_TNIL &&
+    const bool is_proxy = (lua::push_kept(L, lua::kept_pairs_name), lua_rawget(L, metatable)) != LUA_TNIL &&
                           (lua_pushliteral(L, "__newindex"), lua_rawget(L, metatable)) != LUA_TNIL;
     lua_settop(L, metatable - 1);
     if (is_proxy) throw ValueError("is a proxy, with __pairs and __newindex (store the plain table)");
-    return is_marked;
+    return false;
 }
 
 void push_value(lua_State* L, std::string_view bytes) {
@@ -248,11 +252,8 @@ void push_value(lua_State* L, std::string_view bytes) {
 }
 
 void mark_plain_table(lua_State* L, int table) {
-    if (lua_getmetatable(L, table) != 0) {
-        lua_rawgetp(L, LUA_REGISTRYINDEX, &array_mark);
-        if (lua_rawequal(L, -1, -2) == 0) throw Error("cannot mark a table as an array: it has a metatable");
-        lua_pop(L, 2);
-    }
+    if (is_marked(L, table)) return;
+    if (lua_getmetatable(L, table) != 0) throw Error("cannot mark a table as an array: it has a metatable");
     mark_as_array(L, table);
 }
 

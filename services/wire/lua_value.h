@@ -12,7 +12,7 @@ namespace skyloom::wire {
 
 /// Encodes the Lua value at `index`, or throws a `ValueError`. It never raises a Lua error, so objects with destructors
 /// may be live around it.
-std::string value_at(lua_State* L, int index, std::size_t expected_size = 0);
+std::string value_at(lua_State* L, int index);
 
 /// Leaves fields out of a value, as if its tables did not have them. Its functions never raise.
 class FieldFilter {
@@ -27,13 +27,16 @@ public:
 };
 
 /// As `value_at`. A field that is left out may hold anything.
-std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter, std::size_t expected_size = 0);
+std::string filtered_value_at(lua_State* L, int index, FieldFilter& filter);
 
 /// Appends a part of a player's state that lies within `depth` tables. It reads tables raw, as a journal sees them.
 void append_state(lua_State* L, int index, int depth, std::string& out);
 void append_key(lua_State* L, int index, std::string& out);
 /// Whether such a table is marked as an array. Throws if its metatable keeps its contents from a journal.
 bool is_marked_in_state(lua_State* L, int table);
+
+/// Whether `mark_plain_table` has marked it. It needs two free slots.
+bool is_marked(lua_State* L, int table);
 
 /// Pushes the value in `bytes`. It throws on damage, and can raise.
 void push_value(lua_State* L, std::string_view bytes);

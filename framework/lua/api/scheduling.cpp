@@ -73,6 +73,14 @@ Pushed start_at(std::int64_t nanoseconds, lua_State* L) {
     return push_thread(L, task);
 }
 
+/// Runs a function once, before the next message is dispatched. It must not wait.
+void before_next_message(lua_State* L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_settop(L, 1);
+    set_kept(L, kept_wake_handler);
+    Dispatcher::of(L).await_message();
+}
+
 /// Sets the entry of the token at index 1 to the value on top, which it pops.
 void set_sleeper(lua_State* L) {
     push_kept(L, kept_sleepers);
@@ -262,6 +270,7 @@ Functions task_internals() {
         {"count", bind<count_tasks>},
         {"kill", bind<kill_task>},
         {"start_at", bind<start_at>},
+        {"before_next_message", bind<before_next_message>},
         {"fail_call", bind<fail_call>},
         {"init_lists", push_init_lists},
         {"swap_age", bind<swap_age>},

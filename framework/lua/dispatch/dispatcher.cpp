@@ -54,6 +54,8 @@ void Dispatcher::attach(lua_State* L) {
 }
 
 void Dispatcher::dispatch(const Delivery& delivery) {
+    if (awaits_message_) [[unlikely]]
+        run_kept(awaits_message_, kept_wake_handler);
     if (delivery.type == MessageType::response || delivery.type == MessageType::error) {
         take_reply(delivery);
     } else if (delivery.type == MessageType::trace) {
@@ -149,11 +151,12 @@ bool Dispatcher::run_fork() {
     return true;
 }
 
-bool Dispatcher::run_stray_handler() {
-    if (!has_stray_) return false;
+bool Dispatcher::run_stray_handler() { return has_stray_ && run_kept(has_stray_, kept_stray_handler); }
+
+bool Dispatcher::run_kept(bool& is_due, Kept handler) {
     Task& task = take_task(vm_.main());
-    has_stray_ = false;
-    push_kept(task.thread, kept_stray_handler);
+    is_due = false;
+    push_kept(task.thread, handler);
     resume(task, 0);
     return true;
 }

@@ -96,6 +96,9 @@ public:
     /// Has `kept_stray_handler` run once the forks have. It does not use Lua.
     void note_stray() { has_stray_ = true; }
 
+    /// Has `kept_wake_handler` run once, before the next message.
+    void await_message() { awaits_message_ = true; }
+
     /// Nothing more is resumed.
     void halt() { halted_ = true; }
     /// Fails every request that is still owed an answer, and may close the suspended coroutines.
@@ -142,6 +145,7 @@ private:
     bool run_error();
     bool run_fork();
     bool run_stray_handler();
+    bool run_kept(bool& is_due, Kept handler);
     Task& take_task(lua_State* L);
     void note_spawn();
 
@@ -150,6 +154,7 @@ private:
     Cause cause_ = Cause::reply;
     bool halted_ = false;
     bool has_stray_ = false;
+    bool awaits_message_ = false;
     Age last_age_ = no_age;
     /// The VM's.
     Age* age_ = nullptr;

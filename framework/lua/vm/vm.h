@@ -30,6 +30,7 @@ enum Kept : int {
     kept_libraries,
     kept_observer,
     kept_stray_handler,
+    kept_wake_handler,
     kept_line_handler,
     kept_missed_wakeups,
     kept_end,

@@ -51,19 +51,20 @@ end
 ---@param player integer
 ---@param remote skyloom.RemotePlayer
 ---@param stream? integer nil pauses the frames
-local function set_stream(player, remote, stream)
+---@param format? integer
+local function set_stream(player, remote, stream, format)
 	last_generation = last_generation + 1
 	remote.stream, remote.generation = stream, stream and last_generation
-	skynet.send(remote.room.address, "lua", "set_generation", player, remote.generation)
+	skynet.send(remote.room.address, "lua", "set_generation", player, remote.generation, format)
 end
 
 ---Finds the players who have caught up, reconnected or left.
 local function poll()
 	for player, remote in pairs(players) do
 		local room = remote.room
-		local stream = room_links.stream(player, room.address, room.window)
+		local stream, format = room_links.stream(player, room.address, room.window)
 		if stream and stream ~= remote.stream then
-			set_stream(player, remote, stream)
+			set_stream(player, remote, stream, format)
 		elseif not stream and room_links.room_of(player) ~= room.address then
 			forget(player)
 		end
@@ -146,7 +147,7 @@ local function relay_input(request, player)
 	local name, args = requests.open(request)
 	-- It is a call even if the client waits for no reply, so that a flood waits for the room.
 	local answered, ok, result =
-		pcall(skynet.call, room.address, "lua", "input", player, name, values.encode("args", args))
+		pcall(skynet.call, room.address, "lua", "input", player, name, values.encode("args", args), requests.timing(request))
 	if answered then return requests.reply(request, outcome.decode(ok, result)) end
 	if call_failures.did_not_run(ok) then refusal.raise("unavailable", "the room cannot be reached now") end
 	refusal.raise("unconfirmed", "the room has not answered, and may have taken the input")

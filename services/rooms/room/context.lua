@@ -12,6 +12,7 @@ local world = require "skyloom.internal.rooms.sync.world"
 ---@field world userdata
 ---@field directory integer its address
 ---@field group string the name of the group of the room's players
+---@field tick_rate integer
 ---@field window integer how many frames a client may leave unacknowledged
 ---@field log skyloom.Log
 ---@field closing? string the reason

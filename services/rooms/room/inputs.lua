@@ -1,5 +1,6 @@
--- Runs the requests `room.NAME`, each in its player's queue.
+-- Runs the requests `room.NAME`, each in its player's queue. Those for the `tick_input` go on from there to a buffer.
 local arguments = require "skyloom.internal.kit.arguments"
+local JitterBuffer = require "skyloom.internal.rooms.room.jitter_buffer"
 local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
 local refusal = require "skyloom.internal.kit.refusal"
@@ -9,6 +10,7 @@ local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
 local context = require "skyloom.internal.rooms.room.context"
 local values = require "skyloom.internal.wire.values"
+local world = require "skyloom.internal.rooms.sync.world"
 
 local inputs = {}
 
@@ -17,11 +19,15 @@ local function expect_seated(seat)
 	if not seat or seat.gone or context.closing then refusal.raise("not_in_room", "the player has left the room") end
 end
 
+---@alias skyloom.internal.BufferedInput { args: table, number: integer?, drawn_tick: number? }
+
 ---@param seat skyloom.RoomSeat
 ---@param command string
 ---@param args table
+---@param number? integer
+---@param drawn_tick? number
 ---@return any
-local function apply(seat, command, args)
+local function apply(seat, command, args, number, drawn_tick)
 	services.restart_handler_clock() -- a player's queued inputs all run within one message
 	local game, name = context.game, command:sub(#"room." + 1)
 	local input = game.inputs and game.inputs[name]
@@ -29,7 +35,43 @@ local function apply(seat, command, args)
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
 	end
 	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
+	if name == game.tick_input then
+		seat.buffer = seat.buffer or JitterBuffer.new(context.tick_rate, context.room.tick)
+		return seat.buffer:push { args = args, number = number, drawn_tick = drawn_tick }
+	end
+	seat.drawn_tick = drawn_tick
 	return context.visible((input(context.room, seat.player, args)), seat.id)
+end
+
+---@param seat skyloom.RoomSeat
+---@param input skyloom.internal.BufferedInput
+local function apply_buffered(seat, input)
+	local game = context.game
+	seat.input_tick, seat.drawn_tick, seat.player.missed_ticks = context.room.tick, input.drawn_tick, 0
+	if input.number then world.set_input(context.world, seat.id, input.number) end
+	local held <close> = outbox.hold()
+	game.inputs[game.tick_input](context.room, seat.player, input.args, 1 / context.tick_rate)
+	held:release()
+end
+
+---Runs this tick's `tick_input` of each player.
+---@return boolean has_run_any
+function inputs.run_buffered()
+	if not context.game.tick_input then return false end
+	local tick, turns = context.room.tick, {}
+	for _, seat in pairs(seats.taken) do
+		seat.player.missed_ticks = tick - seat.input_tick
+		for _ = 1, seat.buffer and seat.joined and seat.buffer:take_turn(tick) or 0 do turns[#turns + 1] = seat end
+	end
+	for _, seat in ipairs(turns) do
+		if not seat.gone and not context.closing then
+			local ok, failure = xpcall(apply_buffered, refusal.trace, seat, seat.buffer.inputs:pop())
+			if not ok and type(failure) ~= "table" then
+				context.log_failure(("an input of player %d failed"):format(seat.id), failure)
+			end
+		end
+	end
+	return turns[1] ~= nil
 end
 
 ---@param request integer
@@ -37,7 +79,8 @@ end
 local function run_input(request, _, seat)
 	expect_seated(seat)
 	local held <close> = outbox.hold()
-	requests.reply(request, apply(seat, requests.open(request)))
+	local command, args = requests.open(request)
+	requests.reply(request, apply(seat, command, args, requests.timing(request)))
 	held:release()
 end
 
@@ -45,9 +88,9 @@ end
 ---@param command string
 ---@param args string encoded
 ---@return any
-local function run_remote_input(seat, command, args)
+local function run_remote_input(seat, command, args, ...)
 	expect_seated(seat)
-	local result = apply(seat, command, values.decode(args))
+	local result = apply(seat, command, values.decode(args), ...)
 	-- Otherwise only the player's node would find that JSON cannot hold the result, after the letters have gone.
 	if outbox.has_held() then values.to_json(result) end
 	return result

@@ -15,6 +15,7 @@ local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
 local context = require "skyloom.internal.rooms.room.context"
 local suggest = require "skyloom.internal.kit.suggest"
+local sync = require "skyloom.internal.rooms.room.sync"
 local ticks = require "skyloom.internal.rooms.room.ticks"
 local values = require "skyloom.internal.wire.values"
 local world = require "skyloom.internal.rooms.sync.world"
@@ -28,7 +29,7 @@ local function shut_down(reason)
 	if is_open then
 		context.run_hook("on_close", reason)
 		if reason ~= "crashed" then
-			local ok, failure = pcall(ticks.sync)
+			local ok, failure = pcall(sync.run)
 			if not ok then context.log_failure("the last state was not sent", failure) end
 		end
 	end
@@ -56,16 +57,16 @@ local function open(plan)
 	local game = context.game
 	local rate = game.tick_rate or settings.DEFAULTS.tick_rate
 	local capacity = plan.capacity or plan.reserved and #plan.reserved or game.capacity or settings.DEFAULTS.capacity
-	context.room = new_room(plan, capacity)
+	context.room, context.tick_rate = new_room(plan, capacity), rate
 	context.group, context.log = "skyloom.room " .. plan.id, log.with { room = plan.id, kind = plan.kind }
 	local introduction = values.to_json { id = plan.id, code = plan.code, kind = plan.kind, tick_rate = rate }
 	context.world = world.create(introduction, settings.cell_size(game))
 	if game.on_create then game.on_create(context.room, plan.data) end
 	settings.check_capacity("the room", context.room.capacity)
-	ticks.update_settings()
+	sync.update_settings()
 	if not context.closing then
 		is_open = true
-		ticks.start(rate)
+		ticks.start()
 	end
 	return context.room.capacity
 end

@@ -2,6 +2,7 @@
 local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local letters = require "skyloom.internal.db.letters"
 local outbox = require "skyloom.internal.rooms.room.outbox"
+local rewind = require "skyloom.internal.rooms.room.rewind"
 local seats = require "skyloom.internal.rooms.room.seats"
 local context = require "skyloom.internal.rooms.room.context"
 local world = require "skyloom.internal.rooms.sync.world"
@@ -55,8 +56,10 @@ function Room:spawn(fields)
 	if type(fields) ~= "table" then error(("room:spawn takes a table of fields, not a %s"):format(type(fields)), 2) end
 	if fields.id ~= nil and self.entities[fields.id] == fields then error("that table is an entity already", 2) end
 	last_entity = last_entity + 1
-	world.place(context.world, last_entity, fields)
-	fields.id, self.entities[last_entity], context.spawned[fields] = last_entity, fields, true
+	local id = last_entity
+	fields.id = id
+	world.spawn(context.world, id, fields)
+	self.entities[id], context.spawned[fields] = fields, true
 	return fields
 end
 
@@ -77,15 +80,26 @@ end
 ---@return skyloom.Entity[]
 function Room:near(x, y, radius)
 	expect_room(self, "near")
-	return world.near(context.world, x, y, radius, self.entities)
+	return world.near(context.world, x, y, radius, nil, self.entities)
 end
 
----Lets `near` find an entity that has jumped further than `cell` since the last tick.
+---Where the entities were on that player's screen when it sent its last input.
+---@param player skyloom.RoomPlayer
+---@return skyloom.Past
+function Room:rewind(player)
+	expect_room(self, "rewind")
+	if type(player) ~= "table" or player.push == nil then
+		error(("room:rewind takes one of room.players, not %s"):format(tostring(player)), 2)
+	end
+	return rewind.to_view_of(player)
+end
+
+---Marks an entity's latest move as a jump, so that `rewind` never finds it part of the way.
 ---@param entity skyloom.Entity
 function Room:moved(entity)
 	expect_room(self, "moved")
 	if type(entity) ~= "table" then error(("room:moved takes an entity, not a %s"):format(type(entity)), 2) end
-	if self.entities[entity.id] == entity then world.place(context.world, entity.id, entity) end
+	if self.entities[entity.id] == entity then world.mark_jump(context.world, entity.id) end
 end
 
 ---Sends one push to every player but `except`.

@@ -10,7 +10,7 @@ local player_routes = {}
 ---@type fun(route: skyloom.Route) called when a node has gone
 player_routes.on_loss = nil
 
----@type table<integer, integer>? by player on another node, the stream of its frames, or 0 while paused
+---@type table<integer, integer[]|false>? by player on another node: its frames' stream and format, or false if paused
 player_routes.streams = nil
 
 ---@type table<skyloom.Route, true> those to other nodes that the room has used
@@ -39,7 +39,7 @@ function player_routes.find(seat, node)
 	if not route or seat.gone then return false end
 	seat.route, remote_routes[route], remote_seats[seat.id] = route, true, seat
 	player_routes.streams = player_routes.streams or {}
-	player_routes.streams[seat.id] = 0
+	player_routes.streams[seat.id] = false
 	route.send("join", seat.id, context.group)
 	return true
 end
@@ -83,11 +83,12 @@ end
 ---Flow control from a relay: pauses a player's frames, or restarts them with a snapshot.
 ---@param player integer
 ---@param generation? integer nil pauses; the new frames carry it, so that the relay can drop older ones
-function player_routes.set_generation(player, generation)
+---@param format? integer
+function player_routes.set_generation(player, generation, format)
 	local seat, _, source = remote_seats[player], skynet.context()
 	if not seat or seat.route.address ~= source then return end
 	last_stream = last_stream - 1
-	seat.generation, player_routes.streams[player] = generation, generation and last_stream or 0
+	seat.generation, player_routes.streams[player] = generation, generation ~= nil and { last_stream, format }
 end
 
 ---Sends one message to each relay.

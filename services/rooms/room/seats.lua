@@ -22,6 +22,7 @@ local JOIN_TIMEOUT, JOIN_PAUSE = 10, 0.01
 ---@field connected boolean
 ---@field focus? { x: number, y: number } the centre of the player's view, usually an entity
 ---@field view? number the radius of the player's view, in place of the room's
+---@field missed_ticks integer the ticks in a row in which its `tick_input` has not run
 ---@field [string] any
 local Player = {}
 local meta = { __index = Player }
@@ -48,6 +49,9 @@ end
 ---@field is_at_last_hook? boolean all its hooks but `on_leave` have returned
 ---@field ended skyloom.Latch opens when `on_leave` has returned
 ---@field seen table<integer, skyloom.Entity> what `on_enter_view` has been told of
+---@field buffer? skyloom.internal.JitterBuffer made for its first `tick_input`
+---@field input_tick integer the last in which that ran, or in which the player joined
+---@field drawn_tick? number at which its client was drawing other entities, as of the last input that ran
 
 local seats = {}
 
@@ -206,11 +210,11 @@ local function admit(id, data, join, queue)
 	if room.count >= room.capacity then refusal.raise("room_full", "the room is full") end
 
 	last_number = last_number + 1
-	local player = setmetatable({ id = id, connected = true }, meta)
+	local player = setmetatable({ id = id, connected = true, missed_ticks = 0 }, meta)
 	---@type skyloom.RoomSeat
 	local seat = {
 		id = id, number = last_number, join = join, player = player, queue = queue, seen = {}, ended = new_latch(),
-		route = router.here,
+		route = router.here, input_tick = room.tick,
 	}
 	taken[id], unfinished[id], room.players[id], room.count = seat, seat, player, room.count + 1
 	context.report("seat", id, true)

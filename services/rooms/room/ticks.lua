@@ -1,121 +1,132 @@
--- A room's loop: the game's ticks, and after them the sync that sends what they changed.
-local player_routes = require "skyloom.internal.rooms.room.player_routes"
+-- A room's loop: the players' buffered inputs, the game's tick, and the sync. A room that has nothing to do sleeps,
+-- since only a message can give it something.
+local skynet = require "skynet"
+local inputs = require "skyloom.internal.rooms.room.inputs"
 local refusal = require "skyloom.internal.kit.refusal"
+local scheduling = require "skyloom.internal.api.scheduling"
 local settings = require "skyloom.internal.rooms.settings"
-local seats = require "skyloom.internal.rooms.room.seats"
+local sync = require "skyloom.internal.rooms.room.sync"
 local context = require "skyloom.internal.rooms.room.context"
-local timer = require "skyloom.timer"
-local values = require "skyloom.internal.wire.values"
+local time = require "skyloom.internal.kit.time"
 local world = require "skyloom.internal.rooms.sync.world"
 
 -- A client may leave this many frames unacknowledged, plus a second's worth for the round trip.
 local UNACKED_FRAMES = 4
-local SECONDS_BETWEEN_WARNINGS = 10
-local NONE = {}
+local SECONDS_BETWEEN_WARNINGS, LONGEST_SLEEP = 10, 86400
 
 local ticks = {}
 
-local rate, started_at, tick_timer
+---@type integer, integer in ticks a second, and in nanoseconds on the node's clock
+local rate, started_at
+---@type thread? the coroutine that waits for the next tick, or for the end of a sleep
+local pending
 local counters = { ticks = 0, overruns = 0, skipped = 0, worst_late = 0.0 }
 local warned_at = -math.huge
 local occupied_at = 0
-local private, decimals
 
-function ticks.update_settings()
-	local game = context.game
-	local new_private = values.encode("private", game.private or NONE)
-	local new_decimals = values.encode("decimals", game.decimals or NONE)
-	if new_private == private and new_decimals == decimals then return end
-	settings.check_fields(('the room "%s"'):format(context.room.kind), game)
-	world.set_rules(context.world, new_private, new_decimals)
-	private, decimals = new_private, new_decimals
-	context.publish(true)
-end
+---@param tick number
+---@return integer nanoseconds
+local function due_at(tick) return started_at + math.ceil(tick * 1e9 / rate) end
 
----@param events any[]
-local function report_views(events)
-	local entities = context.room.entities
-	for index = 1, #events, 3 do
-		local seat, id, entered = seats.taken[events[index]], events[index + 1], events[index + 2]
-		-- An earlier hook may have removed it. The game then hears of neither its entering nor its leaving.
-		local entity = seat and (entered and entities or seat.seen)[id]
-		if entity then
-			seat.seen[id] = entered and entity or nil
-			context.run_hook(entered and "on_enter_view" or "on_leave_view", seat.player, entity)
-		end
-	end
-end
+---@return integer
+local function latest_due_tick() return math.floor((skynet.hpc() - started_at) / 1e9 * rate + time.EPSILON) end
 
-function ticks.sync()
-	local room, game = context.room, context.game
-	ticks.update_settings()
-	local wants_events = not context.closing and (game.on_enter_view or game.on_leave_view) ~= nil
-	local remote_frames, events = world.sync(
-		context.world, room.tick, context.window, game.view, wants_events,
-		room.entities, room.state, room.players, context.spawned, player_routes.streams
-	)
-	if remote_frames then player_routes.send_frames(remote_frames) end
-	if events then report_views(events) end
+---@return number seconds until the room closes if nobody joins
+local function time_left()
+	local room = context.room
+	if room.count > 0 then occupied_at = room.time end
+	return (context.game.empty_seconds or settings.DEFAULTS.empty_seconds) - (room.time - occupied_at)
 end
 
 ---@param tick integer
+---@return boolean was_busy the game's code has run
 local function step(tick)
 	local room = context.room
 	room.tick, room.time = tick, tick / rate
-	room.late = math.max(timer.now() - started_at - room.time, 0.0)
+	room.late = math.max((skynet.hpc() - started_at) / 1e9 - room.time, 0.0)
 	counters.ticks, counters.worst_late = counters.ticks + 1, math.max(counters.worst_late, room.late)
-	if context.game.on_tick then context.game.on_tick(room, 1 / rate) end
+	local had_inputs = inputs.run_buffered()
+	local on_tick = context.game.on_tick
+	if on_tick and not context.closing then on_tick(room, 1 / rate) end
+	return had_inputs or on_tick ~= nil
 end
 
 ---@param missed integer
 local function note_overrun(missed)
 	counters.overruns = counters.overruns + 1
-	if timer.now() - warned_at < SECONDS_BETWEEN_WARNINGS then return end
-	warned_at = timer.now()
+	if time.now() - warned_at < SECONDS_BETWEEN_WARNINGS then return end
+	warned_at = time.now()
 	context.log.warn("the tick overran", { behind = missed, overruns = counters.overruns, skipped = counters.skipped })
 end
 
+---Catching up takes one period at most, so a room that is too slow does not fall ever further behind.
 ---@param missed integer the ticks that fell due while the room was busy
-local function run_due_ticks(missed)
+local function catch_up(missed)
+	local first, last = context.room.tick + 1, context.room.tick + missed
+	local ticks_before, deadline = counters.ticks, time.now() + 1 / rate
+	for tick = math.max(first, last + 1 - rate), last do
+		if context.closing or time.now() >= deadline then break end
+		step(tick)
+		sync.skip()
+	end
+	counters.skipped = counters.skipped + missed - (counters.ticks - ticks_before)
+	note_overrun(missed)
+end
+
+---@return boolean is_idle
+local function run_due_ticks()
+	local missed = math.max(latest_due_tick() - context.room.tick - 1, 0)
+	local last = context.room.tick + missed + 1
+	if missed > 0 then catch_up(missed) end
+	if context.closing then return false end
+	local was_busy = step(last)
+	local is_settled = sync.run()
+	context.publish()
+	if time_left() <= 0 then context.close "empty" end
+	return is_settled and not was_busy and missed == 0
+end
+
+local on_timer
+
+local function await_next_tick() pending = scheduling.start_at(due_at(context.room.tick + 1), on_timer) end
+
+local function wake()
 	local room = context.room
-	local last = room.tick + missed + 1
-	if missed > 0 then
-		-- Catching up takes one period at most, so a room that is too slow does not fall ever further behind.
-		local ticks_before, deadline = counters.ticks, timer.now() + 1 / rate
-		for tick = math.max(room.tick + 1, last - rate), last - 1 do
-			if context.closing or timer.now() >= deadline then break end
-			step(tick)
-			world.locate(context.world, room.entities) -- as a sync would
-		end
-		counters.skipped = counters.skipped + missed - (counters.ticks - ticks_before)
-		note_overrun(missed)
+	ticks.stop()
+	room.tick = math.max(latest_due_tick(), room.tick)
+	room.time, room.late = room.tick / rate, 0.0
+	if room.count > 0 then occupied_at = room.time end
+	await_next_tick()
+end
+
+local function sleep()
+	local seconds = context.room.count == 0 and time_left() or math.huge
+	-- Its message is enough to wake the room, in time for the tick that closes it.
+	local alarm = context.room.tick + math.ceil(math.min(seconds, LONGEST_SLEEP) * rate - time.EPSILON) - 1
+	pending = scheduling.start_at(due_at(alarm), function() end)
+	scheduling.before_next_message(wake)
+end
+
+function on_timer()
+	local _ <close> = context.keep_alive()
+	pending = nil
+	local ok, result = xpcall(run_due_ticks, refusal.trace)
+	if not ok then
+		context.log_failure("the room has crashed", result)
+		context.close "crashed"
 	end
 	if context.closing then return end
-	step(last)
-	ticks.sync()
-	context.publish()
-	if room.count > 0 then occupied_at = room.time end
-	local empty_seconds = context.game.empty_seconds or settings.DEFAULTS.empty_seconds
-	if room.time - occupied_at >= empty_seconds then context.close "empty" end
+	if result then sleep() else await_next_tick() end
 end
 
----@param missed integer
-local function on_timer(missed)
-	local _ <close> = context.keep_alive()
-	local ok, failure = xpcall(run_due_ticks, refusal.trace, missed)
-	if ok then return end
-	context.log_failure("the room has crashed", failure)
-	context.close "crashed"
-end
-
----@param tick_rate integer
-function ticks.start(tick_rate)
-	rate, started_at, context.window = tick_rate, timer.now(), UNACKED_FRAMES + tick_rate
-	tick_timer = timer.every(1 / rate, on_timer)
+function ticks.start()
+	rate, started_at, context.window = context.tick_rate, skynet.hpc(), UNACKED_FRAMES + context.tick_rate
+	await_next_tick()
 end
 
 function ticks.stop()
-	if tick_timer then tick_timer:cancel() end
+	if pending then scheduling.kill(pending) end
+	pending = nil
 end
 
 ---@return skyloom.RoomStats
@@ -127,7 +138,7 @@ function ticks.stats()
 	for _ in pairs(context.room.entities) do
 		stats.entities = stats.entities + 1
 	end
-	stats.frames, stats.bytes, stats.held_back = world.traffic(context.world)
+	stats.frames, stats.bytes, stats.held_back, stats.partial = world.traffic(context.world)
 	return stats
 end
 

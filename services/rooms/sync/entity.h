@@ -1,35 +1,55 @@
 #pragma once
 
-#include <array>
-#include <lua.hpp>
-#include <map>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "services/rooms/sync/frame_writer.h"
 #include "services/rooms/sync/grid.h"
-#include "services/rooms/sync/privacy_filter.h"
+#include "services/rooms/sync/table_copy.h"
+#include "services/rooms/sync/trail.h"
 
 namespace skyloom::rooms {
 
-/// Counts a world's syncs, from 1.
-using Version = std::int64_t;
+/// A field with `decimals`, as a whole number of steps that a client can predict from its last change. One thread.
+class TrackedField {
+public:
+    struct Motion {
+        std::int64_t steps = 0;
+        /// The last change of `steps`.
+        std::int64_t slope = 0;
+    };
 
-/// How the fields of one name go to clients.
-struct FieldRule {
-    bool is_private = false;
-    /// A float is rounded to a multiple of 1 / scale, unless this is 0.
-    double scale = 0;
+    TrackedField(const TableCopy::Field& field, std::int64_t steps) : field_(&field), motion_{steps} {}
 
-    bool operator==(const FieldRule&) const = default;
+    /// Nothing unless the field can be tracked.
+    static std::optional<std::int64_t> steps_of(const TableCopy::Field& field);
+
+    const TableCopy::Field& field() const { return *field_; }
+    Motion motion() const { return motion_; }
+    void move(std::int64_t steps, Version now);
+
+    /// How often it has changed since that version, up to `remembered`.
+    std::size_t changes_since(Version since) const;
+    /// As it was before the last of its changes, of which there are from 1 to `remembered`.
+    Motion before(std::size_t changes) const { return past(changes).motion; }
+
+    static constexpr std::size_t remembered = wire::max_skipped + 2;
+
+private:
+    struct Past {
+        Version until;
+        Motion motion;
+    };
+
+    const Past& past(std::size_t back) const { return (*past_)[(changes_ - back) % remembered]; }
+
+    const TableCopy::Field* field_;
+    Motion motion_;
+    std::size_t changes_ = 0;
+    /// A ring, made at the first change.
+    std::unique_ptr<std::array<Past, remembered>> past_;
 };
 
-using FieldRules = std::map<std::string, FieldRule, std::less<>>;
-
-/// What a Lua table held at the last sync, and when each part of it changed. Each piece of JSON is made once, however
-/// many clients get it. One thread.
-class Entity {
+/// The copy of an entity or of the room's state. Each piece of a frame is encoded once, however many clients get it.
+/// One thread.
+class Entity : public TableCopy {
 public:
     /// The id of the room's own state.
     static constexpr std::int64_t state_id = 0;
@@ -37,73 +57,46 @@ public:
     explicit Entity(std::int64_t id) : id_(id) {}
 
     std::int64_t id() const { return id_; }
-    /// A player's id, or 0.
-    std::int64_t owner() const { return owner_; }
+    std::optional<std::int64_t> owner() const { return owner_; }
+    Form form_for(std::int64_t player) const { return owner_ == player ? for_owner : for_others; }
 
-    /// Compares the table at the absolute index `table` with the last reading. It never raises, and throws a
-    /// `ValueError` for a field that JSON cannot hold.
-    void read(lua_State* L, int table, const FieldRules& rules, const Privacy& privacy, Version now);
+    /// Reads what has been noted from the table at that absolute index. It throws as `TableCopy::update` does.
+    void read(Reading& reading, int table);
     /// Makes the next reading start afresh.
     void forget(Version now);
 
-    /// Whether a client that had it at `since` needs anything. If it has also been `reshaped`, it needs the whole.
-    bool changed(bool for_owner, Version since) const { return forms_[for_owner].changed_at > since; }
-    bool reshaped(bool for_owner, Version since) const { return forms_[for_owner].reshaped_at > since; }
-    bool changed_owner(Version since) const { return owner_changed_at_ > since; }
+    /// They keep their order for as long as none comes or goes.
+    const std::vector<TrackedField>& tracked() const { return tracked_; }
+    bool has_same_tracked(Form form, Version since) const { return tracked_at_[form] <= since; }
 
-    /// Both append a member of a JSON object, such as `"7":{"x":1}`.
-    void write_whole(bool for_owner, std::string& text);
-    void write_change(bool for_owner, Version since, Version now, std::string& text);
+    /// What brings a client from that version to this one; with 0, from nothing. It is valid until the next call.
+    const Piece& piece(FrameWriter& writer, Form form, Version since);
 
+    // The world's.
+    std::optional<Point> point;
     GridSlot grid_slot;
+    Trail trail;
+    bool is_written = false;
+    bool has_moved = false;
+    bool is_removed = false;
 
 private:
-    /// A field's value as some clients get it.
-    struct Text {
-        /// The text of a string, or the encoded value of a table.
-        std::string bytes;
-        /// Such as `"x":1`.
-        std::string json;
-        Version changed_at = 0;
+    struct KeptPiece {
+        const FrameWriter* writer = nullptr;
+        Form form = for_others;
+        Version since = 0;
+        Piece piece;
     };
 
-    struct Field {
-        std::string name;
-        FieldRule rule;
-        int type = LUA_TNIL;
-        /// The value of a boolean or a number.
-        std::uint64_t bits = 0;
-        std::size_t json_name_size = 0;
-        Text common;
-        /// What the owner gets instead, if this is a table that has contained a private field.
-        std::unique_ptr<Text> for_owner;
-    };
-
-    /// The entity as its owner sees it, or as the others do.
-    struct Form {
-        Version changed_at = 0;
-        /// A change only sets fields, so it cannot say that one has gone.
-        Version reshaped_at = 0;
-        /// Empty until it is asked for.
-        std::string whole;
-        /// The change at `changed_at`; also empty until it is asked for.
-        std::string change;
-    };
-
-    static Field make_field(std::string_view name, const FieldRules& rules);
-    static bool update_scalar(Field& field, lua_State* L, int value, int type);
-    void update_table(Field& field, lua_State* L, int table, int value, const Privacy& privacy, Version now);
-    void note_change(bool is_private, bool reshaped, Version now);
-    static void note_change_of(Form& form, bool reshaped, Version now);
-    void write_fields(bool for_owner, Version since, std::string& text) const;
+    void update_tracked(Version now);
 
     std::int64_t id_;
-    std::int64_t owner_ = 0;
-    Version owner_changed_at_ = 0;
-    /// Indexed by `for_owner`.
-    std::array<Form, 2> forms_;
-    /// In the order of `next`, which holds until the table gains a key.
-    std::vector<Field> fields_;
+    std::optional<std::int64_t> owner_;
+    std::vector<TrackedField> tracked_;
+    Versions tracked_at_{};
+    /// The first `piece_count_` are of this version. The rest are buffers.
+    std::vector<KeptPiece> pieces_;
+    std::size_t piece_count_ = 0;
 };
 
 }  // namespace skyloom::rooms

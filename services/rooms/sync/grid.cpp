@@ -37,19 +37,19 @@ void Grid::place(Entity& entity, std::optional<Point> point) {
     if (slot.taken) remove(slot);
     if (!point) return;
     if (count_ == buckets_.size()) grow();
-    add({*point, cell, {entity.id(), &entity}});
+    add({*point, cell, &entity});
 }
 
 void Grid::add(const Entry& entry) {
     Bucket& bucket = buckets_[bucket_of(entry.cell)];
     bucket.push_back(entry);
-    entry.ref.entity->grid_slot = {entry.cell, bucket.size() - 1, true};
+    entry.entity->grid_slot = {entry.cell, bucket.size() - 1, true};
     ++count_;
 }
 
 void Grid::remove(GridSlot& slot) {
     Bucket& bucket = buckets_[bucket_of(slot.cell)];
-    bucket.back().ref.entity->grid_slot.index = slot.index;
+    bucket.back().entity->grid_slot.index = slot.index;
     bucket[slot.index] = bucket.back();
     bucket.pop_back();
     // Otherwise a moving crowd would leave unused capacity in every bucket.
@@ -68,13 +68,13 @@ void Grid::grow() {
     *this = std::move(larger);
 }
 
-void Grid::collect(double radius, Point centre, std::vector<EntityRef>& found) const {
+void Grid::collect(double radius, Point centre, std::vector<Entity*>& found) const {
     std::size_t count = found.size();
     // Whether an entry is in range cannot be predicted, so each is written and only the count depends on it.
     const auto search = [&](const Bucket& bucket, std::optional<std::uint64_t> cell) {
         if (found.size() < count + bucket.size()) found.resize(2 * (count + bucket.size()));
         for (const Entry& entry : bucket) {
-            found[count] = entry.ref;
+            found[count] = entry.entity;
             count += static_cast<std::size_t>(entry.point.is_within(radius, centre)) &
                      static_cast<std::size_t>(entry.cell == cell.value_or(entry.cell));
         }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -18,12 +21,15 @@ struct Point {
         const double down = y - centre.y;
         return across * across + down * down <= radius * radius;
     }
-};
 
-/// It carries the id so that sorting and merging touch no entity.
-struct EntityRef {
-    std::int64_t id;
-    Entity* entity;
+    /// Finite, however far apart they are.
+    double distance_to(Point other) const {
+        const double across = x - other.x;
+        const double down = y - other.y;
+        return std::sqrt(std::min(across * across + down * down, std::numeric_limits<double>::max()));
+    }
+
+    bool operator==(const Point&) const = default;
 };
 
 /// Where the grid keeps an entity.
@@ -40,18 +46,16 @@ public:
     /// With an infinite `cell_size`, there is one cell.
     explicit Grid(double cell_size) : cell_size_(cell_size) {}
 
-    double cell_size() const { return cell_size_; }
-
     /// Adds or moves the entity; with no point, takes it out.
     void place(Entity& entity, std::optional<Point> point);
     /// Appends the entities within `radius` of `centre`, in no order.
-    void collect(double radius, Point centre, std::vector<EntityRef>& found) const;
+    void collect(double radius, Point centre, std::vector<Entity*>& found) const;
 
 private:
     struct Entry {
         Point point;
         std::uint64_t cell;
-        EntityRef ref;
+        Entity* entity;
     };
 
     using Bucket = std::vector<Entry>;

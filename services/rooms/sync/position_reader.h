@@ -21,13 +21,11 @@ public:
         return std::isfinite(point.x) && std::isfinite(point.y) ? std::optional(point) : std::nullopt;
     }
 
-    std::optional<Point> focus_of(int player) const {
-        if (!lua_istable(L_, player)) return std::nullopt;
+    /// Pushes the `focus` of the player at that absolute index, or nil.
+    void push_focus(int player) const {
+        if (!lua_istable(L_, player)) return lua_pushnil(L_);
         lua_pushvalue(L_, names_ + focus);
         lua_rawget(L_, player);
-        const std::optional<Point> point = point_of(lua_gettop(L_));
-        lua_pop(L_, 1);
-        return point;
     }
 
     std::optional<double> view_of(int player) const { return number_in(player, view); }

@@ -20,6 +20,18 @@ struct Privacy {
     int spawned;
     /// The absolute index of `room.state`.
     int state;
+
+    bool is_private(std::string_view name) const {
+        return std::ranges::find(private_names, name) != private_names.end();
+    }
+
+    /// Whether the table at that absolute index keeps its private fields for its own owner, even if it has none.
+    bool is_entity_or_state(lua_State* L, int table) const {
+        lua_pushvalue(L, table);
+        const bool is_entity = lua_rawget(L, spawned) != LUA_TNIL;
+        lua_pop(L, 1);
+        return is_entity || lua_rawequal(L, table, state) != 0;
+    }
 };
 
 /// Omits from a value, at any depth, the fields that one player may not see. One thread.
@@ -43,7 +55,7 @@ public:
     void enter(int table, int fields, int depth) override {
         Access& access = access_[depth + 1] = access_[depth];
         if (access == Access::public_fields) return;
-        const bool is_root = is_entity_or_state(table);
+        const bool is_root = privacy_.is_entity_or_state(L_, table);
         if (!is_root && access == Access::all_fields) return;
         const std::optional<std::int64_t> owner = privacy_.positions->owner_of(fields);
         if (is_root || owner)
@@ -53,34 +65,20 @@ public:
     bool omits(std::string_view name, int depth) override {
         const Access access = access_[depth + 1];
         if (access == Access::all_fields) return false;
-        if (!stays_on_server(name)) {
-            const std::span<const std::string> names = privacy_.private_names;
-            if (access == Access::private_fields || std::find(names.begin(), names.end(), name) == names.end())
-                return false;
-            has_omitted_private_ = true;
-        }
+        if (!stays_on_server(name) && (access == Access::private_fields || !privacy_.is_private(name))) return false;
         has_omitted_ = true;
         return true;
     }
 
     bool has_omitted() const { return has_omitted_; }
-    bool has_omitted_private() const { return has_omitted_private_; }
 
 private:
-    bool is_entity_or_state(int table) const {
-        lua_pushvalue(L_, table);
-        const bool is_entity = lua_rawget(L_, privacy_.spawned) != LUA_TNIL;
-        lua_pop(L_, 1);
-        return is_entity || lua_rawequal(L_, table, privacy_.state) != 0;
-    }
-
     lua_State* L_;
     Privacy privacy_;
     std::int64_t player_;
     /// The initial access, and then that of each table being read.
     std::array<Access, wire::max_value_depth + 1> access_;
     bool has_omitted_ = false;
-    bool has_omitted_private_ = false;
 };
 
 }  // namespace skyloom::rooms

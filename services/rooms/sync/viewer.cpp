@@ -7,62 +7,191 @@ namespace skyloom::rooms {
 
 namespace {
 
-/// Calls `present(entity, was in ids)` for all of `sight`, and `absent(id)` for the rest of `ids`, which then become
-/// those of `sight`.
-template <typename Present, typename Absent>
-void merge(std::vector<std::int64_t>& ids, std::span<const EntityRef> sight, Present present, Absent absent) {
-    auto old = ids.begin();
-    for (const EntityRef& each : sight) {
-        while (old != ids.end() && *old < each.id) absent(*old++);
-        const bool known = old != ids.end() && *old == each.id;
-        if (known) ++old;
-        present(*each.entity, known);
-    }
-    std::for_each(old, ids.end(), absent);
-    ids.resize(sight.size());
-    std::ranges::transform(sight, ids.begin(), &EntityRef::id);
-}
-
-std::string& with_comma(std::string& list) { return list.empty() ? list : list += ','; }
+/// Of the entities that wait for the budget, the furthest waits this many times as long as one at the focus.
+constexpr double longest_wait = 8;
 
 }  // namespace
 
-void Viewer::compare(std::span<const EntityRef> sight, std::vector<ViewEvent>& events) {
-    const auto present = [&](const Entity& entity, bool known) {
-        if (!known && entity.id() != Entity::state_id) events.push_back({player_, entity.id(), true});
-    };
-    merge(seen_, sight, present, [&](std::int64_t id) { events.push_back({player_, id, false}); });
+bool Viewer::turn(const Sight& sight, const Round& round, std::size_t changes) {
+    const bool has_range = sight.radius != INFINITY;
+    const bool has_turned = sight.radius != sight_.radius || (has_range && sight.focus != sight_.focus);
+    const bool is_first = !std::exchange(has_looked_, true);
+    const bool starts_events = !std::exchange(wants_events_, round.wants_events) && round.wants_events;
+    sight_ = sight;
+    return is_first || has_turned || starts_events || (has_range && changes > 4 * slots_.size());
 }
 
-std::string_view Viewer::write_frame(std::span<const EntityRef> sight, std::int64_t stream, FrameDraft& draft) {
-    const bool is_snapshot = std::exchange(stream_, stream) != stream;
-    const Version since = std::exchange(mirrored_at_, draft.version);
-    if (is_snapshot) mirrored_.clear();
-    for (std::string* part : {&draft.whole, &draft.change, &draft.gone}) part->clear();
-    draft.owned.clear();
+bool Viewer::sees(const Entity& entity) const {
+    if (entity.is_removed) return false;
+    if (sight_.radius == INFINITY || !entity.point || entity.owner() == player_) return true;
+    return sight_.focus && sight_.radius >= 0 && entity.point->is_within(sight_.radius, *sight_.focus);
+}
 
-    const auto present = [&](Entity& entity, bool known) {
-        const bool owns = entity.owner() == player_;
-        if (owns) draft.owned.push_back(entity.id());
-        const bool owner_changed =
-            entity.changed_owner(since) && owns != std::ranges::binary_search(mirrored_as_owner_, entity.id());
-        if (!known || owner_changed || entity.reshaped(owns, since)) {
-            entity.write_whole(owns, with_comma(draft.whole));
-        } else if (entity.changed(owns, since)) {
-            entity.write_change(owns, since, draft.version, with_comma(draft.change));
+void Viewer::look_at_all(std::span<Entity* const> visible, Round& round) {
+    std::size_t count = 0;
+    for (Entity* entity : visible) {
+        Slot& slot = slots_[entity->id()];
+        if (std::exchange(slot.seen_at, round.version) == round.version) continue;
+        see(slot, *entity, round);
+        ++count;
+    }
+    if (count == slots_.size()) return;
+    for (auto& [id, slot] : slots_) {
+        if (slot.seen_at != round.version) lose(slot, round);
+    }
+}
+
+void Viewer::look_at_changes(std::span<Entity* const> changed, Round& round) {
+    for (Entity* entity : changed) {
+        if (sees(*entity)) {
+            see(slots_[entity->id()], *entity, round);
+        } else if (const auto found = slots_.find(entity->id()); found != slots_.end()) {
+            lose(found->second, round);
+        }
+    }
+}
+
+void Viewer::see(Slot& slot, Entity& entity, Round& round) {
+    slot.id = entity.id();
+    slot.entity = &entity;
+    if (round.wants_events && slot.id != Entity::state_id && !std::exchange(slot.is_told, true)) {
+        round.events.push_back({player_, slot.id, true});
+    }
+    const Form form = entity.form_for(player_);
+    if (form != slot.form || entity.changed_at(form) > slot.mirrored) owe(slot, round.version);
+}
+
+void Viewer::lose(Slot& slot, Round& round) {
+    slot.entity = nullptr;
+    if (std::exchange(slot.is_told, false)) round.events.push_back({player_, slot.id, false});
+    owe(slot, round.version);
+}
+
+void Viewer::owe(Slot& slot, Version now) {
+    if (slot.owed_since != 0) return;
+    slot.owed_since = now;
+    owed_.push_back(&slot);
+}
+
+void Viewer::skip_frame() {
+    // Otherwise all that comes and goes meanwhile would pile up.
+    std::erase_if(owed_, [&](const Slot* slot) {
+        return slot->entity == nullptr && slot->mirrored == 0 && slots_.erase(std::int64_t{slot->id}) > 0;
+    });
+    sorted_ = 0;
+}
+
+void Viewer::restart(std::int64_t stream, Version now) {
+    stream_ = stream;
+    context_ = {};
+    for (auto& [id, slot] : slots_) {
+        slot.mirrored = 0;
+        owe(slot, now);
+    }
+}
+
+/// A prediction needs the player's entity in the frame that tells of its input.
+bool Viewer::is_essential(const Entity& entity) const {
+    return entity.id() == Entity::state_id || entity.owner() == player_ ||
+           (sight_.focus_table != nullptr && entity.table() == sight_.focus_table);
+}
+
+/// Returns the size of its piece.
+std::size_t Viewer::choose(Slot& slot, FrameWriter& writer) const {
+    const Form form = slot.entity->form_for(player_);
+    slot.piece = &slot.entity->piece(writer, form, form == slot.form ? slot.mirrored : 0);
+    return slot.piece->size();
+}
+
+void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
+    budget_.refill(round.budget, round.frame.tick);
+    std::size_t essential = 0;
+    std::size_t other = 0;
+    bool fits = !was_partial_;
+    for (Slot* slot : owed_) {
+        if (slot->entity == nullptr) continue;
+        if (round.frame.is_snapshot || is_essential(*slot->entity)) {
+            essential += choose(*slot, writer);
+        } else if (fits) {
+            fits = budget_.covers(other += choose(*slot, writer));
+        }
+    }
+    budget_.spend_on_essentials(essential);
+    if (fits || round.frame.is_snapshot) return budget_.spend(other);
+    choose_by_priority(writer, round.version);
+}
+
+void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
+    struct Candidate {
+        double priority;
+        Slot* slot;
+
+        bool operator<(const Candidate& other) const {
+            return priority != other.priority ? priority < other.priority : slot->id > other.slot->id;
         }
     };
-    merge(mirrored_, sight, present, [&](std::int64_t id) { with_comma(draft.gone) += std::to_string(id); });
-    mirrored_as_owner_.swap(draft.owned);
-    if (draft.whole.empty() && draft.change.empty() && draft.gone.empty()) return {};
+    std::vector<Candidate> queue;
+    queue.reserve(owed_.size());
+    double furthest = std::numeric_limits<double>::min();
+    for (Slot* slot : owed_) {
+        if (slot->entity == nullptr || is_essential(*slot->entity)) continue;
+        slot->piece = nullptr;
+        const std::optional<Point>& point = slot->entity->point;
+        const double distance = point && sight_.focus ? point->distance_to(*sight_.focus) : 0;
+        furthest = std::max(furthest, distance);
+        queue.push_back({distance, slot});
+    }
+    for (auto& [priority, slot] : queue) {
+        priority = static_cast<double>(now - slot->owed_since + 1) / (1 + (longest_wait - 1) * (priority / furthest));
+    }
+    std::make_heap(queue.begin(), queue.end());
+    for (; !queue.empty() && !budget_.is_spent(); queue.pop_back()) {
+        std::pop_heap(queue.begin(), queue.end());
+        budget_.spend(choose(*queue.back().slot, writer));
+    }
+}
 
-    std::string& text = draft.body;
-    text.assign(R"(,"tick":)").append(std::to_string(draft.tick));
-    if (is_snapshot) text.append(R"(,"room":)").append(draft.room);
-    if (!draft.whole.empty()) text.append(R"(,"whole":{)").append(draft.whole) += '}';
-    if (!draft.change.empty()) text.append(R"(,"change":{)").append(draft.change) += '}';
-    if (!draft.gone.empty()) text.append(R"(,"gone":[)").append(draft.gone) += ']';
-    return text.append("}}");
+/// Moves what has been chosen, and what has gone, from `owed_` to the frame.
+void Viewer::fill(Frame& frame) {
+    const auto is_before = [](const Slot* one, const Slot* other) { return one->id < other->id; };
+    const auto rest = owed_.begin() + static_cast<std::ptrdiff_t>(sorted_);
+    if (!std::is_sorted(rest, owed_.end(), is_before)) std::sort(rest, owed_.end(), is_before);
+    std::inplace_merge(owed_.begin(), rest, owed_.end(), is_before);
+    frame.gone.clear();
+    frame.whole.clear();
+    frame.change.clear();
+    sorted_ = 0;
+    for (Slot* slot : owed_) {
+        if (slot->entity == nullptr) {
+            if (slot->mirrored != 0) frame.gone.push_back(slot->id);
+            slots_.erase(std::int64_t{slot->id});
+        } else if (const Piece* piece = std::exchange(slot->piece, nullptr)) {
+            (piece->is_whole ? frame.whole : frame.change).push_back({slot->id, piece});
+            slot->form = slot->entity->form_for(player_);
+            slot->mirrored = slot->entity->changed_at(slot->form);
+            slot->owed_since = 0;
+        } else {
+            owed_[sorted_++] = slot;
+        }
+    }
+    owed_.resize(sorted_);
+}
+
+std::string_view Viewer::write_frame(std::int64_t stream, FrameWriter& writer, Round& round) {
+    Frame& frame = round.frame;
+    frame.is_snapshot = stream != stream_;
+    if (frame.is_snapshot) restart(stream, round.version);
+    choose_all_that_fit(writer, round);
+    fill(frame);
+    frame.is_partial = was_partial_ = !owed_.empty();
+    frame.input = input_;
+    const bool is_stop = std::exchange(owes_stop_, writer.tells_of_stops() && frame.has_entities());
+    if (!frame.has_entities() && !is_stop && input_ == context_.input) return {};
+
+    const std::string_view body = writer.write_frame(frame, context_);
+    context_.tick = frame.tick;
+    context_.input = input_;
+    return body;
 }
 
 }  // namespace skyloom::rooms

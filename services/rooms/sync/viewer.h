@@ -1,7 +1,9 @@
 #pragma once
 
+#include <boost/unordered_map.hpp>
 #include <span>
 
+#include "services/rooms/sync/budget.h"
 #include "services/rooms/sync/entity.h"
 
 namespace skyloom::rooms {
@@ -12,38 +14,93 @@ struct ViewEvent {
     bool entered;
 };
 
-/// What all the frames of one sync share, and buffers to write them in.
-struct FrameDraft {
-    /// The JSON that introduces the room in a snapshot.
-    std::string room;
-    std::int64_t tick = 0;
-    Version version = 0;
-    std::string whole, change, gone, body;
-    std::vector<std::int64_t> owned;
+/// Where a player looks.
+struct Sight {
+    double radius = INFINITY;
+    std::optional<Point> focus;
+    /// The identity of the focus, which may be an entity's table.
+    const void* focus_table = nullptr;
 };
 
-/// What one player sees, and what its client's mirror holds. `sight` is always in order of id. One thread.
+/// What all the viewers share during one sync, and buffers.
+struct Round {
+    Version version = 0;
+    Budget::Rate budget;
+    bool wants_events = false;
+    std::vector<ViewEvent> events;
+    Frame frame;
+};
+
+/// What one player sees, and what its client's mirror holds. It must look at every sync, as it refers to entities. One
+/// thread.
 class Viewer {
 public:
     explicit Viewer(std::int64_t player) : player_(player) {}
 
-    /// Appends what has come into `sight`, and gone out of it, since the last call.
-    void compare(std::span<const EntityRef> sight, std::vector<ViewEvent>& events);
-    /// Returns the body of the frame that brings the mirror up to date, however many syncs it has missed; empty if none
-    /// is needed. It is valid until `draft` is used again.
-    std::string_view write_frame(std::span<const EntityRef> sight, std::int64_t stream, FrameDraft& draft);
+    /// Turns the viewer. Returns whether it needs `look_at_all`, or would be done sooner with that than with that many
+    /// changes.
+    bool turn(const Sight& sight, const Round& round, std::size_t changes);
+    /// `visible` may hold an entity twice.
+    void look_at_all(std::span<Entity* const> visible, Round& round);
+    void look_at_changes(std::span<Entity* const> changed, Round& round);
 
-    /// The entities whose owner is this player. The world fills it at each sync.
-    std::vector<EntityRef> owned;
+    /// The number of the player's last input that has been applied.
+    void set_input(std::int64_t input) { input_ = input; }
+
+    /// Returns the body of the frame that brings the mirror up to date, as far as the budget goes, however many syncs
+    /// it has missed. It is empty if none is needed, and valid until the writer is used again.
+    std::string_view write_frame(std::int64_t stream, FrameWriter& writer, Round& round);
+    /// In place of `write_frame`, when the client can take none.
+    void skip_frame();
+    /// Whether it has a frame to send even if nothing more changes.
+    bool is_behind() const { return !owed_.empty() || owes_stop_; }
 
 private:
+    /// An entity that is in sight, or that the client has.
+    struct Slot {
+        std::int64_t id = 0;
+        /// Null once it is out of sight.
+        Entity* entity = nullptr;
+        /// The version that the client has, in `form`; or 0.
+        Version mirrored = 0;
+        Version seen_at = 0;
+        /// When it was put in `owed_`, or 0.
+        Version owed_since = 0;
+        /// Set while it is chosen for the frame that is being written.
+        const Piece* piece = nullptr;
+        Form form = for_others;
+        /// The game has been told that it is in view.
+        bool is_told = false;
+    };
+
+    bool sees(const Entity& entity) const;
+    bool is_essential(const Entity& entity) const;
+    void see(Slot& slot, Entity& entity, Round& round);
+    void lose(Slot& slot, Round& round);
+    void owe(Slot& slot, Version now);
+    void restart(std::int64_t stream, Version now);
+    std::size_t choose(Slot& slot, FrameWriter& writer) const;
+    void choose_all_that_fit(FrameWriter& writer, const Round& round);
+    void choose_by_priority(FrameWriter& writer, Version now);
+    void fill(Frame& frame);
+
     std::int64_t player_;
-    std::vector<std::int64_t> seen_;
-    std::vector<std::int64_t> mirrored_;
-    /// The mirrored entities that the client has with their private fields.
-    std::vector<std::int64_t> mirrored_as_owner_;
-    Version mirrored_at_ = 0;
+    Sight sight_;
+    bool has_looked_ = false;
+    bool wants_events_ = false;
+    /// By id. Each keeps its address.
+    boost::unordered_map<std::int64_t, Slot> slots_;
+    /// Those about which the client has yet to be told something.
+    std::vector<Slot*> owed_;
+    /// How many of the first of those are in order of id.
+    std::size_t sorted_ = 0;
+
     std::int64_t stream_ = -1;
+    std::int64_t input_ = 0;
+    FrameContext context_;
+    Budget budget_;
+    bool was_partial_ = false;
+    bool owes_stop_ = false;
 };
 
 }  // namespace skyloom::rooms

@@ -3,128 +3,215 @@
 #include <algorithm>
 #include <cmath>
 
-#include "services/wire/frame_head.h"
-#include "services/wire/value.h"
-
 namespace skyloom::rooms {
 
+namespace {
+
+void sort_by_id(std::vector<Entity*>& entities) {
+    if (!std::ranges::is_sorted(entities, {}, &Entity::id)) std::ranges::sort(entities, {}, &Entity::id);
+}
+
+}  // namespace
+
 void World::expect_idle() const {
-    if (reading_) throw Error("the room cannot be used while its state is being read");
+    if (is_reading_) throw Error("the room cannot be used while its state is being read");
 }
 
-void World::place(std::int64_t id, std::optional<Point> point) {
+void World::mark_written(Entity& entity) {
+    if (entity.is_written) return;
+    written_.push_back(&entity);
+    entity.is_written = true;
+}
+
+void World::mark_moved(Entity& entity) {
+    if (entity.has_moved) return;
+    moved_.push_back(&entity);
+    entity.has_moved = true;
+}
+
+void World::mark_jump(std::int64_t id) {
+    const auto found = entities_.find(id);
+    if (found == entities_.end()) return;
+    mark_moved(*found->second);
+    found->second->trail.mark_jump();
+}
+
+void World::set_rules(std::vector<std::string> private_names, Decimals decimals) {
+    std::ranges::sort(private_names);
+    if (private_names == private_names_ && decimals == decimals_) return;
+    private_names_ = std::move(private_names);
+    decimals_ = std::move(decimals);
+    state_.forget(version_ + 1);
+    mark_written(state_);
+    for (const auto& [id, entity] : entities_) {
+        entity->forget(version_ + 1);
+        mark_written(*entity);
+    }
+}
+
+void World::spawn(lua_State* L, std::int64_t id, int table, const PositionReader& positions) {
     expect_idle();
-    if (entities_.empty() || id > entities_.back()->id()) {
-        grid_.place(*entities_.emplace_back(std::make_unique<Entity>(id)), point);
-        return;
-    }
-    const auto found = std::ranges::lower_bound(entities_, id, {}, &Entity::id);
-    if ((*found)->id() == id) grid_.place(**found, point);
+    Entity& entity = *entities_.emplace(id, std::make_unique<Entity>(id)).first->second;
+    mark_written(entity);
+    if (!log_.attach(L, table, entity)) polled_.push_back(entity);
+    const std::optional<Point> point = positions.point_of(table);
+    if (!point) unplaced_.insert(&entity);
+    place(entity, point);
 }
 
-void World::sort_found() {
-    std::ranges::sort(found_, {}, &EntityRef::id);
-    const auto same = [](const EntityRef& one, const EntityRef& other) { return one.id == other.id; };
-    found_.erase(std::unique(found_.begin(), found_.end(), same), found_.end());
+void World::place(Entity& entity, std::optional<Point> point) {
+    if (point == entity.point) return;
+    mark_moved(entity);
+    if (!point) unplaced_.insert(&entity);
+    if (!entity.point) unplaced_.erase(&entity);
+    grid_.place(entity, entity.point = point);
 }
 
-std::span<const EntityRef> World::candidates(double radius, Point centre) {
-    expect_idle();
-    found_.clear();
-    grid_.collect(radius + grid_.cell_size(), centre, found_);
-    sort_found();
-    return found_;
-}
-
-void World::set_rules(FieldRules rules) {
-    if (rules == rules_) return;
-    rules_ = std::move(rules);
-    private_names_.clear();
-    for (const auto& [name, rule] : rules_) {
-        if (rule.is_private) private_names_.push_back(name);
-    }
-    state_.forget(draft_.version + 1);
-    for (const auto& entity : entities_) entity->forget(draft_.version + 1);
-}
-
-void World::read_entity(lua_State* L, Entity& entity, int table, const Privacy& privacy) {
-    struct Reading {
-        bool& flag;
-        ~Reading() { flag = false; }
-    } const reading{reading_ = true};
-    try {
-        entity.read(L, table, rules_, privacy, draft_.version);
-    } catch (const wire::ValueError& error) {
-        const std::string root = &entity == &state_ ? "room.state" : fmt::format("room.entities[{}]", entity.id());
-        throw Error("cannot send the state: {} (a field whose name starts with _ is not sent)", error.describe(root));
-    }
+void World::place_again(lua_State* L, Entity& entity, int entities, const PositionReader& positions) {
+    if (&entity == &state_) return;
+    lua_rawgeti(L, entities, entity.id());
+    place(entity, positions.point_of(lua_gettop(L)));
+    lua_pop(L, 1);
 }
 
 void World::locate(lua_State* L, int entities, const PositionReader& positions) {
     expect_idle();
-    std::erase_if(entities_, [&](const std::unique_ptr<Entity>& entity) {
-        const bool removed = lua_rawgeti(L, entities, entity->id()) != LUA_TTABLE;
-        grid_.place(*entity, positions.point_of(lua_gettop(L)));
-        lua_pop(L, 1);
-        return removed;
+    const auto place_if_entity = [&](TableCopy& copy) {
+        if (copy.is_root()) place_again(L, static_cast<Entity&>(copy), entities, positions);
+    };
+    log_.take_touched([&place_if_entity, this](lua::WriteLog::Reader& reader) {
+        if (&reader != &list_) place_if_entity(static_cast<TableCopy&>(reader));
+    });
+    for (TableCopy& copy : polled_) {
+        if (copy.table() == nullptr) place_if_entity(copy);
+    }
+}
+
+void World::end_tick(std::int64_t tick, std::int64_t oldest) {
+    for (Entity* entity : moved_) {
+        const bool was_trailing = !entity->trail.empty();
+        entity->trail.record(tick, entity->point);
+        entity->has_moved = false;
+        if (!was_trailing && !entity->trail.empty()) trailing_.push_back(entity);
+    }
+    moved_.clear();
+    std::erase_if(trailing_, [&](Entity* entity) {
+        entity->trail.forget_before(oldest);
+        return entity->trail.empty() || entity->is_removed;
     });
 }
 
-void World::read(lua_State* L, Tables tables, const PositionReader& positions) {
-    locate(L, tables.entities, positions);
-    ++draft_.version;
-    const Privacy privacy{private_names_, &positions, tables.spawned, tables.state};
-    read_entity(L, state_, tables.state, privacy);
-    everything_ = unplaced_ = {{Entity::state_id, &state_}};
-    for (auto& viewer : viewers_) viewer.second.owned.clear();
-    for (const auto& entity : entities_) {
-        if (lua_rawgeti(L, tables.entities, entity->id()) == LUA_TTABLE) {
-            read_entity(L, *entity, lua_gettop(L), privacy);
-        }
-        lua_pop(L, 1);
-        const EntityRef ref{entity->id(), entity.get()};
-        everything_.push_back(ref);
-        if (!entity->grid_slot.taken) unplaced_.push_back(ref);
-        if (entity->owner() == 0) continue;
-        if (const auto owner = viewers_.find(entity->owner()); owner != viewers_.end()) {
-            owner->second.owned.push_back(ref);
-        }
+std::span<Entity* const> World::near(double radius, Point centre, std::optional<double> tick) {
+    found_.clear();
+    grid_.collect(radius, centre, found_);
+    if (tick) {
+        // The rest are where they were.
+        found_.insert(found_.end(), trailing_.begin(), trailing_.end());
+        found_.insert(found_.end(), moved_.begin(), moved_.end());
+        std::erase_if(found_, [&](const Entity* entity) {
+            const std::optional<Point> point = entity->trail.at(*tick);
+            return !point || !point->is_within(radius, centre);
+        });
     }
-}
-
-std::span<const EntityRef> World::sight_of(const Viewer& viewer, double radius, std::optional<Point> focus) {
-    if (radius == INFINITY) return everything_;
-    found_ = unplaced_;
-    found_.insert(found_.end(), viewer.owned.begin(), viewer.owned.end());
-    if (focus && radius >= 0) grid_.collect(radius, *focus, found_);
-    sort_found();
+    sort_by_id(found_);
+    found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
     return found_;
 }
 
-void World::send(lua_State* L, Tables tables, const PositionReader& positions, std::optional<double> view,
-                 std::int64_t tick, Audience& audience, bool wants_events) {
-    draft_.tick = tick;
-    events_.clear();
-    for (auto& [player, viewer] : viewers_) {
-        const std::optional<gateway::FramePermit> turn = audience.next_frame(player);
-        if (!turn) ++traffic_.held_back;
-        if (!turn && !wants_events) continue;
+std::optional<Point> World::point_at(std::int64_t id, double tick) const {
+    const auto found = entities_.find(id);
+    return found != entities_.end() ? found->second->trail.at(tick) : std::nullopt;
+}
 
-        lua_rawgeti(L, tables.players, player);
-        const double radius = positions.view_of(lua_gettop(L)).value_or(view.value_or(INFINITY));
-        const std::optional<Point> focus = positions.focus_of(lua_gettop(L));
+void World::collect_writes(lua_State* L, Tables tables) {
+    bool has_new_list = list_.table() != lua_topointer(L, tables.entities);
+    log_.open([&](lua::WriteLog::Reader& reader, lua::WriteLog::Note note) {
+        if (&reader != &list_) return mark_written(static_cast<Entity&>(static_cast<TableCopy&>(reader).note(note)));
+        has_new_list |= note == lua::WriteLog::anything;
+        if (has_new_list) return;
+        log_.push_key(L, note);
+        const auto found = entities_.find(lua_tointeger(L, -1));
         lua_pop(L, 1);
-        const std::span<const EntityRef> sight = sight_of(viewer, radius, focus);
-        if (wants_events) viewer.compare(sight, events_);
-        if (!turn) continue;
+        if (found != entities_.end()) mark_written(*found->second);
+    });
+    for (TableCopy& copy : polled_) mark_written(static_cast<Entity&>(copy.note(lua::WriteLog::anything)));
+    if (state_.table() != lua_topointer(L, tables.state)) mark_written(state_);
+    if (!has_new_list) return;
+    log_.attach(L, tables.entities, list_);
+    for (const auto& [id, entity] : entities_) mark_written(*entity);
+}
 
-        const std::string_view body = viewer.write_frame(sight, turn->stream, draft_);
-        if (body.empty()) continue;
-        const wire::FrameHead head(turn->number);
-        audience.send_frame(*turn, head.text(), body);
-        ++traffic_.frames;
-        traffic_.bytes += head.text().size() + body.size();
+void World::change_owner(Entity& entity, std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
+    if (from == to) return;
+    if (to) by_owner_[*to].insert(&entity);
+    if (!from) return;
+    EntitySet& owned = by_owner_[*from];
+    owned.erase(&entity);
+    if (owned.empty()) by_owner_.erase(*from);
+}
+
+void World::read_entity(Reading& reading, Entity& entity, Tables tables) {
+    lua_State* L = reading.L;
+    const bool is_state = &entity == &state_;
+    is_state ? lua_pushvalue(L, tables.state) : static_cast<void>(lua_rawgeti(L, tables.entities, entity.id()));
+    const int table = lua_gettop(L);
+    const std::optional<std::int64_t> owner = entity.owner();
+    entity.is_written = false;
+    entity.is_removed = !lua_istable(L, table);
+    if (!is_state) place(entity, reading.privacy.positions->point_of(table));
+    try {
+        if (!entity.is_removed) entity.read(reading, table);
+    } catch (const wire::ValueError& error) {
+        const std::string root = is_state ? "room.state" : fmt::format("room.entities[{}]", entity.id());
+        throw Error("cannot send the state: {} (a field whose name starts with _ is not sent)", error.describe(root));
     }
+    change_owner(entity, owner, entity.is_removed ? std::nullopt : entity.owner());
+    if (entity.is_removed) unplaced_.erase(&entity);
+    lua_pop(L, 1);
+}
+
+void World::read(lua_State* L, Tables tables, const PositionReader& positions) {
+    expect_idle();
+    if (std::exchange(has_failed_, true)) throw Error("cannot send the state, since it could not be sent before");
+    struct Flag {
+        bool& is_set;
+        ~Flag() { is_set = false; }
+    } const flag{is_reading_ = true};
+
+    // Each of them is placed as it is read.
+    log_.take_touched([](lua::WriteLog::Reader& /*reader*/) {});
+    collect_writes(L, tables);
+    changed_.clear();
+    changed_.swap(written_);
+    sort_by_id(changed_);
+    const Privacy privacy{private_names_, &positions, tables.spawned, tables.state};
+    Reading reading{L, log_, polled_, privacy, decimals_, ++version_};
+    for (Entity* entity : changed_) read_entity(reading, *entity, tables);
+    has_failed_ = false;
+}
+
+std::span<Entity* const> World::visible_to(std::int64_t player, const Sight& sight) {
+    found_.assign(1, &state_);
+    if (sight.radius == INFINITY) {
+        for (const auto& [id, entity] : entities_) {
+            if (!entity->is_removed) found_.push_back(entity.get());
+        }
+        return found_;
+    }
+    found_.insert(found_.end(), unplaced_.begin(), unplaced_.end());
+    if (const auto owned = by_owner_.find(player); owned != by_owner_.end()) {
+        found_.insert(found_.end(), owned->second.begin(), owned->second.end());
+    }
+    if (sight.focus && sight.radius >= 0) grid_.collect(sight.radius, *sight.focus, found_);
+    return found_;
+}
+
+void World::drop_removed(lua_State* L) {
+    for (const Entity* entity : changed_) {
+        if (entity->is_removed) entities_.erase(entity->id());
+    }
+    changed_.clear();
+    log_.close(L);
 }
 
 }  // namespace skyloom::rooms

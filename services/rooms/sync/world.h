@@ -1,89 +1,93 @@
 #pragma once
 
-#include "services/gateway/room_link.h"
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "services/rooms/sync/viewer.h"
 
 namespace skyloom::rooms {
 
-/// How a world reaches players, of whom it knows only the ids.
-class Audience {
-public:
-    virtual ~Audience() = default;
-
-    /// Nothing while the player's client can take no frame.
-    virtual std::optional<gateway::FramePermit> next_frame(std::int64_t player) = 0;
-    /// To the player of the last `next_frame`.
-    virtual void send_frame(gateway::FramePermit turn, std::string_view head, std::string_view body) = 0;
-};
-
-/// A room's entities and the players who watch them. The tables stay in Lua, and each sync finds what has changed in
-/// them. Nothing here raises. Only its room's service may call it.
+/// A room's entities. Their tables stay in Lua and are watched, so a sync reads only what has been written. Nothing
+/// here raises. Only its room's service may call it.
 class World {
 public:
     /// The absolute indexes of the room's tables on the Lua stack.
     struct Tables {
         int entities;
         int state;
-        int players;
         int spawned;
     };
 
-    struct Traffic {
-        std::size_t frames = 0;
-        std::size_t bytes = 0;
-        /// Frames that a client could not take.
-        std::size_t held_back = 0;
-    };
+    World(lua_State* L, double cell_size) : log_(L), grid_(cell_size) {}
 
-    /// `room` is the JSON that introduces it to a client.
-    World(std::string room, double cell_size) : grid_(cell_size), draft_{.room = std::move(room)} {}
-
-    /// Adds or moves an entity. A new one's id is higher than all before it.
-    void place(std::int64_t id, std::optional<Point> point);
-    /// In order of id, the entities that were last placed within `radius` and one cell more. Valid until the next call.
-    std::span<const EntityRef> candidates(double radius, Point centre);
-
-    void add_viewer(std::int64_t player) { viewers_.insert_or_assign(player, Viewer(player)); }
-    void remove_viewer(std::int64_t player) { viewers_.erase(player); }
-    void set_rules(FieldRules rules);
+    void set_rules(std::vector<std::string> private_names, Decimals decimals);
     std::span<const std::string> private_names() const { return private_names_; }
 
-    /// Moves every entity in the grid, and drops those that are no longer in the table at `entities`.
+    /// Adds the table at that absolute index. Its id is higher than all before it.
+    void spawn(lua_State* L, std::int64_t id, int table, const PositionReader& positions);
+    /// Moves the entities that have been written in the grid.
     void locate(lua_State* L, int entities, const PositionReader& positions);
-    /// Locates and reads every entity. Throws at a field that cannot be sent.
-    void read(lua_State* L, Tables tables, const PositionReader& positions);
-    /// After `read`: sends each player its frame. With no `view`, a player that has none of its own sees everything.
-    void send(lua_State* L, Tables tables, const PositionReader& positions, std::optional<double> view,
-              std::int64_t tick, Audience& audience, bool wants_events);
+    void mark_jump(std::int64_t id);
+    /// After `locate`: notes that the entities are where they are at the end of that tick. The trails go back to the
+    /// tick `oldest`.
+    void end_tick(std::int64_t tick, std::int64_t oldest);
 
-    /// The events of the last `send`.
-    std::span<const ViewEvent> events() const { return events_; }
-    Traffic traffic() const { return traffic_; }
+    /// After `locate`: in order of id, the entities within `radius` of `centre`, now or at a recent tick. It is valid
+    /// until the next search.
+    std::span<Entity* const> near(double radius, Point centre, std::optional<double> tick);
+    std::optional<Point> point_at(std::int64_t id, double tick) const;
+
+    /// Starts the next version, and reads all that has been written. It throws at a field that cannot be sent, and from
+    /// then on.
+    void read(lua_State* L, Tables tables, const PositionReader& positions);
+    Version version() const { return version_; }
+    /// After `read`: in order of id, what it has read or removed.
+    std::span<Entity* const> changed() const { return changed_; }
+    /// After `read`: all that a player sees, some of it twice. It is valid until the next search.
+    std::span<Entity* const> visible_to(std::int64_t player, const Sight& sight);
+    /// Frees the removed entities, once each viewer has looked, and lets go of the tables that have left.
+    void drop_removed(lua_State* L);
+
+    /// Whether a `read` would find nothing, until Lua code runs.
+    bool is_settled() const { return log_.empty() && written_.empty() && polled_.empty() && list_.table() != nullptr; }
 
 private:
+    using EntitySet = boost::unordered_flat_set<Entity*>;
+
     void expect_idle() const;
-    void read_entity(lua_State* L, Entity& entity, int table, const Privacy& privacy);
-    std::span<const EntityRef> sight_of(const Viewer& viewer, double radius, std::optional<Point> focus);
-    void sort_found();
+    void mark_written(Entity& entity);
+    void mark_moved(Entity& entity);
+    void place(Entity& entity, std::optional<Point> point);
+    void place_again(lua_State* L, Entity& entity, int entities, const PositionReader& positions);
+    void collect_writes(lua_State* L, Tables tables);
+    void read_entity(Reading& reading, Entity& entity, Tables tables);
+    void change_owner(Entity& entity, std::optional<std::int64_t> from, std::optional<std::int64_t> to);
+
+    /// Before its readers.
+    lua::WriteLog log_;
+    /// Follows `room.entities`, from which a game may take an entity itself.
+    lua::WriteLog::Reader list_;
+    PolledCopies polled_;
 
     Grid grid_;
-    FieldRules rules_;
     std::vector<std::string> private_names_;
+    Decimals decimals_;
+    Version version_ = 0;
     Entity state_{Entity::state_id};
-    /// In order of id.
-    std::vector<std::unique_ptr<Entity>> entities_;
-    std::map<std::int64_t, Viewer> viewers_;
+    boost::unordered_flat_map<std::int64_t, std::unique_ptr<Entity>> entities_;
+    EntitySet unplaced_;
+    boost::unordered_flat_map<std::int64_t, EntitySet> by_owner_;
+
+    /// Those with `is_written`, and those with `has_moved`.
+    std::vector<Entity*> written_;
+    std::vector<Entity*> moved_;
+    /// Those whose trail is not empty.
+    std::vector<Entity*> trailing_;
+    std::vector<Entity*> changed_;
+    std::vector<Entity*> found_;
+
     /// Reading a field can run a `__pairs` of the game's.
-    bool reading_ = false;
-
-    // Valid from a `read` to the next `locate`. Both include the state.
-    std::vector<EntityRef> everything_;
-    std::vector<EntityRef> unplaced_;
-
-    std::vector<EntityRef> found_;
-    std::vector<ViewEvent> events_;
-    FrameDraft draft_;
-    Traffic traffic_;
+    bool is_reading_ = false;
+    bool has_failed_ = false;
 };
 
 }  // namespace skyloom::rooms

@@ -67,8 +67,8 @@ def test_a_player_sees_what_is_near_its_focus_and_the_game_is_told(room_game):
     assert [next_push(ada, "view"), next_push(ada, "view")] == [-2, 3]
 
 
-@pytest.mark.parametrize(("fields", "after_a_jump"), [("view = 10", []), ("", [2])])
-def test_near_goes_by_where_entities_are_now(room_game, fields, after_a_jump):
+@pytest.mark.parametrize("fields", ["view = 10", ""])
+def test_near_goes_by_where_entities_are_now(room_game, fields):
     room = room_game.kind("field", fields).start().create("field")
     code = """local found, a, b = {}, room:spawn { x = 6, y = 0 }, room:spawn { x = 500, y = 0 }
         local function look(radius)
@@ -76,11 +76,11 @@ def test_near_goes_by_where_entities_are_now(room_game, fields, after_a_jump):
             for index, entity in ipairs(room:near(0, 0, radius)) do ids[index] = entity.id end
             found[#found + 1] = ids
         end
-        look(2) a.x = 2 look(2) look(math.huge) room:remove(a) b.x = 0 look(2) room:moved(b) look(0)
+        look(2) a.x = 2 look(2) look(math.huge) room:remove(a) b.x = 0 look(2) b.y = nil look(2) b.y = 0 look(0)
         found[#found + 1] = select(2, pcall(room.near, room, 0 / 0, 0, 1))
         return found"""
     *found, complaint = room_game.inside(room, code)
-    assert found == [[], [1], [1, 2], after_a_jump, [2]] and "takes a finite point" in complaint
+    assert found == [[], [1], [1, 2], [2], [], [2]] and "takes a finite point" in complaint
 
 
 def test_a_client_that_falls_behind_gets_the_newest_state_and_no_backlog(room_game):

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "framework/lua/vm/internals/guarded_write.h"
 #include "framework/lua/vm/internals/instructions.h"
 #include "framework/lua/vm/internals/replacer.h"
 
@@ -140,7 +141,7 @@ void push_holders(lua_State* L, int objects, int mark) {
     });
     std::vector<std::pair<GCObject*, GCObject*>> found;
     each_object(L, {nullptr, Span::mark_at(L, mark)}, [&](GCObject* holder) {
-        if (holder == as_object(L) || (holder->tt == LUA_VTABLE && isguarded(gco2t(holder)))) return;
+        if (holder == as_object(L) || (holder->tt == LUA_VTABLE && is_closed_to_reloads(*gco2t(holder)))) return;
         each_reference(L, holder, [&](const TValue& value, bool /*is_field*/) {
             if (is_object(value) && wanted.contains(gcvalue(&value))) found.emplace_back(gcvalue(&value), holder);
         });

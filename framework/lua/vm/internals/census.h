@@ -15,12 +15,12 @@ void push_mark(lua_State* L);
 /// throws but does not raise.
 void push_closures(lua_State* L, int sources, int mark);
 
-/// Pushes, for each key of `objects`, a list of what holds it from before the mark. Watched tables and the running
+/// Pushes, for each key of `objects`, a list of what holds it from before the mark. A journal's tables and the running
 /// coroutine are left out. It throws but does not raise.
 void push_holders(lua_State* L, int objects, int mark);
 
 /// In the objects between two marks, replaces each key of `swaps` with its value, or with nil if that is `swaps`
-/// itself. Watched tables are left out. It throws but does not raise.
+/// itself. A journal's tables are left out. It throws but does not raise.
 void swap_references(lua_State* L, int swaps, int since, int until);
 
 /// The objects that a state has made since a mark. It is valid until the collector runs. That state's thread only.

@@ -1,8 +1,11 @@
 // Where every write to a guarded table arrives.
 #include "framework/lua/vm/internals/journal.h"
-#include "framework/lua/vm/internals/lua_headers.h"
+#include "framework/lua/vm/internals/write_log.h"
+// After the others.
+#include "framework/lua/vm/internals/guarded_write.h"
 
 void luai_guardedset(lua_State* L, Table* t, const TValue* key, const TValue* value) {
+    if (skyloom::lua::is_logged(*t)) return skyloom::lua::WriteLog::write(L, *t, key, *value);
     if (!isshared(shown(t))) return skyloom::lua::Journal::write(L, *t, key, *value);
     if (key == nullptr) luaG_runerror(L, "cannot set the metatable of a shared table: change a copy");
     if (ttisstring(key)) luaG_runerror(L, "cannot set %s in a shared table: change a copy", getstr(tsvalue(key)));

@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "framework/lua/vm/internals/journal_fields.h"
+// After the others.
+#include "framework/lua/vm/internals/guarded_write.h"
 
 namespace skyloom::lua {
 
@@ -18,12 +20,6 @@ constexpr unsigned first_entries = 2;
 /// A longer list is merged before it grows, so that a loop that writes one key needs no more.
 constexpr unsigned many_entries = 4096;
 
-/// Stricter than `rawequal`: 1 is not 1.0, and 0.0 is not -0.0.
-bool is_identical(const TValue& one, const TValue& other) {
-    if (rawtt(&one) != rawtt(&other)) return false;
-    return ttisnil(&one) || ttisboolean(&one) || one.value_.i == other.value_.i;
-}
-
 /// Equal strings may differ in their addresses.
 std::strong_ordering compare_places(const Entry& one, const Entry& other) {
     if (const auto order = one.table() <=> other.table(); std::is_neq(order)) return order;
@@ -32,13 +28,6 @@ std::strong_ordering compare_places(const Entry& one, const Entry& other) {
     if (!ttisstring(&one.key)) return one.key.value_.i <=> other.key.value_.i;
     const auto text = [](const TString* string) { return std::string_view(getstr(string), tsslen(string)); };
     return text(tsvalue(&one.key)) <=> text(tsvalue(&other.key));
-}
-
-/// Leaves the journal out.
-void store(lua_State* L, Table& table, const TValue& key, const TValue* slot, TValue value) {
-    luaH_finishset(L, &table, &key, slot, &value);
-    invalidateTMcache(&table);
-    luaC_barrierback(L, as_object(&table), &value);
 }
 
 void erase(Entry& entry) {
@@ -178,10 +167,7 @@ void Journal::write(lua_State* L, Table& table, const TValue* key, const TValue&
         if (!is_identical(old, value)) journal.append(table, G(L)->nilvalue, old);
         return;
     }
-    TValue plain_key = *key;
-    if (lua_Integer whole = 0; ttisfloat(key) && luaV_flttointeger(fltvalue(key), &whole, F2Ieq) != 0) {
-        setivalue(&plain_key, whole);
-    }
+    const TValue plain_key = normalized(*key);
     TValue stored = value;
     if (ttistable(&value)) sethvalue(L, &stored, &journal::adopt(L, journal.userdata_, *hvalue(&value)));
     const TValue* slot = luaH_get(&table, &plain_key);

@@ -4,6 +4,7 @@
 #include <vector>
 
 // This comment keeps Lua's headers last.
+#include "framework/lua/vm/internals/guarded_write.h"
 #include "framework/lua/vm/internals/replacer.h"
 
 namespace skyloom::lua {
@@ -135,7 +136,7 @@ private:
 
     void visit_table(Table& table) {
         replace(table.metatable, as_object(&table));
-        if (isguarded(&table) && !enters_watched_) return;
+        if (has_mark(table, LogMark::list) || (is_closed_to_reloads(table) && !enters_watched_)) return;
         each_entry(table, [&](const TValue& key, TValue& slot) { visit_entry(table, key, slot); });
     }
 
