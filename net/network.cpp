@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "framework/core/text/error.h"
+#include "net/delayed_transport.h"
+#include "net/link_delay.h"
 #include "net/look_up.h"
 #include "net/socket_thread.h"
 
@@ -36,6 +38,7 @@ Network::Network(Node& node, Kind kind)
     : node_(node),
       kind_(kind),
       budget_(node.settings().integer("socket_total_bytes", 128 * mebibyte, mebibyte, INT64_MAX)),
+      link_delay_(LinkDelay::of(node)),
       backend_(make_backend(node, kind)) {}
 
 Network::~Network() {  // NOLINT(bugprone-exception-escape): Asio, out of memory
@@ -64,22 +67,25 @@ void Network::drain() {
         std::size_t left = 0;
         for (const auto& connection : closing) left += connection->undelivered();
         const auto now = std::chrono::steady_clock::now();
-        if (left < std::exchange(before, left)) progressed = now;
-        if (left == 0 || now > began + longest || now > progressed + longest_stall) return;
+        const bool is_delayed = link_delay_ && link_delay_->has_in_flight(Direction::to_client);
+        if (left < std::exchange(before, left) || is_delayed) progressed = now;
+        if ((left == 0 && !is_delayed) || now > began + longest || now > progressed + longest_stall) return;
     }
 }
 
 std::unique_ptr<Listener> Network::listen(const Endpoint& where, int backlog, ConnectionLimits limits,
-                                          Accepted accepted) {
+                                          Accepted accepted, LinkDelay* delay) {
+    auto accept = [this, limits, delay, accepted = std::move(accepted)](RawConnection raw) {
+        if (delay != nullptr) raw.transport = delayed_transport(std::move(raw.transport), *raw.loop, *delay);
+        const auto connection = adopt(std::move(raw), limits);
+        try {
+            accepted(connection);
+        } catch (const std::exception& error) {
+            connection->abort(error.what());
+        }
+    };
     try {
-        return backend_->listen(where, backlog, [this, limits, accepted = std::move(accepted)](RawConnection raw) {
-            const auto connection = adopt(std::move(raw), limits);
-            try {
-                accepted(connection);
-            } catch (const std::exception& error) {
-                connection->abort(error.what());
-            }
-        });
+        return backend_->listen(where, backlog, std::move(accept));
     } catch (const std::system_error& error) {
         std::string cause = error.code().message();
         cause[0] = static_cast<char>(std::tolower(cause[0]));

@@ -9,6 +9,7 @@
 
 namespace skyloom::net {
 
+class LinkDelay;
 class SocketThread;
 
 /// A node's socket threads and all its connections. Make it after the node, and destroy it after `Node::close`:
@@ -34,13 +35,17 @@ public:
 
     /// Opens a raw port; `Server` is the usual way to listen. Throws an `Error` that names the address and the cause.
     /// Both callbacks run on the new connection's socket thread. It is paused and has no handler or framing yet.
-    std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, ConnectionLimits limits, Accepted accepted);
+    /// With a `delay`, the port's connections are held back by it.
+    std::unique_ptr<Listener> listen(const Endpoint& where, int backlog, ConnectionLimits limits, Accepted accepted,
+                                     LinkDelay* delay = nullptr);
     void connect(std::string host, std::uint16_t port, ConnectionLimits limits, Connected connected);
 
     /// Calls `resolved` at once for a numeric address, and otherwise on a resolver thread.
     void resolve(std::string host, std::uint16_t port, Resolved resolved);
 
     Node& node() const { return node_; }
+    /// For the ports that players connect to. Null without `--latency` and `--jitter`.
+    LinkDelay* link_delay() const { return link_delay_.get(); }
 
     // Internal.
     /// Round robin. Throws for a network in memory.
@@ -62,6 +67,8 @@ private:
     Node& node_;
     Kind kind_;
     BufferBudget budget_;
+    /// Declared before the backend, whose waiting tasks use it.
+    std::unique_ptr<LinkDelay> link_delay_;
     std::unique_ptr<Backend> backend_;
     std::vector<std::shared_ptr<void>> parts_;
     std::mutex mutex_;

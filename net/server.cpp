@@ -234,9 +234,11 @@ Server::Server(Network& network, std::string_view url, ServerOptions options, Ac
     const Url parsed = parse_url(url);
     if (parsed.secure && !options.tls) throw Error("cannot listen on \"{}\": TLS needs a certificate and its key", url);
     const ConnectionLimits limits = options.limits;
+    LinkDelay* const delay = options.delay;
     shared_ = std::make_shared<Shared>(network, parsed, std::move(options), std::move(accept));
-    listener_ = network.listen(parsed.endpoint, SOMAXCONN, limits,
-                               [shared = shared_](const auto& connection) { shared->on_accept(*connection); });
+    listener_ = network.listen(
+        parsed.endpoint, SOMAXCONN, limits,
+        [shared = shared_](const auto& connection) { shared->on_accept(*connection); }, delay);
     endpoint_ = listener_->endpoint();
     listener_->start();
 }

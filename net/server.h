@@ -9,6 +9,7 @@
 
 namespace skyloom::net {
 
+class LinkDelay;
 class TlsContext;
 
 struct ServerOptions {
@@ -35,6 +36,8 @@ struct ServerOptions {
     /// Gets the requests on a WebSocket port that ask for no upgrade, with bodies up to `max_message`. Without it
     /// they are refused.
     HttpHandler http;
+    /// Simulates a bad link on each connection: see `Network::link_delay`.
+    LinkDelay* delay = nullptr;
 };
 
 /// A port that takes framed connections. Any thread. Destroying it closes its connections too; after that, `accept`

@@ -148,6 +148,7 @@ std::tuple<int, std::string> listen(Self ports, std::string_view url, Text folde
         .response_timeout = limits.hook_time + net::ServerOptions().response_timeout,
         .tls = certificate ? ports->certificates.at(std::string(*certificate)) : nullptr,
         .http = with_checks(*ports, has_proxies, std::move(http)),
+        .delay = ports->network.link_delay(),
     };
     for (const std::string& range : unpack_strings(packed_proxies)) options.trusted_proxies.add(range);
     const auto port = ports->servers.try_emplace(++ports->last_number, ports->network, url, std::move(options),

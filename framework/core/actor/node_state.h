@@ -35,6 +35,9 @@ struct NodeState {
     /// A config key that looks like a misspelling of "database".
     Text misspelt_database_key;
 
+    /// The flags `--latency` and `--jitter`.
+    int latency_ms = 0;
+    int jitter_ms = 0;
     /// Under `skyloom test`: the seed, and the game's own `preload` file.
     std::optional<std::int64_t> test_seed;
     Text test_preload;
