@@ -70,8 +70,8 @@ function test.set_time(time)
 	runner.set_time(time)
 end
 
----Returns once every message has been handled. No time passes.
-function test.settle() runner.settle() end
+---Returns once every message has been handled. No time passes, except for up to one round trip with `--latency`.
+function test.settle() clock.settle() end
 
 ---Tables are compared by content.
 ---@param actual any
@@ -111,7 +111,7 @@ end
 ---@return any error
 function test.raises(body, text)
 	expect(type(body) == "function", "test.raises takes a function first, not a %s", type(body))
-	runner.settle()
+	clock.settle()
 	local before = suite.count_errors()
 	local ok, failure = pcall(body)
 	local expected = text and "an error with " .. compare.show(text) or "an error"
@@ -119,7 +119,7 @@ function test.raises(body, text)
 	if not logger.describe(failure):find(text or "", 1, true) then
 		error(compare.report("another error was raised", expected, logger.describe(failure)), 0)
 	end
-	runner.settle()
+	clock.settle()
 	suite.allow_errors(text or "", before)
 	return failure
 end

@@ -36,6 +36,17 @@ void Boot::start(Caller /*starter*/) {
     set_timer(Milliseconds(1000), log_service);
 }
 
+void Boot::warn_of_link_delay() {
+    const int latency = node().settings().state(&NodeState::latency_ms);
+    const int jitter = node().settings().state(&NodeState::jitter_ms);
+    if (latency == 0 && jitter == 0) return;
+    node().log(address(),
+               fmt::format("players' connections are delayed on purpose, by --latency {} --jitter {} "
+                           "(leave these flags out in production)",
+                           latency, jitter),
+               LogLevel::warn);
+}
+
 void Boot::launch_admin() {
     if (!node().settings().find("admin")) return launch_bootstrap();
     launch(admin, "snlua", "skyloom.admin");
@@ -65,7 +76,9 @@ void Boot::receive(MessagePtr& message) {
     if (message->type == MessageType::error) {
         give_up(message->session == bootstrap ? without_first_caller(message->bytes()) : message->bytes());
     } else if (message->type == MessageType::response && message->session == log_service) {
-        if (!std::exchange(has_log_service_, true)) launch_admin();
+        if (std::exchange(has_log_service_, true)) return;
+        warn_of_link_delay();
+        launch_admin();
     } else if (message->type == MessageType::response && message->session == admin) {
         launch_bootstrap();
     } else if (message->type == MessageType::response) {

@@ -20,6 +20,7 @@ private:
     enum Step : Session { log_service = 1, admin, bootstrap };
 
     Address launch(Step step, std::string_view kind, std::optional<std::string_view> arguments);
+    void warn_of_link_delay();
     void launch_admin();
     void launch_bootstrap();
     void give_up(std::string_view reason);

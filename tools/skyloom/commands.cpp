@@ -20,7 +20,12 @@ Config with_overrides(Config config, const std::vector<std::string>& overrides) 
 
 }  // namespace
 
-Config Invocation::read_config() const { return with_overrides(lua::read_config(config_file, home), overrides); }
+Config Invocation::read_config() const {
+    Config config = with_overrides(lua::read_config(config_file, home), overrides);
+    config.state.latency_ms = latency_ms;
+    config.state.jitter_ms = jitter_ms;
+    return config;
+}
 
 int run_game(const Invocation& cli) { return run_server(cli.read_config(), cli.home, cli.config_file); }
 

@@ -22,8 +22,10 @@ struct Invocation {
     std::vector<std::string> overrides;
     std::vector<std::string> paths;
     std::map<std::string, std::string> arguments;
+    int latency_ms = 0;
+    int jitter_ms = 0;
 
-    /// The file's keys, with the overrides.
+    /// The file's keys, with the overrides, the latency and the jitter.
     Config read_config() const;
 };
 

@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <charconv>
 
+#include "framework/core/text/error.h"
 #include "tools/skyloom/commands.h"
 #include "tools/skyloom/control_client.h"
 #include "tools/skyloom/db_commands.h"
@@ -12,6 +14,15 @@
 namespace skyloom {
 
 namespace {
+
+int parse_delay(const std::string& flag, const std::string& text) {
+    // With both flags at this, a shutdown still has the time to deliver its last bytes.
+    constexpr int most = 5000;
+    int value = -1;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, value).ptr == end && value >= 0 && value <= most) return value;
+    throw Error(R"({} takes a whole number of milliseconds from 0 to {}, such as 100, not "{}")", flag, most, text);
+}
 
 /// Declares a command and its options. Parsing the command line stores their values in the `Invocation`.
 class Command {
@@ -43,9 +54,19 @@ public:
         overrides("Give a config key this value, whatever the file says");
     }
 
+    void link_delay() const {
+        delay("--latency", cli_.latency_ms, "Add this to each player's round trip, to simulate a bad link (0)");
+        delay("--jitter", cli_.jitter_ms, "Add up to this much more, at random (0)");
+    }
+
     CLI::App& app;
 
 private:
+    void delay(const std::string& name, int& milliseconds, const std::string& help) const {
+        const auto store = [name, &milliseconds](const std::string& text) { milliseconds = parse_delay(name, text); };
+        app.add_option_function<std::string>(name, store, help)->type_name("MS");
+    }
+
     /// The key in `Invocation::arguments`: "file" for "FILE", and "dry_run" for "--dry-run".
     static std::string key_of(const std::string& name) {
         const std::size_t dashes = name.find("--");
@@ -98,6 +119,7 @@ void add_test(CLI::App& app, Invocation& cli) {
         ->check(CLI::Range(1, INT32_MAX).description(""));
     test.option("--timeout", "The real time that a case may take (60)", "SECONDS")
         ->check(CLI::Range(0.01, 1e6).description(""));
+    test.link_delay();
     test.flag("-v,--verbose", "Print the game's log");
 }
 
@@ -139,6 +161,7 @@ void add_commands(CLI::App& app, Invocation& cli) {
     run.config("CONFIG");
     run.app.add_flag_callback(
         "--watch", [&cli] { cli.overrides.emplace_back("watch=true"); }, "Reload files when they are saved");
+    run.link_delay();
     add_control_commands(app, cli);
     add_tables(app, cli);
     add_bots(app, cli);

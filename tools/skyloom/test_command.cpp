@@ -85,6 +85,7 @@ void run_case(const CaseOptions& options, CaseOutcome& outcome) {
         Features features(runner.node, options.home, net::Network::Kind::memory);
         RepeatableOrder repeatable_order(features.runtime(), options.seed);
         runner.add_module(features.runtime());
+        runner.link_delay = features.network().link_delay();
         const auto database = hold_database(runner.node.settings());
         runner.run({
             .boot =
@@ -102,6 +103,14 @@ struct Tally {
     int passed = 0;
     int failed = 0;
 };
+
+std::string flags_to_repeat(const CaseOptions& options) {
+    const NodeState& state = options.config.state;
+    std::string flags = fmt::format("--seed {}", options.seed);
+    if (state.latency_ms > 0) flags += fmt::format(" --latency {}", state.latency_ms);
+    if (state.jitter_ms > 0) flags += fmt::format(" --jitter {}", state.jitter_ms);
+    return flags;
+}
 
 /// Each case runs with `repeats` seeds, or until it fails.
 void run_file(CaseOptions options, std::uint32_t repeats, Tally& tally) {
@@ -121,7 +130,7 @@ void run_file(CaseOptions options, std::uint32_t repeats, Tally& tally) {
             fmt::print("  ok    {} ({} ms)\n", name, time.count());
         } else {
             ++tally.failed;
-            fmt::print("  FAIL  {} (--seed {})\n", name, options.seed);
+            fmt::print("  FAIL  {} ({})\n", name, flags_to_repeat(options));
             std::istringstream report(outcome.report.data());
             for (std::string line; std::getline(report, line);) fmt::print("        {}\n", line);
         }

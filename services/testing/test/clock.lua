@@ -33,6 +33,15 @@ function clock.await(condition, seconds)
 	end
 end
 
+---Waits until every message has been handled. With `--latency`, time passes until what has been sent, and the answers
+---to it, have arrived. That is at most one round trip, since a room that ticks always has something in flight.
+function clock.settle()
+	clock.await(function() return not runner.has_in_flight() end, runner.longest_round_trip())
+end
+
+---Keeps the time that a request spends in flight from counting toward HANG_SECONDS.
+function clock.allow_round_trip() asked = asked + runner.longest_round_trip() end
+
 ---Calls `handler` once HANG_SECONDS more have passed than the case has asked for.
 ---@param handler fun()
 function clock.on_hang(handler)

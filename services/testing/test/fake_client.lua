@@ -65,6 +65,7 @@ end
 ---@return any result or else the error, `{ code = ..., message = ... }`
 function FakeClient:try(command, args)
 	check(self, command)
+	clock.allow_round_trip()
 	local reply = self._client:call(command, args)
 		or error(('the connection closed before the reply to "%s"'):format(command), 0)
 	if reply.ok then return true, reply.result end
@@ -106,7 +107,7 @@ end
 function FakeClient:expect(name, seconds)
 	seconds = seconds or 60
 	time.to_nanoseconds("client:expect", seconds, 0)
-	local queue = clock.await(function() return self._unread[name] end, seconds)
+	local queue = clock.await(function() return self._unread[name] end, seconds + runner.longest_round_trip())
 	if not queue then
 		local actual = next(self._unread) and "only " .. table.concat(sorted_keys(self._unread), ", ") or "none"
 		error(compare.report(("no such push came in %s s"):format(seconds), name, actual), 0)
@@ -115,11 +116,11 @@ function FakeClient:expect(name, seconds)
 	return json.decode(queue:pop()).data
 end
 
----Takes all the unread pushes of that name, once nothing more is on its way. No time passes.
+---Takes all the unread pushes of that name, once nothing more is on its way. No time passes, except with `--latency`.
 ---@param name string
 ---@return any[] data
 function FakeClient:pushes(name)
-	runner.settle()
+	clock.settle()
 	local queue, list = self._unread[name] or {}, {}
 	self._unread[name] = nil
 	for index = 1, #queue do list[index] = json.decode(queue:pop()).data end
@@ -128,9 +129,8 @@ end
 
 ---Drops the connection. The session lasts for the gateway's grace period.
 function FakeClient:disconnect()
-	runner.settle()
-	self._client:disconnect()
-	runner.settle()
+	clock.settle()
+	if self._client:disconnect() then clock.settle() end
 end
 
 ---Reconnects, and continues the session if it still exists.

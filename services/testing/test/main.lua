@@ -45,7 +45,7 @@ local function run()
 	if not number then return end
 	runner.begin_case(suite.cases[number].name, find_case(number + 1, filter) or 0)
 	suite.cases[number].body()
-	runner.settle()
+	clock.settle()
 	local failure = suite.check_errors()
 	if failure then error(failure, 0) end
 end

@@ -1,4 +1,5 @@
 -- Ends the game and starts it again, while the case goes on.
+local clock = require "skyloom.internal.testing.test.clock"
 local runner = require "skyloom.internal.testing.test.runner"
 local storage = require "skyloom.internal.db.storage"
 local unique = require "skyloom.internal.api.unique"
@@ -10,7 +11,7 @@ local function forget_addresses()
 	unique.forget()
 	-- A call that finds the db service gone fails, and the next one goes to the new service.
 	storage.try("get", "")
-	runner.settle()
+	clock.settle()
 end
 
 ---@param after_steps integer
@@ -20,7 +21,7 @@ function restarts.crash(after_steps)
 end
 
 function restarts.restart()
-	runner.settle()
+	clock.settle()
 	runner.restart()
 	forget_addresses()
 end

@@ -61,8 +61,22 @@ lua::AwaitReply settle(Runner runner, lua_State* L) {
     return {};
 }
 
+bool has_in_flight(Runner runner) {
+    const net::LinkDelay* delay = runner->link_delay;
+    return delay != nullptr &&
+           (delay->has_in_flight(net::Direction::to_server) || delay->has_in_flight(net::Direction::to_client));
+}
+
+double longest_round_trip(Runner runner) {
+    if (runner->link_delay == nullptr) return 0;
+    return std::chrono::duration<double>(runner->link_delay->longest_round_trip()).count();
+}
+
 lua::AwaitReply crash_game(Runner runner, lua_State* L, std::int64_t after_steps) {
     runner->game.crash(lua::expect_reply(L), after_steps);
+    if (runner->link_delay != nullptr) {
+        runner->crash_waits_until = runner->clock.now() + runner->link_delay->longest(net::Direction::to_server);
+    }
     return {};
 }
 
@@ -90,6 +104,8 @@ constexpr std::array runner_functions{
     luaL_Reg{"begin_case", lua::bind<begin_case>},
     luaL_Reg{"finish", lua::bind<finish>},
     luaL_Reg{"settle", lua::bind<settle>},
+    luaL_Reg{"has_in_flight", lua::bind<has_in_flight>},
+    luaL_Reg{"longest_round_trip", lua::bind<longest_round_trip>},
     luaL_Reg{"set_time", lua::bind<set_time>},
     luaL_Reg{"logged_error", lua::bind<logged_error>},
     luaL_Reg{"crash", lua::bind<crash_game>},
@@ -111,6 +127,11 @@ Config test_config(const CaseOptions& options) {
     return config;
 }
 
+/// A crash that has steps left lets time pass for delayed requests, or it could never come while one runs.
+bool crash_awaits_requests(const CaseRunner& runner) {
+    return runner.clock.now() < runner.crash_waits_until && runner.link_delay->has_in_flight(net::Direction::to_server);
+}
+
 /// Returns why the case failed, or an empty string.
 std::string step_until_finished(CaseRunner& runner) {
     constexpr std::chrono::minutes longest_start(10);
@@ -119,7 +140,7 @@ std::string step_until_finished(CaseRunner& runner) {
         runner.game.before_step();
         if (node.exit_status())
             return runner.game.is_starting() ? "the game failed to start" : "the node was shut down";
-        if (runner.executor.step() || runner.game.on_idle()) continue;
+        if (runner.executor.step() || (!crash_awaits_requests(runner) && runner.game.on_idle())) continue;
         if (!runner.settling.empty()) {
             for (const Caller caller : std::exchange(runner.settling, {})) node.reply(Address::none, caller);
             continue;

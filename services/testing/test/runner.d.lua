@@ -15,6 +15,12 @@ function runner.finish(failure) end
 ---Waits until nothing else can run without time passing.
 function runner.settle() end
 
+---@return boolean has_in_flight whether `--latency` or `--jitter` is holding anything back
+function runner.has_in_flight() end
+
+---@return number seconds the sum of `--latency` and `--jitter`
+function runner.longest_round_trip() end
+
 ---Kills every service but the caller, and returns when the game has started again.
 ---@param after_steps integer how many more messages and jobs may run first
 function runner.crash(after_steps) end

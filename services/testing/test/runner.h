@@ -5,6 +5,7 @@
 #include "framework/core/actor/node.h"
 #include "framework/core/scheduler/stepped_executor.h"
 #include "framework/lua/loading/runtime.h"
+#include "net/link_delay.h"
 #include "services/testing/test/game_process.h"
 
 namespace skyloom {
@@ -65,6 +66,10 @@ struct CaseRunner {
     std::string failure;
     /// How many `upgrades` the game's agent has.
     int upgrades = 0;
+    /// Null without `--latency` and `--jitter`.
+    const net::LinkDelay* link_delay = nullptr;
+    /// By this time, whatever clients sent before the last `test.crash` has arrived.
+    Nanoseconds crash_waits_until{};
     bool has_game_started = false;
     std::atomic<bool> has_timed_out = false;
     CalendarClock clock;
