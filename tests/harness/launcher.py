@@ -26,13 +26,15 @@ def config_text(keys: Mapping[str, object]) -> str:
 
 
 class Launcher:
-    """Its nodes run in `folder`, and find services and modules there and in `sources`. They end when it closes."""
+    """Its nodes run in `folder`, and find services and modules there and in `sources`. They end when it closes.
+    `start`, `serve` and `play` give them `flags`, after the config."""
 
     def __init__(self, binary: Path, scratch: Path, sources: Sequence[Path] = ()) -> None:
         self.binary, self.folder = binary, scratch / "node"
         self.sources = [self.folder, *sources]
         self.nodes: list[Node] = []
         self.env: dict[str, str] = {}
+        self.flags: list[str] = []
         self._cleanup = contextlib.ExitStack()
         self.folder.mkdir()
 
@@ -93,4 +95,4 @@ class Launcher:
     def _configure(self, preamble: str, keys: dict[str, object]) -> Node:
         ports = [int(str(keys[key])) if keys.get(key) else self.free_port() for key in PORT_KEYS]
         text = preamble + config_text(dict(zip(PORT_KEYS, ports, strict=True)) | keys)
-        return self.run(self.write(f"node{len(self.nodes)}.config", text), ports=ports)
+        return self.run(self.write(f"node{len(self.nodes)}.config", text), *self.flags, ports=ports)
