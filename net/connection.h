@@ -121,6 +121,8 @@ public:
     void deliver(Address to, MessagePtr message);
     /// Counts things that cost us far more than their bytes, such as pings, toward the rate of input.
     void count_overhead(std::size_t count);
+    /// See `Transport::set_patient`.
+    void set_patient(bool is_patient);
     /// Both apply from the next frame on.
     void set_handler(std::shared_ptr<ConnectionHandler> handler);
     void set_framing(Framing framing, std::size_t max_message);

@@ -210,6 +210,11 @@ void Connection::handle(const Frame& frame) {
     }
 }
 
+void Connection::set_patient(bool is_patient) {
+    const std::lock_guard lock(mutex_);
+    if (state_ != State::ended) transport_->set_patient(is_patient);
+}
+
 void Connection::set_handler(std::shared_ptr<ConnectionHandler> handler) {
     // The old handler may be the caller.
     if (handler_) loop_.post([old = std::move(handler_)] {});

@@ -41,6 +41,7 @@ public:
     }
 
     int watch(Watcher& watcher, Readiness wanted) override { return socket_.watch(watcher, wanted); }
+    void set_patient(bool is_patient) override { socket_.set_patient(is_patient); }
     void end_output() override { ::shutdown(socket_.get(), SHUT_WR); }
 
     std::size_t in_flight() const override {

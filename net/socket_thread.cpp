@@ -28,6 +28,59 @@ Nanoseconds coarse_time() {
     return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 
+using Events = std::array<epoll_event, 256>;
+
+/// Tells the watchers in an epoll set what is ready, and returns those events.
+std::span<const epoll_event> report_ready(int epoll, Events& events) {
+    const int count = epoll_wait(epoll, events.data(), static_cast<int>(events.size()), 0);
+    const std::span<const epoll_event> batch = std::span(events).first(std::max(count, 0));
+    for (const epoll_event& event : batch) {
+        static_cast<Watcher*>(event.data.ptr)
+            ->on_ready({.read = (event.events & EPOLLIN) != 0,
+                        .write = (event.events & EPOLLOUT) != 0,
+                        .broken = (event.events & (EPOLLERR | EPOLLHUP)) != 0});
+    }
+    return batch;
+}
+
+/// The epoll set of the patient descriptors, which is one member of the main set. A wake-up costs several times as much
+/// as a message, so while their events follow each other closely it is polled at intervals. Its own thread only.
+class PatientSet final : private Watcher {
+public:
+    PatientSet(asio::io_context& context, int main_epoll, int epoll)
+        : timer_(context), main_epoll_(main_epoll), epoll_(epoll) {
+        await(EPOLL_CTL_ADD);
+    }
+
+private:
+    static constexpr Milliseconds interval{5};
+
+    void await(int operation) {
+        epoll_event event{.events = EPOLLIN | EPOLLONESHOT, .data = {static_cast<Watcher*>(this)}};
+        epoll_ctl(main_epoll_, operation, epoll_, &event);
+    }
+
+    void on_ready(Readiness /*ready*/) override {
+        const auto now = std::chrono::steady_clock::now();
+        poll(now - std::exchange(woken_at_, now) < interval / 2);
+    }
+
+    void poll(bool is_busy) {
+        const std::size_t count = report_ready(epoll_, events_).size();
+        if (!is_busy || count == 0) return await(EPOLL_CTL_MOD);
+        timer_.expires_after(count == events_.size() ? Milliseconds(0) : interval);
+        timer_.async_wait([this](boost::system::error_code error) {
+            if (!error) poll(true);
+        });
+    }
+
+    asio::steady_timer timer_;
+    int main_epoll_;
+    int epoll_;
+    std::chrono::steady_clock::time_point woken_at_;
+    Events events_{};
+};
+
 /// Waking for every few events costs a busy node a tenth of its CPU time. So when many peers send at a high rate, the
 /// thread sleeps between polls and takes more events at once. It never does while any peer is quick enough to notice,
 /// such as one that waits for each answer and asks again. Its own thread only.
@@ -79,9 +132,11 @@ public:
 
     // Declared first, since tasks that never ran may hold descriptors that are in the set.
     Descriptor epoll{epoll_create1(EPOLL_CLOEXEC)};
+    Descriptor patient_epoll{epoll_create1(EPOLL_CLOEXEC)};
     // With a hint of one thread, what a task posts is held back until it ends, and other threads' posts overtake it.
     asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_SAFE};
     asio::posix::stream_descriptor any_ready{context, epoll.get()};
+    PatientSet patient{context, epoll.get(), patient_epoll.get()};
     std::array<char, std::size_t{64} << 10> read_buffer{};
     std::thread thread;
 
@@ -99,24 +154,12 @@ private:
     void await_readiness() {
         any_ready.async_wait(asio::posix::descriptor_base::wait_read, [this](boost::system::error_code error) {
             if (error) return;
-            report_readiness();
+            batch_ = report_ready(epoll.get(), events_);
             await_readiness();
         });
     }
 
-    void report_readiness() {
-        const int count = epoll_wait(epoll.get(), events_.data(), static_cast<int>(events_.size()), 0);
-        if (count <= 0) return;
-        batch_ = std::span(events_).first(count);
-        for (const epoll_event& event : batch_) {
-            static_cast<Watcher*>(event.data.ptr)
-                ->on_ready({.read = (event.events & EPOLLIN) != 0,
-                            .write = (event.events & EPOLLOUT) != 0,
-                            .broken = (event.events & (EPOLLERR | EPOLLHUP)) != 0});
-        }
-    }
-
-    std::array<epoll_event, 256> events_{};
+    Events events_{};
     std::span<const epoll_event> batch_;
     Pacer pacer_;
 };
@@ -148,22 +191,35 @@ std::span<char> SocketThread::read_buffer() { return state_->read_buffer; }
 
 asio::io_context& SocketThread::context() { return state_->context; }
 
-int SocketThread::epoll() const { return state_->epoll.get(); }
+int SocketThread::epoll(bool is_patient) const { return (is_patient ? state_->patient_epoll : state_->epoll).get(); }
 
 // Closing is not enough: a child process, or the standard input, may hold the same file open.
 WatchedDescriptor::~WatchedDescriptor() {
-    if (added_) epoll_ctl(epoll_, EPOLL_CTL_DEL, get(), nullptr);
+    if (watcher_ != nullptr) epoll_ctl(epoll_, EPOLL_CTL_DEL, get(), nullptr);
+}
+
+int WatchedDescriptor::control(int epoll, int operation, Readiness wanted) const {
+    epoll_event event{.events = (wanted.read ? EPOLLIN : 0U) | (wanted.write ? EPOLLOUT : 0U), .data = {watcher_}};
+    // A hang-up cannot be masked, and would be reported without end to a watcher that will not read.
+    if (event.events == 0) event.events = EPOLLONESHOT;
+    return epoll_ctl(epoll, operation, get(), &event) != 0 ? errno : 0;
 }
 
 int WatchedDescriptor::watch(Watcher& watcher, Readiness wanted) {
-    if (added_ && wanted == wanted_) return 0;
-    epoll_event event{.events = (wanted.read ? EPOLLIN : 0U) | (wanted.write ? EPOLLOUT : 0U), .data = {&watcher}};
-    // A hang-up cannot be masked, and would be reported without end to a watcher that will not read.
-    if (event.events == 0) event.events = EPOLLONESHOT;
-    if (epoll_ctl(epoll_, added_ ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, get(), &event) != 0) return errno;
+    if (watcher_ != nullptr && wanted == wanted_) return 0;
+    Watcher* before = std::exchange(watcher_, &watcher);
+    if (const int error = control(epoll_, before != nullptr ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, wanted)) {
+        watcher_ = before;
+        return error;
+    }
     wanted_ = wanted;
-    added_ = true;
     return 0;
+}
+
+void WatchedDescriptor::set_patient(bool is_patient) {
+    const int target = thread_.epoll(is_patient);
+    if (watcher_ == nullptr || control(target, EPOLL_CTL_ADD, wanted_) != 0) return;
+    epoll_ctl(std::exchange(epoll_, target), EPOLL_CTL_DEL, get(), nullptr);
 }
 
 }  // namespace skyloom::net

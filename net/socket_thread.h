@@ -29,7 +29,7 @@ private:
     friend class WatchedDescriptor;
     class State;
 
-    int epoll() const;
+    int epoll(bool is_patient) const;
 
     Nanoseconds started_at_;
     std::unique_ptr<State> state_;
@@ -40,7 +40,7 @@ private:
 class WatchedDescriptor {
 public:
     WatchedDescriptor(SocketThread& thread, Descriptor descriptor)
-        : epoll_(thread.epoll()), descriptor_(std::move(descriptor)) {}
+        : thread_(thread), epoll_(thread.epoll(false)), descriptor_(std::move(descriptor)) {}
     WatchedDescriptor(const WatchedDescriptor&) = delete;
     WatchedDescriptor& operator=(const WatchedDescriptor&) = delete;
     ~WatchedDescriptor();
@@ -48,12 +48,18 @@ public:
     int get() const { return descriptor_.get(); }
     /// Returns an `errno`, or 0. It is `EPERM` for a file, which is always ready.
     int watch(Watcher& watcher, Readiness wanted);
+    /// After `watch`. See `Transport::set_patient`.
+    void set_patient(bool is_patient);
 
 private:
+    int control(int epoll, int operation, Readiness wanted) const;
+
+    SocketThread& thread_;
     int epoll_;
     Descriptor descriptor_;
     Readiness wanted_;
-    bool added_ = false;
+    /// Null until it is in a set.
+    Watcher* watcher_ = nullptr;
 };
 
 }  // namespace skyloom::net

@@ -61,6 +61,9 @@ public:
     virtual Transfer write(std::span<const std::string_view> pieces) = 0;
     /// Returns an `errno`, or 0. Only the first call can fail.
     virtual int watch(Watcher& watcher, Readiness wanted) = 0;
+    /// While it is patient, a busy loop may report its readiness a few milliseconds late, together with that of others.
+    /// Only on its loop.
+    virtual void set_patient(bool /*is_patient*/) {}
     /// The peer reads the end of the stream after what has been written.
     virtual void end_output() = 0;
     /// The bytes written that the peer's system has not yet acknowledged.

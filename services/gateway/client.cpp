@@ -60,6 +60,8 @@ bool Client::admits_values(Login* login, Nanoseconds now, std::size_t count) {
 void Client::route(net::Connection& connection, wire::Envelope envelope, std::size_t size,
                    std::shared_ptr<Login> login) {
     const bool once = context_->runs_once(envelope.command);
+    const bool is_for_room = context_->room_commands.include(envelope.command) || envelope.command == "sys.ping";
+    note_awaited(connection, envelope.id || !is_for_room);
     if (!login && once) {
         if (envelope.id) connection.send({context_->codec.refusal(envelope.id, "not_logged_in", "log in first")});
     } else if (!envelope.command.starts_with("sys.")) {
@@ -71,6 +73,13 @@ void Client::route(net::Connection& connection, wire::Envelope envelope, std::si
                                                        connection.shared(), std::move(login));
         context_->node.post(context_->gateway, SystemRequest::carry(std::move(request), context_->gateway));
     }
+}
+
+/// A client that only streams inputs to a room waits for the room's tick anyway.
+void Client::note_awaited(net::Connection& connection, bool is_awaited) {
+    constexpr int stream = 8;
+    const int before = std::exchange(unawaited_, is_awaited ? 0 : std::min(unawaited_ + 1, stream));
+    if ((before == stream) != (unawaited_ == stream)) connection.set_patient(unawaited_ == stream);
 }
 
 void Client::answer_ping(net::Connection& connection, std::int64_t id) const {

@@ -28,6 +28,7 @@ private:
     void check_timeouts(net::Connection& connection);
     bool admits_values(Login* login, Nanoseconds now, std::size_t count);
     void route(net::Connection& connection, wire::Envelope envelope, std::size_t size, std::shared_ptr<Login> login);
+    void note_awaited(net::Connection& connection, bool is_awaited);
     void answer_ping(net::Connection& connection, std::int64_t id) const;
 
     const std::shared_ptr<const GatewayContext> context_;
@@ -40,6 +41,8 @@ private:
     net::RateLimiter requests_;
     net::RateLimiter values_;
     net::RateLimiter refusals_;
+    /// How many requests in a row were inputs or acks that get no reply.
+    int unawaited_ = 0;
 
     mutable std::mutex mutex_;
     std::shared_ptr<Login> login_;

@@ -151,13 +151,14 @@ void Login::submit(net::Connection& connection, wire::Envelope envelope, std::si
     if (handler == Address::none) return refuse(connection, envelope.id, rooms.refusal_message, rooms.refusal_code);
     // With a minimum cost, one credit limits both the bytes and the number of waiting requests.
     const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);
+    const Urgency urgency = handler != agent_ && !envelope.id ? Urgency::next_turn : Urgency::now;
     MessagePtr message;
     const std::lock_guard lock(mutex_);
     if (!begin_locked(connection, envelope.id)) return;
     message = Command::carry(std::make_unique<Command>(shared_from_this(), std::move(envelope), connection, cost),
                              context_->gateway);
     // Post under the mutex, so that the agent gets the request before it can hear that the login has ended.
-    context_->node.post(handler, message);
+    context_->node.post(handler, message, urgency);
 }
 
 void Login::refuse(const net::Connection& connection, std::optional<std::int64_t> id, std::string_view why,

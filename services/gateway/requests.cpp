@@ -91,9 +91,9 @@ lua::Pushed open(lua_State* L, RequestHandle handle) {
     return {2};
 }
 
-std::tuple<std::optional<std::int64_t>, std::optional<double>> timing(lua_State* L, RequestHandle handle) {
+std::tuple<std::optional<std::int64_t>, std::optional<double>, bool> timing(lua_State* L, RequestHandle handle) {
     const wire::Envelope& envelope = request_of(L, handle).envelope();
-    return {envelope.input, envelope.seen};
+    return {envelope.input, envelope.seen, envelope.id.has_value()};
 }
 
 /// Passes the result at index 2 to `take`.

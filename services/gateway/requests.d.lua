@@ -16,6 +16,7 @@ function requests.open(request) end
 ---@param request integer
 ---@return integer? input
 ---@return number? seen
+---@return boolean is_awaited it gets a reply
 function requests.timing(request) end
 
 ---@param request integer

@@ -20,11 +20,11 @@ public:
     // Any thread.
 
     /// Takes the messages, unless it refuses them.
-    Outcome push(Address to, MessageQueue& messages) {
+    Outcome push(Address to, MessageQueue& messages, Urgency urgency = Urgency::now) {
         const std::lock_guard lock(lock_);
         if (owner() != to) return Outcome::refused;
         arrived_.append(messages);
-        return wake();
+        return urgency == Urgency::next_turn && wakes_soon_ ? Outcome::queued : wake();
     }
 
     Outcome close(Address address) {
@@ -50,6 +50,13 @@ public:
         owner_.store(address, std::memory_order_relaxed);
         arrived_.push(*first.release());
         awake_ = true;
+        wakes_soon_ = false;
+    }
+
+    /// Makes or withdraws the promise that `Urgency` relies on.
+    void set_wakes_soon(bool does) {
+        const std::lock_guard lock(lock_);
+        wakes_soon_ = does;
     }
 
     /// Moves the messages that have arrived into the reader's batch, and returns the batch's size.
@@ -90,6 +97,7 @@ private:
 
     mutable SpinLock lock_;
     bool awake_ = false;
+    bool wakes_soon_ = false;
     std::atomic<Address> owner_ = Address::none;
     MessageQueue arrived_;
     MessageQueue batch_;

@@ -93,4 +93,7 @@ private:
     std::size_t size_ = 0;
 };
 
+/// With `next_turn`, a message does not wake a service that has promised to wake soon anyway.
+enum class Urgency : std::uint8_t { now, next_turn };
+
 }  // namespace skyloom

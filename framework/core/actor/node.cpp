@@ -112,18 +112,18 @@ bool Node::set_tick(Address service, Milliseconds delay, Session session) {
                 Message::copy(MessageType::timer, Address::none, session, PackWriter().integer(delay.count()).bytes()));
 }
 
-bool Node::post(Address to, MessagePtr& message) {
+bool Node::post(Address to, MessagePtr& message, Urgency urgency) {
     MessageQueue one;
     one.push(*message.release());
-    if (post(to, one)) return true;
+    if (post(to, one, urgency)) return true;
     message.reset(one.pop());
     return false;
 }
 
-bool Node::post(Address to, MessageQueue& messages) {
+bool Node::post(Address to, MessageQueue& messages, Urgency urgency) {
     ServiceSlot* slot = registry_->find(to);
     if (to == Address::none) return false;
-    const auto outcome = slot != nullptr ? slot->mailbox.push(to, messages) : Mailbox::Outcome::refused;
+    const auto outcome = slot != nullptr ? slot->mailbox.push(to, messages, urgency) : Mailbox::Outcome::refused;
     if (outcome == Mailbox::Outcome::woke) executor_.schedule(*slot);
     if (outcome != Mailbox::Outcome::refused) return true;
     RemoteRouter* router = registry_->remote_router();

@@ -60,10 +60,10 @@ public:
     bool set_tick(Address service, Milliseconds delay, Session session);
 
     /// Puts `message` in a mailbox. If nobody has that address, returns false and leaves `message` as it is.
-    bool post(Address to, MessagePtr& message);
+    bool post(Address to, MessagePtr& message, Urgency urgency = Urgency::now);
     bool post(Address to, MessagePtr&& message) { return post(to, message); }
     /// The same for several messages, in one step. The queue owns its messages, and keeps them on false.
-    bool post(Address to, IntrusiveQueue<Message>& messages);
+    bool post(Address to, IntrusiveQueue<Message>& messages, Urgency urgency = Urgency::now);
     /// Both do nothing, and return false, for a caller with session 0.
     bool reply(Address source, Caller caller, std::string_view bytes = {});
     bool fail(Address source, Caller caller, std::string_view reason);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "framework/core/actor/node.h"
+#include "framework/core/actor/service_slot.h"
 #include "framework/core/text/error.h"
 #include "framework/lua/api/api.h"
 #include "framework/lua/api/observer.h"
@@ -80,6 +81,8 @@ void before_next_message(lua_State* L) {
     set_kept(L, kept_wake_handler);
     Dispatcher::of(L).await_message();
 }
+
+void set_wakes_soon(bool does, Service& service) { service.slot().mailbox.set_wakes_soon(does); }
 
 /// Sets the entry of the token at index 1 to the value on top, which it pops.
 void set_sleeper(lua_State* L) {
@@ -271,6 +274,7 @@ Functions task_internals() {
         {"kill", bind<kill_task>},
         {"start_at", bind<start_at>},
         {"before_next_message", bind<before_next_message>},
+        {"set_wakes_soon", bind<set_wakes_soon>},
         {"fail_call", bind<fail_call>},
         {"init_lists", push_init_lists},
         {"swap_age", bind<swap_age>},

@@ -1,10 +1,13 @@
 -- Runs the requests `room.NAME`, each in its player's queue. Those for the `tick_input` go on from there to a buffer.
 local arguments = require "skyloom.internal.kit.arguments"
 local JitterBuffer = require "skyloom.internal.rooms.room.jitter_buffer"
+local node_state = require "skyloom.internal.api.node_state"
 local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
+local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local refusal = require "skyloom.internal.kit.refusal"
 local requests = require "skyloom.internal.gateway.requests"
+local scheduling = require "skyloom.internal.api.scheduling"
 local seats = require "skyloom.internal.rooms.room.seats"
 local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
@@ -13,6 +16,22 @@ local values = require "skyloom.internal.wire.values"
 local world = require "skyloom.internal.rooms.sync.world"
 
 local inputs = {}
+
+-- In a slower room, the next tick is too far off to wait for.
+local LEAST_RATE_TO_WAIT = 10
+
+-- Whether inputs without an `id` can wait for the next tick. Nobody can tell if they do, unless they push, or the time
+-- is a test's.
+local can_wait = not node_state.test_seed()
+local do_wait = false
+
+---Saves a wake-up for each input, in a room that wakes for its ticks anyway.
+---@param is_ticking boolean
+function inputs.set_ticking(is_ticking)
+	local should_wait = is_ticking and can_wait and context.tick_rate >= LEAST_RATE_TO_WAIT
+	if should_wait ~= do_wait then scheduling.set_wakes_soon(should_wait) end
+	do_wait = should_wait
+end
 
 ---@param seat? skyloom.RoomSeat
 local function expect_seated(seat)
@@ -80,7 +99,10 @@ local function run_input(request, _, seat)
 	expect_seated(seat)
 	local held <close> = outbox.hold()
 	local command, args = requests.open(request)
-	requests.reply(request, apply(seat, command, args, requests.timing(request)))
+	local number, drawn_tick, is_awaited = requests.timing(request)
+	local pushes = player_routes.pushes
+	requests.reply(request, apply(seat, command, args, number, drawn_tick))
+	if not is_awaited and player_routes.pushes ~= pushes then can_wait = false end
 	held:release()
 end
 

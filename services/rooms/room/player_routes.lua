@@ -5,7 +5,7 @@ local logins = require "skyloom.internal.gateway.logins"
 local router = require "skyloom.internal.gateway.router"
 local context = require "skyloom.internal.rooms.room.context"
 
-local player_routes = {}
+local player_routes = { pushes = 0 }
 
 ---@type fun(route: skyloom.Route) called when a node has gone
 player_routes.on_loss = nil
@@ -66,6 +66,7 @@ end
 ---@param name string
 ---@param data any
 function player_routes.push(player, name, data)
+	player_routes.pushes = player_routes.pushes + 1
 	local body = logins.encode_push(name, context.visible(data, player))
 	local seat = not logins.send_push(player, body) and remote_seats[player]
 	if seat then seat.route.send("push", player, body) end
@@ -75,6 +76,7 @@ end
 ---@param data any
 ---@param except? integer
 function player_routes.broadcast(name, data, except)
+	player_routes.pushes = player_routes.pushes + 1
 	local body = logins.encode_push(name, context.visible(data))
 	groups.send_push(context.group, body, except)
 	for route in pairs(remote_routes) do route.send("broadcast", context.group, body, except) end

@@ -116,6 +116,7 @@ function on_timer()
 		context.close "crashed"
 	end
 	if context.closing then return end
+	inputs.set_ticking(not result and (context.game.on_tick or context.game.tick_input) ~= nil)
 	if result then sleep() else await_next_tick() end
 end
 
@@ -125,6 +126,7 @@ function ticks.start()
 end
 
 function ticks.stop()
+	inputs.set_ticking(false)
 	if pending then scheduling.kill(pending) end
 	pending = nil
 end

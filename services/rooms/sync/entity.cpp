@@ -16,19 +16,23 @@ std::optional<std::int64_t> TrackedField::steps_of(const TableCopy::Field& field
     const wire::Item item = wire::ValueReader(field.scalar).next();
     if (item.tag != wire::Tag::integer && item.tag != wire::Tag::real) return std::nullopt;
     const double number = item.tag == wire::Tag::real ? item.real : static_cast<double>(item.integer);
-    const double steps = std::round(number * wire::powers_of_ten[field.decimals]);
-    if (std::abs(steps) >= static_cast<double>(wire::max_steps)) return std::nullopt;
-    return static_cast<std::int64_t>(steps);
+    // It has been rounded, so this is all but whole.
+    const double steps = number * wire::powers_of_ten[field.decimals];
+    if (std::abs(steps) >= static_cast<double>(wire::max_steps - 1)) return std::nullopt;
+    return static_cast<std::int64_t>(steps + std::copysign(0.5, steps));
 }
 
 void TrackedField::move(std::int64_t steps, Version now) {
-    if (!past_) past_ = std::make_unique<decltype(past_)::element_type>();
-    (*past_)[changes_++ % remembered] = {now, motion_};
+    if (changes_ == 1) earlier_ = std::make_unique<decltype(earlier_)::element_type>();
+    if (changes_ > 0) (*earlier_)[(changes_ - 1) % remembered] = last_;
+    ++changes_;
+    second_until_ = std::exchange(last_, {now, motion_}).until;
     motion_ = {steps, steps - motion_.steps};
 }
 
 std::size_t TrackedField::changes_since(Version since) const {
-    std::size_t count = 0;
+    if (second_until_ <= since) return last_.until > since ? 1 : 0;
+    std::size_t count = 2;
     while (count < std::min(changes_, remembered) && past(count + 1).until > since) ++count;
     return count;
 }
@@ -68,10 +72,7 @@ void Entity::update_tracked(Version now) {
     });
 }
 
-const Piece& Entity::piece(FrameWriter& writer, Form form, Version since) {
-    for (const KeptPiece& kept : std::span(pieces_).first(piece_count_)) {
-        if (kept.writer == &writer && kept.form == form && kept.since == since) return kept.piece;
-    }
+const Piece& Entity::write_piece(FrameWriter& writer, Form form, Version since) {
     if (piece_count_ == most_pieces) piece_count_ = 0;
     if (piece_count_ == pieces_.size()) pieces_.emplace_back();
     KeptPiece& kept = pieces_[piece_count_++];

@@ -38,13 +38,16 @@ private:
         Motion motion;
     };
 
-    const Past& past(std::size_t back) const { return (*past_)[(changes_ - back) % remembered]; }
+    const Past& past(std::size_t back) const { return back == 1 ? last_ : (*earlier_)[(changes_ - back) % remembered]; }
 
     const TableCopy::Field* field_;
     Motion motion_;
     std::size_t changes_ = 0;
-    /// A ring, made at the first change.
-    std::unique_ptr<std::array<Past, remembered>> past_;
+    Past last_{};
+    /// That of the change before the last, so that the usual client costs no look at the ring.
+    Version second_until_ = 0;
+    /// A ring, made at the second change.
+    std::unique_ptr<std::array<Past, remembered>> earlier_;
 };
 
 /// The copy of an entity or of the room's state. Each piece of a frame is encoded once, however many clients get it.
@@ -70,12 +73,19 @@ public:
     bool has_same_tracked(Form form, Version since) const { return tracked_at_[form] <= since; }
 
     /// What brings a client from that version to this one; with 0, from nothing. It is valid until the next call.
-    const Piece& piece(FrameWriter& writer, Form form, Version since);
+    const Piece& piece(FrameWriter& writer, Form form, Version since) {
+        for (const KeptPiece& kept : std::span(pieces_.data(), piece_count_)) {
+            if (kept.since == since && kept.form == form && kept.writer == &writer) return kept.piece;
+        }
+        return write_piece(writer, form, since);
+    }
 
-    // The world's.
+    // The world's, and the viewers'.
     std::optional<Point> point;
     GridSlot grid_slot;
     Trail trail;
+    /// Marks it during one viewer's look.
+    std::uint64_t look = 0;
     bool is_written = false;
     bool has_moved = false;
     bool is_removed = false;
@@ -89,13 +99,14 @@ private:
     };
 
     void update_tracked(Version now);
+    const Piece& write_piece(FrameWriter& writer, Form form, Version since);
 
     std::int64_t id_;
     std::optional<std::int64_t> owner_;
     std::vector<TrackedField> tracked_;
     Versions tracked_at_{};
     /// The first `piece_count_` are of this version. The rest are buffers.
-    std::vector<KeptPiece> pieces_;
+    boost::container::small_vector<KeptPiece, 1> pieces_;
     std::size_t piece_count_ = 0;
 };
 

@@ -27,32 +27,67 @@ bool Viewer::sees(const Entity& entity) const {
     return sight_.focus && sight_.radius >= 0 && entity.point->is_within(sight_.radius, *sight_.focus);
 }
 
+/// Where the slot of that id is or would be, which is not before `from`.
+std::size_t Viewer::place_of(std::int64_t id, std::size_t from) const {
+    if (from == slots_.size() || slots_[from].id >= id) return from;
+    const auto rest = std::span(slots_).subspan(from + 1);
+    if (rest.empty() || rest.front().id >= id) return from + 1;
+    return from + 1 + (std::ranges::lower_bound(rest, id, {}, &Slot::id) - rest.begin());
+}
+
 void Viewer::look_at_all(std::span<Entity* const> visible, Round& round) {
-    std::size_t count = 0;
+    const std::uint64_t look = ++round.looks;
+    for (Entity* entity : visible) entity->look = look;
+    for (Slot& slot : slots_) {
+        if (slot.entity == nullptr) continue;
+        std::exchange(slot.entity->look, 0) == look ? see(slot, *slot.entity, round) : lose(slot, round);
+    }
+    round.arrivals.clear();
     for (Entity* entity : visible) {
-        Slot& slot = slots_[entity->id()];
-        if (std::exchange(slot.seen_at, round.version) == round.version) continue;
-        see(slot, *entity, round);
-        ++count;
+        if (std::exchange(entity->look, 0) == look) round.arrivals.push_back(entity);
     }
-    if (count == slots_.size()) return;
-    for (auto& [id, slot] : slots_) {
-        if (slot.seen_at != round.version) lose(slot, round);
-    }
+    std::ranges::sort(round.arrivals, {}, &Entity::id);
+    admit_arrivals(round);
 }
 
 void Viewer::look_at_changes(std::span<Entity* const> changed, Round& round) {
+    round.arrivals.clear();
+    std::size_t place = 0;
     for (Entity* entity : changed) {
-        if (sees(*entity)) {
-            see(slots_[entity->id()], *entity, round);
-        } else if (const auto found = slots_.find(entity->id()); found != slots_.end()) {
-            lose(found->second, round);
+        place = place_of(entity->id(), place);
+        if (place < slots_.size() && slots_[place].entity == entity) {
+            sees(*entity) ? see(slots_[place], *entity, round) : lose(slots_[place], round);
+        } else if (sees(*entity)) {
+            round.arrivals.push_back(entity);
         }
+    }
+    admit_arrivals(round);
+}
+
+void Viewer::admit_arrivals(Round& round) {
+    const std::size_t known = slots_.size();
+    for (Entity* entity : round.arrivals) {
+        const std::size_t place =
+            std::ranges::lower_bound(slots_.data(), slots_.data() + known, entity->id(), {}, &Slot::id) - slots_.data();
+        const bool has_slot = place < known && slots_[place].id == entity->id();
+        see(has_slot ? slots_[place] : slots_.emplace_back(Slot{.id = entity->id()}), *entity, round);
+    }
+    const bool is_in_order = known == 0 || known == slots_.size() || slots_[known - 1].id < slots_[known].id;
+    if (!is_in_order || 2 * unused_ > slots_.size()) rearrange(known);
+}
+
+/// Merges the slots after the first `in_order` with those, and drops the unused ones.
+void Viewer::rearrange(std::size_t in_order) {
+    std::ranges::inplace_merge(slots_, slots_.begin() + static_cast<std::ptrdiff_t>(in_order), {}, &Slot::id);
+    std::erase_if(slots_, [](const Slot& slot) { return slot.is_unused(); });
+    unused_ = 0;
+    owed_.clear();
+    for (std::uint32_t place = 0; place < slots_.size(); ++place) {
+        if (slots_[place].owed_since != 0) owed_.push_back(place);
     }
 }
 
 void Viewer::see(Slot& slot, Entity& entity, Round& round) {
-    slot.id = entity.id();
     slot.entity = &entity;
     if (round.wants_events && slot.id != Entity::state_id && !std::exchange(slot.is_told, true)) {
         round.events.push_back({player_, slot.id, true});
@@ -63,6 +98,7 @@ void Viewer::see(Slot& slot, Entity& entity, Round& round) {
 
 void Viewer::lose(Slot& slot, Round& round) {
     slot.entity = nullptr;
+    if (slot.is_unused()) ++unused_;
     if (std::exchange(slot.is_told, false)) round.events.push_back({player_, slot.id, false});
     owe(slot, round.version);
 }
@@ -70,22 +106,14 @@ void Viewer::lose(Slot& slot, Round& round) {
 void Viewer::owe(Slot& slot, Version now) {
     if (slot.owed_since != 0) return;
     slot.owed_since = now;
-    owed_.push_back(&slot);
-}
-
-void Viewer::skip_frame() {
-    // Otherwise all that comes and goes meanwhile would pile up.
-    std::erase_if(owed_, [&](const Slot* slot) {
-        return slot->entity == nullptr && slot->mirrored == 0 && slots_.erase(std::int64_t{slot->id}) > 0;
-    });
-    sorted_ = 0;
+    owed_.push_back(static_cast<std::uint32_t>(&slot - slots_.data()));
 }
 
 void Viewer::restart(std::int64_t stream, Version now) {
     stream_ = stream;
     context_ = {};
-    for (auto& [id, slot] : slots_) {
-        slot.mirrored = 0;
+    for (Slot& slot : slots_) {
+        if (std::exchange(slot.mirrored, 0) != 0 && slot.entity == nullptr) ++unused_;
         owe(slot, now);
     }
 }
@@ -108,7 +136,8 @@ void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
     std::size_t essential = 0;
     std::size_t other = 0;
     bool fits = !was_partial_;
-    for (Slot* slot : owed_) {
+    for (const std::uint32_t place : owed_) {
+        Slot* slot = &slots_[place];
         if (slot->entity == nullptr) continue;
         if (round.frame.is_snapshot || is_essential(*slot->entity)) {
             essential += choose(*slot, writer);
@@ -133,7 +162,8 @@ void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
     std::vector<Candidate> queue;
     queue.reserve(owed_.size());
     double furthest = std::numeric_limits<double>::min();
-    for (Slot* slot : owed_) {
+    for (const std::uint32_t place : owed_) {
+        Slot* slot = &slots_[place];
         if (slot->entity == nullptr || is_essential(*slot->entity)) continue;
         slot->piece = nullptr;
         const std::optional<Point>& point = slot->entity->point;
@@ -153,28 +183,28 @@ void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
 
 /// Moves what has been chosen, and what has gone, from `owed_` to the frame.
 void Viewer::fill(Frame& frame) {
-    const auto is_before = [](const Slot* one, const Slot* other) { return one->id < other->id; };
-    const auto rest = owed_.begin() + static_cast<std::ptrdiff_t>(sorted_);
-    if (!std::is_sorted(rest, owed_.end(), is_before)) std::sort(rest, owed_.end(), is_before);
-    std::inplace_merge(owed_.begin(), rest, owed_.end(), is_before);
+    const auto rest = std::is_sorted_until(owed_.begin(), owed_.end());
+    std::sort(rest, owed_.end());
+    std::inplace_merge(owed_.begin(), rest, owed_.end());
     frame.gone.clear();
     frame.whole.clear();
     frame.change.clear();
-    sorted_ = 0;
-    for (Slot* slot : owed_) {
+    std::size_t left = 0;
+    for (const std::uint32_t place : owed_) {
+        Slot* slot = &slots_[place];
         if (slot->entity == nullptr) {
-            if (slot->mirrored != 0) frame.gone.push_back(slot->id);
-            slots_.erase(std::int64_t{slot->id});
+            if (slot->mirrored != 0) frame.gone.push_back(slot->id), ++unused_;
+            slot->mirrored = slot->owed_since = 0;
         } else if (const Piece* piece = std::exchange(slot->piece, nullptr)) {
             (piece->is_whole ? frame.whole : frame.change).push_back({slot->id, piece});
             slot->form = slot->entity->form_for(player_);
             slot->mirrored = slot->entity->changed_at(slot->form);
             slot->owed_since = 0;
         } else {
-            owed_[sorted_++] = slot;
+            owed_[left++] = place;
         }
     }
-    owed_.resize(sorted_);
+    owed_.resize(left);
 }
 
 std::string_view Viewer::write_frame(std::int64_t stream, FrameWriter& writer, Round& round) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/unordered_map.hpp>
 #include <span>
 
 #include "services/rooms/sync/budget.h"
@@ -29,6 +28,9 @@ struct Round {
     bool wants_events = false;
     std::vector<ViewEvent> events;
     Frame frame;
+    /// Counts the calls of `look_at_all`.
+    std::uint64_t looks = 0;
+    std::vector<Entity*> arrivals;
 };
 
 /// What one player sees, and what its client's mirror holds. It must look at every sync, as it refers to entities. One
@@ -42,6 +44,7 @@ public:
     bool turn(const Sight& sight, const Round& round, std::size_t changes);
     /// `visible` may hold an entity twice.
     void look_at_all(std::span<Entity* const> visible, Round& round);
+    /// `changed` is in order of id.
     void look_at_changes(std::span<Entity* const> changed, Round& round);
 
     /// The number of the player's last input that has been applied.
@@ -50,20 +53,17 @@ public:
     /// Returns the body of the frame that brings the mirror up to date, as far as the budget goes, however many syncs
     /// it has missed. It is empty if none is needed, and valid until the writer is used again.
     std::string_view write_frame(std::int64_t stream, FrameWriter& writer, Round& round);
-    /// In place of `write_frame`, when the client can take none.
-    void skip_frame();
     /// Whether it has a frame to send even if nothing more changes.
     bool is_behind() const { return !owed_.empty() || owes_stop_; }
 
 private:
-    /// An entity that is in sight, or that the client has.
+    /// An entity that is in sight, or that the client has, or neither any more.
     struct Slot {
         std::int64_t id = 0;
         /// Null once it is out of sight.
         Entity* entity = nullptr;
         /// The version that the client has, in `form`; or 0.
         Version mirrored = 0;
-        Version seen_at = 0;
         /// When it was put in `owed_`, or 0.
         Version owed_since = 0;
         /// Set while it is chosen for the frame that is being written.
@@ -71,13 +71,18 @@ private:
         Form form = for_others;
         /// The game has been told that it is in view.
         bool is_told = false;
+
+        bool is_unused() const { return entity == nullptr && mirrored == 0; }
     };
 
     bool sees(const Entity& entity) const;
     bool is_essential(const Entity& entity) const;
+    std::size_t place_of(std::int64_t id, std::size_t from) const;
     void see(Slot& slot, Entity& entity, Round& round);
     void lose(Slot& slot, Round& round);
     void owe(Slot& slot, Version now);
+    void admit_arrivals(Round& round);
+    void rearrange(std::size_t in_order);
     void restart(std::int64_t stream, Version now);
     std::size_t choose(Slot& slot, FrameWriter& writer) const;
     void choose_all_that_fit(FrameWriter& writer, const Round& round);
@@ -88,12 +93,12 @@ private:
     Sight sight_;
     bool has_looked_ = false;
     bool wants_events_ = false;
-    /// By id. Each keeps its address.
-    boost::unordered_map<std::int64_t, Slot> slots_;
-    /// Those about which the client has yet to be told something.
-    std::vector<Slot*> owed_;
-    /// How many of the first of those are in order of id.
-    std::size_t sorted_ = 0;
+    /// In order of id.
+    std::vector<Slot> slots_;
+    /// How many slots have become unused since those were last dropped.
+    std::size_t unused_ = 0;
+    /// The places of the slots about which the client may have yet to be told something.
+    std::vector<std::uint32_t> owed_;
 
     std::int64_t stream_ = -1;
     std::int64_t input_ = 0;

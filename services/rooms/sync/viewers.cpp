@@ -43,7 +43,6 @@ bool Viewers::send(lua_State* L, int players, const PositionReader& positions, W
         look(player, viewer, sight_of(L, players, player, positions, settings.view), world);
         const std::optional<gateway::FramePermit> permit = audience.next_frame(player);
         if (!permit) {
-            viewer.skip_frame();
             ++traffic_.held_back;
             are_up_to_date = false;
             continue;
