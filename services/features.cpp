@@ -6,6 +6,7 @@
 #include "services/reload/heap.h"
 #include "services/rooms/rooms.h"
 #include "services/skynet/modules.h"
+#include "services/testing/frames.h"
 #include "services/wire/lua_value.h"
 
 namespace skyloom {
@@ -24,6 +25,7 @@ Features::Features(Node& node, const std::filesystem::path& home, net::Network::
     runtime_.add_module("skyloom.internal.matchmaking.search", matchmaking::lua_functions());
     runtime_.add_module("skynet.stm", stm::lua_functions(), &stm_objects_);
     runtime_.add_module("skyloom.internal.reload.heap", reload::heap_functions());
+    runtime_.add_module("skyloom.internal.testing.frames", testing::frame_functions());
 }
 
 void Features::reset() {

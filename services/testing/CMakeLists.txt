@@ -1,1 +1,1 @@
-skyloom_layer(testing USES gateway skynet tables)
+skyloom_layer(testing USES gateway skynet tables LIBRARIES Boost::json)

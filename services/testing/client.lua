@@ -1,6 +1,7 @@
 -- A client of the protocol in docs/protocol.md. It has two kinds of owner: a fake client of `skyloom test`, and a bot.
--- It decodes replies, but passes pushes on as text, so that a push which nobody reads costs little.
+-- It decodes replies, but passes pushes on as they came, so that a push which nobody reads costs little.
 local skynet = require "skynet"
+local frames = require "skyloom.internal.testing.frames"
 local json = require "skyloom.json"
 local mirror = require "skyloom.internal.testing.mirror"
 local time = require "skyloom.internal.kit.time"
@@ -8,14 +9,17 @@ local transport = require "skyloom.internal.testing.transport"
 
 local match = string.match
 
+local BINARY_MARK = 1
+
 local LOGINS = { ["sys.guest"] = true, ["sys.register"] = true, ["sys.login"] = true, ["sys.login_with"] = true,
 	["sys.resume"] = true }
 
 ---@class skyloom.internal.ClientOptions
 ---@field frames_per_ack integer at most 4, which is the protocol's limit
+---@field is_binary? boolean it asks for binary frames
 ---@field yields? boolean after a message that wakes the owner, let it run before the next message is read
 ---@field on_login? fun(owner: any, login: table)
----@field on_push fun(owner: any, name: string, text: string): boolean? returns true if it has woken the owner
+---@field on_push fun(owner: any, name: string, message: string): boolean? returns true if it has woken the owner
 ---@field on_lost fun(owner: any, failure: any) the server has closed, or handling its message has raised `failure`
 
 ---@class skyloom.internal.Client
@@ -29,7 +33,8 @@ local LOGINS = { ["sys.guest"] = true, ["sys.register"] = true, ["sys.login"] = 
 ---@field last_id integer
 ---@field seq integer of the last push received
 ---@field acked_seq integer
----@field last_frame? string nil once it is acknowledged
+---@field last_frame? integer nil once it is acknowledged
+---@field decoder? userdata for binary frames
 ---@field unacked_frames integer
 local Client = {}
 Client.__index = Client
@@ -45,15 +50,15 @@ function Client.new(owner, options, counts)
 end
 
 ---Sends a message, with any acknowledgements that are due. The client must be connected.
----@param message { id: integer?, cmd: string, args: table?, ack: table? }
+---@param message { id: integer?, cmd: string, args: table?, ack: table?, seen: number? }
 function Client:send(message)
 	if message.id or self.last_frame or self.seq > self.acked_seq then
-		local frame = self.last_frame and math.tointeger(match(self.last_frame, '"frame":(%d+)'))
 		local seq = self.seq > self.acked_seq and self.seq or nil
 		-- A request is never sent again, so the server may forget all earlier replies.
-		message.ack = { seq = seq, id = message.id and message.id - 1, frame = frame }
+		message.ack = { seq = seq, id = message.id and message.id - 1, frame = self.last_frame }
 		self.acked_seq, self.last_frame, self.unacked_frames = self.seq, nil, 0
 	end
+	if self.owner.room and match(message.cmd, "^room%.") then message.seen = self.owner.room.tick end
 	local text, sent = json.encode(message), self.counts.sent
 	sent.messages, sent.bytes = sent.messages + 1, sent.bytes + #text
 	pcall(self.connection.write, text) -- the reader reports a connection that has ended
@@ -69,11 +74,22 @@ function Client:call(cmd, args, timeout)
 	local id, counts = self.last_id + 1, self.counts
 	local request = { cmd = cmd, sent_at = time.now(), reply = nil, latency = nil } -- sized once, to save a rehash
 	self.last_id = id
+	if LOGINS[cmd] and self.options.is_binary then
+		local given = args or {}
+		args = { frames = "binary" }
+		for name, value in pairs(given) do args[name] = value end
+	end
 	self:send { id = id, cmd = cmd, args = args }
 	self.requests[id], counts.pending = request, counts.pending + 1
 	if timeout then time.sleep(timeout, request) else skynet.wait(request) end
 	self.requests[id], counts.pending = nil, counts.pending - 1
 	return request.reply, request.latency
+end
+
+---@param message string a push; if it is a binary frame, the latest
+---@return any
+function Client:data_of(message)
+	return json.decode(message:byte() == BINARY_MARK and frames.last_as_json(self.decoder) or message).data
 end
 
 ---@return table args of the `sys.resume` that continues the session
@@ -91,9 +107,11 @@ local function handle_push(self, seq, name, text)
 	local owner, options = self.owner, self.options
 	if seq then self.seq = math.tointeger(seq) or self.seq end
 	if name == "sys.state" then
-		self.last_frame, self.unacked_frames = text, self.unacked_frames + 1
+		self.last_frame = text:byte() == BINARY_MARK and frames.read(self.decoder, text)
+			or math.tointeger(match(text, '"frame":(%d+)'))
+		self.unacked_frames = self.unacked_frames + 1
 		if self.unacked_frames >= options.frames_per_ack then self:send { cmd = "sys.ping" } end
-		if self.mirrors then owner.room = mirror.apply(owner.room, json.decode(text).data) end
+		if self.mirrors then owner.room = mirror.apply(owner.room, self:data_of(text)) end
 	elseif name == "sys.heartbeat" then
 		self:send { cmd = "sys.ping" }
 	elseif name == "sys.left" and owner.room and owner.room.id == json.decode(text).data.room then
@@ -106,6 +124,10 @@ end
 ---@param text string
 ---@return boolean? woke_owner
 local function handle_message(self, text)
+	if text:byte() == BINARY_MARK then
+		self.decoder = self.decoder or frames.new_decoder()
+		return handle_push(self, nil, "sys.state", text)
+	end
 	local seq, name = nil, match(text, '^{"push":"([^"\\]*)"')
 	if not name then seq, name = match(text, '^{"seq":(%d+),"push":"([^"\\]*)"') end
 	if name then return handle_push(self, seq, name, text) end

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "services/wire/codec.h"
+#include "services/wire/value.h"
 
 namespace skyloom::wire {
 
@@ -14,6 +15,8 @@ std::optional<Fault> read_json(std::string_view text, int max_depth, std::string
 
 /// Appends the text of `value`. Throws a `ValueError` for a value that JSON cannot hold.
 void write_json(std::string_view value, std::string& text);
+/// The same for an item that is no table.
+void write_json(const Item& scalar, std::string& text);
 
 /// Version 1 of the client protocol.
 class JsonCodec final : public Codec {

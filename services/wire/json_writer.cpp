@@ -85,6 +85,11 @@ void write_json(std::string_view value, std::string& text) {
     write_item(reader, reader.next(), text);
 }
 
+void write_json(const Item& scalar, std::string& text) {
+    ValueReader nothing({});
+    write_item(nothing, scalar, text);
+}
+
 std::optional<Fault> JsonCodec::read(std::string_view message, int max_depth, std::string& value) const {
     return read_json(message, max_depth, value);
 }

@@ -15,6 +15,7 @@ function(skyloom_fuzzer name)
 endfunction()
 
 skyloom_fuzzer(frames net/framing.cpp net/websocket_framer.cpp framework/core/text/utf8.cpp)
+skyloom_fuzzer(state_frames services/testing/frame_decoder.cpp framework/core/text/utf8.cpp)
 skyloom_fuzzer(proxy net/proxy.cpp net/endpoint.cpp)
 skyloom_fuzzer(http net/http/codec.cpp net/http/message.cpp net/http/target.cpp net/endpoint.cpp)
 skyloom_fuzzer(cluster services/skynet/cluster/codec.cpp)

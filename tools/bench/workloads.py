@@ -54,7 +54,7 @@ def walkers(where: str, run: Run) -> list[Row]:
         Row(f"The server's CPU, at {run.inputs} inputs a second from each", run, "cpu", 100, 1),
         Row("Frames that the bots could not take", run, "held_back", 1, 1),
         Row(f"At {eager.inputs} inputs a second: p99 tick lateness", eager, "p99", None, None),
-        Row(f"At {eager.inputs} inputs a second: the server's CPU", eager, "cpu", None, None),
+        Row(f"At {eager.inputs} inputs a second: the server's CPU", eager, "cpu", 35, 1),
     ]
 
 
@@ -123,6 +123,7 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
     dig = Run(GAME, ("game", 200, 1))
     guests = Run(GAME, ("guests", idlers, 1))
     world = Run("serve_rooms", size=1000, bots=1000)
+    crowd = Run("serve_rooms", kind="crowd", size=500, bots=500)
     return {
         **{name: [against_peer(title, Run(name), target)] for name, (title, target) in messaging.items()},
         "call_table": [against_peer("Calls carrying a table", Run("call_table"), 2.5)],
@@ -214,6 +215,14 @@ def workloads(descriptor_limit: int) -> dict[str, list[Row]]:
         "world": [
             *walkers("in one world", world),
             Row("Bytes sent, of broadcasting the whole state", world, "bytes", 5, 1),
+        ],
+        "crowd": [
+            Row("500 players on one spot: state sent to each, a second", crowd, "each", 64, 1),
+            Row("The server's CPU", crowd, "cpu", 100, 1),
+        ],
+        "quiet_rooms": [
+            Row("5,000 idle rooms", Run("quiet_rooms", kind="idle", size=5000), "cpu", 5, 1),
+            Row("A room of 20,000 still entities, and one write a tick", Run("quiet_rooms", size=20_000), "cpu", 1, 1),
         ],
         "reload": reloads(),
         "tables": [

@@ -108,7 +108,7 @@ private:
     }
 
     void write_value(const Field& field, Place place) {
-        if (!field.table) return write_scalar(wire::ValueReader(field.scalar).next());
+        if (!field.table) return write_scalar(field.scalar());
         const bool is_list = field.table->is_list(form_);
         out_.tag(is_list ? FrameTag::array : FrameTag::object);
         if (!is_list) return write_entries(*field.table, inside(field, place));

@@ -12,9 +12,8 @@ constexpr std::size_t most_pieces = 24;
 }  // namespace
 
 std::optional<std::int64_t> TrackedField::steps_of(const TableCopy::Field& field) {
-    if (field.decimals < 0 || field.scalar.empty()) return std::nullopt;
-    const wire::Item item = wire::ValueReader(field.scalar).next();
-    if (item.tag != wire::Tag::integer && item.tag != wire::Tag::real) return std::nullopt;
+    if (field.decimals < 0 || (field.tag != wire::Tag::integer && field.tag != wire::Tag::real)) return std::nullopt;
+    const wire::Item item = field.scalar();
     const double number = item.tag == wire::Tag::real ? item.real : static_cast<double>(item.integer);
     // It has been rounded, so this is all but whole.
     const double steps = number * wire::powers_of_ten[field.decimals];

@@ -77,7 +77,7 @@ private:
 
     static void write_value(const Field& field, Form form, std::string& text) {
         if (!field.table) {
-            wire::write_json(field.scalar, text);
+            wire::write_json(field.scalar(), text);
         } else if (field.table->is_list(form)) {
             text += '[';
             for (const Field* item : field.table->items()) write_value(*item, form, text);

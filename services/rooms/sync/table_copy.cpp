@@ -25,18 +25,46 @@ double rounded(double real, int decimals) {
     return std::isfinite(steps) ? steps / scale + 0.0 : real;
 }
 
-std::string scalar_at(lua_State* L, int value, int decimals) {
-    std::string bytes;
-    if (lua_type(L, value) != LUA_TNUMBER) {
-        bytes = wire::value_at(L, value);
+/// Stores a value other than a table, and returns whether that is a change.
+bool read_scalar(lua_State* L, int value, int type, TableCopy::Field& field) {
+    wire::Tag tag = wire::Tag::string;
+    std::uint64_t bits = 0;
+    if (type == LUA_TSTRING) {
+        const std::string_view text = lua::view(L, value);
+        if (field.tag == tag && field.text == text) return false;
+        if (!is_utf8(text)) throw ValueError("is not UTF-8");
+        std::string(text).swap(field.text);
+        field.tag = tag;
+        return true;
+    }
+    if (type == LUA_TBOOLEAN) {
+        tag = lua_toboolean(L, value) != 0 ? wire::Tag::yes : wire::Tag::no;
+    } else if (type != LUA_TNUMBER) {
+        throw ValueError(fmt::format("is a {}", lua_typename(L, type)));
     } else if (lua_isinteger(L, value) != 0) {
-        wire::ValueWriter(bytes).integer(lua_tointeger(L, value));
+        tag = wire::Tag::integer;
+        bits = std::bit_cast<std::uint64_t>(lua_tointeger(L, value));
     } else if (const double real = lua_tonumber(L, value); std::isfinite(real)) {
-        wire::ValueWriter(bytes).real(rounded(real, decimals));
+        tag = wire::Tag::real;
+        bits = std::bit_cast<std::uint64_t>(rounded(real, field.decimals));
     } else {
         throw ValueError(std::isnan(real) ? "is NaN" : "is infinite");
     }
-    return bytes;
+    if (field.tag == tag && field.bits == bits) return false;
+    if (std::exchange(field.tag, tag) == wire::Tag::string) std::string().swap(field.text);
+    field.bits = bits;
+    return true;
+}
+
+void clear_scalar(TableCopy::Field& field) {
+    field.tag = wire::Tag::nil;
+    std::string().swap(field.text);
+}
+
+std::uint64_t start_of(std::string_view key) {
+    std::uint64_t start = 0;
+    for (const char byte : key.substr(0, sizeof start)) start = start << 8U | static_cast<unsigned char>(byte);
+    return start;
 }
 
 bool has_pairs(lua_State* L, int table) {
@@ -200,7 +228,7 @@ TableCopy::Field* TableCopy::read_field(Reading& reading, int key, bool is_deep)
     }
     if (field == fields_.end()) {
         if (!is_utf8(item.string)) throw ValueError("has a key that is not UTF-8");
-        Field made{.key = std::move(bytes)};
+        Field made{.key_start = start_of(bytes), .key = std::move(bytes)};
         if (item.tag == wire::Tag::string) {
             made.is_private = reading.privacy.is_private(item.string);
             const auto rule = is_root() ? reading.decimals.find(item.string) : reading.decimals.end();
@@ -223,18 +251,16 @@ void TableCopy::read_value(Reading& reading, Fields::iterator field, int value, 
     const int type = lua_type(L, value);
     if (type == LUA_TTABLE) {
         if (!field->table) {
-            field->scalar = {};
+            clear_scalar(*field);
             field->table = std::make_unique<TableCopy>(*this, field);
             set(field, reading.now);
         }
         if (is_deep || field->table->table() != lua_topointer(L, value)) field->table->update(reading, value, is_deep);
-    } else if (std::string scalar = scalar_at(L, value, field->decimals); scalar != field->scalar) {
-        if (type == LUA_TSTRING && !is_utf8(lua::view(L, value))) throw ValueError("is not UTF-8");
-        field->scalar.swap(scalar);
+    } else if (read_scalar(L, value, type, *field)) {
         field->table.reset();
         set(field, reading.now);
     }
-    reading.size += field_size + (type == LUA_TSTRING ? field->scalar.size() : 0);
+    reading.size += field_size + (type == LUA_TSTRING ? field->text.size() : 0);
     if (reading.size > wire::max_value_size) {
         throw ValueError(fmt::format("takes the whole past the limit of {} MiB", wire::max_value_size >> 20U));
     }
@@ -268,7 +294,13 @@ void TableCopy::update_shape(Version now) {
 }
 
 TableCopy::Fields::iterator TableCopy::find(std::string_view key) {
-    if (!index_) return std::ranges::find(fields_, key, &Field::key);
+    if (!index_) {
+        // A key's length is among its first bytes.
+        const std::uint64_t start = start_of(key);
+        return std::ranges::find_if(fields_, [&](const Field& field) {
+            return field.key_start == start && (key.size() <= sizeof start || field.key == key);
+        });
+    }
     const auto found = index_->find(key);
     return found != index_->end() ? found->second : fields_.end();
 }
@@ -302,7 +334,7 @@ void TableCopy::set(Fields::iterator field, Version now) {
 void TableCopy::remove(Fields::iterator field, Version now) {
     if (field->is_removed()) return;
     count(*field, -1);
-    std::string().swap(field->scalar);
+    clear_scalar(*field);
     field->table.reset();
     set(field, now);
 }

@@ -54,24 +54,33 @@ struct Reading {
 class TableCopy : public lua::WriteLog::Reader, public PollHook {
 public:
     struct Field {
-        /// A string or an integer, in the bytes of value.h.
-        std::string key;
-        /// The same for any value but a table.
-        std::string scalar;
-        std::unique_ptr<TableCopy> table;
-        /// When it was last given a value or removed. A table that replaces a table is only compared with it.
-        Version set_at = 0;
-        /// The same, or when anything in its table changed.
-        Versions changed_at{};
+        /// The first bytes of `key`, which tell most keys apart.
+        std::uint64_t key_start = 0;
+        /// That of its value, unless it holds a table.
+        wire::Tag tag = wire::Tag::nil;
         /// Negative for none.
         std::int8_t decimals = -1;
         bool is_private = false;
         bool is_met = false;
+        /// Those of an integer or a float.
+        std::uint64_t bits = 0;
+        /// When it was last given a value or removed. A table that replaces a table is only compared with it.
+        Version set_at = 0;
+        /// The same, or when anything in its table changed.
+        Versions changed_at{};
+        std::unique_ptr<TableCopy> table;
+        /// A string or an integer, in the bytes of value.h.
+        std::string key;
+        std::string text;
 
         /// Such a field is kept for a while, for the clients that have yet to hear of that.
-        bool is_removed() const { return scalar.empty() && !table; }
+        bool is_removed() const { return tag == wire::Tag::nil && !table; }
         bool is_in(Form form) const { return !is_removed() && (form == for_owner || !is_private); }
         wire::Item key_item() const { return wire::ValueReader(key).next(); }
+        /// Only the member that its tag names is of use.
+        wire::Item scalar() const {
+            return {tag, std::bit_cast<std::int64_t>(bits), std::bit_cast<double>(bits), text};
+        }
         /// For a field of a list: from 0.
         std::size_t index() const { return static_cast<std::size_t>(key_item().integer - 1); }
     };

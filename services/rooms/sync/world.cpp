@@ -95,9 +95,12 @@ void World::end_tick(std::int64_t tick, std::int64_t oldest) {
         if (!was_trailing && !entity->trail.empty()) trailing_.push_back(entity);
     }
     moved_.clear();
+    // Seldom, since this reads every trail.
+    if (tick < trim_at_) return;
+    trim_at_ = tick + 1 + (tick - oldest);
     std::erase_if(trailing_, [&](Entity* entity) {
         entity->trail.forget_before(oldest);
-        return entity->trail.empty() || entity->is_removed;
+        return entity->trail.empty();
     });
 }
 
@@ -207,6 +210,8 @@ std::span<Entity* const> World::visible_to(std::int64_t player, const Sight& sig
 }
 
 void World::drop_removed(lua_State* L) {
+    const auto is_trailing = [](const Entity* entity) { return entity->is_removed && !entity->trail.empty(); };
+    if (std::ranges::any_of(changed_, is_trailing)) std::erase_if(trailing_, is_trailing);
     for (const Entity* entity : changed_) {
         if (entity->is_removed) entities_.erase(entity->id());
     }

@@ -82,6 +82,8 @@ private:
     std::vector<Entity*> moved_;
     /// Those whose trail is not empty.
     std::vector<Entity*> trailing_;
+    /// The tick at which the trails are next shortened.
+    std::int64_t trim_at_ = 0;
     std::vector<Entity*> changed_;
     std::vector<Entity*> found_;
 

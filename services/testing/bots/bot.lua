@@ -2,7 +2,6 @@
 local skynet = require "skynet"
 local Client = require "skyloom.internal.testing.client"
 local expect = require "skyloom.internal.kit.expect"
-local json = require "skyloom.json"
 local logger = require "skyloom.internal.api.logger"
 local tally = require "skyloom.internal.testing.tally"
 local time = require "skyloom.internal.kit.time"
@@ -66,15 +65,16 @@ end
 
 ---@param self skyloom.Bot
 ---@param handler fun(data: any)
----@param text string
-local function run_handler(self, handler, text)
-	local ok, failure = pcall(handler, json.decode(text).data)
+---@param data any
+local function run_handler(self, handler, data)
+	local ok, failure = pcall(handler, data)
 	if not ok then finish(self, failure) end
 end
 
 ---@type skyloom.internal.ClientOptions
 local CLIENT_OPTIONS = {
 	frames_per_ack = 4,
+	is_binary = true,
 	yields = true, -- so that the script sees messages in the order in which they came
 	on_push = function(self, name, text)
 		local pushes = self._group.tally.pushes
@@ -83,7 +83,7 @@ local CLIENT_OPTIONS = {
 		self._unread[name] = text
 		if name == "sys.kicked" then self._kicked = true end
 		local handler, waiter = self._handlers[name], self._waiting[name]
-		if handler then skynet.fork(run_handler, self, handler, text) end
+		if handler then skynet.fork(run_handler, self, handler, self._client:data_of(text)) end
 		if waiter then skynet.wakeup(waiter) end
 		return (handler or waiter) ~= nil
 	end,
@@ -194,7 +194,7 @@ function Bot:wait(push, seconds)
 	halt_if_over(self)
 	local text = self._unread[push]
 	self._unread[push] = nil
-	if text then return json.decode(text).data end
+	if text then return self._client:data_of(text) end
 	error(('no push "%s" came: %s'):format(push, self:lost() or ("%g s have passed"):format(seconds)), 2)
 end
 

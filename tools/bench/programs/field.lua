@@ -1,9 +1,9 @@
 -- A room in which every player keeps walking, and which measures its own ticks. 1,000 players on this square have about
--- 30 entities in view; a smaller room shows everything to everyone.
+-- 30 entities in view; a smaller room shows everything to everyone, and so does the `kind` "crowd".
 local skynet = require "skynet"
 local json = require "skyloom.json"
 
-local SIDE, VIEW, SPEED = 1000, 100, 40
+local SIDE, VIEW, SPEED = skynet.getenv "kind" == "crowd" and 50 or 1000, 100, 40
 local capacity = math.tointeger(skynet.getenv "size")
 
 local field = {

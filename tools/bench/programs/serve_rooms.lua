@@ -52,6 +52,7 @@ local function measure()
 	report.figure("bytes", gain "bytes" / gain "frames" / broadcast * 100, "%whole")
 	report.figure("held_back", gain "held_back" / (gain "held_back" + gain "frames") * 100, "%frames")
 	report.figure("rate", gain "frames" / gain "time", "frames/s")
+	report.figure("each", gain "bytes" / gain "time" / players / 1024, "KiB")
 	report.figure("in_view", in_view, "entities")
 end
 

@@ -83,10 +83,16 @@ bool WriteLog::attach(lua_State* L, int index, Reader& reader) {
     if (can_watch && reader.table() == &table) return true;
     reader.detach();
     if (!can_watch) return false;
-    const auto found = watched_.find(&table);
-    reader.watched_ = found != watched_.end() ? found->second.get() : &watch(L, table);
+    Watched* found = find(table);
+    reader.watched_ = found != nullptr ? found : &watch(L, table);
     reader.watched_->readers.push_back(reader);
     return true;
+}
+
+WriteLog::Watched* WriteLog::find(const Table& table) {
+    if (last_found_ != nullptr && last_found_->table == &table) return last_found_;
+    const auto found = watched_.find(&table);
+    return last_found_ = found != watched_.end() ? found->second.get() : nullptr;
 }
 
 WriteLog::Watched& WriteLog::watch(lua_State* L, Table& table) {
@@ -113,6 +119,7 @@ void WriteLog::release(lua_State* L, Watched& watched) {
     }
     setempty(&anchors_->array[watched.anchor]);
     free_anchors_.push_back(watched.anchor);
+    last_found_ = nullptr;
     watched_.erase(&table);
 }
 
@@ -127,11 +134,11 @@ void WriteLog::take_touched(const std::function<void(Reader&)>& visit) {
 void WriteLog::open(const std::function<void(Reader&, Note)>& visit) {
     for (opened_ = 0; opened_ < size_; ++opened_) {
         const TValue* entry = &entries_->array[2 * opened_];
-        const auto found = watched_.find(hvalue(entry));
-        if (found == watched_.end()) continue;
-        found->second->notes = 0;
+        Watched* watched = find(*hvalue(entry));
+        if (watched == nullptr) continue;
+        watched->notes = 0;
         const Note note = ttisnil(entry + 1) ? anything : static_cast<Note>(opened_);
-        for (Reader& reader : found->second->readers) visit(reader, note);
+        for (Reader& reader : watched->readers) visit(reader, note);
     }
 }
 
@@ -161,7 +168,7 @@ void WriteLog::close(lua_State* L) {
 
 // Once a table has had more writes than it has slots, reading all of it costs no more. That bounds the list.
 void WriteLog::note(lua_State* L, Table& table, const TValue& key) {
-    Watched& watched = *watched_.find(&table)->second;
+    Watched& watched = *find(table);
     if (!std::exchange(watched.is_touched, true)) watched.next_touched = std::exchange(touched_, &watched);
     if (watched.notes == noted_whole) return;
     if (2 * size_ == entries_->alimit) grow(L, *entries_);

@@ -82,6 +82,7 @@ private:
         boost::intrusive::list<Reader, boost::intrusive::constant_time_size<false>> readers;
     };
 
+    Watched* find(const Table& table);
     Watched& watch(lua_State* L, Table& table);
     void release(lua_State* L, Watched& watched);
     void note(lua_State* L, Table& table, const TValue& key);
@@ -95,6 +96,8 @@ private:
     std::size_t opened_ = 0;
     boost::unordered_flat_map<const Table*, std::unique_ptr<Watched>> watched_;
     std::vector<std::uint32_t> free_anchors_;
+    /// Writes to one table tend to come together.
+    Watched* last_found_ = nullptr;
     Watched* touched_ = nullptr;
     Watched* unread_ = nullptr;
 };

@@ -1,0 +1,2 @@
+-- A room that only waits for players.
+return { empty_seconds = math.huge }
