@@ -135,16 +135,23 @@ function checks.list(value, rule)
 	return value
 end
 
-function checks.object(value, rule)
-	if type(value) ~= "table" or getmetatable(value) == ARRAY_MARK then return nil, "must be an object" end
-	if not rule.fields then return value end
+---@param value table
+---@param fields skyloom.Arguments
+---@return any declared, string? problem, string? path
+local function check_fields(value, fields)
 	local declared = {}
-	for name, inner in pairs(rule.fields) do
+	for name, inner in pairs(fields) do
 		local field, problem, path = check(value[name], inner)
 		if problem then return nil, problem, "." .. name .. (path or "") end
 		declared[name] = field
 	end
 	return declared
+end
+
+function checks.object(value, rule)
+	if type(value) ~= "table" or getmetatable(value) == ARRAY_MARK then return nil, "must be an object" end
+	if not rule.fields then return value end
+	return check_fields(value, rule.fields)
 end
 
 ---@param value any
@@ -167,7 +174,7 @@ end
 ---@return table
 function arguments.validate(args, fields)
 	if not fields then return args end
-	local checked, problem, path = checks.object(args, { type = "object", fields = fields })
+	local checked, problem, path = check_fields(args, fields)
 	if path then refusal.raise("bad_request", ('"%s" %s'):format(path:sub(2), problem)) end
 	return checked
 end

@@ -99,18 +99,17 @@ local function without_hidden(tags)
 	return tags
 end
 
-local published
+local published_tags, published_lock
 
 ---Sends the room's tags and lock to the directory, if they have changed.
 ---@param force? boolean for when the private fields have changed
 function context.publish(force)
 	local room = context.room
 	if type(room.tags) ~= "table" then error("room.tags must stay a table", 0) end
-	local encoded = values.encode("room", { tags = room.tags, locked = not not room.locked })
-	if encoded == published and not force then return end
-	published = encoded
-	local listing = values.decode(encoded)
-	listing.shown_tags = without_hidden(values.decode(encoded).tags)
+	local tags, locked = values.encode("room.tags", room.tags), not not room.locked
+	if tags == published_tags and locked == published_lock and not force then return end
+	published_tags, published_lock = tags, locked
+	local listing = { tags = values.decode(tags), locked = locked, shown_tags = without_hidden(values.decode(tags)) }
 	context.report("listing", values.encode("room", listing))
 end
 

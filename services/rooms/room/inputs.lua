@@ -17,6 +17,7 @@ local world = require "skyloom.internal.rooms.sync.world"
 
 local inputs = {}
 
+local NAME_START = #"room." + 1
 -- In a slower room, the next tick is too far off to wait for.
 local LEAST_RATE_TO_WAIT = 10
 
@@ -48,7 +49,7 @@ end
 ---@return any
 local function apply(seat, command, args, number, drawn_tick)
 	services.restart_handler_clock() -- a player's queued inputs all run within one message
-	local game, name = context.game, command:sub(#"room." + 1)
+	local game, name = context.game, command:sub(NAME_START)
 	local input = game.inputs and game.inputs[name]
 	if type(input) ~= "function" then
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))

@@ -18,6 +18,8 @@ Held.__index = Held
 ---@type table<thread, skyloom.internal.HeldLetters> by task, since ticks and forks run while a handler waits
 local held_by = {}
 local last_letter = 0
+---@type skyloom.internal.HeldLetters? an empty one to use again, since few inputs post anything
+local spare
 
 ---@param letter skyloom.internal.RoomLetter
 local function deliver(letter)
@@ -39,7 +41,8 @@ end
 ---Holds what the running handler posts from now on. Keep the result in a `<close>` variable.
 ---@return skyloom.internal.HeldLetters
 function outbox.hold()
-	local held = setmetatable({ task = current_task() }, Held)
+	local held = spare or setmetatable({}, Held)
+	spare, held.task = nil, current_task()
 	held_by[held.task] = held
 	return held
 end
@@ -55,7 +58,10 @@ function Held:release()
 	for index = 1, #self do context.fork(deliver, self[index]) end
 end
 
-function Held:__close() held_by[self.task] = nil end
+function Held:__close()
+	held_by[self.task] = nil
+	if not self[1] then spare = self end
+end
 
 ---As `outcome.encoded`. What `work` posts is held until its result has been encoded.
 ---@param work function
