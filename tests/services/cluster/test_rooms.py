@@ -4,7 +4,7 @@ import pytest
 
 from harness import code_of, wait_until
 from services.cluster.site import SHORT_LEASE
-from services.rooms.room_game import lua, next_frame, next_push
+from services.rooms.room_game import lua, next_binary, next_frame, next_push
 
 
 def node_of(room):
@@ -39,6 +39,28 @@ def test_a_player_plays_in_a_room_on_another_node(room_games):
     assert b.rooms("close(args.id)", id=room["id"]) is True
     for made_up in room["id"], "abc.nowhere", "ZZZZZZ":
         far.expect_error("no_such_room", "join", room=made_up)
+
+
+def test_a_far_player_gets_the_same_binary_frames_as_a_near_one(room_games):
+    a, b = room_games.start("a", "b")
+    room = a.create(data="room:spawn { name = 'cat', bag = { 1, 2 } }")
+    players = a.seat_for_binary(room), b.seat_for_binary(room)
+    for player in players:
+        next_binary(player), next_binary(player)
+    # The first change brings both to one tick, from which the next is counted.
+    for code in "room.entities[1].bag[3] = 3", "room.entities[1].bag[1] = 0":
+        a.inside(room, code)
+        near, far = ([next_binary(player), next_binary(player)] for player in players)
+    assert near == far
+
+
+def test_a_far_input_keeps_its_number_and_its_tick(room_games):
+    a, b = room_games.start("a", "b")
+    room = a.create("stepped", data="function room.on_step(player) room.state.saw = room:rewind(player).tick end")
+    a.inside(room, "rules.rewind_seconds = 10")
+    far = (b if node_of(room) == "a" else a).seat(room)
+    far.send({"cmd": "room.step", "args": {"n": 1}, "input": 7, "seen": 0.5})
+    assert next_frame(far) == {"input": 7, "change": {"0": {"saw": 0.5}}}
 
 
 def test_a_far_input_that_fails_posts_no_letter(room_games):

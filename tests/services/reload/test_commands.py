@@ -256,6 +256,23 @@ def test_an_open_room_gets_new_rules_and_refuses_mistyped_ones(skyloom):
     room_game.node.wait_for_log('nothing has changed.*\n.*has no option "on_tock"')
 
 
+def test_a_reload_reaches_the_code_and_the_data_that_entities_hold(skyloom):
+    zoo = """local ORC = { hp = 1 }
+        local function think(orc) orc.mood = "calm" end
+        local zoo = { calls = {} }
+        function zoo.on_create(room) room:spawn { kind = ORC, _think = think } end
+        function zoo.calls.think(room) room.entities[1]:_think() end
+        return zoo"""
+    room_game = RoomGame(skyloom)
+    skyloom.write("zoo.lua", zoo)
+    room = room_game.start(watch=True).create("zoo")
+    player = room_game.seat(room)
+    skyloom.write("zoo.lua", zoo.replace("hp = 1", "hp = 2").replace("calm", "angry"))
+    assert next_frame(player) == {"change": {"1": {"kind": {"hp": 2}}}}
+    room_game.rooms('call(args.room, "think")', room=room["id"])
+    assert next_frame(player) == {"change": {"1": {"mood": "angry"}}}
+
+
 def test_a_difference_is_refused_unless_forced_and_the_watcher_applies_it_with_a_warning(skyloom):
     edited = BANK.replace("RATE = 1", "RATE = 2").replace('skynet.error "', 'skynet.timeout(9, print) skynet.error "')
     bank = Bank(skyloom)

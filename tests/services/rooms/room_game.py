@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from harness import Launcher, Player, wait_until
+from harness.websocket import BINARY
 
 GAME = Path(__file__).parent / "game"
 
@@ -31,6 +32,12 @@ def next_push(player: Player, name):
 def next_frame(player: Player):
     """Without its numbers."""
     return {part: value for part, value in next_push(player, "sys.state").items() if part not in ("frame", "tick")}
+
+
+def next_binary(player: Player):
+    opcode, payload = player.link.receive()
+    assert (opcode, payload[0]) == (BINARY, 1)
+    return payload
 
 
 class RoomGame:
@@ -62,6 +69,13 @@ class RoomGame:
         player = self.node.guest(tcp)
         player.call("join", room=room["id"], data=data)
         player.snapshot = next_frame(player)
+        return player
+
+    def seat_for_binary(self, room):
+        """A new player who has asked for binary frames, and has read none."""
+        player = self.node.player()
+        player.enter("sys.guest", frames="binary")
+        self.rooms("join(args.id, args.room)", id=player.id, room=room["id"])
         return player
 
     def resume(self, old, **args):

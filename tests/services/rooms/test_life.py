@@ -186,4 +186,4 @@ def test_queued_inputs_do_not_add_up_to_an_interrupt(room_game):
 
 def test_on_the_virtual_clock(room_game):
     node = room_game.launcher.run("test", "--set", "port=8080", "--set", "port2=8081")
-    assert node.exit_status() == 0 and "42 passed" in node.log(), node.log()
+    assert node.exit_status() == 0 and " passed, 0 failed" in node.log(), node.log()

@@ -1,11 +1,7 @@
 local rooms = require "skyloom.rooms"
 local test = require "skyloom.test"
 
----@return table room, function inside
-local function open(setup, kind)
-	local room = rooms.create(kind or "hall", { data = setup })
-	return room, function(code) return rooms.call(room.id, "lua", { code = code }) end
-end
+local open = require("opening").open
 
 test.case("a tick whose period is no whole number of milliseconds does not drift", function()
 	local room = rooms.create "sixty"
