@@ -29,8 +29,9 @@ function tokenInBrowser(): TokenStore {
 
 function dial(url: string, events: SocketEvents): Socket {
   const socket = new WebSocket(url);
+  socket.binaryType = "arraybuffer";
   socket.onopen = () => events.open();
-  socket.onmessage = ({ data }) => events.message(data);
+  socket.onmessage = ({ data }) => events.message(typeof data === "string" ? data : new Uint8Array(data));
   socket.onclose = ({ code, reason }) => events.close(reason || `the WebSocket closed with code ${code}`);
   return { send: (text) => socket.send(text), close: () => socket.close(), unsentBytes: () => socket.bufferedAmount };
 }

@@ -9,9 +9,10 @@ import {
   type TokenStore,
   toSettings,
 } from "./options.js";
-import { type EndReason, type Room, Rooms } from "./room.js";
+import type { EndReason, Room } from "./room.js";
+import { Rooms } from "./rooms.js";
 import { Session, type Status } from "./session.js";
-import { type Departure, encode, type Fields, type Frame } from "./wire.js";
+import { type Body, type Departure, encode, type Fields, type Frame } from "./wire.js";
 
 /** All of `Client` that is the same in a browser and in Node. */
 export class BaseClient {
@@ -21,7 +22,11 @@ export class BaseClient {
   readonly #onStatus = new Handlers<[Status, SkyloomError | undefined]>();
   readonly #onLogin = new Handlers<[]>();
   readonly #onPush = new Map<string, Handlers<[unknown]>>();
-  readonly #rooms = new Rooms(this);
+  readonly #rooms = new Rooms({
+    send: (cmd, args, input) => this.#session.sendNow(this.#encode(cmd, args, input)),
+    call: (cmd, args, options) => this.call(cmd, args, options),
+    now: () => performance.now(),
+  });
 
   protected constructor(url: string, dial: Dial, tokens: TokenStore, options: ClientOptions) {
     this.#settings = toSettings(options);
@@ -117,21 +122,21 @@ export class BaseClient {
 
   /** Runs a command at most once, after the calls before it. Returns its result, or throws a `SkyloomError`. */
   async call<Result = unknown>(cmd: string, args?: object, options: CallOptions = {}): Promise<Result> {
-    const { timeout, maxCalls, maxMessageBytes } = this.#settings;
+    const { timeout, maxCalls } = this.#settings;
     if (this.status === "offline" || this.#session.leaving) {
       throw new SkyloomError("not_sent", `"${cmd}" was not sent: the client is not logged in`);
     }
     if (this.#session.calls.count >= maxCalls) {
       throw new SkyloomError("not_sent", `"${cmd}" was not sent: ${maxCalls} calls are unanswered (maxCalls)`);
     }
-    const body = encode({ cmd, args }, maxMessageBytes);
+    const body = this.#encode(cmd, args);
     const limit = checkNumber("timeout", options.timeout ?? timeout);
     return this.#session.calls.add(body, limit, options.onUnconfirmed) as Promise<Result>;
   }
 
   /** Sends a command that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */
   send(cmd: string, args?: object): boolean {
-    return this.#session.sendNow(encode({ cmd, args }, this.#settings.maxMessageBytes));
+    return this.#session.sendNow(this.#encode(cmd, args));
   }
 
   /** Handles the pushes of that name. Returns a function that removes the handler. */
@@ -159,6 +164,11 @@ export class BaseClient {
   /** Runs once for each room that the player has left, even one that ended before its state had come. */
   onRoomEnd(handler: (reason: EndReason, message: string | undefined) => void): () => void {
     return this.#rooms.ended.add(handler);
+  }
+
+  #encode(cmd: string, args?: object, input?: number): Body {
+    const seen = String(cmd).startsWith("room.") ? this.#rooms.seen : undefined;
+    return encode({ cmd, args, input, seen }, this.#settings.maxMessageBytes);
   }
 
   async #logIn(cmd: string, args: object): Promise<void> {

@@ -1,4 +1,6 @@
-import { decode, type Push, type Reply } from "./wire.js";
+import { DamagedFrame } from "./bits.js";
+import { FrameDecoder } from "./frame_decoder.js";
+import { decode, type Frame, type Push, type Reply } from "./wire.js";
 
 /** Carries whole messages. */
 export interface Socket {
@@ -10,7 +12,7 @@ export interface Socket {
 /** Each event has a task of its own, so that code which awaits one message has run before the next arrives. */
 export interface SocketEvents {
   open(): void;
-  message(text: string): void;
+  message(data: string | Uint8Array): void;
   close(why: string): void;
 }
 
@@ -35,6 +37,7 @@ export class Connection {
   readonly #socket: Socket;
   readonly #events: ConnectionEvents;
   readonly #timer: ReturnType<typeof setInterval>;
+  readonly #frames = new FrameDecoder();
   #state: "opening" | "open" | "closed" = "opening";
   #silentBeats = 0;
   /** Multiplies the timeout until the first message arrives. */
@@ -45,7 +48,7 @@ export class Connection {
     this.#events = events;
     this.#socket = dial({
       open: () => this.#open(),
-      message: (text) => this.#receive(text),
+      message: (data) => this.#receive(data),
       close: (why) => this.#lose(why),
     });
     this.#timer = setInterval(() => this.#beat(), heartbeat / BEATS_PER_HEARTBEAT);
@@ -73,10 +76,27 @@ export class Connection {
     this.#events.open();
   }
 
-  #receive(text: string): void {
+  #receive(data: string | Uint8Array): void {
     if (this.#state !== "open") return;
     this.#silentBeats = 0;
     this.#timeoutFactor = 1;
+    if (typeof data === "string") this.#receiveText(data);
+    else this.#receiveFrame(data);
+  }
+
+  #receiveFrame(bytes: Uint8Array): void {
+    let data: Frame;
+    try {
+      data = this.#frames.decode(bytes);
+    } catch (error) {
+      if (!(error instanceof DamagedFrame)) throw error;
+      this.#lose(`a state frame is damaged: ${error.message}`);
+      return;
+    }
+    this.#events.push({ push: "sys.state", data });
+  }
+
+  #receiveText(text: string): void {
     const message = decode(text);
     if (!message) this.#lose("the peer does not speak Skyloom's protocol");
     else if ("push" in message) this.#events.push(message);

@@ -2,6 +2,7 @@ import net from "node:net";
 import tls from "node:tls";
 import WebSocket from "ws";
 import type { Dial, Socket, SocketEvents } from "./connection.js";
+import { BINARY_FRAME } from "./frame_decoder.js";
 
 /** Above the longest text that the server's 16 MiB for a value can become. */
 const MAX_INCOMING_BYTES = 100 * 1024 * 1024;
@@ -12,7 +13,7 @@ const LINGER = 1000;
 function dialWebSocket(url: URL, events: SocketEvents): Socket {
   const socket = new WebSocket(url, { maxPayload: MAX_INCOMING_BYTES, perMessageDeflate: false });
   socket.on("open", events.open);
-  socket.on("message", (data) => events.message(data.toString()));
+  socket.on("message", (data, isBinary) => events.message(isBinary ? (data as Buffer) : data.toString()));
   socket.on("error", (error) => events.close(describe(error)));
   socket.on("close", (code, reason) => events.close(reason.toString() || `the WebSocket closed with code ${code}`));
   return {
@@ -40,7 +41,7 @@ function dialStream(url: URL, events: SocketEvents): Socket {
       const bytes: Buffer | null = socket.read(wanted);
       // At its end a stream returns what it has left, however little.
       if (bytes?.length !== wanted) return;
-      if (length !== undefined) events.message(bytes.toString());
+      if (length !== undefined) events.message(bytes[0] === BINARY_FRAME ? bytes : bytes.toString());
       length = length === undefined ? bytes.readUInt32BE() : undefined;
       if (length === 0 || (length ?? 0) > MAX_INCOMING_BYTES) {
         socket.destroy(new Error("the peer does not speak Skyloom's protocol over TCP"));
@@ -74,7 +75,7 @@ function describe(error: NodeJS.ErrnoException): string {
 function inOwnTasks(events: SocketEvents): SocketEvents {
   return {
     open: () => setImmediate(events.open),
-    message: (text) => setImmediate(events.message, text),
+    message: (data) => setImmediate(events.message, data),
     close: (why) => setImmediate(events.close, why),
   };
 }

@@ -18,6 +18,8 @@ export interface ClientOptions {
   maxCalls?: number;
   /** The server's limit `message_bytes`. 262,144 by default. */
   maxMessageBytes?: number;
+  /** The form in which rooms send their state. "binary" by default. */
+  frames?: "binary" | "json";
   /** By default `localStorage` in a browser, and memory in Node. */
   tokens?: TokenStore;
 }
@@ -38,6 +40,7 @@ const DEFAULTS: Settings = {
   maxBackoff: 5000,
   maxCalls: 1024,
   maxMessageBytes: 256 * 1024,
+  frames: "binary",
 };
 
 /** A timer that is set for longer fires at once. */
@@ -48,13 +51,16 @@ export function checkNumber(name: string, value: unknown): number {
   throw new TypeError(`the option "${name}" must be a number above 0, not ${String(value)}`);
 }
 
-export function toSettings({ tokens: _, ...given }: ClientOptions): Settings {
-  const settings = { ...DEFAULTS };
+export function toSettings({ tokens: _, frames = DEFAULTS.frames, ...given }: ClientOptions): Settings {
+  if (frames !== "binary" && frames !== "json") {
+    throw new TypeError(`the option "frames" must be "binary" or "json", not ${String(frames)}`);
+  }
+  const settings = { ...DEFAULTS, frames };
   for (const [name, value] of Object.entries(given)) {
     if (!(name in DEFAULTS)) {
       throw new TypeError(`there is no option "${name}"; there are: ${Object.keys(DEFAULTS).join(", ")}, tokens`);
     }
-    if (value !== undefined) settings[name as keyof Settings] = checkNumber(name, value);
+    if (value !== undefined) settings[name as keyof typeof given] = checkNumber(name, value);
   }
   return settings;
 }

@@ -1,8 +1,10 @@
 import { SkyloomError } from "./error.js";
 import { Handlers } from "./handlers.js";
 import { type Entity, Mirror } from "./mirror.js";
-import type { SmoothOptions } from "./motion.js";
 import type { CallOptions } from "./options.js";
+import { type Prediction, type PredictOptions, Predictor, type Step } from "./prediction.js";
+import { numberIn, Smoother } from "./smoother.js";
+import type { SmoothOptions } from "./track.js";
 import type { Departure, Fields, Frame, RoomInfo } from "./wire.js";
 
 /** "offline" is the client's own: the session that had the seat is over. */
@@ -18,7 +20,7 @@ export interface Room<Shape = Fields, State = Fields> {
   readonly tick: number;
   readonly state: State;
   readonly entities: ReadonlyMap<number, Entity<Shape>>;
-  /** The milliseconds by which `smooth` lags the server. Two ticks by default. */
+  /** The milliseconds by which `smooth` lags the server. It follows the link, from two ticks up, until it is set. */
   delay: number;
 
   /** Sends an input that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */
@@ -27,6 +29,13 @@ export interface Room<Shape = Fields, State = Fields> {
   call<Result = unknown>(input: string, args?: object, options?: CallOptions): Promise<Result>;
   /** A number field of an entity or of `state`, as it is to be drawn now. */
   smooth(target: object, field: string, options?: SmoothOptions): number;
+  /** Moves the player's own entity ahead of the server. `input` is the room's `tick_input`. */
+  predict<Args extends object = Fields>(
+    entity: Entity<Shape>,
+    input: string,
+    step: Step<Entity<Shape>, Args>,
+    options?: PredictOptions,
+  ): Prediction<Entity<Shape>, Args>;
 
   /** Runs for each entity that is in view now, and for each that comes into view. */
   onEnter(handler: (entity: Entity<Shape>) => void): () => void;
@@ -38,68 +47,82 @@ export interface Room<Shape = Fields, State = Fields> {
   onEnd(handler: (reason: EndReason, message: string | undefined) => void): () => void;
 }
 
-interface Sender {
-  send(cmd: string, args?: object): boolean;
+/** What a room needs of its client. */
+export interface RoomHost {
+  send(cmd: string, args?: object, input?: number): boolean;
   call<Result>(cmd: string, args?: object, options?: CallOptions): Promise<Result>;
+  /** In milliseconds. */
+  now(): number;
 }
 
-interface JoinedRoom {
-  room: Room;
-  mirror: Mirror;
-  ended: Handlers<[EndReason, string | undefined]>;
-}
+/** One stay in a room. `room` is the part that the game sees. */
+export class JoinedRoom {
+  readonly room: Room;
 
-/** Follows the player from room to room. */
-export class Rooms {
-  readonly #sender: Sender;
-  readonly #entered = new Handlers<[Room]>();
-  readonly ended: JoinedRoom["ended"] = new Handlers();
-  /** The ids of rooms that were replaced by another room's snapshot, until their `sys.left` arrives. */
-  readonly #replaced = new Set<string>();
-  #joined: JoinedRoom | undefined;
+  readonly #host: RoomHost;
+  readonly #mirror = new Mirror();
+  readonly #smoother: Smoother;
+  readonly #ended = new Handlers<[EndReason, string | undefined]>();
+  #predictor: Predictor | undefined;
+  /** The highest input number that this client has sent, or that a frame has reported. */
+  #lastInput = 0;
+  #isOver = false;
 
-  constructor(sender: Sender) {
-    this.#sender = sender;
+  constructor(info: RoomInfo, host: RoomHost) {
+    this.#host = host;
+    this.#smoother = new Smoother(info.tick_rate);
+    this.room = this.#publish(info);
   }
 
-  get current(): Room | undefined {
-    return this.#joined?.room;
+  get seen(): number {
+    return this.#smoother.seen(this.#host.now());
   }
 
-  onRoom(handler: (room: Room) => void): () => void {
-    return this.#entered.add(handler, this.#joined ? [[this.#joined.room]] : []);
+  apply(frame: Frame): void {
+    this.#mirror.apply(frame);
+    this.#smoother.note(frame, this.#host.now(), (id) => this.#mirror.find(id));
+    this.#lastInput = Math.max(this.#lastInput, frame.input ?? 0);
+    this.#predictor?.note(frame);
+    if (this.#predictor && !this.#has(this.#predictor.entity)) this.#predictor.stop();
   }
 
-  handleFrame(frame: Frame): void {
-    if (frame.room && frame.room.id !== this.current?.id) {
-      if (this.#joined) this.#replaced.add(this.#joined.room.id);
-      this.end("moved");
-      this.#joined = this.#begin(frame.room);
-      this.#entered.emit(this.#joined.room);
+  end(reason: EndReason, message: string | undefined): void {
+    this.#isOver = true;
+    this.#predictor?.stop();
+    this.#smoother.stop();
+    this.#ended.emit(reason, message);
+  }
+
+  #has(entity: Fields): boolean {
+    return this.#mirror.entities.get(entity.id as number) === entity;
+  }
+
+  #smooth(target: Fields, field: string, options: SmoothOptions): number {
+    const predicted = this.#predictor?.entity === target ? this.#predictor.drawn : undefined;
+    return predicted ? numberIn(predicted, field) : this.#smoother.draw(target, field, options, this.#host.now());
+  }
+
+  #predict(entity: Fields, input: string, step: Step<Fields, Fields>, options: PredictOptions): Predictor {
+    if (!this.#mirror.hasHeld(entity)) {
+      throw new TypeError("predict needs one of this room's entities, as room.entities or onEnter gives it");
     }
-    this.#joined?.mirror.apply(frame, performance.now());
+    if (this.#predictor?.active) {
+      throw new Error(`entity ${this.#predictor.entity.id} is being predicted already: stop() that prediction first`);
+    }
+    this.#predictor = new Predictor(entity, input, step, options, {
+      tickRate: this.room.tickRate,
+      now: () => this.#host.now(),
+      send: (name, args) =>
+        this.#host.send(`room.${name}`, args, this.#lastInput + 1) ? ++this.#lastInput : undefined,
+    });
+    // Handlers run a moment after their events, so this is no mistake of the caller's.
+    if (this.#isOver || !this.#has(entity)) this.#predictor.stop();
+    return this.#predictor;
   }
 
-  handleDeparture({ room, reason, message }: Departure): void {
-    const hasEnded = this.#replaced.delete(room);
-    if (room === this.current?.id) this.end(reason, message);
-    // A room can end before its first snapshot.
-    else if (!hasEnded) this.ended.emit(reason, message);
-  }
-
-  end(reason: EndReason, message?: string): void {
-    if (reason === "offline") this.#replaced.clear();
-    if (!this.#joined) return;
-    this.#joined.ended.emit(reason, message);
-    this.ended.emit(reason, message);
-    this.#joined = undefined;
-  }
-
-  #begin(info: RoomInfo): JoinedRoom {
-    const { id, code, kind, tick_rate } = info;
-    const mirror = new Mirror(info);
-    const ended: JoinedRoom["ended"] = new Handlers();
-    const room: Room = {
+  #publish({ id, code, kind, tick_rate }: RoomInfo): Room {
+    const [mirror, { clock }] = [this.#mirror, this.#smoother];
+    return {
       id,
       code,
       kind,
@@ -110,25 +133,26 @@ export class Rooms {
         return mirror.tick;
       },
       get delay() {
-        return mirror.delay;
+        return clock.delay;
       },
       set delay(delay) {
-        mirror.delay = delay;
+        clock.delay = delay;
       },
-      send: (input, args) => this.current === room && this.#sender.send(`room.${input}`, args),
+      send: (input, args) => !this.#isOver && this.#host.send(`room.${input}`, args),
       call: async (input, args, options) => {
-        if (this.current !== room) throw new SkyloomError("not_in_room", "the player has left that room");
-        return this.#sender.call(`room.${input}`, args, options);
+        if (this.#isOver) throw new SkyloomError("not_in_room", "the player has left that room");
+        return this.#host.call(`room.${input}`, args, options);
       },
-      smooth: (target, field, options = {}) => mirror.smooth(target as Fields, field, options, performance.now()),
+      smooth: (target, field, options = {}) => this.#smooth(target as Fields, field, options),
+      predict: (entity, input, step, options = {}) =>
+        this.#predict(entity, input, step as Step<Fields, Fields>, options) as never,
       onEnter: (handler) => {
         const inView = [...mirror.entities.values()].map((entity): [Entity] => [entity]);
         return mirror.entered.add(handler, inView);
       },
       onLeave: (handler) => mirror.left.add(handler),
       onUpdate: (handler) => mirror.updated.add(handler),
-      onEnd: (handler) => ended.add(handler),
+      onEnd: (handler) => this.#ended.add(handler),
     };
-    return { room, mirror, ended };
   }
 }

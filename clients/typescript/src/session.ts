@@ -77,7 +77,7 @@ export class Session {
     if (this.status !== "offline") {
       throw new SkyloomError("not_sent", `the client is ${this.status} already: call logout() or close() first`);
     }
-    const attempt = new LoginAttempt(cmd, { ...args, protocol: PROTOCOL });
+    const attempt = new LoginAttempt(cmd, args);
     const { timeout } = this.#settings;
     this.#encode(attempt); // throws now what it would throw later
     this.#connect();
@@ -154,7 +154,8 @@ export class Session {
   }
 
   #encode({ cmd, args }: LoginAttempt): Body {
-    return encode({ cmd, args }, this.#settings.maxMessageBytes);
+    const { frames, maxMessageBytes } = this.#settings;
+    return encode({ cmd, args: { ...args, protocol: PROTOCOL, frames } }, maxMessageBytes);
   }
 
   #sendLogin(): void {
@@ -208,7 +209,7 @@ export class Session {
   #lose(why: string): void {
     if (!this.#attempt) {
       const { token, session } = this.welcome as Welcome;
-      this.#attempt = new LoginAttempt("sys.resume", { token, session, seq: this.#seq, protocol: PROTOCOL });
+      this.#attempt = new LoginAttempt("sys.resume", { token, session, seq: this.#seq });
       this.#setStatus("reconnecting");
     }
     this.#retryUnless(this.#attempt.afterLoss(why));

@@ -34,14 +34,20 @@ export interface RoomInfo {
   tick_rate: number;
 }
 
-/** The data of `sys.state`. */
+/** The data of `sys.state`, or a binary frame once it is decoded. */
 export interface Frame {
   frame: number;
   tick: number;
   room?: RoomInfo;
+  input?: number;
+  partial?: boolean;
   whole?: Record<string, Fields>;
   change?: Record<string, Fields>;
   gone?: number[];
+  /** Only from binary frames: by id, how many earlier changes a change includes, if any. */
+  skipped?: Record<string, number>;
+  /** Only from binary frames: an empty frame follows when changes stop, so silence means that frames are late. */
+  reportsStops?: boolean;
 }
 
 /** The data of `sys.left`. */
@@ -49,6 +55,13 @@ export interface Departure {
   room: string;
   reason: "left" | "moved" | "kicked" | "closed" | "crashed";
   message?: string;
+}
+
+export interface Request {
+  cmd: string;
+  args?: object;
+  input?: number;
+  seen?: number;
 }
 
 /** A request that has no `id` or `ack` yet. `bytes` allows for both. */
@@ -71,7 +84,7 @@ function refuseNonFinite(key: string, value: unknown): unknown {
 }
 
 /** Throws `not_sent` for a request that the server could not read, or would close the connection for. */
-export function encode(request: { cmd: string; args?: object }, maxBytes: number): Body {
+export function encode(request: Request, maxBytes: number): Body {
   const { cmd } = request;
   let text: string;
   try {
