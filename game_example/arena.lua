@@ -2,12 +2,17 @@
 local cluster = require "skyloom.cluster"
 local log = require "skyloom.log"
 local rooms = require "skyloom.rooms"
+local flight = require "flight"
 local pilots = require "pilots"
 local rules = require "rules"
 local ships = require "ships"
 local stars = require "stars"
 
 local BUMPERS, SECONDS_BETWEEN_LINES = 5, 0.5
+-- A player's ship takes one step for each input. After this many ticks with none, it drifts.
+local PATIENCE, HANDS_OFF = 15, { x = 0, y = 0 }
+-- The page gets these with the state, so a change to rules.lua reaches its prediction too.
+local FLIGHT_RULES = { "radius", "speed", "dash_speed", "dash_seconds", "recharge_seconds" }
 
 ---@type skyloom.RoomRules
 local arena = {
@@ -15,8 +20,9 @@ local arena = {
 	tick_rate = 30,
 	view = 950,
 	cell = 150,
-	private = { "charge" },
-	decimals = { x = 1, y = 1, heading = 2, size = 1, charge = 2 },
+	tick_input = "steer",
+	private = { "charge", "vx", "vy", "pace", "dash", "daze" }, -- what a page needs to predict its own ship
+	decimals = { x = 1, y = 1, heading = 2, size = 1, charge = 3, vx = 1, vy = 1 },
 	inputs = {},
 	calls = {},
 }
@@ -58,11 +64,11 @@ local function go_on(room)
 end
 
 function arena.on_create(room, match)
-	room.ships, room.star_count, room.state.duel = {}, 0, match ~= nil
+	room.ships, room.bumpers, room.star_count, room.state.duel = {}, {}, 0, match ~= nil
 	room.state.seconds, room.state.standings = 0, {}
 	for index = 1, BUMPERS do
 		local angle = 2 * math.pi * index / BUMPERS
-		room:spawn { kind = "bumper", x = 430 * math.sin(angle), y = -430 * math.cos(angle), size = 46 }
+		room.bumpers[index] = room:spawn { kind = "bumper", x = 430 * math.sin(angle), y = -430 * math.cos(angle), size = 46 }
 	end
 	start_round(room)
 end
@@ -80,7 +86,6 @@ end
 -- The seat is kept, and nobody can ram a ship whose player is away.
 function arena.on_disconnect(_, player)
 	player.ship.away = true
-	ships.steer(player.ship, 0, 0)
 end
 
 function arena.on_reconnect(_, player)
@@ -92,22 +97,22 @@ function arena.on_tick(room, dt)
 	local left = room.began + (state.phase == "playing" and rules.round_seconds or rules.podium_seconds) - room.time
 	pilots.fill(room, state.duel and 2 or rules.ships)
 	if state.phase == "playing" then
-		pilots.think(room)
+		pilots.fly(room, dt)
+		for _, player in pairs(room.players) do
+			if player.missed_ticks > PATIENCE then flight.step(player.ship, HANDS_OFF, dt, room.bumpers) end
+		end
 		stars.update(room, dt)
 		ships.update(room, dt)
 		if left <= 0 then end_round(room) end
 	elseif left <= 0 then
 		go_on(room)
 	end
-	state.radius, state.seconds, state.standings = rules.radius, math.max(math.ceil(left), 0), standings(room)
+	for _, name in ipairs(FLIGHT_RULES) do state[name] = rules[name] end
+	state.seconds, state.standings = math.max(math.ceil(left), 0), standings(room)
 end
 
-function arena.inputs.steer(_, player, args)
-	ships.steer(player.ship, args.x, args.y)
-end
-
-function arena.inputs.dash(room, player)
-	if room.state.phase == "playing" then ships.dash(player.ship) end
+function arena.inputs.steer(room, player, controls, dt)
+	if room.state.phase == "playing" then flight.step(player.ship, controls, dt, room.bumpers) end
 end
 
 function arena.inputs.say(room, player, args)
@@ -123,7 +128,7 @@ end
 
 local axis = { type = "number", min = -1, max = 1 }
 arena.arguments = {
-	steer = { x = axis, y = axis },
+	steer = { x = axis, y = axis, dash = { type = "boolean", optional = true } },
 	say = { text = { type = "string", min_length = 1, max_length = 120 } },
 }
 

@@ -3,10 +3,10 @@ return function(bot)
 	bot:call "sys.guest"
 	bot:call "play"
 	local angle = math.random() * 2 * math.pi
-	bot:every(0.1, function()
-		angle = angle + math.random() - 0.5
-		bot:send("room.steer", { x = math.cos(angle), y = math.sin(angle) })
-		if math.random(30) == 1 then bot:call "room.dash" end
-		if math.random(100) == 1 then bot:call "leaders" end
+	-- Like the page, it steers once for each of the arena's ticks.
+	bot:every(1 / 30, function()
+		angle = angle + (math.random() - 0.5) * 0.6
+		bot:send("room.steer", { x = math.cos(angle), y = math.sin(angle), dash = math.random(90) == 1 })
+		if math.random(300) == 1 then bot:call "leaders" end
 	end)
 end

@@ -1,4 +1,5 @@
 -- Computer players. They fly by the same controls as people, a little slower.
+local flight = require "flight"
 local ships = require "ships"
 
 local NAMES = { "Vega", "Rigel", "Nova", "Castor", "Lyra", "Atlas", "Mira", "Draco" }
@@ -32,13 +33,17 @@ local function choose(room, ship)
 		if appeal > best then target, best, distance = thing, appeal, far end
 	end
 	local angle = math.atan(target.y - ship.y, target.x - ship.x) + (math.random() - 0.5) * 0.6
-	ships.steer(ship, THROTTLE * math.cos(angle), THROTTLE * math.sin(angle))
-	if target.kind == "ship" and distance < 230 then ships.dash(ship) end
+	local dash = target.kind == "ship" and distance < 230
+	return { x = THROTTLE * math.cos(angle), y = THROTTLE * math.sin(angle), dash = dash }
 end
 
-function pilots.think(room)
+-- Fields that start with `_` stay on the server.
+function pilots.fly(room, dt)
 	for _, ship in ipairs(room.ships) do
-		if not ship.owner and (room.tick + ship.id) % TICKS_TO_REACT == 0 then choose(room, ship) end
+		if not ship.owner then
+			if not ship._controls or (room.tick + ship.id) % TICKS_TO_REACT == 0 then ship._controls = choose(room, ship) end
+			flight.step(ship, ship._controls, dt, room.bumpers)
+		end
 	end
 end
 

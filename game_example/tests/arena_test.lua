@@ -10,6 +10,11 @@ local function enter(args)
 	return client
 end
 
+-- A ship takes one step for each input, and the arena runs one input in each tick.
+local function steer(client, ticks, controls)
+	for _ = 1, ticks do client:send("room.steer", controls) end
+end
+
 -- Steers for the nearest star until the round is over, and gives the ship.
 local function play_round(client)
 	while true do
@@ -22,7 +27,7 @@ local function play_round(client)
 			local distance = math.sqrt(x * x + y * y) + 1
 			if thing.kind == "star" and distance < nearest.distance then nearest = { distance = distance, x = x, y = y } end
 		end
-		client:call("room.steer", { x = nearest.x / nearest.distance, y = nearest.y / nearest.distance })
+		steer(client, 6, { x = nearest.x / nearest.distance, y = nearest.y / nearest.distance })
 	end
 end
 
@@ -84,6 +89,15 @@ test.case("only a ship's owner sees its charge", function()
 	local ada, bob = enter(), enter()
 	local ships = ships_seen_by(ada)
 	test.equal({ ships[ada.id].charge, ships[bob.id].charge }, { 1 })
+end)
+
+test.case("a ship whose player has stopped steering flies on, and recharges", function()
+	local ada = enter()
+	steer(ada, 1, { x = 1, y = 0, dash = true })
+	local ship = ships_seen_by(ada)[ada.id]
+	test.truthy(ship.charge < 1)
+	test.advance(rules.recharge_seconds + 1)
+	test.equal({ ship.dashing, ship.charge }, { false, 1 })
 end)
 
 test.case("a seat is kept through a lost connection", function()

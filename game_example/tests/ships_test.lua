@@ -1,5 +1,6 @@
 -- The physics alone, in a room that is a plain table.
 local test = require "skyloom.test"
+local flight = require "flight"
 local rules = require "rules"
 local ships = require "ships"
 
@@ -27,17 +28,21 @@ local function launch(room, x, score, items)
 	return ship
 end
 
-local function run(room, seconds)
-	for _ = 1, seconds // DT do ships.update(room, DT) end
+-- The controls are those of the last ship that was launched.
+local function run(room, seconds, controls)
+	for _ = 1, seconds // DT do
+		for index, ship in ipairs(room.ships) do
+			flight.step(ship, index == #room.ships and controls or { x = 0, y = 0 }, DT, room.bumpers or {})
+		end
+		ships.update(room, DT)
+	end
 end
 
 local function score_after(dashes, items, away)
 	local room = new_room()
 	local victim, rammer = launch(room, 150, 30, items), launch(room, 0, 0)
 	victim.away = away
-	ships.steer(rammer, 1, 0)
-	if dashes then ships.dash(rammer) end
-	run(room, 1)
+	run(room, 1, { x = 1, y = 0, dash = dashes })
 	test.equal(victim.score + rammer.score + room.star_count, 30, "no star is lost")
 	return victim.score
 end
@@ -52,20 +57,24 @@ end)
 test.case("a ship stays inside the rim, and no stick makes it faster", function()
 	local room = new_room()
 	local ship = launch(room, 0, 0)
-	ships.steer(ship, 1, 1)
-	run(room, 1)
+	run(room, 1, { x = 1, y = 1 })
 	test.truthy(math.sqrt(ship.x ^ 2 + ship.y ^ 2) <= rules.speed)
-	run(room, 10)
+	run(room, 10, { x = 1, y = 1 })
 	test.truthy(math.sqrt(ship.x ^ 2 + ship.y ^ 2) < rules.radius)
+end)
+
+test.case("a bumper throws a ship back", function()
+	local room = new_room()
+	local ship = launch(room, 0, 0)
+	room.bumpers = { { x = 100, y = 0, size = 46 } }
+	run(room, 0.4, { x = 1, y = 0 })
+	test.truthy(ship.vx < 0 and ship.x < 100 - 46 - ship.size)
 end)
 
 test.case("a dash must recharge", function()
 	local room = new_room()
 	local ship = launch(room, 0, 0)
-	ships.dash(ship)
-	run(room, rules.recharge_seconds - 0.2)
-	ships.dash(ship)
-	run(room, 0.1)
+	run(room, rules.recharge_seconds - 0.1, { x = 0, y = 0, dash = true })
 	test.equal(ship.dashing, false)
 	run(room, 0.3)
 	test.equal(ship.charge, 1)

@@ -14,8 +14,6 @@ const DIRECTIONS = {
   KeyS: [0, 1],
 };
 const STICK_REACH = 44;
-/** Input can be lost with the connection, so the latest is sent again. */
-const REPEAT_MILLISECONDS = 250;
 const DOUBLE_PRESS_MILLISECONDS = 500;
 
 // The second half of a double click presses nothing, not even a button that the first half has brought under it.
@@ -48,23 +46,14 @@ export function press(action) {
   };
 }
 
-/** @param {{ steer: (x: number, y: number) => void, dash: () => void }} ship */
-export function watchControls({ steer, dash }) {
+/** Returns a function that reads the controls. It reports each press of the dash once. */
+export function watchControls() {
   const [sky, stick] = [element("sky"), element("stick")];
   /** @type {Set<string>} */
   const held = new Set();
   /** @type {{ id: number, left: number, top: number, x: number, y: number } | undefined} */
   let drag;
-  let isStale = false;
-
-  function send() {
-    let { x, y } = drag ?? { x: 0, y: 0 };
-    for (const code of held) [x, y] = [x + DIRECTIONS[code][0], y + DIRECTIONS[code][1]];
-    const length = Math.max(Math.hypot(x, y), 1);
-    if (x || y) document.body.classList.add("has-flown");
-    isStale = false;
-    steer(x / length, y / length);
-  }
+  let dash = false;
 
   addEventListener("keydown", (event) => {
     if (event.code === "Escape") input("text").blur();
@@ -72,11 +61,10 @@ export function watchControls({ steer, dash }) {
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.code in DIRECTIONS) {
       held.add(event.code);
-      if (!event.repeat) send();
     } else if (event.target instanceof HTMLButtonElement) {
       return;
     } else if (event.code === "Space") {
-      dash();
+      dash = true;
     } else if (event.key === "Enter") {
       input("text").focus();
     } else {
@@ -84,11 +72,8 @@ export function watchControls({ steer, dash }) {
     }
     event.preventDefault();
   });
-  addEventListener("keyup", (event) => held.delete(event.code) && send());
-  addEventListener("blur", () => {
-    held.clear();
-    send();
-  });
+  addEventListener("keyup", (event) => held.delete(event.code));
+  addEventListener("blur", () => held.clear());
 
   sky.onpointerdown = (event) => {
     if (drag) return;
@@ -103,18 +88,24 @@ export function watchControls({ steer, dash }) {
     const reach = Math.max(Math.hypot(x, y), STICK_REACH);
     [drag.x, drag.y] = [x / reach, y / reach];
     stick.style.setProperty("--knob", `${drag.x * STICK_REACH}px ${drag.y * STICK_REACH}px`);
-    if (!isStale) setTimeout(send, 30);
-    isStale = true;
   };
   sky.onlostpointercapture = (event) => {
     if (drag?.id !== event.pointerId) return;
     drag = undefined;
     stick.hidden = true;
-    send();
   };
   element("dash").onpointerdown = (event) => {
     event.preventDefault();
-    dash();
+    dash = true;
   };
-  setInterval(send, REPEAT_MILLISECONDS);
+
+  return () => {
+    let { x, y } = drag ?? { x: 0, y: 0 };
+    for (const code of held) [x, y] = [x + DIRECTIONS[code][0], y + DIRECTIONS[code][1]];
+    if (x || y) document.body.classList.add("has-flown");
+    const length = Math.max(Math.hypot(x, y), 1);
+    const controls = { x: x / length, y: y / length, dash };
+    dash = false;
+    return controls;
+  };
 }

@@ -22,7 +22,7 @@ export { client };
 
 /** @import { Arena, Entry, Profile, Ware } from "./types.d.ts" */
 
-const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("sky")));
+const scene = new Scene(/** @type {HTMLCanvasElement} */ (element("sky")), watchControls());
 
 /**
  * Runs a command and hands on its result, or shows why it failed. Gives whether it succeeded.
@@ -88,11 +88,6 @@ client.on("sys.ticket", (/** @type {{ outcome: string }} */ { outcome }) => {
   if (outcome !== "matched") return;
   closeDialogs();
   notify("Duel! One round, one rival");
-});
-
-watchControls({
-  steer: (x, y) => client.room?.send("steer", { x, y }),
-  dash: () => client.room?.send("dash"),
 });
 
 element("return").onclick = logIn;

@@ -1,9 +1,10 @@
 // Draws the room as the client library mirrors it, around the player's own ship.
 
 import { Effects } from "./effects.js";
+import { predictFlight } from "./flight.js";
 import { drawBubble, drawBumper, drawFloor, drawLabel, drawShip, drawShower, drawSky, drawStar } from "./shapes.js";
 
-/** @import { Arena, Seen } from "./types.d.ts" */
+/** @import { Arena, Controls, Seen } from "./types.d.ts" */
 
 /** From the centre of the screen to a corner, in the world's units. It stays within the room's `view`. */
 const SIGHT = 760;
@@ -17,6 +18,8 @@ export class Scene {
   own;
   /** @type {Arena | undefined} */
   #room;
+  /** @type {ReturnType<typeof predictFlight> | undefined} */
+  #flight;
   #pen;
   #effects = new Effects();
   #camera = { x: 0, y: 0 };
@@ -26,12 +29,12 @@ export class Scene {
   /** @type {WeakMap<Seen, { text: string, until: number }>} */
   #speech = new WeakMap();
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
+  /** @param {HTMLCanvasElement} canvas @param {() => Controls} readControls */
+  constructor(canvas, readControls) {
     this.#pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
     const frame = (/** @type {number} */ now) => {
       requestAnimationFrame(frame);
-      this.#draw(now);
+      this.#draw(now, this.#flight?.update(readControls()));
     };
     requestAnimationFrame(frame);
   }
@@ -39,10 +42,12 @@ export class Scene {
   /** @param {Arena} room @param {number | undefined} player */
   enter(room, player) {
     this.#room = room;
-    this.own = undefined;
+    this.own = this.#flight = undefined;
     room.onEnter((thing) => {
       this.#births.set(thing, performance.now());
-      if (thing.owner === player) this.own = thing;
+      if (thing.owner !== player) return;
+      this.own = thing;
+      this.#flight = predictFlight(room, thing);
     });
     room.onLeave((thing) => {
       const { own } = this;
@@ -68,8 +73,8 @@ export class Scene {
     if (this.own?.id === by || this.own?.id === victim) this.#effects.shake();
   }
 
-  /** @param {number} now */
-  #draw(now) {
+  /** @param {number} now @param {Seen | undefined} predicted the player's ship, ahead of the server */
+  #draw(now, predicted) {
     const [pen, room, camera] = [this.#pen, this.#room, this.#camera];
     const seconds = Math.min((now - this.#drawnAt) / 1000, 0.1);
     this.#drawnAt = now;
@@ -116,7 +121,8 @@ export class Scene {
       const heading = room.smooth(ship, "heading", { wrap: 2 * Math.PI });
       const size = room.smooth(ship, "size");
       this.#effects.exhaust(ship, place, seconds);
-      drawShip(pen, place, ship, { heading, size, isOwn: ship === this.own }, now);
+      const isOwn = ship === this.own;
+      drawShip(pen, place, (isOwn && predicted) || ship, { heading, size, isOwn }, now);
     }
     this.#effects.drawWords(pen, seconds);
     for (const [ship, place] of ships) {

@@ -132,7 +132,7 @@ export function drawShip(pen, at, ship, { heading, size, isOwn }, now) {
   if (ship.items.shield) stroke(circle(pen, 0, 0, size + 5), "rgb(160 235 255 / 0.6)", 3);
   if (isOwn) {
     pen.beginPath();
-    pen.arc(0, 0, size + 11, -TURN / 4, TURN * ((ship.charge ?? 0) - 0.25));
+    pen.arc(0, 0, size + 11, -TURN / 4, TURN * (ship.charge - 0.25));
     stroke(pen, ship.charge === 1 ? "#fff" : "rgb(255 255 255 / 0.35)", 3);
   }
   pen.scale(size, size);

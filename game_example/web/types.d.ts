@@ -17,8 +17,22 @@ export interface Thing {
   away: boolean;
   dashing?: boolean;
   dazed?: boolean;
-  /** Only its owner gets this. */
-  charge?: number;
+  // Only its owner gets the rest.
+  charge: number;
+  vx: number;
+  vy: number;
+  /** Its share of the full speed. */
+  pace: number;
+  /** The seconds that are left of a dash, and of a daze. */
+  dash: number;
+  daze: number;
+}
+
+/** What the page sends in each tick. */
+export interface Controls {
+  x: number;
+  y: number;
+  dash: boolean;
 }
 
 export interface Standing {
@@ -34,6 +48,10 @@ export interface State {
   phase: "playing" | "podium";
   duel: boolean;
   radius: number;
+  speed: number;
+  dash_speed: number;
+  dash_seconds: number;
+  recharge_seconds: number;
   seconds: number;
   standings: Standing[];
   podium?: Standing[];

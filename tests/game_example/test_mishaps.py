@@ -99,7 +99,7 @@ def test_two_who_seek_a_duel_meet_whatever_their_scores(skyloom, server, page):
     ("file", "right", "wrong"),
     [
         ("rules.lua", "\tstars = 0", "\tstar = 45"),
-        ("arena.lua", "pilots.think", "while room.count > 0 do end pilots.think"),
+        ("arena.lua", "pilots.fly", "while room.count > 0 do end pilots.fly"),
     ],
     ids=["misspelt", "endless"],
 )

@@ -4,7 +4,7 @@ local skynet = require "skynet"
 
 local SECONDS, VISIT, GRACE = tonumber(skynet.getenv "seconds"), tonumber(skynet.getenv "visit"),
 	tonumber(skynet.getenv "grace")
-local STEP = 0.1
+local STEP, TICKS_PER_STEP = 0.1, 3
 local ITEMS = { "trail", "magnet", "turbo", "shield" }
 
 local newest_player = 1
@@ -40,7 +40,7 @@ local ERRANDS = {
 	function(bot) buy(bot, ITEMS[math.random(#ITEMS)]) end,
 	function(bot) bot:call "leaders" end,
 	function(bot) bot:call("rename", { name = "Bot " .. math.random(1e6) }) end,
-	function(bot) attempt(bot, "room.dash", nil, "not_in_room") end,
+	function(bot) attempt(bot, "room.steer", { x = 0, y = 0, dash = true }, "not_in_room") end,
 	function(bot) attempt(bot, "room.say", { text = "hello " .. math.random(1e6) }, "not_in_room", "too_fast") end,
 }
 
@@ -48,7 +48,7 @@ local function fly(bot, seconds)
 	local ends, angle = now() + seconds, math.random() * 2 * math.pi
 	bot:every(STEP, function()
 		angle = angle + math.random() - 0.5
-		bot:send("room.steer", { x = math.cos(angle), y = math.sin(angle) })
+		for _ = 1, TICKS_PER_STEP do bot:send("room.steer", { x = math.cos(angle), y = math.sin(angle) }) end
 		if math.random(10) == 1 then ERRANDS[math.random(#ERRANDS)](bot) end
 		return now() < ends
 	end)
