@@ -74,7 +74,7 @@ export class Predictor implements Prediction {
   #fraction = 0;
   #sentAt = 0;
   /** Of the last update. `guess` is what it drew, without corrections. */
-  #last: { time: number; guess: Fields } | undefined;
+  #last: { time: number; args: Fields; guess: Fields } | undefined;
 
   constructor(entity: Fields, input: string, step: Step<Fields, Fields>, options: PredictOptions, line: InputLine) {
     if (typeof input !== "string") throw new TypeError(`predict needs the name of an input, not ${String(input)}`);
@@ -105,17 +105,23 @@ export class Predictor implements Prediction {
     }
     if (!this.active) return this.entity;
     const time = this.#line.now();
-    for (const name in args) if (args[name] === true) this.#taps[name] = true;
-    this.#correct(args);
+    // A flag that has only just become true may be a single press, so one input carries it, however many go now.
+    const steady = { ...args };
+    for (const name in args) {
+      if (args[name] !== true) continue;
+      this.#taps[name] = true;
+      steady[name] = this.#last?.args[name] === true;
+    }
+    this.#correct(steady);
 
     const pause = Math.min(time - (this.#last?.time ?? time), MAX_PAUSE);
     let due = this.#fraction + (pause * this.#line.tickRate) / 1000;
     // An input that cannot go stays due, so that the entity stands still where its step would end.
-    while (due >= 1 && this.#send(args)) due -= 1;
+    while (due >= 1 && this.#send(steady)) due -= 1;
     this.#fraction = Math.min(due, 1);
 
-    const guess = this.#guess(args);
-    this.#last = { time, guess };
+    const guess = this.#guess(steady);
+    this.#last = { time, args: { ...args }, guess };
     this.drawn = { ...guess };
     for (const [name, , correction] of this.#smoothed) {
       const value = guess[name];
