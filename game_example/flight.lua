@@ -1,4 +1,4 @@
--- One step of a ship's flight. The page predicts the player's own ship with the same steps, so change web/flight.js too.
+-- One step of a ship's flight. The page predicts its own ship with the same steps, so change web/flight.js too.
 local rules = require "rules"
 
 local GRIP = 5

@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 
 from harness import HOME
 from services.game import sql
@@ -8,6 +10,19 @@ from services.rooms.room_game import next_push
 def test_the_arena_passes_its_own_tests(skyloom):
     run = skyloom.run("test", HOME / "game_example")
     assert run.exit_status(240) == 0, run.log()
+
+
+def test_the_page_predicts_a_flight_as_the_server_flies_it(skyloom):
+    skyloom.copy(HOME / "game_example")
+    here = HOME / "tests/game_example"
+    shutil.rmtree(skyloom.folder / "tests")
+    skyloom.write("tests/record_test.lua", (here / "record_flight.lua").read_text())
+    run = skyloom.run("test", skyloom.folder)
+    assert run.exit_status(240) == 0, run.log()
+    shutil.copy(skyloom.folder / "web/flight.js", skyloom.folder / "flight.mjs")
+    script = shutil.copy(here / "compare_flight.mjs", skyloom.folder)
+    done = subprocess.run(["node", script], cwd=skyloom.folder, capture_output=True, text=True, timeout=240)
+    assert done.returncode == 0, done.stderr
 
 
 def test_its_bots_play(skyloom):

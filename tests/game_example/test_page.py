@@ -94,6 +94,15 @@ def test_a_phone_flies_and_dashes_by_touch_and_the_page_fits_it(skyloom, page):
     assert page.centre("#shop-notice")["y"] < 320
 
 
+def test_a_ship_is_drawn_ahead_of_the_server_and_comes_to_rest_where_the_server_has_it(page):
+    lead = """const { client } = await import("/game.js");
+        const own = [...client.room.entities.values()].find(({ owner }) => owner === client.player);
+        return client.room.smooth(own, "x") - own.x;"""
+    key, way = ("a", -1) if page.ship()["x"] > 0 else ("d", 1)
+    page.fly(key, lambda: page.ship()["vx"] * way > 0 and page.driver.execute_script(lead) * way > 1)
+    wait_until(lambda: page.ship()["vx"] == 0 and abs(page.driver.execute_script(lead)) < 0.1, "rest")
+
+
 def test_names_and_chat_show_markup_as_text(server, page):
     friend, markup = server.guest(tcp=True), '<img src=x onerror="alert(1)"> &amp; 你好'
     friend.call("rename", name="<i>Eve</i>")
