@@ -16,6 +16,7 @@ from harness.certificates import make_certificate
 
 MANUAL = (HOME / "docs/client.md").read_text()
 CUTS = int(os.environ.get("SKYLOOM_CUTS", 600))
+SECONDS = os.environ.get("SKYLOOM_SECONDS", 3)
 LOW_LIMITS = "{ requests_per_second = 100, request_burst = 10, flood = 200, idle_timeout = 3 }"
 
 
@@ -31,12 +32,19 @@ def serve(skyloom, limits="{}"):
     return urls | {"NODE_EXTRA_CA_CERTS": str(authority.file)}
 
 
-@pytest.mark.parametrize("script", ["calls", "logins", "reconnects", "limits"])
+@pytest.mark.parametrize("script", ["calls", "logins", "reconnects", "limits", "track"])
 def test_in_node(skyloom, project, script):
     limits = LOW_LIMITS if script == "limits" else "{}"
     # The process must also end by itself, which it does only if closed clients leave no timer or socket.
     output = run("node", f"{script}.mjs", cwd=project, env=serve(skyloom, limits))
     assert re.search(r"pass [1-9]", output)
+
+
+def test_drawing_through_a_bad_link_is_measured(skyloom, project):
+    """Its figures depend on the machine. smoothing.mjs and prediction.mjs assert them on a simulated clock."""
+    figures = run("node", "bad_link.mjs", SEED, SECONDS, cwd=project, env=serve(skyloom))
+    print(figures)
+    assert len(re.findall(r"still in [\d.]+% of [1-9]", figures)) == 2
 
 
 def test_no_push_is_lost_or_repeated_and_no_command_runs_twice_however_connections_are_cut(skyloom, project):
@@ -53,7 +61,7 @@ def test_no_push_is_lost_or_repeated_and_no_command_runs_twice_however_connectio
     ("file", "right", "wrong", "finding"),
     [
         ("session.js", "this.#seq = seq;", "this.#seq = seq - 1;", "push repeated"),
-        ("session.js", "session, seq: this.#seq,", "session, seq: this.#seq + 1,", "push lost"),
+        ("session.js", "session, seq: this.#seq }", "session, seq: this.#seq + 1 }", "push lost"),
         ("calls.js", "write(call.body, id);", "write(call.body), write(call.body, id);", "command repeated"),
     ],
 )

@@ -18,14 +18,21 @@ def serve(skyloom):
     return {"WS": f"ws://127.0.0.1:{node.port}", "TCP": f"tcp://127.0.0.1:{node.port2}"}
 
 
-def test_in_node(skyloom, project):
+@pytest.mark.parametrize("script", ["rooms", "damage"])
+def test_in_node(skyloom, project, script):
     skyloom.copy(GAME)
-    assert re.search(r"pass [1-9]", run("node", "rooms.mjs", cwd=project, env=serve(skyloom)))
+    assert re.search(r"pass [1-9]", run("node", f"{script}.mjs", cwd=project, env=serve(skyloom)))
 
 
-def test_after_any_changes_moves_and_reconnects_a_mirror_is_what_its_player_may_see(skyloom, project):
+@pytest.mark.parametrize("script", ["smoothing", "prediction"])
+def test_on_a_simulated_clock(project, script):
+    assert re.search(r"pass [1-9]", run("node", f"{script}.mjs", cwd=project))
+
+
+@pytest.mark.parametrize("budget", [[], [3000]], ids=["no budget", "a tiny budget"])
+def test_after_any_changes_moves_and_reconnects_a_mirror_is_what_its_player_may_see(skyloom, project, budget):
     skyloom.copy(GAME)
-    report = json.loads(run("node", "mirrors.mjs", SEED, ROUNDS, cwd=project, env=serve(skyloom)))
+    report = json.loads(run("node", "mirrors.mjs", SEED, ROUNDS, *budget, cwd=project, env=serve(skyloom)))
     print(report)
     assert report.pop("findings") == {}
     assert min(report.values()) > 0 and report["snapshots"] > ROUNDS
@@ -36,6 +43,7 @@ def test_after_any_changes_moves_and_reconnects_a_mirror_is_what_its_player_may_
     [
         ("chaos.lua", '{ "secret", "hand" }', '{ "hand" }', "holds another's secret"),
         ("mirror.js", "delete known[name];", "", "mirror differs"),
+        ("values.js", "delete fields[key];", ";", "formats differ"),
     ],
 )
 def test_the_property_exposes_a_leak_and_a_faulty_mirror(skyloom, project, tmp_path, file, right, wrong, finding):

@@ -4,12 +4,14 @@ local agent = require "skyloom.agent"
 local db = require "skyloom.db"
 local gateway = require "skyloom.gateway"
 local json = require "skyloom.json"
+local rooms = require "skyloom.rooms"
 
 local command = {}
 
 function command.echo(_, args) return args end
 function command.refuse() agent.refuse("too_poor", "not enough gold") end
 function command.ledger(player) return player.state.ledger end
+function command.play(player) return rooms.join_any(player.id, "track").id end
 
 -- Notes that it ran, and tells each of `args.to`.
 function command.step(player, args)

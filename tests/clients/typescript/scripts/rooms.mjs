@@ -67,8 +67,8 @@ test("the end of a room is told even if its first snapshot never came", async ()
 });
 
 test("a move ends the old room once, whether its departure or the new snapshot comes first", async () => {
-  const { Rooms } = await import("./node_modules/skyloom-client/dist/room.js");
-  const [rooms, ends] = [new Rooms(), []];
+  const { Rooms } = await import("./node_modules/skyloom-client/dist/rooms.js");
+  const [rooms, ends] = [new Rooms({ now: () => 0 }), []];
   rooms.ended.add((reason) => ends.push(reason));
   const snapshot = (id) => rooms.handleFrame({ tick: 1, room: { id, tick_rate: 10 } });
   snapshot("a");
@@ -83,32 +83,4 @@ test("a move ends the old room once, whether its departure or the new snapshot c
 test("frames keep coming to a client that sends nothing", async () => {
   const { room } = await newPlayer("function rules.on_tick() room.state.n = (room.state.n or 0) + 1 end");
   await until(() => room.state.n > 120);
-});
-
-test("smooth moves evenly between frames, behind the server, and never past the last", async () => {
-  const { Mirror } = await import("./node_modules/skyloom-client/dist/mirror.js");
-  const introduction = { tick_rate: 10 };
-  const mirror = new Mirror(introduction);
-  const arrive = (tick, fields, late = 0) => mirror.apply({ tick, change: { 1: fields } }, tick * 100 + late);
-  mirror.apply({ tick: 0, room: introduction, whole: { 1: { x: 0, angle: 350 } } }, 0);
-  const at = (time, field = "x", options = {}) => mirror.smooth(mirror.entities.get(1), field, options, time);
-  assert.deepEqual([at(0), at(0, "angle")], [0, 350]);
-
-  arrive(1, { x: 10, angle: 10 });
-  arrive(2, { x: 20 });
-  assert.deepEqual([at(200), at(250), at(300), at(375), at(900)], [0, 5, 10, 17.5, 20]);
-  assert.equal(at(250, "angle", { wrap: 360 }), 360);
-
-  // After a rest, the move takes the one tick that it took on the server.
-  arrive(9, { x: 1020 });
-  assert.deepEqual(
-    [at(1000), at(1050), at(1050, "x", { snap: 100 }), at(1100, "x", { snap: 100 })],
-    [20, 520, 20, 1020],
-  );
-
-  // One late frame hardly moves the clock.
-  arrive(10, { x: 1120 }, 80);
-  assert.ok(Math.abs(at(1180) - 1100) < 5);
-  arrive(11, { x: "gone" });
-  assert.throws(() => at(1200), /cannot smooth "x"/);
 });

@@ -9,6 +9,14 @@ export async function play(options: ClientOptions): Promise<number | Status> {
   await client.call("dig", {}, { timeout: "long" });
   client.onRoom<{ x: number }, { round: number }>((room) => {
     room.onEnter((entity) => entity.id + entity.x + room.state.round + room.smooth(entity, "x"));
+    room.onEnter((own) => {
+      const prediction = room.predict(own, "run", (state, args: { way: number }, dt) => {
+        state.x += args.way * dt;
+      });
+      prediction.update({ way: 1 }).x.toFixed();
+      // @ts-expect-error: the step takes other arguments
+      prediction.update({ speed: 1 });
+    });
     // @ts-expect-error: entities have no such field
     room.onLeave((entity) => entity.z);
   });
