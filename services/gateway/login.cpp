@@ -147,7 +147,9 @@ void Login::submit(net::Connection& connection, wire::Envelope envelope, std::si
         return refuse(connection, envelope.id, "too many of this player's requests are waiting");
     }
     const RoomCommands& rooms = context_->room_commands;
-    const Address handler = rooms.include(envelope.command) ? room_link_->room() : agent_;
+    // A numbered input belongs to the room that its client is predicting, which may be the last one.
+    const auto room = [&] { return envelope.input ? room_link_->known_room() : room_link_->room(); };
+    const Address handler = rooms.include(envelope.command) ? room() : agent_;
     if (handler == Address::none) return refuse(connection, envelope.id, rooms.refusal_message, rooms.refusal_code);
     // With a minimum cost, one credit limits both the bytes and the number of waiting requests.
     const std::size_t cost = std::max(size, (waiting.bytes + waiting.count - 1) / waiting.count);

@@ -49,11 +49,17 @@ Address RoomLink::room() const {
     return room_;
 }
 
+Address RoomLink::known_room() const {
+    const std::lock_guard lock(mutex_);
+    return acknowledged_ > sent_before_room_ ? room_ : Address::none;
+}
+
 std::optional<bool> RoomLink::enter(Address room, std::int64_t seat) {
     const std::lock_guard lock(mutex_);
     if (ended_) return std::nullopt;
     if (room_ != room) {
         tell_room("moved");
+        sent_before_room_ = sent_;
         ++stream_;
     }
     room_ = room;

@@ -38,6 +38,8 @@ public:
 
     /// `Address::none` if the player is in no room.
     Address room() const;
+    /// The same, but also until the client has acknowledged a frame of that room.
+    Address known_room() const;
     /// Moves the player to a seat in `room`. Returns whether it is connected, or nothing after `end`.
     std::optional<bool> enter(Address room, std::int64_t seat);
     /// Does nothing if the player is not in that room.
@@ -65,6 +67,7 @@ private:
     std::int64_t stream_ = 0;
     std::int64_t sent_ = 0;
     std::int64_t acknowledged_ = 0;
+    std::int64_t sent_before_room_ = 0;
 };
 
 }  // namespace skyloom::gateway

@@ -163,7 +163,7 @@ function readWhole(bits: BitReader, values: ValueReader): Known {
     const key = otherKey(values, known);
     const scale = SCALES[bits.count()];
     if (!scale) throw new DamagedFrame("a number has too many decimals");
-    known.tracked.push({ key, scale, steps: bits.integer(), slope: bits.integer() });
+    known.tracked.push({ key, scale, steps: bits.integer(), slope: 0 });
     known.trackedKeys.add(key);
   }
   while (bits.flag()) known.others[otherKey(values, known)] = values.value();

@@ -6,7 +6,8 @@ import type { Fields } from "./wire.js";
 const [FALSE, TRUE, INTEGER, FLOAT, STRING, ARRAY, OBJECT, REMOVED, OBJECT_EDIT, ARRAY_EDIT] = Array(10).keys();
 const TYPE_BITS = 4;
 const [TEXT_KEY, INTEGER_KEY] = [0, 1];
-const MAX_DEPTH = 100;
+/** A value inside 100 tables. */
+const MAX_DEPTH = 101;
 
 /** Reads the values of one frame. An edit never changes a value of an earlier frame: it changes a copy. */
 export class ValueReader {

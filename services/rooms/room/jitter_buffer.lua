@@ -18,7 +18,7 @@ local ALLOWANCE = 1.01
 ---@field private least_reserve number since `review_at` was set
 ---@field private review_at integer a tick
 ---@field private surplus number how many inputs it is to give up
-local JitterBuffer = {}
+local JitterBuffer = { MOST_HELD = MOST_HELD }
 JitterBuffer.__index = JitterBuffer
 
 ---@param rate integer ticks a second

@@ -1,4 +1,5 @@
 -- Lag compensation: where a room's entities were on one player's screen.
+local JitterBuffer = require "skyloom.internal.rooms.room.jitter_buffer"
 local seats = require "skyloom.internal.rooms.room.seats"
 local settings = require "skyloom.internal.rooms.settings"
 local context = require "skyloom.internal.rooms.room.context"
@@ -39,17 +40,22 @@ function Past:position(entity)
 	return world.position(context.world, entity.id, self.tick)
 end
 
----@return number tick the earliest to which the room can go back
-function rewind.oldest_tick()
-	local seconds = context.game.rewind_seconds or settings.DEFAULTS.rewind_seconds
-	return math.max(context.room.tick - seconds * context.tick_rate, 0)
+---@param queued number the ticks for which an input has been in the jitter buffer; they do not count toward the limit
+---@return number tick
+local function earliest_tick(queued)
+	local seconds, rate = context.game.rewind_seconds or settings.DEFAULTS.rewind_seconds, context.tick_rate
+	local excused = seconds > 0 and math.min(queued, JitterBuffer.MOST_HELD * rate) or 0
+	return math.max(context.room.tick - excused - seconds * rate, 0)
 end
+
+---@return integer tick nothing before it will be asked for
+function rewind.oldest_tick() return math.floor(earliest_tick(math.huge)) end
 
 ---@param player skyloom.RoomPlayer
 ---@return skyloom.Past
 function rewind.to_view_of(player)
-	local seat, now = seats.unfinished[player.id], context.room.tick
-	local tick = math.min(math.max(seat and seat.drawn_tick or now, rewind.oldest_tick()), now)
+	local seat, now = seats.unfinished[player.id] or {}, context.room.tick
+	local tick = math.min(math.max(seat.drawn_tick or now, earliest_tick(seat.queued_ticks or 0)), now)
 	return setmetatable({ tick = tick, seconds = (now - tick) / context.tick_rate }, meta)
 end
 

@@ -1,4 +1,5 @@
 -- The players in a room, and how they come and go. What concerns one player runs in that player's queue.
+local skynet = require "skynet"
 local new_queue = require "skynet.queue"
 local player_routes = require "skyloom.internal.rooms.room.player_routes"
 local new_latch = require "skyloom.internal.kit.latch"
@@ -52,6 +53,8 @@ end
 ---@field buffer? skyloom.internal.JitterBuffer made for its first `tick_input`
 ---@field input_tick integer the last in which that ran, or in which the player joined
 ---@field drawn_tick? number at which its client was drawing other entities, as of the last input that ran
+---@field queued_ticks? integer for how long that input was in the buffer
+---@field is_stepping? boolean its `tick_input` is running
 
 local seats = {}
 
@@ -82,6 +85,7 @@ end
 ---@param seat skyloom.RoomSeat
 ---@param reason string
 local function run_on_leave(seat, reason)
+	while seat.is_stepping do skynet.wait(seat) end
 	seat.is_at_last_hook = true
 	if seat.joined then
 		unlist(seat)

@@ -40,7 +40,7 @@ end
 
 ---Ends a tick after which nothing is sent.
 function sync.skip()
-	world.end_tick(context.world, context.room.tick, math.floor(rewind.oldest_tick()), context.room.entities)
+	world.end_tick(context.world, context.room.tick, rewind.oldest_tick(), context.room.entities)
 end
 
 ---@return boolean is_settled another sync would do nothing, unless the game's code runs first
@@ -48,9 +48,11 @@ function sync.run()
 	local room, game = context.room, context.game
 	sync.update_settings()
 	local wants_events = not context.closing and (game.on_enter_view or game.on_leave_view) ~= nil
+	-- Nothing can follow a closing room's last frame.
+	local budget = context.closing and math.huge or game.budget or settings.DEFAULTS.budget
 	local is_settled, remote_frames, events = world.sync(
-		context.world, room.tick, math.floor(rewind.oldest_tick()), context.window, game.view or math.huge,
-		game.budget or settings.DEFAULTS.budget, context.tick_rate, wants_events,
+		context.world, room.tick, rewind.oldest_tick(), context.window, game.view or math.huge,
+		budget, context.tick_rate, wants_events,
 		room.entities, room.state, context.spawned, room.players, player_routes.streams
 	)
 	if remote_frames then player_routes.send_frames(remote_frames) end

@@ -96,6 +96,7 @@ local function wake()
 	room.tick = math.max(latest_due_tick(), room.tick)
 	room.time, room.late = room.tick / rate, 0.0
 	if room.count > 0 then occupied_at = room.time end
+	inputs.count_missed_ticks()
 	await_next_tick()
 end
 
@@ -110,6 +111,7 @@ end
 function on_timer()
 	local _ <close> = context.keep_alive()
 	pending = nil
+	inputs.set_ticking(false) -- the tick may wait, even for an input
 	local ok, result = xpcall(run_due_ticks, refusal.trace)
 	if not ok then
 		context.log_failure("the room has crashed", result)

@@ -49,12 +49,11 @@ public:
             write_key(each.field(), Place::entity);
             out_.count(each.field().decimals);
             out_.integer(each.motion().steps);
-            out_.integer(each.motion().slope);
         }
         write_entries(entity, Place::entity);
     }
 
-    bool write_change(const Entity& entity, Version since) {
+    bool write_change(const Entity& entity, Version since, Version whole_at) {
         if (!entity.has_same_tracked(form_, since)) return false;
         std::size_t most = 1;
         for (const TrackedField& each : entity.tracked()) {
@@ -67,7 +66,9 @@ public:
             const std::size_t changes = each.changes_since(since);
             out_.flag(changes > 0);
             if (changes == 0) continue;
-            const TrackedField::Motion had = each.before(changes);
+            TrackedField::Motion had = each.before(changes);
+            if (had.changed_at <= whole_at) had.slope = 0;
+            if (had.slope != 0) piece_.builds_on = std::min(piece_.builds_on, had.changed_at);
             out_.delta(each.motion().steps - had.steps - had.slope * static_cast<std::int64_t>(most));
             if (most > 1) out_.delta(each.motion().slope - had.slope);
         }
@@ -132,12 +133,15 @@ private:
     }
 
     void write_edits(const TableCopy& table, Version since, Place place) {
-        table.each_change(form_, since, [&](const Field& field) {
-            if (is_tracked(field)) return;
-            out_.flag(true);
-            write_key(field, place);
-            write_edit(field, since, place);
-        });
+        // Removals come first, since the keys 7 and "7" are one to a client.
+        for (const bool is_removed : {true, false}) {
+            table.each_change(form_, since, [&](const Field& field) {
+                if (field.is_removed() != is_removed || is_tracked(field)) return;
+                out_.flag(true);
+                write_key(field, place);
+                write_edit(field, since, place);
+            });
+        }
         out_.flag(false);
     }
 
@@ -176,8 +180,8 @@ public:
         PieceWriter(names_, form, piece).write_whole(entity);
     }
 
-    bool write_change(const Entity& entity, Form form, Version since, Piece& piece) override {
-        return PieceWriter(names_, form, piece).write_change(entity, since);
+    bool write_change(const Entity& entity, const Mirrored& mirrored, Piece& piece) override {
+        return PieceWriter(names_, mirrored.form, piece).write_change(entity, mirrored.version, mirrored.whole_at);
     }
 
     std::string_view write_frame(const Frame& frame, FrameContext& context) override {

@@ -25,14 +25,13 @@ void TrackedField::move(std::int64_t steps, Version now) {
     if (changes_ == 1) earlier_ = std::make_unique<decltype(earlier_)::element_type>();
     if (changes_ > 0) (*earlier_)[(changes_ - 1) % remembered] = last_;
     ++changes_;
-    second_until_ = std::exchange(last_, {now, motion_}).until;
-    motion_ = {steps, steps - motion_.steps};
+    last_ = std::exchange(motion_, {steps, steps - motion_.steps, now});
 }
 
 std::size_t TrackedField::changes_since(Version since) const {
-    if (second_until_ <= since) return last_.until > since ? 1 : 0;
-    std::size_t count = 2;
-    while (count < std::min(changes_, remembered) && past(count + 1).until > since) ++count;
+    if (motion_.changed_at <= since) return 0;
+    std::size_t count = 1;
+    while (count < remembered && before(count).changed_at > since) ++count;
     return count;
 }
 
@@ -71,17 +70,16 @@ void Entity::update_tracked(Version now) {
     });
 }
 
-const Piece& Entity::write_piece(FrameWriter& writer, Form form, Version since) {
+const Piece& Entity::write_piece(FrameWriter& writer, const Mirrored& mirrored) {
     if (piece_count_ == most_pieces) piece_count_ = 0;
     if (piece_count_ == pieces_.size()) pieces_.emplace_back();
     KeptPiece& kept = pieces_[piece_count_++];
     kept.writer = &writer;
-    kept.form = form;
-    kept.since = since;
+    kept.mirrored = mirrored;
     kept.piece.clear();
-    if (is_reshaped(form, since) || !writer.write_change(*this, form, since, kept.piece)) {
+    if (is_reshaped(mirrored.form, mirrored.version) || !writer.write_change(*this, mirrored, kept.piece)) {
         kept.piece.is_whole = true;
-        writer.write_whole(*this, form, kept.piece);
+        writer.write_whole(*this, mirrored.form, kept.piece);
     }
     return kept.piece;
 }

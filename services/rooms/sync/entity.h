@@ -12,8 +12,9 @@ class TrackedField {
 public:
     struct Motion {
         std::int64_t steps = 0;
-        /// The last change of `steps`.
+        /// The last change of `steps`, and its version.
         std::int64_t slope = 0;
+        Version changed_at = 0;
     };
 
     TrackedField(const TableCopy::Field& field, std::int64_t steps) : field_(&field), motion_{steps} {}
@@ -28,26 +29,19 @@ public:
     /// How often it has changed since that version, up to `remembered`.
     std::size_t changes_since(Version since) const;
     /// As it was before the last of its changes, of which there are from 1 to `remembered`.
-    Motion before(std::size_t changes) const { return past(changes).motion; }
+    Motion before(std::size_t changes) const {
+        return changes == 1 ? last_ : (*earlier_)[(changes_ - changes) % remembered];
+    }
 
     static constexpr std::size_t remembered = wire::max_skipped + 2;
 
 private:
-    struct Past {
-        Version until;
-        Motion motion;
-    };
-
-    const Past& past(std::size_t back) const { return back == 1 ? last_ : (*earlier_)[(changes_ - back) % remembered]; }
-
     const TableCopy::Field* field_;
     Motion motion_;
     std::size_t changes_ = 0;
-    Past last_{};
-    /// That of the change before the last, so that the usual client costs no look at the ring.
-    Version second_until_ = 0;
-    /// A ring, made at the second change.
-    std::unique_ptr<std::array<Past, remembered>> earlier_;
+    Motion last_;
+    /// A ring, made at the second change. A client that is up to date does not need it.
+    std::unique_ptr<std::array<Motion, remembered>> earlier_;
 };
 
 /// The copy of an entity or of the room's state. Each piece of a frame is encoded once, however many clients get it.
@@ -72,12 +66,11 @@ public:
     const std::vector<TrackedField>& tracked() const { return tracked_; }
     bool has_same_tracked(Form form, Version since) const { return tracked_at_[form] <= since; }
 
-    /// What brings a client from that version to this one; with 0, from nothing. It is valid until the next call.
-    const Piece& piece(FrameWriter& writer, Form form, Version since) {
-        for (const KeptPiece& kept : std::span(pieces_.data(), piece_count_)) {
-            if (kept.since == since && kept.form == form && kept.writer == &writer) return kept.piece;
-        }
-        return write_piece(writer, form, since);
+    /// What brings a client from that to this version. It is valid until the next call.
+    const Piece& piece(FrameWriter& writer, const Mirrored& mirrored) {
+        // It seldom matters when the client got the entity whole.
+        const Piece& usual = piece_for(writer, {mirrored.version, 0, mirrored.form});
+        return usual.builds_on > mirrored.whole_at ? usual : piece_for(writer, mirrored);
     }
 
     // The world's, and the viewers'.
@@ -93,13 +86,19 @@ public:
 private:
     struct KeptPiece {
         const FrameWriter* writer = nullptr;
-        Form form = for_others;
-        Version since = 0;
+        Mirrored mirrored;
         Piece piece;
     };
 
     void update_tracked(Version now);
-    const Piece& write_piece(FrameWriter& writer, Form form, Version since);
+    const Piece& write_piece(FrameWriter& writer, const Mirrored& mirrored);
+
+    const Piece& piece_for(FrameWriter& writer, const Mirrored& mirrored) {
+        for (const KeptPiece& kept : std::span(pieces_.data(), piece_count_)) {
+            if (kept.mirrored == mirrored && kept.writer == &writer) return kept.piece;
+        }
+        return write_piece(writer, mirrored);
+    }
 
     std::int64_t id_;
     std::optional<std::int64_t> owner_;

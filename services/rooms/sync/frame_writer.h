@@ -12,10 +12,23 @@ namespace skyloom::rooms {
 
 class Entity;
 
+/// What a client has of an entity.
+struct Mirrored {
+    /// 0 for nothing that a change could build on.
+    Version version = 0;
+    /// The version in which it last came whole. What happened before that may be none of this client's business.
+    Version whole_at = 0;
+    Form form = for_others;
+
+    bool operator==(const Mirrored&) const = default;
+};
+
 /// One entity's part of a frame, in one format.
 struct Piece {
     /// It replaces what the client has.
     bool is_whole = false;
+    /// The oldest change that it takes the client to have seen.
+    Version builds_on = INT64_MAX;
     std::string text;
     wire::BitWriter bits;
     /// Those that `bits` refers to.
@@ -26,6 +39,7 @@ struct Piece {
 
     void clear() {
         is_whole = false;
+        builds_on = INT64_MAX;
         text.clear();
         bits.clear();
         names.clear();
@@ -64,7 +78,7 @@ public:
 
     virtual void write_whole(const Entity& entity, Form form, Piece& piece) = 0;
     /// Returns false, and writes nothing, if the format cannot tell that change.
-    virtual bool write_change(const Entity& entity, Form form, Version since, Piece& piece) = 0;
+    virtual bool write_change(const Entity& entity, const Mirrored& mirrored, Piece& piece) = 0;
     /// Returns the frame's body, which is valid until the next call. The context is that before the frame, and the
     /// writer adds the names that it sends.
     virtual std::string_view write_frame(const Frame& frame, FrameContext& context) = 0;

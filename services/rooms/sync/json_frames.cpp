@@ -17,7 +17,9 @@ public:
     }
 
     // A change only sets an entity's own fields, so it cannot say that one has gone.
-    bool write_change(const Entity& entity, Form form, Version since, Piece& piece) override {
+    bool write_change(const Entity& entity, const Mirrored& mirrored, Piece& piece) override {
+        const Form form = mirrored.form;
+        const Version since = mirrored.version;
         bool has_lost_field = false;
         entity.each_change(form, since, [&](const Field& field) { has_lost_field |= field.is_removed(); });
         if (has_lost_field) return false;

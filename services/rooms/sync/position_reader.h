@@ -12,7 +12,7 @@ class PositionReader {
 public:
     /// Leaves the names that it needs on the stack. It can raise.
     explicit PositionReader(lua_State* L) : L_(L), names_(lua_gettop(L) + 1) {
-        for (const char* name : {"x", "y", "focus", "view", "owner"}) lua_pushstring(L, name);
+        for (const char* name : {"x", "y", "focus", "view", "owner", "connected"}) lua_pushstring(L, name);
     }
 
     /// Nothing unless the value at that absolute index is a table whose `x` and `y` are finite numbers.
@@ -30,6 +30,15 @@ public:
 
     std::optional<double> view_of(int player) const { return number_in(player, view); }
 
+    bool is_connected(int player) const {
+        if (!lua_istable(L_, player)) return false;
+        lua_pushvalue(L_, names_ + connected);
+        lua_rawget(L_, player);
+        const bool is = lua_toboolean(L_, -1) != 0;
+        lua_pop(L_, 1);
+        return is;
+    }
+
     /// Nothing unless the table's `owner` is a number.
     std::optional<std::int64_t> owner_of(int table) const {
         lua_pushvalue(L_, names_ + owner);
@@ -40,7 +49,7 @@ public:
     }
 
 private:
-    enum Name : int { x, y, focus, view, owner };
+    enum Name : int { x, y, focus, view, owner, connected };
 
     std::optional<double> number_in(int table, Name name) const {
         if (!lua_istable(L_, table)) return std::nullopt;

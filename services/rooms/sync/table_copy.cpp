@@ -15,7 +15,7 @@ namespace {
 using wire::ValueError;
 
 /// What a field counts as toward `max_value_size`, beside its text. It stops a table that is held in countless places.
-constexpr std::size_t field_size = 8;
+constexpr std::size_t field_size = 4;
 
 double rounded(double real, int decimals) {
     if (decimals < 0) return real;
@@ -31,9 +31,9 @@ bool read_scalar(lua_State* L, int value, int type, TableCopy::Field& field) {
     std::uint64_t bits = 0;
     if (type == LUA_TSTRING) {
         const std::string_view text = lua::view(L, value);
-        if (field.tag == tag && field.text == text) return false;
+        if (field.tag == tag && *field.text == text) return false;
         if (!is_utf8(text)) throw ValueError("is not UTF-8");
-        std::string(text).swap(field.text);
+        field.text = std::make_unique<std::string>(text);
         field.tag = tag;
         return true;
     }
@@ -51,20 +51,15 @@ bool read_scalar(lua_State* L, int value, int type, TableCopy::Field& field) {
         throw ValueError(std::isnan(real) ? "is NaN" : "is infinite");
     }
     if (field.tag == tag && field.bits == bits) return false;
-    if (std::exchange(field.tag, tag) == wire::Tag::string) std::string().swap(field.text);
+    field.tag = tag;
+    field.text.reset();
     field.bits = bits;
     return true;
 }
 
 void clear_scalar(TableCopy::Field& field) {
     field.tag = wire::Tag::nil;
-    std::string().swap(field.text);
-}
-
-std::uint64_t start_of(std::string_view key) {
-    std::uint64_t start = 0;
-    for (const char byte : key.substr(0, sizeof start)) start = start << 8U | static_cast<unsigned char>(byte);
-    return start;
+    field.text.reset();
 }
 
 bool has_pairs(lua_State* L, int table) {
@@ -121,15 +116,16 @@ void TableCopy::update(Reading& reading, int table, bool is_deep) {
         if (std::ranges::find(reading.open, identity) != reading.open.end()) {
             throw ValueError("is a table that contains itself");
         }
-        if (reading.open.size() + 1 == wire::max_value_depth) {
+        if (reading.open.size() == wire::max_value_depth) {
             throw ValueError(fmt::format("is nested more than {} deep", wire::max_value_depth));
         }
         reading.open.push_back(identity);
     }
 
-    const bool needs_all = std::exchange(needs_all_, false) || is_new || is_deep;
+    const bool is_proxy = !is_root() && has_pairs(L, table);
+    const bool needs_all = std::exchange(needs_all_, false) || is_new || is_deep || is_proxy;
     int fields = table;
-    if (needs_all && !is_root() && has_pairs(L, table)) {
+    if (is_proxy) {
         detach();
         lua_pushvalue(L, table);
         lua::protect(
@@ -228,7 +224,7 @@ TableCopy::Field* TableCopy::read_field(Reading& reading, int key, bool is_deep)
     }
     if (field == fields_.end()) {
         if (!is_utf8(item.string)) throw ValueError("has a key that is not UTF-8");
-        Field made{.key_start = start_of(bytes), .key = std::move(bytes)};
+        Field made{.key = std::move(bytes)};
         if (item.tag == wire::Tag::string) {
             made.is_private = reading.privacy.is_private(item.string);
             const auto rule = is_root() ? reading.decimals.find(item.string) : reading.decimals.end();
@@ -260,7 +256,8 @@ void TableCopy::read_value(Reading& reading, Fields::iterator field, int value, 
         field->table.reset();
         set(field, reading.now);
     }
-    reading.size += field_size + (type == LUA_TSTRING ? field->text.size() : 0);
+    if (field->set_at != reading.now) return;
+    reading.size += field_size + (field->text ? field->text->size() : 0);
     if (reading.size > wire::max_value_size) {
         throw ValueError(fmt::format("takes the whole past the limit of {} MiB", wire::max_value_size >> 20U));
     }
@@ -295,23 +292,22 @@ void TableCopy::update_shape(Version now) {
 
 TableCopy::Fields::iterator TableCopy::find(std::string_view key) {
     if (!index_) {
-        // A key's length is among its first bytes.
-        const std::uint64_t start = start_of(key);
+        // Most keys differ in their length or their last byte, which saves a call.
         return std::ranges::find_if(fields_, [&](const Field& field) {
-            return field.key_start == start && (key.size() <= sizeof start || field.key == key);
+            return field.key.size() == key.size() && field.key.back() == key.back() && field.key == key;
         });
     }
     const auto found = index_->find(key);
-    return found != index_->end() ? found->second : fields_.end();
+    return found != index_->end() ? *found : fields_.end();
 }
 
 TableCopy::Fields::iterator TableCopy::add(Field field) {
     const auto added = fields_.insert(fields_.end(), std::move(field));
     if (index_) {
-        index_->emplace(added->key, added);
+        index_->insert(added);
     } else if (fields_.size() > few) {
         index_ = std::make_unique<decltype(index_)::element_type>();
-        for (auto each = fields_.begin(); each != fields_.end(); ++each) index_->emplace(each->key, each);
+        for (auto each = fields_.begin(); each != fields_.end(); ++each) index_->insert(each);
     }
     return added;
 }
@@ -362,7 +358,7 @@ void TableCopy::drop_removed() {
         for (const Form form : {for_others, for_owner}) {
             reshaped_at_[form] = std::max(reshaped_at_[form], field.changed_at[form]);
         }
-        if (index_) index_->erase(field.key);
+        if (index_) index_->erase(std::string_view(field.key));
         return true;
     });
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <list>
 #include <map>
 #include <memory>
@@ -54,8 +55,6 @@ struct Reading {
 class TableCopy : public lua::WriteLog::Reader, public PollHook {
 public:
     struct Field {
-        /// The first bytes of `key`, which tell most keys apart.
-        std::uint64_t key_start = 0;
         /// That of its value, unless it holds a table.
         wire::Tag tag = wire::Tag::nil;
         /// Negative for none.
@@ -71,7 +70,7 @@ public:
         std::unique_ptr<TableCopy> table;
         /// A string or an integer, in the bytes of value.h.
         std::string key;
-        std::string text;
+        std::unique_ptr<std::string> text;
 
         /// Such a field is kept for a while, for the clients that have yet to hear of that.
         bool is_removed() const { return tag == wire::Tag::nil && !table; }
@@ -79,7 +78,8 @@ public:
         wire::Item key_item() const { return wire::ValueReader(key).next(); }
         /// Only the member that its tag names is of use.
         wire::Item scalar() const {
-            return {tag, std::bit_cast<std::int64_t>(bits), std::bit_cast<double>(bits), text};
+            return {tag, std::bit_cast<std::int64_t>(bits), std::bit_cast<double>(bits),
+                    text ? *text : std::string_view()};
         }
         /// For a field of a list: from 0.
         std::size_t index() const { return static_cast<std::size_t>(key_item().integer - 1); }
@@ -127,6 +127,16 @@ private:
     /// From one field more than this, there is an index.
     static constexpr std::size_t few = 12;
 
+    /// Hashes and compares fields, and their keys alone.
+    struct ByKey {
+        using is_transparent = void;
+
+        static std::string_view key_of(std::string_view key) { return key; }
+        static std::string_view key_of(Fields::iterator field) { return field->key; }
+        std::size_t operator()(const auto& each) const { return std::hash<std::string_view>()(key_of(each)); }
+        bool operator()(const auto& one, const auto& other) const { return key_of(one) == key_of(other); }
+    };
+
     bool update_access(const Reading& reading, int table, int fields);
     void read_all(Reading& reading, int table, bool is_deep);
     void read_noted(Reading& reading, int table);
@@ -146,7 +156,7 @@ private:
     TableCopy* parent_ = nullptr;
     Fields::iterator place_;
     Fields fields_;
-    std::unique_ptr<boost::unordered_flat_map<std::string_view, Fields::iterator>> index_;
+    std::unique_ptr<boost::unordered_flat_set<Fields::iterator, ByKey, ByKey>> index_;
 
     boost::container::small_vector<lua::WriteLog::Note, 4> notes_;
     std::vector<Fields::iterator> noted_children_;

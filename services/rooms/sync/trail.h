@@ -13,6 +13,8 @@ class Trail {
 public:
     bool empty() const { return moves_.empty(); }
 
+    std::optional<Point> latest() const { return latest_; }
+
     /// Has the next `record` count its move as a jump.
     void mark_jump() { has_jumped_ = true; }
 

@@ -9,6 +9,8 @@ namespace {
 
 /// Of the entities that wait for the budget, the furthest waits this many times as long as one at the focus.
 constexpr double longest_wait = 8;
+/// So that a long backlog costs little in each tick, it is considered this many at a time, in turn.
+constexpr std::size_t most_considered = 2048;
 
 }  // namespace
 
@@ -82,9 +84,13 @@ void Viewer::rearrange(std::size_t in_order) {
     std::erase_if(slots_, [](const Slot& slot) { return slot.is_unused(); });
     unused_ = 0;
     owed_.clear();
+    waiting_.clear();
     for (std::uint32_t place = 0; place < slots_.size(); ++place) {
-        if (slots_[place].owed_since != 0) owed_.push_back(place);
+        if (slots_[place].owed_since != 0)
+            slots_[place].is_waiting ? waiting_.push_back(place) : owed_.push_back(place);
     }
+    if (waiting_.size() <= most_considered) return;
+    std::ranges::stable_sort(waiting_, {}, [&](std::uint32_t place) { return slots_[place].owed_since; });
 }
 
 void Viewer::see(Slot& slot, Entity& entity, Round& round) {
@@ -93,27 +99,41 @@ void Viewer::see(Slot& slot, Entity& entity, Round& round) {
         round.events.push_back({player_, slot.id, true});
     }
     const Form form = entity.form_for(player_);
-    if (form != slot.form || entity.changed_at(form) > slot.mirrored) owe(slot, round.version);
+    if (form != slot.mirrored.form) slot.mirrored = {.form = form};
+    if (entity.changed_at(form) > slot.mirrored.version) owe(slot, round.version);
 }
 
 void Viewer::lose(Slot& slot, Round& round) {
     slot.entity = nullptr;
+    slot.mirrored = {};
     if (slot.is_unused()) ++unused_;
-    if (std::exchange(slot.is_told, false)) round.events.push_back({player_, slot.id, false});
+    if (std::exchange(slot.is_told, false) && round.wants_events) round.events.push_back({player_, slot.id, false});
     owe(slot, round.version);
 }
 
 void Viewer::owe(Slot& slot, Version now) {
-    if (slot.owed_since != 0) return;
-    slot.owed_since = now;
+    if (slot.owed_since == 0) {
+        slot.owed_since = now;
+    } else if (slot.is_waiting && (slot.entity == nullptr || is_essential(*slot.entity))) {
+        slot.is_waiting = false;
+    } else {
+        return;
+    }
     owed_.push_back(static_cast<std::uint32_t>(&slot - slots_.data()));
+}
+
+void Viewer::recall_waiting(std::size_t most) {
+    for (; most > 0 && !waiting_.empty(); --most, waiting_.pop_front()) {
+        if (std::exchange(slots_[waiting_.front()].is_waiting, false)) owed_.push_back(waiting_.front());
+    }
 }
 
 void Viewer::restart(std::int64_t stream, Version now) {
     stream_ = stream;
     context_ = {};
     for (Slot& slot : slots_) {
-        if (std::exchange(slot.mirrored, 0) != 0 && slot.entity == nullptr) ++unused_;
+        if (std::exchange(slot.is_on_client, false) && slot.entity == nullptr) ++unused_;
+        slot.mirrored = {.form = slot.mirrored.form};
         owe(slot, now);
     }
 }
@@ -126,8 +146,7 @@ bool Viewer::is_essential(const Entity& entity) const {
 
 /// Returns the size of its piece.
 std::size_t Viewer::choose(Slot& slot, FrameWriter& writer) const {
-    const Form form = slot.entity->form_for(player_);
-    slot.piece = &slot.entity->piece(writer, form, form == slot.form ? slot.mirrored : 0);
+    slot.piece = &slot.entity->piece(writer, slot.mirrored);
     return slot.piece->size();
 }
 
@@ -135,18 +154,21 @@ void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
     budget_.refill(round.budget, round.frame.tick);
     std::size_t essential = 0;
     std::size_t other = 0;
-    bool fits = !was_partial_;
+    const bool has_no_limit = round.frame.is_snapshot || round.budget.per_tick == INFINITY;
+    // After a frame that was cut short, it seldom pays to try whether all would fit.
+    bool fits = waiting_.empty();
+    recall_waiting(has_no_limit ? SIZE_MAX : budget_.is_spent() ? 0 : most_considered);
     for (const std::uint32_t place : owed_) {
         Slot* slot = &slots_[place];
         if (slot->entity == nullptr) continue;
-        if (round.frame.is_snapshot || is_essential(*slot->entity)) {
+        if (has_no_limit || is_essential(*slot->entity)) {
             essential += choose(*slot, writer);
         } else if (fits) {
             fits = budget_.covers(other += choose(*slot, writer));
         }
     }
     budget_.spend_on_essentials(essential);
-    if (fits || round.frame.is_snapshot) return budget_.spend(other);
+    if (fits || has_no_limit) return budget_.spend(other);
     choose_by_priority(writer, round.version);
 }
 
@@ -181,7 +203,7 @@ void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
     }
 }
 
-/// Moves what has been chosen, and what has gone, from `owed_` to the frame.
+/// Moves what has been chosen, and what has gone, from `owed_` to the frame. The rest waits.
 void Viewer::fill(Frame& frame) {
     const auto rest = std::is_sorted_until(owed_.begin(), owed_.end());
     std::sort(rest, owed_.end());
@@ -189,22 +211,23 @@ void Viewer::fill(Frame& frame) {
     frame.gone.clear();
     frame.whole.clear();
     frame.change.clear();
-    std::size_t left = 0;
     for (const std::uint32_t place : owed_) {
-        Slot* slot = &slots_[place];
-        if (slot->entity == nullptr) {
-            if (slot->mirrored != 0) frame.gone.push_back(slot->id), ++unused_;
-            slot->mirrored = slot->owed_since = 0;
-        } else if (const Piece* piece = std::exchange(slot->piece, nullptr)) {
-            (piece->is_whole ? frame.whole : frame.change).push_back({slot->id, piece});
-            slot->form = slot->entity->form_for(player_);
-            slot->mirrored = slot->entity->changed_at(slot->form);
-            slot->owed_since = 0;
+        Slot& slot = slots_[place];
+        if (slot.entity == nullptr) {
+            if (std::exchange(slot.is_on_client, false)) frame.gone.push_back(slot.id), ++unused_;
+            slot.owed_since = 0;
+        } else if (const Piece* piece = std::exchange(slot.piece, nullptr)) {
+            (piece->is_whole ? frame.whole : frame.change).push_back({slot.id, piece});
+            slot.mirrored.version = slot.entity->changed_at(slot.mirrored.form);
+            if (piece->is_whole) slot.mirrored.whole_at = slot.mirrored.version;
+            slot.is_on_client = true;
+            slot.owed_since = 0;
         } else {
-            owed_[left++] = place;
+            slot.is_waiting = true;
+            waiting_.push_back(place);
         }
     }
-    owed_.resize(left);
+    owed_.clear();
 }
 
 std::string_view Viewer::write_frame(std::int64_t stream, FrameWriter& writer, Round& round) {
@@ -213,7 +236,7 @@ std::string_view Viewer::write_frame(std::int64_t stream, FrameWriter& writer, R
     if (frame.is_snapshot) restart(stream, round.version);
     choose_all_that_fit(writer, round);
     fill(frame);
-    frame.is_partial = was_partial_ = !owed_.empty();
+    frame.is_partial = !waiting_.empty();
     frame.input = input_;
     const bool is_stop = std::exchange(owes_stop_, writer.tells_of_stops() && frame.has_entities());
     if (!frame.has_entities() && !is_stop && input_ == context_.input) return {};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <span>
 
 #include "services/rooms/sync/budget.h"
@@ -54,7 +55,7 @@ public:
     /// it has missed. It is empty if none is needed, and valid until the writer is used again.
     std::string_view write_frame(std::int64_t stream, FrameWriter& writer, Round& round);
     /// Whether it has a frame to send even if nothing more changes.
-    bool is_behind() const { return !owed_.empty() || owes_stop_; }
+    bool is_behind() const { return !owed_.empty() || !waiting_.empty() || owes_stop_; }
 
 private:
     /// An entity that is in sight, or that the client has, or neither any more.
@@ -62,17 +63,18 @@ private:
         std::int64_t id = 0;
         /// Null once it is out of sight.
         Entity* entity = nullptr;
-        /// The version that the client has, in `form`; or 0.
-        Version mirrored = 0;
-        /// When it was put in `owed_`, or 0.
+        Mirrored mirrored;
+        /// Since when the client is owed something about it, or 0.
         Version owed_since = 0;
         /// Set while it is chosen for the frame that is being written.
         const Piece* piece = nullptr;
-        Form form = for_others;
+        bool is_on_client = false;
+        /// It is owed, and is in `waiting_` and not in `owed_`.
+        bool is_waiting = false;
         /// The game has been told that it is in view.
         bool is_told = false;
 
-        bool is_unused() const { return entity == nullptr && mirrored == 0; }
+        bool is_unused() const { return entity == nullptr && !is_on_client; }
     };
 
     bool sees(const Entity& entity) const;
@@ -83,6 +85,7 @@ private:
     void owe(Slot& slot, Version now);
     void admit_arrivals(Round& round);
     void rearrange(std::size_t in_order);
+    void recall_waiting(std::size_t most);
     void restart(std::int64_t stream, Version now);
     std::size_t choose(Slot& slot, FrameWriter& writer) const;
     void choose_all_that_fit(FrameWriter& writer, const Round& round);
@@ -97,14 +100,15 @@ private:
     std::vector<Slot> slots_;
     /// How many slots have become unused since those were last dropped.
     std::size_t unused_ = 0;
-    /// The places of the slots about which the client may have yet to be told something.
+    /// The places of the slots to consider for the next frame, and of those that the budget has put off. Either may
+    /// have a slot that needs nothing any more.
     std::vector<std::uint32_t> owed_;
+    std::deque<std::uint32_t> waiting_;
 
     std::int64_t stream_ = -1;
     std::int64_t input_ = 0;
     FrameContext context_;
     Budget budget_;
-    bool was_partial_ = false;
     bool owes_stop_ = false;
 };
 

@@ -15,6 +15,13 @@ Sight sight_of(lua_State* L, int players, std::int64_t player, const PositionRea
     return sight;
 }
 
+bool is_connected(lua_State* L, int players, std::int64_t player, const PositionReader& positions) {
+    lua_rawgeti(L, players, player);
+    const bool is = positions.is_connected(lua_gettop(L));
+    lua_pop(L, 1);
+    return is;
+}
+
 }  // namespace
 
 void Viewers::set_input(std::int64_t player, std::int64_t input) {
@@ -44,7 +51,8 @@ bool Viewers::send(lua_State* L, int players, const PositionReader& positions, W
         const std::optional<gateway::FramePermit> permit = audience.next_frame(player);
         if (!permit) {
             ++traffic_.held_back;
-            are_up_to_date = false;
+            // The room hears when a player comes back, but not when its client has caught up.
+            if (is_connected(L, players, player, positions)) are_up_to_date = false;
             continue;
         }
         FrameWriter& writer = permit->format == wire::FrameFormat::binary ? *binary_ : *json_;

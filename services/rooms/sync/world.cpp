@@ -23,16 +23,10 @@ void World::mark_written(Entity& entity) {
     entity.is_written = true;
 }
 
-void World::mark_moved(Entity& entity) {
-    if (entity.has_moved) return;
-    moved_.push_back(&entity);
-    entity.has_moved = true;
-}
-
 void World::mark_jump(std::int64_t id) {
     const auto found = entities_.find(id);
     if (found == entities_.end()) return;
-    mark_moved(*found->second);
+    history_.note_move(*found->second);
     found->second->trail.mark_jump();
 }
 
@@ -53,7 +47,7 @@ void World::spawn(lua_State* L, std::int64_t id, int table, const PositionReader
     expect_idle();
     Entity& entity = *entities_.emplace(id, std::make_unique<Entity>(id)).first->second;
     mark_written(entity);
-    if (!log_.attach(L, table, entity)) polled_.push_back(entity);
+    if (!log_.attach(L, table, entity)) unwatched_.insert(&entity);
     const std::optional<Point> point = positions.point_of(table);
     if (!point) unplaced_.insert(&entity);
     place(entity, point);
@@ -61,10 +55,10 @@ void World::spawn(lua_State* L, std::int64_t id, int table, const PositionReader
 
 void World::place(Entity& entity, std::optional<Point> point) {
     if (point == entity.point) return;
-    mark_moved(entity);
     if (!point) unplaced_.insert(&entity);
     if (!entity.point) unplaced_.erase(&entity);
     grid_.place(entity, entity.point = point);
+    history_.note_move(entity);
 }
 
 void World::place_again(lua_State* L, Entity& entity, int entities, const PositionReader& positions) {
@@ -76,41 +70,18 @@ void World::place_again(lua_State* L, Entity& entity, int entities, const Positi
 
 void World::locate(lua_State* L, int entities, const PositionReader& positions) {
     expect_idle();
-    const auto place_if_entity = [&](TableCopy& copy) {
-        if (copy.is_root()) place_again(L, static_cast<Entity&>(copy), entities, positions);
-    };
-    log_.take_touched([&place_if_entity, this](lua::WriteLog::Reader& reader) {
-        if (&reader != &list_) place_if_entity(static_cast<TableCopy&>(reader));
+    const auto place_now = [&](Entity& entity) { place_again(L, entity, entities, positions); };
+    log_.take_touched([&place_now, this](lua::WriteLog::Reader& reader) {
+        if (&reader != &list_ && static_cast<TableCopy&>(reader).is_root()) place_now(static_cast<Entity&>(reader));
     });
-    for (TableCopy& copy : polled_) {
-        if (copy.table() == nullptr) place_if_entity(copy);
-    }
-}
-
-void World::end_tick(std::int64_t tick, std::int64_t oldest) {
-    for (Entity* entity : moved_) {
-        const bool was_trailing = !entity->trail.empty();
-        entity->trail.record(tick, entity->point);
-        entity->has_moved = false;
-        if (!was_trailing && !entity->trail.empty()) trailing_.push_back(entity);
-    }
-    moved_.clear();
-    // Seldom, since this reads every trail.
-    if (tick < trim_at_) return;
-    trim_at_ = tick + 1 + (tick - oldest);
-    std::erase_if(trailing_, [&](Entity* entity) {
-        entity->trail.forget_before(oldest);
-        return entity->trail.empty();
-    });
+    for (Entity* entity : unwatched_) place_now(*entity);
 }
 
 std::span<Entity* const> World::near(double radius, Point centre, std::optional<double> tick) {
     found_.clear();
-    grid_.collect(radius, centre, found_);
+    grid_.collect(radius + (tick ? history_.reach_since(*tick) : 0), centre, found_);
     if (tick) {
-        // The rest are where they were.
-        found_.insert(found_.end(), trailing_.begin(), trailing_.end());
-        found_.insert(found_.end(), moved_.begin(), moved_.end());
+        history_.collect_leapers(found_);
         std::erase_if(found_, [&](const Entity* entity) {
             const std::optional<Point> point = entity->trail.at(*tick);
             return !point || !point->is_within(radius, centre);
@@ -128,7 +99,7 @@ std::optional<Point> World::point_at(std::int64_t id, double tick) const {
 
 void World::collect_writes(lua_State* L, Tables tables) {
     bool has_new_list = list_.table() != lua_topointer(L, tables.entities);
-    log_.open([&](lua::WriteLog::Reader& reader, lua::WriteLog::Note note) {
+    log_.open(L, [&](lua::WriteLog::Reader& reader, lua::WriteLog::Note note) {
         if (&reader != &list_) return mark_written(static_cast<Entity&>(static_cast<TableCopy&>(reader).note(note)));
         has_new_list |= note == lua::WriteLog::anything;
         if (has_new_list) return;
@@ -170,6 +141,11 @@ void World::read_entity(Reading& reading, Entity& entity, Tables tables) {
     }
     change_owner(entity, owner, entity.is_removed ? std::nullopt : entity.owner());
     if (entity.is_removed) unplaced_.erase(&entity);
+    if (!entity.is_removed && entity.table() == nullptr) {
+        unwatched_.insert(&entity);
+    } else if (!unwatched_.empty()) {
+        unwatched_.erase(&entity);
+    }
     lua_pop(L, 1);
 }
 
@@ -210,8 +186,7 @@ std::span<Entity* const> World::visible_to(std::int64_t player, const Sight& sig
 }
 
 void World::drop_removed(lua_State* L) {
-    const auto is_trailing = [](const Entity* entity) { return entity->is_removed && !entity->trail.empty(); };
-    if (std::ranges::any_of(changed_, is_trailing)) std::erase_if(trailing_, is_trailing);
+    history_.drop_removed(changed_);
     for (const Entity* entity : changed_) {
         if (entity->is_removed) entities_.erase(entity->id());
     }

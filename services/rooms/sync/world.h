@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "services/rooms/sync/history.h"
 #include "services/rooms/sync/viewer.h"
 
 namespace skyloom::rooms {
@@ -17,7 +18,7 @@ public:
         int spawned;
     };
 
-    World(lua_State* L, double cell_size) : log_(L), grid_(cell_size) {}
+    World(lua_State* L, double cell_size) : log_(L), grid_(cell_size), history_(cell_size / 2) {}
 
     void set_rules(std::vector<std::string> private_names, Decimals decimals);
     std::span<const std::string> private_names() const { return private_names_; }
@@ -29,7 +30,7 @@ public:
     void mark_jump(std::int64_t id);
     /// After `locate`: notes that the entities are where they are at the end of that tick. The trails go back to the
     /// tick `oldest`.
-    void end_tick(std::int64_t tick, std::int64_t oldest);
+    void end_tick(std::int64_t tick, std::int64_t oldest) { history_.end_tick(tick, oldest); }
 
     /// After `locate`: in order of id, the entities within `radius` of `centre`, now or at a recent tick. It is valid
     /// until the next search.
@@ -55,7 +56,6 @@ private:
 
     void expect_idle() const;
     void mark_written(Entity& entity);
-    void mark_moved(Entity& entity);
     void place(Entity& entity, std::optional<Point> point);
     void place_again(lua_State* L, Entity& entity, int entities, const PositionReader& positions);
     void collect_writes(lua_State* L, Tables tables);
@@ -69,21 +69,19 @@ private:
     PolledCopies polled_;
 
     Grid grid_;
+    History history_;
     std::vector<std::string> private_names_;
     Decimals decimals_;
     Version version_ = 0;
     Entity state_{Entity::state_id};
     boost::unordered_flat_map<std::int64_t, std::unique_ptr<Entity>> entities_;
     EntitySet unplaced_;
+    /// Those whose own table cannot be watched.
+    EntitySet unwatched_;
     boost::unordered_flat_map<std::int64_t, EntitySet> by_owner_;
 
-    /// Those with `is_written`, and those with `has_moved`.
+    /// Those with `is_written`.
     std::vector<Entity*> written_;
-    std::vector<Entity*> moved_;
-    /// Those whose trail is not empty.
-    std::vector<Entity*> trailing_;
-    /// The tick at which the trails are next shortened.
-    std::int64_t trim_at_ = 0;
     std::vector<Entity*> changed_;
     std::vector<Entity*> found_;
 

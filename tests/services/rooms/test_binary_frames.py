@@ -48,6 +48,48 @@ def test_a_name_comes_once_and_only_to_a_client_that_sees_it(room_game):
     assert size_after(f"room:spawn {{ {name} = 2 }}") < 20
 
 
+@pytest.mark.parametrize(
+    ("setup", "reveal"),
+    [("owner = 99, x = 0, y = 0", "owner, it.secret = next(room.players), 0"), ("x = 0, y = 0", "x = 0")],
+    ids=["a private value", "a place out of view"],
+)
+def test_an_entity_that_comes_whole_does_not_show_what_it_held_before(room_game, setup, reveal):
+    room_game.kind("field", 'view = 10, private = { "secret" }, decimals = { x = 1, secret = 0 }').start()
+    sizes = []
+    for hidden in 11, 2**40:
+        room = room_game.create("field", data=f"room:spawn {{ {setup}, secret = 0 }}")
+        ada = room_game.seat_for_binary(room)
+        next_binary(ada), next_binary(ada)
+        hide = f"secret = {hidden}" if "owner" in setup else f"x = {hidden}"
+        tick = room_game.inside(room, f"room.entities[1].{hide} return room.tick")
+        wait_until(lambda room=room, tick=tick: room_game.inside(room, "return room.tick") > tick)
+        room_game.inside(room, f"select(2, next(room.players)).focus = {{ x = 0, y = 0 }} local it = room.entities[1] it.{reveal}")
+        sizes.append(len(next_binary(ada)))
+    assert abs(sizes[0] - sizes[1]) <= 2
+
+
+def test_a_tick_that_waits_for_an_input_gets_it(room_game):
+    setup = "function rules.on_tick() if room.tick > 5 and not room.state.ready then room.is_waiting = true skynet.wait(room) end end"
+    room = room_game.start().create()
+    ada = room_game.seat(room)
+    room_game.inside(room, setup)
+    wait_until(lambda: room_game.inside(room, "return room.is_waiting"))
+    ada.send({"cmd": "room.lua", "args": {"code": "room.state.ready = true skynet.wakeup(room)"}})
+    assert next_frame(ada) == {"change": {"0": {"ready": True}}}
+
+
+def test_a_numbered_input_runs_in_no_other_room_and_its_first_refusal_is_logged(room_game):
+    room_game.start()
+    ada = room_game.seat(room_game.create("stepped"))
+    ada.call("join", room=room_game.create("stepped")["id"])
+    assert ada.send(ada.request("room.step", n=1) | {"input": 1}).reply()["error"]["code"] == "not_in_room"
+    while "room" not in next_frame(ada):
+        pass
+    for cmd in "room.step", "room.stop":
+        assert ada.send(ada.request(cmd, n="one") | {"input": 2}).reply()["error"]["code"] == "bad_request"
+    room_game.node.wait_for_log('a predicted input is refused.*must be an integer')
+
+
 def test_a_login_names_a_format_that_exists(room_game):
     reply = room_game.start().node.player().expect_error("bad_request", "sys.guest", frames="protobuf")
     assert '"frames" must be "json" or "binary"' in str(reply)

@@ -79,7 +79,7 @@ WriteLog::~WriteLog() { log_of(*owner_) = nullptr; }
 bool WriteLog::attach(lua_State* L, int index, Reader& reader) {
     Table& table = *hvalue(value_at(L, index));
     const bool is_ours = is_logged(table) && ownerof(&table) == as_object(owner_);
-    const bool can_watch = isshared(&table) || ((is_ours || !isguarded(&table)) && !is_weak(L, table));
+    const bool can_watch = isshared(shown(&table)) || ((is_ours || !isguarded(&table)) && !is_weak(L, table));
     if (can_watch && reader.table() == &table) return true;
     reader.detach();
     if (!can_watch) return false;
@@ -95,7 +95,7 @@ WriteLog::Watched* WriteLog::find(const Table& table) {
     return last_found_ = found != watched_.end() ? found->second.get() : nullptr;
 }
 
-WriteLog::Watched& WriteLog::watch(lua_State* L, Table& table) {
+std::uint32_t WriteLog::anchor(lua_State* L, Table& table) {
     if (free_anchors_.empty()) {
         const unsigned before = anchors_->alimit;
         if (lua_checkstack(L, 2) == 0) throw std::bad_alloc();
@@ -103,22 +103,37 @@ WriteLog::Watched& WriteLog::watch(lua_State* L, Table& table) {
         free_anchors_.reserve(anchors_->alimit);
         for (unsigned slot = anchors_->alimit; slot > before; --slot) free_anchors_.push_back(slot - 1);
     }
-    auto made = std::make_unique<Watched>(this, &table, free_anchors_.back());
-    Watched& watched = *watched_.emplace(&table, std::move(made)).first->second;
+    const std::uint32_t slot = free_anchors_.back();
     free_anchors_.pop_back();
-    set_slot(L, *anchors_, watched.anchor, value_of(L, table));
-    if (!isshared(&table)) guard(L, table, *owner_, LogMark::watched);
+    set_slot(L, *anchors_, slot, value_of(L, table));
+    return slot;
+}
+
+void WriteLog::free_anchor(std::uint32_t anchor) {
+    setempty(&anchors_->array[anchor]);
+    free_anchors_.push_back(anchor);
+}
+
+WriteLog::Watched& WriteLog::watch(lua_State* L, Table& table) {
+    auto made = std::make_unique<Watched>(this, &table, anchor(L, table));
+    if (isview(&table)) made->shown_anchor = anchor(L, *shown(&table));
+    Watched& watched = *watched_.emplace(&table, std::move(made)).first->second;
+    if (watched.shown_anchor) views_.push_back(&watched);
+    if (!isguarded(&table)) guard(L, table, *owner_, LogMark::watched);
     return watched;
 }
 
 void WriteLog::release(lua_State* L, Watched& watched) {
     Table& table = *watched.table;
-    if (!isshared(&table)) {
+    if (is_logged(table)) {
         resetbits(table.flags, BITGUARD);
         table.age = G(L)->age;
     }
-    setempty(&anchors_->array[watched.anchor]);
-    free_anchors_.push_back(watched.anchor);
+    free_anchor(watched.anchor);
+    if (watched.shown_anchor) {
+        free_anchor(*watched.shown_anchor);
+        std::erase(views_, &watched);
+    }
     last_found_ = nullptr;
     watched_.erase(&table);
 }
@@ -131,7 +146,13 @@ void WriteLog::take_touched(const std::function<void(Reader&)>& visit) {
     }
 }
 
-void WriteLog::open(const std::function<void(Reader&, Note)>& visit) {
+void WriteLog::open(lua_State* L, const std::function<void(Reader&, Note)>& visit) {
+    for (Watched* view : views_) {
+        const std::uint32_t slot = view->shown_anchor.value_or(0);
+        if (hvalue(&anchors_->array[slot]) == shown(view->table)) continue;
+        set_slot(L, *anchors_, slot, value_of(L, *shown(view->table)));
+        for (Reader& reader : view->readers) visit(reader, anything);
+    }
     for (opened_ = 0; opened_ < size_; ++opened_) {
         const TValue* entry = &entries_->array[2 * opened_];
         Watched* watched = find(*hvalue(entry));

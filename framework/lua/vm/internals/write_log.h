@@ -6,6 +6,7 @@
 #include <functional>
 #include <lua.hpp>
 #include <memory>
+#include <optional>
 #include <vector>
 
 struct Table;
@@ -50,14 +51,14 @@ public:
     ~WriteLog();
 
     /// Has `reader` follow the table at `index`. Returns false, and detaches it, if the table can change unnoticed: if
-    /// it is weak, a view or a journal's.
+    /// it is weak or a journal's.
     bool attach(lua_State* L, int index, Reader& reader);
 
     /// Visits the readers of the tables that have been written since the last call.
     void take_touched(const std::function<void(Reader&)>& visit);
 
     /// Visits each reader with the writes to its table. A key may come more than once.
-    void open(const std::function<void(Reader&, Note)>& visit);
+    void open(lua_State* L, const std::function<void(Reader&, Note)>& visit);
     /// Between `open` and `close`.
     void push_key(lua_State* L, Note note) const;
     /// Drops the writes that `open` visited, and stops watching the tables that have no reader.
@@ -73,6 +74,8 @@ private:
         Table* table;
         /// Its place in the list that keeps the tables alive.
         std::uint32_t anchor;
+        /// For a view: that of the frozen table which it showed at the last `open`.
+        std::optional<std::uint32_t> shown_anchor;
         /// Since the last `open`.
         std::size_t notes = 0;
         bool is_touched = false;
@@ -83,6 +86,8 @@ private:
     };
 
     Watched* find(const Table& table);
+    std::uint32_t anchor(lua_State* L, Table& table);
+    void free_anchor(std::uint32_t anchor);
     Watched& watch(lua_State* L, Table& table);
     void release(lua_State* L, Watched& watched);
     void note(lua_State* L, Table& table, const TValue& key);
@@ -95,6 +100,8 @@ private:
     std::size_t size_ = 0;
     std::size_t opened_ = 0;
     boost::unordered_flat_map<const Table*, std::unique_ptr<Watched>> watched_;
+    /// An update turns a view to another table with no write.
+    std::vector<Watched*> views_;
     std::vector<std::uint32_t> free_anchors_;
     /// Writes to one table tend to come together.
     Watched* last_found_ = nullptr;

@@ -33,7 +33,7 @@ function frame({ room, partial = "0", tick = 1, names = list(), gone = list(), w
   return Buffer.from(bits.match(/.{1,8}/g).map((byte) => Number.parseInt(byte.padEnd(8, "0"), 2)));
 }
 
-const tracked = (name, digits, steps, slope) => key(name) + count(digits) + integer(steps) + integer(slope);
+const tracked = (name, digits, steps) => key(name) + count(digits) + integer(steps);
 const wholeOf = (...fields) => ({ whole: list(count(2) + list() + entries(...fields)) });
 const changeOf = (...fields) => ({ change: list(`${count(1)}${count(0)}0${entries(...fields)}`) });
 
@@ -41,7 +41,7 @@ const changeOf = (...fields) => ({ change: list(`${count(1)}${count(0)}0${entrie
 function newDecoder() {
   const decoder = new FrameDecoder();
   const others = entries(key("list") + type(5) + list(type(1), type(0)), count(2) + type(6) + entries());
-  const whole = list(count(1) + list(tracked("x", 1, 15, 2)) + others);
+  const whole = list(count(1) + list(tracked("x", 1, 15)) + others);
   deepFreeze(decoder.decode(frame({ room: ROOM, names: list(count(2) + text("map")), whole })));
   return decoder;
 }
@@ -54,14 +54,14 @@ test("frames that are written from the protocol's page are understood", () => {
   );
   const first = decoder.decode(frame({ change: list(`${count(1)}${count(0)}1${count(2)}${edits}`) }));
   assert.deepEqual(first.change, {
-    1: { x: 1.8, list: [true, false, -(2 ** 63)], map: { "4611686018427387905": "é" } },
+    1: { x: 1.6, list: [true, false, -(2 ** 63)], map: { "4611686018427387905": "é" } },
   });
   const removal = entries(key("list") + type(7), key("map") + type(7));
   const second = decoder.decode(frame({ change: list(`${count(1)}${count(3)}1${count(1)}${count(0)}${removal}`) }));
-  assert.deepEqual([second.tick, second.whole, second.skipped], [3, { 1: { x: 2.9 } }, { 1: 3 }]);
+  assert.deepEqual([second.tick, second.whole, second.skipped], [3, { 1: { x: 1.9 } }, { 1: 3 }]);
 });
 
-const nested = (depth) => (type(5) + count(1)).repeat(depth - 1) + type(1);
+const nested = (depth) => (type(5) + count(1)).repeat(depth) + type(1);
 const listEdit = (length, ...items) => changeOf(key("list") + type(9) + count(length) + entries(...items));
 
 for (const [what, parts, message] of [
@@ -83,7 +83,7 @@ for (const [what, parts, message] of [
   ["a name that comes twice", { names: list(count(2) + text("a")) }, /twice/],
   ["text that is not UTF-8", wholeOf(key("a") + type(4) + text([0xff])), /UTF-8/],
   ["a float that is not finite", wholeOf(key("a") + type(3) + "1".repeat(64)), /NaN/],
-  ["too many decimals", { whole: list(count(2) + list(tracked("x", 13, 0, 0)) + entries()) }, /decimals/],
+  ["too many decimals", { whole: list(count(2) + list(tracked("x", 13, 0)) + entries()) }, /decimals/],
   ["steps out of range", { change: list(`${count(1)}${count(0)}1${count(2 ** 47)}0`) }, /out of range/],
   ["too many skipped changes", { change: list(`${count(1)}${count(16)}00`) }, /skips/],
   ["an entity that never came", { gone: list(count(5)) }, /never came/],

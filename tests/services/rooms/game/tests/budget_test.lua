@@ -65,3 +65,26 @@ test.case("what is left over is sent by a room that has nothing else to do", fun
 	test.advance(5)
 	test.equal(#ada.room.entities, 300)
 end)
+
+test.case("a long backlog drains, while entities come and go", function()
+	local room, inside = opening.open "rules.budget = 100000"
+	local ada = opening.seat(room)
+	inside "for n = 1, 20000 do room:spawn { n = n } end function rules.on_tick() room:remove(room.entities[room.tick]) end"
+	test.advance(4)
+	for id = 100, 20000 do test.equal(ada.room.entities[id] ~= nil, id > ada.room.tick, id) end
+end)
+
+test.case("a closing room's last frame has everything, and starts no view's hook", function()
+	local room, inside = opening.open [[rules.budget = 100
+		for _ = 1, 100 do room:spawn {} end
+		function rules.on_leave_view() error "after on_close" end
+		function rules.on_close()
+			room:remove(room.entities[100])
+			for _, entity in pairs(room.entities) do entity.won = true end
+		end]]
+	local ada = opening.seat(room)
+	local mirror = ada.room
+	inside "room:close()"
+	ada:expect "sys.left"
+	test.equal({ #mirror.entities, mirror.entities[99].won }, { 99, true })
+end)

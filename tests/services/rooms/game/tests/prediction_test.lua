@@ -98,3 +98,12 @@ test.case("the inputs of a player who has left do not run", function()
 	test.advance(1)
 	test.equal(select(2, ran()), { 1 })
 end)
+
+test.case("on_leave waits for an input that is waiting", function()
+	local send, _, _, inside = play [[function room.on_step(player)
+		rooms.leave(player.id) skynet.sleep(10) table.insert(room.notes, "step ends")
+	end]]
+	send(1)
+	test.advance(1)
+	test.equal(inside "return room.notes", { "join 1", "step ends", "leave 1 left" })
+end)

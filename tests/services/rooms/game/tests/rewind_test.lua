@@ -53,3 +53,27 @@ test.case("a fake client's input tells what it has seen", function()
 	ada.room.tick = ada.room.tick - 20
 	test.near(ada:call("room.lua", { code = "return room:rewind(player).seconds" }), 0.2)
 end)
+
+test.case("the past of a random walk with leaps is found exactly", function()
+	local _, inside = opening.open([[local trails = { [0] = {} }
+		for _ = 1, 60 do room:spawn { x = math.random(300), y = math.random(300) } end
+		room.found = 0
+		function rules.on_tick()
+			for _, each in pairs(room.entities) do
+				local reach = math.random(30) == 1 and 200 or math.random(0, 3)
+				each.x, each.y = (each.x + math.random(-reach, reach)) % 300, math.random(50) > 1 and (each.y or 0) or nil
+			end
+			local past, x, y = room:rewind { id = 0, push = true }, math.random(300), math.random(300)
+			past.tick = math.max(room.tick - math.random(50), 0)
+			local wanted, got = {}, {}
+			for id, at in ipairs(trails[past.tick]) do
+				if at[2] and (at[1] - x) ^ 2 + (at[2] - y) ^ 2 <= 40 ^ 2 then wanted[#wanted + 1] = id end
+			end
+			for index, each in ipairs(past:near(x, y, 40)) do got[index] = each.id end
+			assert(table.concat(got, " ") == table.concat(wanted, " "))
+			room.found, trails[room.tick] = room.found + #got, {}
+			for id, each in ipairs(room.entities) do trails[room.tick][id] = { each.x, each.y } end
+		end]], "gridded")
+	test.advance(10)
+	test.truthy(inside "return room.found" > 100)
+end)

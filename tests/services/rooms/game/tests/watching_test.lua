@@ -77,6 +77,23 @@ test.case("what a __pairs returns is sent whenever it changes", function()
 	test.equal(ada.room.state.proxy, { inner = { half = 2 } })
 end)
 
+test.case("a __pairs that a metatable gains hides what it leaves out", function()
+	local ada, after = watch "room.class = {} room.state.box = setmetatable({ open = 1 }, room.class)"
+	after "function room.class.__pairs(box) return next, { open = box.open } end room.state.box.shut = 2"
+	test.equal(ada.room.state.box, { open = 1 })
+end)
+
+test.case("a large entity can change hands, and a field can be 100 deep", function()
+	local room, inside = opening.open "room:spawn {}"
+	local grow = "table.insert(room.entities[1], ('x'):rep(6 << 20))"
+	local deepen = "room.state.deep = {} for _ = 2, 100 do room.state.deep = { room.state.deep } end"
+	for _, code in ipairs { grow, grow, grow, "room.entities[1].owner = 99", deepen } do
+		inside(code)
+		test.advance(0.02)
+	end
+	test.truthy(rooms.find(room.id))
+end)
+
 test.case("a weak table stays weak, and a removed entity is collected", function()
 	local ada, after = watch [[room.kept = { n = 1 }
 		room.state.weak = setmetatable({ it = room.kept }, { __mode = "v" })
