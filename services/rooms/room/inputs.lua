@@ -1,7 +1,5 @@
 -- Runs the requests `room.NAME`, each in its player's queue. Those for the `tick_input` go on from there to a buffer.
-local skynet = require "skynet"
 local arguments = require "skyloom.internal.kit.arguments"
-local JitterBuffer = require "skyloom.internal.rooms.room.jitter_buffer"
 local node_state = require "skyloom.internal.api.node_state"
 local outbox = require "skyloom.internal.rooms.room.outbox"
 local outcome = require "skyloom.internal.kit.outcome"
@@ -13,8 +11,8 @@ local seats = require "skyloom.internal.rooms.room.seats"
 local services = require "skyloom.internal.api.services"
 local serving = require "skyloom.internal.gateway.serving"
 local context = require "skyloom.internal.rooms.room.context"
+local tick_inputs = require "skyloom.internal.rooms.room.tick_inputs"
 local values = require "skyloom.internal.wire.values"
-local world = require "skyloom.internal.rooms.sync.world"
 
 local inputs = {}
 
@@ -40,35 +38,6 @@ local function expect_seated(seat)
 	if not seat or seat.gone or context.closing then refusal.raise("not_in_room", "the player has left the room") end
 end
 
----@alias skyloom.internal.BufferedInput { args: table, number: integer?, drawn_tick: number?, came_at: integer }
-
----@param seat skyloom.RoomSeat
----@param name string
----@param args table
----@param number? integer
----@param drawn_tick? number
-local function buffer(seat, name, args, number, drawn_tick)
-	local game, tick = context.game, context.room.tick
-	if name ~= game.tick_input then refusal.raise("bad_request", ('"%s" is not the room\'s "tick_input"'):format(name)) end
-	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
-	seat.buffer = seat.buffer or JitterBuffer.new(context.tick_rate, tick)
-	seat.buffer:push { args = args, number = number, drawn_tick = drawn_tick, came_at = tick }
-end
-
-local has_warned = false
-
----A predicted input asks for no reply, so its refusal would go unnoticed.
----@param seat skyloom.RoomSeat
-local function take_numbered(seat, ...)
-	local ok, failure = pcall(buffer, seat, ...)
-	if ok then return end
-	if refusal.is(failure) and not has_warned then
-		has_warned = true
-		context.log.warn("a predicted input is refused", { player = seat.id, why = failure.message })
-	end
-	error(failure, 0)
-end
-
 ---@param seat skyloom.RoomSeat
 ---@param command string
 ---@param args table
@@ -78,8 +47,7 @@ end
 local function apply(seat, command, args, number, drawn_tick)
 	services.restart_handler_clock() -- a player's queued inputs all run within one message
 	local game, name = context.game, command:sub(NAME_START)
-	if number then return take_numbered(seat, name, args, number, drawn_tick) end
-	if name == game.tick_input then return buffer(seat, name, args, nil, drawn_tick) end
+	if number or name == game.tick_input then return tick_inputs.take(seat, name, args, number, drawn_tick) end
 	local input = game.inputs and game.inputs[name]
 	if type(input) ~= "function" then
 		return refusal.raise("unknown_command", ('the room has no input "%s"'):format(name))
@@ -87,47 +55,6 @@ local function apply(seat, command, args, number, drawn_tick)
 	if game.arguments then args = arguments.validate(args, game.arguments[name]) end
 	seat.drawn_tick, seat.queued_ticks = drawn_tick, 0
 	return context.visible((input(context.room, seat.player, args)), seat.id)
-end
-
----@param seat skyloom.RoomSeat
----@param input skyloom.internal.BufferedInput
-local function apply_buffered(seat, input)
-	local game = context.game
-	seat.input_tick, seat.drawn_tick, seat.player.missed_ticks = context.room.tick, input.drawn_tick, 0
-	seat.queued_ticks = context.room.tick - input.came_at
-	if input.number then world.set_input(context.world, seat.id, input.number) end
-	local held <close> = outbox.hold()
-	game.inputs[game.tick_input](context.room, seat.player, input.args, 1 / context.tick_rate)
-	held:release()
-end
-
-function inputs.count_missed_ticks()
-	for _, seat in pairs(context.game.tick_input and seats.taken or {}) do
-		seat.player.missed_ticks = context.room.tick - seat.input_tick
-	end
-end
-
----Runs this tick's `tick_input` of each player.
----@return boolean has_run_any
-function inputs.run_buffered()
-	if not context.game.tick_input then return false end
-	local tick, turns = context.room.tick, {}
-	inputs.count_missed_ticks()
-	for _, seat in pairs(seats.taken) do
-		for _ = 1, seat.buffer and seat.joined and seat.buffer:take_turn(tick) or 0 do turns[#turns + 1] = seat end
-	end
-	for _, seat in ipairs(turns) do
-		if not seat.gone and not context.closing then
-			seat.is_stepping = true
-			local ok, failure = xpcall(apply_buffered, refusal.trace, seat, seat.buffer.inputs:pop())
-			seat.is_stepping = false
-			if seat.gone then skynet.wakeup(seat) end
-			if not ok and type(failure) ~= "table" then
-				context.log_failure(("an input of player %d failed"):format(seat.id), failure)
-			end
-		end
-	end
-	return turns[1] ~= nil
 end
 
 ---@param request integer

@@ -7,6 +7,7 @@ local scheduling = require "skyloom.internal.api.scheduling"
 local settings = require "skyloom.internal.rooms.settings"
 local sync = require "skyloom.internal.rooms.room.sync"
 local context = require "skyloom.internal.rooms.room.context"
+local tick_inputs = require "skyloom.internal.rooms.room.tick_inputs"
 local time = require "skyloom.internal.kit.time"
 local world = require "skyloom.internal.rooms.sync.world"
 
@@ -45,7 +46,7 @@ local function step(tick)
 	room.tick, room.time = tick, tick / rate
 	room.late = math.max((skynet.hpc() - started_at) / 1e9 - room.time, 0.0)
 	counters.ticks, counters.worst_late = counters.ticks + 1, math.max(counters.worst_late, room.late)
-	local had_inputs = inputs.run_buffered()
+	local had_inputs = tick_inputs.run()
 	local on_tick = context.game.on_tick
 	if on_tick and not context.closing then on_tick(room, 1 / rate) end
 	return had_inputs or on_tick ~= nil
@@ -96,7 +97,7 @@ local function wake()
 	room.tick = math.max(latest_due_tick(), room.tick)
 	room.time, room.late = room.tick / rate, 0.0
 	if room.count > 0 then occupied_at = room.time end
-	inputs.count_missed_ticks()
+	tick_inputs.count_missed()
 	await_next_tick()
 end
 

@@ -6,7 +6,6 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <ranges>
 #include <string>
 
 #include "framework/lua/vm/internals/write_log.h"
@@ -99,9 +98,8 @@ public:
     /// Calls `visit` with each field that a client with that version has yet to hear of.
     template <typename Visit>
     void each_change(Form form, Version since, Visit visit) const {
-        for (const Field& field : fields_ | std::views::reverse) {
-            if (field.changed_at[for_owner] <= since) break;
-            if (field.changed_at[form] > since) visit(field);
+        for (auto field = fields_.rbegin(); field != fields_.rend() && field->changed_at[for_owner] > since; ++field) {
+            if (field->changed_at[form] > since) visit(*field);
         }
     }
 

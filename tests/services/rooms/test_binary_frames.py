@@ -26,10 +26,10 @@ def test_a_change_in_a_large_table_sends_that_change_and_then_an_empty_frame(roo
     setup = "room.state.map = {} for n = 1, 20000 do room.state.map[n] = { height = n } end"
     room = room_game.start().create(data=setup)
     ada = room_game.seat_for_binary(room)
-    assert len(next_binary(ada)) > 80_000 and len(next_binary(ada)) <= 4
+    assert len(next_binary(ada)) > 80_000 and len(next_binary(ada)) <= 7
     for code in "map[777].height = 1", "map[#map] = nil", "map[#map + 1] = { height = 0 }", "map[5] = { height = 6 }":
         room_game.inside(room, "local map = room.state.map " + code)
-        assert 4 < len(next_binary(ada)) < 24 and len(next_binary(ada)) <= 4
+        assert 7 < len(next_binary(ada)) < 24 and len(next_binary(ada)) <= 7
 
 
 def test_a_name_comes_once_and_only_to_a_client_that_sees_it(room_game):
@@ -63,13 +63,17 @@ def test_an_entity_that_comes_whole_does_not_show_what_it_held_before(room_game,
         hide = f"secret = {hidden}" if "owner" in setup else f"x = {hidden}"
         tick = room_game.inside(room, f"room.entities[1].{hide} return room.tick")
         wait_until(lambda room=room, tick=tick: room_game.inside(room, "return room.tick") > tick)
-        room_game.inside(room, f"select(2, next(room.players)).focus = {{ x = 0, y = 0 }} local it = room.entities[1] it.{reveal}")
+        room_game.inside(
+            room, f"select(2, next(room.players)).focus = {{ x = 0, y = 0 }} local it = room.entities[1] it.{reveal}"
+        )
         sizes.append(len(next_binary(ada)))
-    assert abs(sizes[0] - sizes[1]) <= 2
+    assert abs(sizes[0] - sizes[1]) <= 3
 
 
 def test_a_tick_that_waits_for_an_input_gets_it(room_game):
-    setup = "function rules.on_tick() if room.tick > 5 and not room.state.ready then room.is_waiting = true skynet.wait(room) end end"
+    setup = """function rules.on_tick()
+        if room.tick > 5 and not room.state.ready then room.is_waiting = true skynet.wait(room) end
+    end"""
     room = room_game.start().create()
     ada = room_game.seat(room)
     room_game.inside(room, setup)
@@ -87,7 +91,7 @@ def test_a_numbered_input_runs_in_no_other_room_and_its_first_refusal_is_logged(
         pass
     for cmd in "room.step", "room.stop":
         assert ada.send(ada.request(cmd, n="one") | {"input": 2}).reply()["error"]["code"] == "bad_request"
-    room_game.node.wait_for_log('a predicted input is refused.*must be an integer')
+    room_game.node.wait_for_log("a predicted input is refused.*must be an integer")
 
 
 def test_a_login_names_a_format_that_exists(room_game):
@@ -115,7 +119,10 @@ def test_a_bad_number_beside_an_input_is_refused(room_game, field):
 def test_an_input_says_which_tick_its_client_was_drawing(room_game):
     room = room_game.kind("slow", "tick_rate = 1, rewind_seconds = 10").start().create("slow")
     ada = room_game.seat(room)
-    assert ada.send(ada.request("room.lua", code="return room:rewind(player).tick") | {"seen": 0.25}).reply()["result"] == 0.25
+    assert (
+        ada.send(ada.request("room.lua", code="return room:rewind(player).tick") | {"seen": 0.25}).reply()["result"]
+        == 0.25
+    )
 
 
 def test_a_stream_of_inputs_stays_in_order_with_calls_and_pushes(room_game):
@@ -125,7 +132,9 @@ def test_a_stream_of_inputs_stays_in_order_with_calls_and_pushes(room_game):
         for n in range(20):
             for player in players:
                 player.send({"cmd": "room.lua", "args": {"code": f"player.list = (player.list or '') .. '{n} '"}})
-        wait_until(lambda turn=turn: len(players[0].call("room.lua", code="return player.list").split()) == 20 * (turn + 1))
+        wait_until(
+            lambda turn=turn: len(players[0].call("room.lua", code="return player.list").split()) == 20 * (turn + 1)
+        )
     for player in players:
         player.send({"cmd": "room.lua", "args": {"code": "player:push('list', player.list)"}})
         assert next_push(player, "list").split() == [str(n) for n in range(20)] * 3

@@ -69,7 +69,8 @@ end)
 test.case("a long backlog drains, while entities come and go", function()
 	local room, inside = opening.open "rules.budget = 100000"
 	local ada = opening.seat(room)
-	inside "for n = 1, 20000 do room:spawn { n = n } end function rules.on_tick() room:remove(room.entities[room.tick]) end"
+	inside [[for n = 1, 20000 do room:spawn { n = n } end
+		function rules.on_tick() room:remove(room.entities[room.tick]) end]]
 	test.advance(4)
 	for id = 100, 20000 do test.equal(ada.room.entities[id] ~= nil, id > ada.room.tick, id) end
 end)
