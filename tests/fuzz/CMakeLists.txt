@@ -23,7 +23,7 @@ skyloom_fuzzer(serializer framework/lua/binding/serializer.cpp framework/core/ac
                framework/core/actor/message.cpp)
 file(GLOB table_sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/services/tables/files/*.cpp)
 skyloom_fuzzer(tables ${table_sources} services/tables/cells/dates.cpp services/tables/cells/lists.cpp
-               services/tables/cells/numbers.cpp)
+               services/tables/cells/numbers.cpp framework/core/text/utf8.cpp)
 target_link_libraries(fuzz_tables PRIVATE table_libraries)
 skyloom_fuzzer(requests services/wire/envelope.cpp services/wire/json_reader.cpp services/wire/json_writer.cpp
                services/wire/value.cpp services/wire/lua_value.cpp services/wire/changes.cpp

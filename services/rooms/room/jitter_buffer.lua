@@ -3,7 +3,7 @@
 local Queue = require "skyloom.internal.kit.queue"
 
 -- In seconds: the most that it holds for long, the most that it holds at all, and how long a reserve may go unused.
-local MOST_HELD, CAPACITY, PATIENCE = 0.3, 1, 3
+local MOST_HELD, CAPACITY, PATIENCE = 0.3, 1, 5
 -- The inputs that it keeps in reserve even then.
 local SPARE = 1
 -- Inputs for each tick that a client may have run, since its clock may be a little fast.

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import code_of, wait_until
-from services.rooms.room_game import lua, next_frame, next_push, signal
+from services.rooms.room_game import GAME, lua, next_frame, next_push, signal
 
 REWARD_ALL = """function rules.on_close()
     for id in pairs(room.players) do room:post(id, "reward", 5) room:post(id, "reward", 5) end
@@ -184,6 +184,7 @@ def test_queued_inputs_do_not_add_up_to_an_interrupt(room_game):
     assert ada.call("room.lua", code="return room.done") == 21
 
 
-def test_on_the_virtual_clock(room_game):
-    node = room_game.launcher.run("test", "--set", "port=8080", "--set", "port2=8081")
+@pytest.mark.parametrize("file", sorted(file.name for file in GAME.glob("tests/*_test.lua")))
+def test_on_the_virtual_clock(room_game, file):
+    node = room_game.launcher.run("test", f"tests/{file}", "--set", "port=8080", "--set", "port2=8081")
     assert node.exit_status() == 0 and " passed, 0 failed" in node.log(), node.log()

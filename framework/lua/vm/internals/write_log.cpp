@@ -115,7 +115,7 @@ void WriteLog::free_anchor(std::uint32_t anchor) {
 }
 
 WriteLog::Watched& WriteLog::watch(lua_State* L, Table& table) {
-    auto made = std::make_unique<Watched>(this, &table, anchor(L, table));
+    auto made = std::make_unique<Watched>(Watched{this, &table, anchor(L, table)});
     if (isview(&table)) made->shown_anchor = anchor(L, *shown(&table));
     Watched& watched = *watched_.emplace(&table, std::move(made)).first->second;
     if (watched.shown_anchor) views_.push_back(&watched);

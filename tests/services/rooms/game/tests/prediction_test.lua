@@ -57,8 +57,8 @@ test.case("after one delay the buffer absorbs the next, and later gives up its r
 	test.equal({ summary(ran()) }, { 40, 1 })
 	stall()
 	test.equal({ waiting(), summary(ran()) }, { 5, 25, 1 })
-	steadily(send, 130)
-	test.equal({ waiting(), summary(ran()) }, { 1, 130, 2 })
+	steadily(send, 210)
+	test.equal({ waiting(), summary(ran()) }, { 1, 210, 2 })
 end)
 
 test.case("a client that sends too fast gains nothing, and loses its oldest inputs", function()
