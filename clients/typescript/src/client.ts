@@ -23,7 +23,7 @@ export class BaseClient {
   readonly #onLogin = new Handlers<[]>();
   readonly #onPush = new Map<string, Handlers<[unknown]>>();
   readonly #rooms = new Rooms({
-    send: (cmd, args, input) => this.#session.sendNow(this.#encode(cmd, args, input)),
+    send: (cmd, args, input, seen) => this.#session.sendNow(this.#encode(cmd, args, input, seen)),
     call: (cmd, args, options) => this.call(cmd, args, options),
     now: () => performance.now(),
   });
@@ -34,6 +34,7 @@ export class BaseClient {
     this.#session = new Session(url, dial, this.#settings, {
       status: (status, reason) => {
         if (status === "offline") this.#rooms.end("offline");
+        if (status === "reconnecting") this.#rooms.handleConnectionLost();
         this.#onStatus.emit(status, reason);
       },
       push: (name, data) => {
@@ -166,8 +167,8 @@ export class BaseClient {
     return this.#rooms.ended.add(handler);
   }
 
-  #encode(cmd: string, args?: object, input?: number): Body {
-    const seen = String(cmd).startsWith("room.") ? this.#rooms.seen : undefined;
+  #encode(cmd: string, args?: object, input?: number, seenThen?: number): Body {
+    const seen = String(cmd).startsWith("room.") ? (seenThen ?? this.#rooms.seen) : undefined;
     return encode({ cmd, args, input, seen }, this.#settings.maxMessageBytes);
   }
 

@@ -1,6 +1,6 @@
 /** How a number moves. */
 export interface FieldOptions {
-  /** A change larger than this is a jump, and is not drawn as a movement. */
+  /** A change of more than this in one tick is a jump, and is not drawn as a movement. */
   snap?: number;
   /** The field is an angle with this period, and turns the short way round. */
   wrap?: number;

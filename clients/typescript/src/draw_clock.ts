@@ -39,8 +39,10 @@ export class DrawClock {
     return this.#fixedDelay ?? MIN_DELAY * this.period + extra;
   }
 
-  set delay(delay: number) {
-    if (!Number.isFinite(delay)) throw new TypeError(`room.delay must be a number of milliseconds, not ${delay}`);
+  set delay(delay: number | undefined) {
+    if (delay !== undefined && !Number.isFinite(delay)) {
+      throw new TypeError(`room.delay must be a number of milliseconds or undefined, not ${delay}`);
+    }
     this.#fixedDelay = delay;
   }
 

@@ -4,7 +4,7 @@ import { type Entity, Mirror } from "./mirror.js";
 import type { CallOptions } from "./options.js";
 import { type Prediction, type PredictOptions, Predictor, type Step } from "./prediction.js";
 import { numberIn, Smoother } from "./smoother.js";
-import type { SmoothOptions } from "./track.js";
+import { checkSmoothOptions, type SmoothOptions } from "./track.js";
 import type { Departure, Fields, Frame, RoomInfo } from "./wire.js";
 
 /** "offline" is the client's own: the session that had the seat is over. */
@@ -21,7 +21,9 @@ export interface Room<Shape = Fields, State = Fields> {
   readonly state: State;
   readonly entities: ReadonlyMap<number, Entity<Shape>>;
   /** The milliseconds by which `smooth` lags the server. It follows the link, from two ticks up, until it is set. */
-  delay: number;
+  get delay(): number;
+  /** With `undefined`, it follows the link again. */
+  set delay(delay: number | undefined);
 
   /** Sends an input that gets no reply and may be lost. Returns false, and drops it, if it cannot go at once. */
   send(input: string, args?: object): boolean;
@@ -49,7 +51,7 @@ export interface Room<Shape = Fields, State = Fields> {
 
 /** What a room needs of its client. */
 export interface RoomHost {
-  send(cmd: string, args?: object, input?: number): boolean;
+  send(cmd: string, args?: object, input?: number, seen?: number): boolean;
   call<Result>(cmd: string, args?: object, options?: CallOptions): Promise<Result>;
   /** In milliseconds. */
   now(): number;
@@ -66,6 +68,8 @@ export class JoinedRoom {
   #predictor: Predictor | undefined;
   /** The highest input number that this client has sent, or that a frame has reported. */
   #lastInput = 0;
+  /** On a new connection, the server refuses numbered inputs until its snapshot is acknowledged. */
+  #awaitsSnapshot = false;
   #isOver = false;
 
   constructor(info: RoomInfo, host: RoomHost) {
@@ -79,11 +83,16 @@ export class JoinedRoom {
   }
 
   apply(frame: Frame): void {
+    if (frame.room) this.#awaitsSnapshot = false;
     this.#mirror.apply(frame);
     this.#smoother.note(frame, this.#host.now(), (id) => this.#mirror.find(id));
     this.#lastInput = Math.max(this.#lastInput, frame.input ?? 0);
     this.#predictor?.note(frame);
     if (this.#predictor && !this.#has(this.#predictor.entity)) this.#predictor.stop();
+  }
+
+  noteConnectionLost(): void {
+    this.#awaitsSnapshot = true;
   }
 
   end(reason: EndReason, message: string | undefined): void {
@@ -98,8 +107,16 @@ export class JoinedRoom {
   }
 
   #smooth(target: Fields, field: string, options: SmoothOptions): number {
-    const predicted = this.#predictor?.entity === target ? this.#predictor.drawn : undefined;
-    return predicted ? numberIn(predicted, field) : this.#smoother.draw(target, field, options, this.#host.now());
+    checkSmoothOptions(options);
+    const predictor = this.#predictor?.entity === target ? this.#predictor : undefined;
+    predictor?.smoothWith(field, options);
+    if (predictor?.drawn) return numberIn(predictor.drawn, field);
+    return this.#smoother.draw(target, field, options, this.#host.now());
+  }
+
+  #sendNumbered(input: string, args: Fields, seen: number): number | undefined {
+    if (this.#awaitsSnapshot || !this.#host.send(`room.${input}`, args, this.#lastInput + 1, seen)) return undefined;
+    return ++this.#lastInput;
   }
 
   #predict(entity: Fields, input: string, step: Step<Fields, Fields>, options: PredictOptions): Predictor {
@@ -112,8 +129,8 @@ export class JoinedRoom {
     this.#predictor = new Predictor(entity, input, step, options, {
       tickRate: this.room.tickRate,
       now: () => this.#host.now(),
-      send: (name, args) =>
-        this.#host.send(`room.${name}`, args, this.#lastInput + 1) ? ++this.#lastInput : undefined,
+      seen: () => this.seen,
+      send: (name, args, seen) => this.#sendNumbered(name, args, seen),
     });
     // Handlers run a moment after their events, so this is no mistake of the caller's.
     if (this.#isOver || !this.#has(entity)) this.#predictor.stop();
@@ -132,10 +149,10 @@ export class JoinedRoom {
       get tick() {
         return mirror.tick;
       },
-      get delay() {
+      get delay(): number {
         return clock.delay;
       },
-      set delay(delay) {
+      set delay(delay: number | undefined) {
         clock.delay = delay;
       },
       send: (input, args) => !this.#isOver && this.#host.send(`room.${input}`, args),

@@ -45,6 +45,10 @@ export class Rooms {
     else if (!hasEnded) this.ended.emit(reason, message);
   }
 
+  handleConnectionLost(): void {
+    this.#joined?.noteConnectionLost();
+  }
+
   end(reason: EndReason, message?: string): void {
     if (reason === "offline") this.#replaced.clear();
     if (!this.#joined) return;

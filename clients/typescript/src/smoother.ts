@@ -13,7 +13,7 @@ export class Smoother {
 
   /** Only the fields that have been asked for. */
   readonly #tracks = new WeakMap<object, Map<string, Track>>();
-  #horizon: Horizon = { settled: 0, reach: 0 };
+  #horizon: Horizon = { frames: 0, settled: 0, reach: 0 };
   #tick = 0;
   #wasPartial = false;
 
@@ -29,19 +29,21 @@ export class Smoother {
     for (const part of [frame.whole, frame.change]) {
       for (const id in part) {
         const target = find(Number(id));
-        if (target) this.#noteEntity(target, frame, frame.skipped?.[id] ?? 0);
+        const countsChanges = frame.reportsStops && part === frame.change;
+        if (target) this.#noteEntity(target, frame, countsChanges ? (frame.skipped?.[id] ?? 0) + 1 : undefined);
       }
     }
     // Where silence can also mean that all has stopped, a guess goes no further than frames have been late.
     const reach = frame.reportsStops ? MAX_REACH : Math.min(clock.worstLateness - clock.period, MAX_REACH);
-    this.#horizon = { settled: frame.partial ? this.#horizon.settled : frame.tick, reach: reach / clock.period };
+    const { frames, settled } = this.#horizon;
+    this.#horizon = { frames: frames + 1, settled: frame.partial ? settled : frame.tick, reach: reach / clock.period };
     this.#tick = frame.tick;
     this.#wasPartial = frame.partial === true;
   }
 
   /** No frame will follow, so nothing is late. */
   stop(): void {
-    this.#horizon = { settled: Infinity, reach: 0 };
+    this.#horizon = { ...this.#horizon, settled: Infinity, reach: 0 };
   }
 
   draw(target: Fields, name: string, options: SmoothOptions, now: number): number {
@@ -63,20 +65,21 @@ export class Smoother {
     return this.clock.started ? Math.max(Math.round(this.clock.tickAt(now) * 100) / 100, 0) : this.#tick;
   }
 
-  #noteEntity(target: Fields, { tick, room }: Frame, skipped: number): void {
+  #noteEntity(target: Fields, { tick, room }: Frame, changes: number | undefined): void {
     const tracks = this.#tracks.get(target);
     if (!tracks) return;
     const { period, delay } = this.clock;
     // Only changes are sent, so unless the entity has had to wait, it stood still until the tick before this.
-    const hasWaited = skipped > 0 || this.#wasPartial || room !== undefined;
+    const hasWaited = (changes ?? 1) > 1 || this.#wasPartial || room !== undefined;
     const since = hasWaited ? Math.max(this.#horizon.settled, tick - HISTORY / period) : tick - 1;
+    const arrival = { frames: this.#horizon.frames + 1, tick, since, changes };
     for (const [name, track] of tracks) {
       const value = target[name];
       if (typeof value !== "number") {
         tracks.delete(name);
         continue;
       }
-      track.add(tick, value, since, skipped + 1);
+      track.add(value, arrival);
       track.forgetBefore(tick - (delay + HISTORY) / period);
     }
   }
