@@ -24,7 +24,7 @@ def test_in_node(skyloom, project, script):
     assert re.search(r"pass [1-9]", run("node", f"{script}.mjs", cwd=project, env=serve(skyloom)))
 
 
-@pytest.mark.parametrize("script", ["smoothing", "prediction"])
+@pytest.mark.parametrize("script", ["smoothing", "prediction", "controls"])
 def test_on_a_simulated_clock(project, script):
     assert re.search(r"pass [1-9]", run("node", f"{script}.mjs", cwd=project))
 

@@ -49,6 +49,18 @@ test("a correction is blended in until it is exact, unless it is a jump or the f
   assert.ok(drawn.slice(1).every(({ x }, index) => x >= drawn[index].x && x - drawn[index].x < 20));
 });
 
+test("the options of smooth hold for a predicted entity", () => {
+  const { stage, prediction } = newRunner({ options: { smooth: { x: {} } } });
+  const { room, entity } = stage;
+  const draw = () => {
+    prediction.update(STILL);
+    return { x: room.smooth(entity, "x", { snap: 50 }), y: room.smooth(entity, "y", { wrap: 360 }) };
+  };
+  const drawn = stage.play([{ tick: 2, change: { 1: { x: 100, y: 350 } } }], 700, draw, 25).slice(7);
+  assert.ok(drawn.every(({ x }) => x === 100));
+  assert.ok(drawn[0].y > 355 && drawn.at(-1).y === 350);
+});
+
 test("a correction of an angle takes the short way", () => {
   const { draw } = newRunner({ options: { smooth: { x: { wrap: 360 } } } });
   const drawn = draw(700, STILL, [{ tick: 2, change: { 1: { x: 350 } } }]).slice(7);
@@ -78,7 +90,7 @@ test("a tap in a slow frame goes with one of its inputs, and a key that is held 
     stage.time += 210;
     return prediction.update({ ...STILL, jump }).jumps;
   });
-  assert.deepEqual(stage.sent.map(({ args }) => Number(args.jump)).join(""), "10001011");
+  assert.deepEqual(stage.sent.map(({ args }) => (args.jump ? 1 : 0)).join(""), "10001011");
   assert.equal(jumps[0], 1);
 });
 
@@ -114,6 +126,28 @@ test("it waits while there is no connection, forgets what was lost with it, and 
   assert.deepEqual(numbers(stage).slice(0, 5), [1, 2, 3, 4, 5]);
 });
 
+test("on a new connection no input goes before the snapshot", () => {
+  const { stage, draw } = newRunner();
+  stage.rooms.handleConnectionLost();
+  draw(300, RIGHT);
+  assert.deepEqual(numbers(stage), []);
+  draw(325, RIGHT, [{ tick: 3, room: stage.info, whole: { 1: { x: 0, y: 0 } } }]);
+  assert.deepEqual(numbers(stage), [1]);
+});
+
+test("a step may return what it assigned, but not a new state", () => {
+  for (const step of [
+    (runner) => ++runner.x,
+    (runner) => Object.assign(runner, { x: 1 }),
+    (runner) => Object.assign(runner, { x: 1, bag: {} }).bag,
+  ]) {
+    assert.equal(newRunner({ step }).draw(25, RIGHT)[0].x, 1);
+  }
+  for (const step of [(runner) => ({ ...runner, x: 1 }), () => ({ x: 1 })]) {
+    assert.throws(() => newRunner({ step }).draw(25, RIGHT), /returned an object: change its first argument/);
+  }
+});
+
 test("numbers count on from the server's, and from those of an earlier prediction", () => {
   const { stage, prediction, draw } = newRunner({ input: 700 });
   draw(100, RIGHT);
@@ -141,6 +175,8 @@ test("misuse is explained", () => {
   const { stage, prediction } = newRunner();
   const { room, entity } = stage;
   assert.throws(() => prediction.update(), /arguments of "run" as an object/);
+  assert.throws(() => prediction.once(true), /once needs the arguments/);
+  assert.throws(() => room.smooth(entity, "x", { snapp: 5 }), /no option "snapp"/);
   assert.throws(() => room.predict(room.entities.get(2), "run", run), /entity 1 is being predicted already/);
   prediction.stop();
   for (const other of [undefined, { ...entity }, room.state]) {
@@ -150,6 +186,7 @@ test("misuse is explained", () => {
   assert.throws(() => room.predict(entity, "run"), /a step function/);
   assert.throws(() => room.predict(entity, "run", run, { snap: 5 }), /no option "snap"/);
   assert.throws(() => room.predict(entity, "run", run, { smooth: ["x"] }), /"smooth" must be an object/);
+  assert.throws(() => room.predict(entity, "run", run, { smooth: { x: { warp: 1 } } }), /no option "warp"/);
 });
 
 test("at 150 ms with 2% of segments 250 ms late, the player's entity answers in the next drawn frame", () => {

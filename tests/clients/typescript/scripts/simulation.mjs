@@ -1,19 +1,26 @@
 // The library's side of a room, with a clock that the test turns, and a stand-in for the server and the link.
 
 import { Rooms } from "./node_modules/skyloom-client/dist/rooms.js";
+import { encode } from "./node_modules/skyloom-client/dist/wire.js";
 import { seededRandom } from "./random.mjs";
 import { lateLink, run } from "./runner.mjs";
 
 export const DRAW = 1000 / 60;
 
-/** A client in a room, to which a test hands frames. `sent` lists its inputs. */
+/** A client in a room, to which a test hands frames. `sent` lists its inputs, and `seen` the tick of each. */
 export class Stage {
   time = 0;
   online = true;
   sent = [];
+  seen = [];
   rooms = new Rooms({
     now: () => this.time,
-    send: (cmd, args, input) => this.online && this.sent.push({ cmd, args: structuredClone(args), input }) > 0,
+    send: (cmd, args, input, seen) => {
+      if (!this.online) return false;
+      this.sent.push({ cmd, args: JSON.parse(encode({ cmd, args }, Infinity).text).args, input });
+      this.seen.push(seen);
+      return true;
+    },
   });
 
   constructor(whole, { tickRate = 10, binary = true, input } = {}) {

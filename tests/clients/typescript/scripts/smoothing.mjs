@@ -18,6 +18,14 @@ const near = (actual, expected, margin = 1e-6) => assert.ok(Math.abs(actual - ex
 const stalled = (frames, first, at) =>
   frames.map((frame) => (frame.tick >= first && frame.tick * 100 < at ? { ...frame, at } : frame));
 
+/** Partial frames up to the tick 90. Entity 1 is in every `wait`th of them, up to the tick `last`. */
+const rationed = (wait, last, xAt = (tick) => 10 * tick) =>
+  changes(1, 90, (tick) => ({ x: xAt(tick) })).map(({ tick, change }) =>
+    tick % wait === 0 && tick <= last
+      ? { tick, change, partial: true, skipped: { 1: Math.min(wait - 1, 15) } }
+      : { tick, partial: true },
+  );
+
 test("on a good link a field moves evenly, two ticks behind", () => {
   const stage = new Stage({ 1: { x: 0 } });
   const drawn = stage.play(moving(1, 200), 20_000, smooth(stage, "x"));
@@ -98,12 +106,51 @@ test("a score is never drawn beyond the values that it has had", () => {
 
 test("an entity that waits for the budget has not stood still, and rests at its value once it does", () => {
   const stage = new Stage({ 1: { x: 0 } });
-  const frames = moving(1, 90).map(({ tick, change }) =>
-    tick % 4 === 0 && tick <= 60 ? { tick, change, partial: true, skipped: { 1: 3 } } : { tick, partial: true },
-  );
-  const drawn = stage.play(frames, 9000, smooth(stage, "x"));
+  const drawn = stage.play(rationed(4, 60), 9000, smooth(stage, "x"));
   for (const step of stepsOf(drawn.slice(200, 600))) near(step, 1);
   assert.equal(drawn.at(-1), 600);
+});
+
+test("while frames are partial, an entity goes on only for about as long as it has been waiting", () => {
+  const furthest = (wait) => {
+    const stage = new Stage({ 1: { x: 0 } });
+    const drawn = stage.play(rationed(wait, 60), 9000, smooth(stage, "x"));
+    return [Math.max(...drawn), drawn.findLastIndex((x) => x !== 600) * 10];
+  };
+  assert.equal(furthest(1)[0], 600);
+  const [x, restsAt] = furthest(2);
+  assert.ok(x <= 610 && restsAt < 6600, `${x} until ${restsAt}`);
+});
+
+test("snap is compared with the change in one tick, however long the entity has waited", () => {
+  for (const wait of [4, 10, 30]) {
+    const [plain, snapped] = [{}, { snap: 15 }].map((options) => {
+      const stage = new Stage({ 1: { x: 0 } });
+      return stage.play(rationed(wait, 90), 9000, smooth(stage, "x", options));
+    });
+    assert.deepEqual(snapped, plain);
+  }
+});
+
+test("a single change after a rest is a jump, even while frames are partial", () => {
+  const stage = new Stage({ 1: { x: 0 } });
+  const frames = rationed(1, 0).map((frame) => (frame.tick === 20 ? { ...frame, change: { 1: { x: 100 } } } : frame));
+  assert.deepEqual(new Set(stage.play(frames, 3000, smooth(stage, "x", { snap: 15 }))), new Set([0, 100]));
+});
+
+test("a teleport before late frames is not taken for a speed", () => {
+  const lastGuess = (by) => {
+    const stage = new Stage({ 1: { x: 0 } });
+    const frames = changes(1, 9, (tick) => ({ x: 10 * tick + (tick === 9 ? by : 0) }));
+    return stage.play(frames, 1500, smooth(stage, "x")).at(-1);
+  };
+  assert.deepEqual([lastGuess(5000), lastGuess(-5000)], [5090 + 25, -4910]);
+});
+
+test("a misspelt option is refused", () => {
+  const stage = new Stage({ 1: { x: 0 } });
+  assert.throws(smooth(stage, "x", { snapp: 5 }), /no option "snapp"; there are: snap, wrap, extrapolate/);
+  assert.throws(smooth(stage, "x", 5), /must be an object/);
 });
 
 test("the delay follows the link up and down, and the drawn clock changes its speed gently", () => {
@@ -118,13 +165,15 @@ test("the delay follows the link up and down, and the drawn clock changes its sp
   for (const step of stepsOf(drawn.slice(200))) near(step, 1, 0.21);
 });
 
-test("a delay that is set by hand stays", () => {
+test("a delay that is set by hand stays, until it is set to undefined", () => {
   const stage = new Stage({ 1: { x: 0 } });
   stage.room.delay = 350;
   const drawn = stage.play(stalled(moving(1, 150), 10, 2000), 15_000, smooth(stage, "x"));
   assert.equal(stage.room.delay, 350);
   near(drawn.at(-1), 1465, 0.1);
   assert.throws(() => Object.assign(stage.room, { delay: "long" }), /must be a number/);
+  stage.room.delay = undefined;
+  assert.equal(stage.room.delay, 200);
 });
 
 test("the drawn clock does not run backwards when a new connection is slower", () => {

@@ -69,6 +69,33 @@ test("a page that is reloaded counts on from the last input", async () => {
   assert.ok(proxy.link.requests().find(({ input }) => input).input > 5);
 });
 
+test("on each connection, the snapshot is acknowledged no later than with the first predicted input", async () => {
+  const proxy = await newProxy();
+  const client = await newGuest(proxy.url);
+  let prediction;
+  client.onRoom((room) => {
+    prediction = room.predict(ownOf(client), "run", run);
+    prediction.update({ x: 0, y: 0 });
+  });
+  // After a resume an input is overdue, and this update comes before the snapshot has been read.
+  client.onStatus(() => prediction?.update({ x: 0, y: 0 }));
+  await client.call("play");
+  await until(() => prediction);
+  await runAndRest(client, prediction);
+  proxy.sever();
+  await until(() => client.status === "reconnecting");
+  const lostAt = performance.now();
+  await until(() => prediction.update({ x: 0, y: 0 }) && performance.now() > lostAt + 1000 / client.room.tickRate);
+  proxy.mend();
+  await until(() => client.status === "online");
+  await runAndRest(client, prediction);
+  for (const link of [proxy.links[0], proxy.link]) {
+    const requests = link.requests();
+    const first = requests.findIndex(({ input }) => input);
+    assert.ok(first > 0 && requests.slice(0, first + 1).some(({ ack }) => ack?.frame !== undefined));
+  }
+});
+
 test("a damaged frame changes nothing, and the client resumes", async () => {
   const proxy = await newProxy();
   const client = await newRunner(proxy.url);

@@ -14,6 +14,8 @@ export async function play(options: ClientOptions): Promise<number | Status> {
         state.x += args.way * dt;
       });
       prediction.update({ way: 1 }).x.toFixed();
+      prediction.once({ way: 2 });
+      room.delay = room.delay > 500 ? undefined : 100;
       // @ts-expect-error: the step takes other arguments
       prediction.update({ speed: 1 });
     });
