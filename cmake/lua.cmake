@@ -20,6 +20,7 @@ file(GLOB hook_sources CONFIGURE_DEPENDS framework/lua/vm/internals/*.cpp)
 add_library(lua_internals OBJECT ${hook_sources})
 skyloom_include(lua_internals framework/lua/vm/internals)
 skyloom_include(lua_internals framework/core/text/error.h)
+skyloom_include(lua_internals framework/core/memory/prefetch.h)
 set_target_properties(lua_internals PROPERTIES UNITY_BUILD OFF) # Lua's macros must come after other headers.
 target_link_libraries(lua_internals PUBLIC lua_headers fmt::fmt ${CMAKE_DL_LIBS} m)
 

@@ -93,6 +93,8 @@ lua::Pushed create(lua_State* L, std::string_view room, double cell_size) {
 
 void spawn(lua_State* L, Handle synced, std::int64_t id) { synced->world.spawn(L, id, 3, PositionReader(L)); }
 
+void prefetch_active(Handle synced) { synced->world.prefetch_active(); }
+
 void mark_jump(Handle synced, std::int64_t id) { synced->world.mark_jump(id); }
 
 void locate(lua_State* L, World& world, int entities) {
@@ -205,19 +207,13 @@ std::tuple<std::size_t, std::size_t, std::size_t, std::size_t> traffic(Handle sy
 }
 
 constexpr std::array world_functions{
-    luaL_Reg{"create", lua::bind<create>},
-    luaL_Reg{"spawn", lua::bind<spawn>},
-    luaL_Reg{"end_tick", lua::bind<end_tick>},
-    luaL_Reg{"near", lua::bind<near>},
-    luaL_Reg{"mark_jump", lua::bind<mark_jump>},
-    luaL_Reg{"position", lua::bind<position>},
-    luaL_Reg{"set_input", lua::bind<set_input>},
-    luaL_Reg{"add_viewer", lua::bind<add_viewer>},
-    luaL_Reg{"remove_viewer", lua::bind<remove_viewer>},
-    luaL_Reg{"set_rules", lua::bind<set_rules>},
-    luaL_Reg{"sync", lua::bind<sync>},
-    luaL_Reg{"traffic", lua::bind<traffic>},
-    luaL_Reg{"visible", lua::bind<visible>},
+    luaL_Reg{"create", lua::bind<create>},         luaL_Reg{"spawn", lua::bind<spawn>},
+    luaL_Reg{"end_tick", lua::bind<end_tick>},     luaL_Reg{"near", lua::bind<near>},
+    luaL_Reg{"mark_jump", lua::bind<mark_jump>},   luaL_Reg{"prefetch", lua::bind<prefetch_active>},
+    luaL_Reg{"position", lua::bind<position>},     luaL_Reg{"set_input", lua::bind<set_input>},
+    luaL_Reg{"add_viewer", lua::bind<add_viewer>}, luaL_Reg{"remove_viewer", lua::bind<remove_viewer>},
+    luaL_Reg{"set_rules", lua::bind<set_rules>},   luaL_Reg{"sync", lua::bind<sync>},
+    luaL_Reg{"traffic", lua::bind<traffic>},       luaL_Reg{"visible", lua::bind<visible>},
 };
 
 }  // namespace

@@ -63,7 +63,7 @@ private:
         std::string name;
         double scale;
         std::int64_t steps;
-        std::int64_t slope;
+        std::int64_t slope = 0;
         bool has_changed = false;
     };
 
@@ -147,7 +147,7 @@ private:
             std::string name = read_key();
             const auto decimals = static_cast<std::size_t>(in_.count());
             expect(decimals < wire::powers_of_ten.size(), "a field has too many decimals");
-            entity.tracked.push_back({std::move(name), wire::powers_of_ten[decimals], in_.integer(), in_.integer()});
+            entity.tracked.push_back({std::move(name), wire::powers_of_ten[decimals], in_.integer()});
             check_range(entity.tracked.back());
         }
         while (in_.flag()) read_entry(entity.fields, false, 0);

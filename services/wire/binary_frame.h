@@ -45,15 +45,9 @@ public:
 
     /// `value` has at most `width` bits, which are at most 64.
     void bits(std::uint64_t value, unsigned width) {
-        if (used_ + width < 64) {
-            word_ = word_ << width | value;
-            used_ += width;
-            return;
-        }
-        const unsigned rest = used_ + width - 64;
-        append_word((used_ == 0 ? 0 : word_ << (64 - used_)) | value >> rest);
-        word_ = value & ((std::uint64_t{1} << rest) - 1);
-        used_ = rest;
+        if (used_ + width >= 64) return fill_word(value, width);
+        word_ = word_ << width | value;
+        used_ += width;
     }
 
     void flag(bool is_set) { bits(is_set ? 1 : 0, 1); }
@@ -61,6 +55,7 @@ public:
 
     void count(std::uint64_t count) {
         const auto width = static_cast<unsigned>(std::bit_width(count + 1));
+        if (width <= 32) return bits(count + 1, 2 * width - 1);
         bits(0, width - 1);
         bits(count + 1, width);
     }
@@ -84,7 +79,7 @@ public:
     }
 
     void append(const BitWriter& other) {
-        raw(other.bytes_);
+        if (!other.bytes_.empty()) raw(other.bytes_);
         bits(other.word_, other.used_);
     }
 
@@ -96,9 +91,12 @@ public:
     }
 
 private:
-    void append_word(std::uint64_t word) {
-        word = __builtin_bswap64(word);
+    [[gnu::noinline]] void fill_word(std::uint64_t value, unsigned width) {
+        const unsigned rest = used_ + width - 64;
+        const std::uint64_t word = __builtin_bswap64((used_ == 0 ? 0 : word_ << (64 - used_)) | value >> rest);
         bytes_.append(reinterpret_cast<const char*>(&word), sizeof word);
+        word_ = value & ((std::uint64_t{1} << rest) - 1);
+        used_ = rest;
     }
 
     void raw(std::string_view bytes) {

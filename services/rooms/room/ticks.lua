@@ -76,6 +76,7 @@ end
 
 ---@return boolean is_idle
 local function run_due_ticks()
+	world.prefetch(context.world)
 	local missed = math.max(latest_due_tick() - context.room.tick - 1, 0)
 	local last = context.room.tick + missed + 1
 	if missed > 0 then catch_up(missed) end

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "framework/core/memory/prefetch.h"
+
 namespace skyloom::rooms {
 
 namespace {
@@ -28,6 +30,11 @@ void TrackedField::move(std::int64_t steps, Version now) {
     last_ = std::exchange(motion_, {steps, steps - motion_.steps, now});
 }
 
+void TrackedField::prefetch_next_move() const {
+    prefetch(field_, sizeof *field_);
+    if (earlier_) prefetch(&(*earlier_)[(changes_ - 1) % remembered], 1);
+}
+
 std::size_t TrackedField::changes_since(Version since) const {
     if (motion_.changed_at <= since) return 0;
     std::size_t count = 1;
@@ -45,6 +52,13 @@ void Entity::read(Reading& reading, int table) {
     piece_count_ = 0;
     update_tracked(reading.now);
     drop_removed();
+}
+
+void Entity::prefetch_fields() const {
+    for (const TrackedField& each : tracked_) each.prefetch_next_move();
+    trail.prefetch_end();
+    // A search for a key begins here.
+    if (!fields().empty()) prefetch(&fields().front(), sizeof(Field));
 }
 
 void Entity::forget(Version now) {

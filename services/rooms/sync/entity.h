@@ -25,6 +25,7 @@ public:
     const TableCopy::Field& field() const { return *field_; }
     Motion motion() const { return motion_; }
     void move(std::int64_t steps, Version now);
+    void prefetch_next_move() const;
 
     /// How often it has changed since that version, up to `remembered`.
     std::size_t changes_since(Version since) const;
@@ -61,6 +62,9 @@ public:
     void read(Reading& reading, int table);
     /// Makes the next reading start afresh.
     void forget(Version now);
+
+    /// Starts to load what its next change is likely to need.
+    void prefetch_fields() const;
 
     /// They keep their order for as long as none comes or goes.
     const std::vector<TrackedField>& tracked() const { return tracked_; }

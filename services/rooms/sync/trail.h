@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "framework/core/memory/prefetch.h"
 #include "services/rooms/sync/grid.h"
 
 namespace skyloom::rooms {
@@ -13,6 +14,7 @@ class Trail {
 public:
     bool empty() const { return moves_.empty(); }
 
+    void prefetch_end() const { prefetch(moves_.data() + moves_.size(), 1); }
     std::optional<Point> latest() const { return latest_; }
 
     /// Has the next `record` count its move as a jump.

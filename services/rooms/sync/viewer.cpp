@@ -37,7 +37,7 @@ std::size_t Viewer::place_of(std::int64_t id, std::size_t from) const {
     return from + 1 + (std::ranges::lower_bound(rest, id, {}, &Slot::id) - rest.begin());
 }
 
-void Viewer::look_at_all(std::span<Entity* const> visible, Round& round) {
+[[gnu::flatten]] void Viewer::look_at_all(std::span<Entity* const> visible, Round& round) {
     const std::uint64_t look = ++round.looks;
     for (Entity* entity : visible) entity->look = look;
     for (Slot& slot : slots_) {
@@ -52,7 +52,7 @@ void Viewer::look_at_all(std::span<Entity* const> visible, Round& round) {
     admit_arrivals(round);
 }
 
-void Viewer::look_at_changes(std::span<Entity* const> changed, Round& round) {
+[[gnu::flatten]] void Viewer::look_at_changes(std::span<Entity* const> changed, Round& round) {
     round.arrivals.clear();
     std::size_t place = 0;
     for (Entity* entity : changed) {
@@ -66,7 +66,7 @@ void Viewer::look_at_changes(std::span<Entity* const> changed, Round& round) {
     admit_arrivals(round);
 }
 
-void Viewer::admit_arrivals(Round& round) {
+[[gnu::noinline]] void Viewer::admit_arrivals(Round& round) {
     const std::size_t known = slots_.size();
     for (Entity* entity : round.arrivals) {
         const std::size_t place =
@@ -150,7 +150,7 @@ std::size_t Viewer::choose(Slot& slot, FrameWriter& writer) const {
     return slot.piece->size();
 }
 
-void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
+[[gnu::flatten]] void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
     budget_.refill(round.budget, round.frame.tick);
     std::size_t essential = 0;
     std::size_t other = 0;
@@ -172,7 +172,7 @@ void Viewer::choose_all_that_fit(FrameWriter& writer, const Round& round) {
     choose_by_priority(writer, round.version);
 }
 
-void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
+[[gnu::noinline]] void Viewer::choose_by_priority(FrameWriter& writer, Version now) {
     struct Candidate {
         double priority;
         Slot* slot;

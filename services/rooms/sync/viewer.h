@@ -3,6 +3,7 @@
 #include <deque>
 #include <span>
 
+#include "framework/core/memory/prefetch.h"
 #include "services/rooms/sync/budget.h"
 #include "services/rooms/sync/entity.h"
 
@@ -39,6 +40,8 @@ struct Round {
 class Viewer {
 public:
     explicit Viewer(std::int64_t player) : player_(player) {}
+
+    void prefetch_slots() const { prefetch(slots_.data(), slots_.size() * sizeof(Slot)); }
 
     /// Turns the viewer. Returns whether it needs `look_at_all`, or would be done sooner with that than with that many
     /// changes.

@@ -47,6 +47,7 @@ bool Viewers::send(lua_State* L, int players, const PositionReader& positions, W
     round_.events.clear();
     bool are_up_to_date = true;
     for (auto& [player, viewer] : viewers_) {
+        viewer.prefetch_slots();
         look(player, viewer, sight_of(L, players, player, positions, settings.view), world);
         const std::optional<gateway::FramePermit> permit = audience.next_frame(player);
         if (!permit) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "framework/core/memory/prefetch.h"
+
 namespace skyloom::rooms {
 
 namespace {
@@ -41,6 +43,16 @@ void World::set_rules(std::vector<std::string> private_names, Decimals decimals)
         entity->forget(version_ + 1);
         mark_written(*entity);
     }
+}
+
+void World::prefetch_active() const {
+    // More would push the first ones out again.
+    constexpr std::size_t most = 400;
+    const std::span active = std::span(changed_).first(std::min(changed_.size(), most));
+    for (const Entity* entity : active) prefetch(entity, sizeof *entity);
+    for (const Entity* entity : active) prefetch(entity->table(), 1);
+    for (const Entity* entity : active) entity->prefetch_table();
+    for (const Entity* entity : active) entity->prefetch_fields();
 }
 
 void World::spawn(lua_State* L, std::int64_t id, int table, const PositionReader& positions) {
@@ -187,10 +199,8 @@ std::span<Entity* const> World::visible_to(std::int64_t player, const Sight& sig
 
 void World::drop_removed(lua_State* L) {
     history_.drop_removed(changed_);
-    for (const Entity* entity : changed_) {
-        if (entity->is_removed) entities_.erase(entity->id());
-    }
-    changed_.clear();
+    std::erase_if(changed_,
+                  [&](const Entity* entity) { return entity->is_removed && entities_.erase(entity->id()) > 0; });
     log_.close(L);
 }
 

@@ -17,6 +17,10 @@ function world.spawn(handle, id, entity) end
 ---@param id integer
 function world.mark_jump(handle, id) end
 
+---Makes the tick that follows faster.
+---@param handle userdata
+function world.prefetch(handle) end
+
 ---Records where the entities are, as `sync` does.
 ---@param handle userdata
 ---@param tick integer

@@ -23,6 +23,10 @@ public:
     void set_rules(std::vector<std::string> private_names, Decimals decimals);
     std::span<const std::string> private_names() const { return private_names_; }
 
+    /// Before a tick: loads the entities that changed in the last one into the cache. A room's memory goes cold between
+    /// ticks, and this way the loads overlap.
+    void prefetch_active() const;
+
     /// Adds the table at that absolute index. Its id is higher than all before it.
     void spawn(lua_State* L, std::int64_t id, int table, const PositionReader& positions);
     /// Moves the entities that have been written in the grid.
@@ -82,6 +86,7 @@ private:
 
     /// Those with `is_written`.
     std::vector<Entity*> written_;
+    /// After `drop_removed`, those that are left.
     std::vector<Entity*> changed_;
     std::vector<Entity*> found_;
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "framework/core/memory/prefetch.h"
 #include "framework/lua/vm/internals/guarded_write.h"
 #include "framework/lua/vm/internals/objects.h"
 
@@ -47,6 +48,13 @@ TValue value_of(lua_State* L, Table& table) {
 }  // namespace
 
 void WriteLog::Reader::push_table(lua_State* L) const { lua::push_table(L, watched_->table); }
+
+void WriteLog::Reader::prefetch_table() const {
+    if (watched_ == nullptr) return;
+    constexpr std::size_t most_nodes = 32;
+    const Table& table = *watched_->table;
+    prefetch(table.node, std::min<std::size_t>(sizenode(&table), most_nodes) * sizeof(Node));
+}
 
 void WriteLog::Reader::detach() noexcept {
     Watched* watched = std::exchange(watched_, nullptr);

@@ -33,6 +33,8 @@ public:
         /// As `lua_topointer` gives it, or null.
         const void* table() const { return watched_ != nullptr ? watched_->table : nullptr; }
         void push_table(lua_State* L) const;
+        /// Starts to load what a write to the table will need.
+        void prefetch_table() const;
         void detach() noexcept;
 
     private:
