@@ -16,7 +16,7 @@ local suggest = require "skyloom.internal.kit.suggest"
 ---@field budget? number the bytes of state a second for each client; 65536 by default
 ---@field rewind_seconds? number how far back `room:rewind` may go; 0.5 by default
 ---@field tick_input? string the name of the input that runs once in each tick, for clients to predict
----@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table, dt: number): any>
+---@field inputs? table<string, fun(room: skyloom.Room, player: skyloom.RoomPlayer, args: table, dt?: number): any>
 ---@field arguments? table<string, skyloom.Arguments> by input, what its arguments must be
 ---@field calls? table<string, fun(room: skyloom.Room, data: any): any> what `rooms.call` may ask for
 ---@field on_create? fun(room: skyloom.Room, data: any)

@@ -87,10 +87,8 @@ function world.visible(handle, player, is_room_data, value, spawned, state) end
 ---@return boolean is_settled another sync would do nothing, unless the game's code runs first
 ---@return any[]? remote_frames the id of a player on another node and the body of its frame, repeated
 ---@return any[]? events a player's id, an entity's id, and whether it came into view, repeated
-function world.sync(
-	handle, tick, oldest, window, view, budget, rate, wants_events, entities, state, spawned, players, streams
-)
-end
+function world.sync(handle, tick, oldest, window, view, budget, rate, wants_events, entities, state, spawned, players,
+	streams) end
 
 ---@param handle userdata
 ---@return integer frames, integer bytes, integer held_back, integer partial
