@@ -1,5 +1,7 @@
 """What binary frames cost, and what comes with either format. The client library's tests check what they mean."""
 
+import json
+
 import pytest
 
 from harness import wait_until
@@ -151,3 +153,29 @@ def test_a_stream_of_inputs_stays_in_order_with_calls_and_pushes(room_game):
 def test_a_bad_setting_is_named(room_game, fields, complaint):
     room_game.kind("odd", fields).start()
     assert complaint in room_game.rooms('create and select(2, pcall(rooms.create, "odd"))')
+
+
+def test_after_any_changes_a_bots_mirror_equals_a_json_snapshot(room_game):
+    script = """return function(bot)
+        local function lua(code, ...) return bot:call("lua", { code = code:format(...) }) end
+        bot:call "sys.guest"
+        bot:mirror()
+        local id = lua('return rooms.create("chaos", { data = { seed = %d } }).id', bot.number)
+        bot:call("join", { room = id, data = true })
+        repeat bot:wait "sys.state" until bot.room.tick > 100
+        lua('rooms.call("%s", "set_still", true)', id)
+        while not bot.room.state.is_still do bot:wait "sys.state" end
+        local parts = { ["0"] = bot.room.state }
+        for key, entity in pairs(bot.room.entities) do parts[tostring(key)], entity.id = entity, nil end
+        local file <close> = assert(io.open(bot.number .. ".json", "w"))
+        file:write(require("skyloom.json").encode { id = id, parts = parts })
+    end"""
+    launcher = room_game.start().launcher
+    launcher.write("bot.lua", script)
+    url = f"ws://127.0.0.1:{room_game.node.port}"
+    bots = launcher.run("bots", "bot.lua", "--url", url, "--count", "3", "--timeout", "60", "--duration", "600")
+    assert bots.exit_status() == 0, bots.log()
+    for number in 1, 2, 3:
+        mirror = json.loads((launcher.folder / f"{number}.json").read_text())
+        assert len(mirror["parts"]) > 1
+        assert room_game.seat(mirror, data=True).snapshot["whole"] == mirror["parts"]

@@ -274,7 +274,7 @@ end
 
 chaos.calls = {
 	set_still = function(room, still)
-		room.still = still
+		room.still, room.state.is_still = still, still or nil
 		return room.tick
 	end,
 	truths = function(room)
